@@ -1,0 +1,107 @@
+#include "service/monitor/config.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
+#include <absl/time/time.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+namespace lockstep {
+namespace {
+
+constexpr uint64_t kDefaultWarmup = 250;
+
+template <typename... Args>
+absl::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
+  return absl::InvalidArgumentError(fmt::format(format, std::forward<Args>(args)...));
+}
+
+std::string Quoted(const std::string& text) {
+  return '"' + absl::Utf8SafeCEscape(text.substr(0, kMaxNameBytes)) + '"';
+}
+
+absl::Status CheckGroup(const v1::Channel& channel) {
+  if (channel.group().empty()) return absl::OkStatus();
+  if (channel.group().size() > kMaxNameBytes) {
+    return Invalid("the group of channel {} is longer than {} bytes", Quoted(channel.name()),
+                   kMaxNameBytes);
+  }
+  const std::vector<std::string> parts = absl::StrSplit(channel.group(), '/');
+  if (parts.size() > kMaxGroupDepth || std::ranges::count(parts, "") > 0) {
+    return Invalid("group {} must be a path of 1 to {} non-empty names", Quoted(channel.group()),
+                   kMaxGroupDepth);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckChannels(const v1::StreamConfig& config) {
+  const size_t count = config.channels_size();
+  if (count == 0 || count > kMaxChannels) {
+    return Invalid("a stream has 1 to {} channels, not {}", kMaxChannels, count);
+  }
+  std::unordered_set<std::string_view> names;
+  for (const v1::Channel& channel : config.channels()) {
+    if (channel.name().empty() || channel.name().size() > kMaxNameBytes) {
+      return Invalid("the name of channel {} must have 1 to {} bytes", names.size(), kMaxNameBytes);
+    }
+    if (!names.insert(channel.name()).second) {
+      return Invalid("channel {} is listed twice", Quoted(channel.name()));
+    }
+    if (absl::Status status = CheckGroup(channel); !status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSpan(std::string_view setting, const v1::Span& span, uint64_t min_rows) {
+  if (span.has_rows() && span.rows() < min_rows) {
+    return Invalid("{} must be at least {} rows", setting, min_rows);
+  }
+  const auto& time = span.time();
+  if (span.has_time() && (std::min<int64_t>(time.seconds(), time.nanos()) < 0 ||
+                          (time.seconds() == 0 && time.nanos() == 0))) {
+    return Invalid("{} must be a positive duration", setting);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSettings(const v1::Settings& settings) {
+  if (!v1::Baseline_IsValid(settings.baseline())) return Invalid("unknown baseline");
+  if (!v1::Transform_IsValid(settings.transform())) return Invalid("unknown transform");
+  if (settings.baseline() == v1::BASELINE_LEARN && settings.warmup() < kMinLearnedWarmup) {
+    return Invalid("warmup must be at least {} rows to learn a baseline", kMinLearnedWarmup);
+  }
+  // Abseil would open any path that it is given.
+  const std::string& zone_name = settings.timezone();
+  absl::TimeZone zone;
+  if (zone_name.starts_with('/') || zone_name.find_first_of(".:") != std::string::npos ||
+      !absl::LoadTimeZone(zone_name, &zone)) {
+    return Invalid("unknown timezone {}; use a name such as Europe/Paris", Quoted(zone_name));
+  }
+  absl::Status status =
+      CheckSpan("false_alarm_every", settings.false_alarm_every(), kMinFalseAlarmRows);
+  status.Update(CheckSpan("relearn_after", settings.relearn_after(), 1));
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config) {
+  v1::Settings& settings = *config.mutable_settings();
+  if (settings.baseline() == v1::BASELINE_UNSPECIFIED) settings.set_baseline(v1::BASELINE_LEARN);
+  if (settings.transform() == v1::TRANSFORM_UNSPECIFIED) settings.set_transform(v1::TRANSFORM_NONE);
+  if (settings.timezone().empty()) settings.set_timezone("UTC");
+  if (!settings.has_warmup()) {
+    settings.set_warmup(settings.baseline() == v1::BASELINE_LEARN ? kDefaultWarmup : 0);
+  }
+  absl::Status status = CheckChannels(config);
+  status.Update(CheckSettings(settings));
+  if (!status.ok()) return status;
+  return config;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,21 @@
+// Checks a stream's config and fills in its defaults.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+
+#include "lockstep/v1/config.pb.h"
+
+namespace lockstep {
+
+inline constexpr size_t kMaxChannels = 100'000;
+inline constexpr size_t kMaxNameBytes = 256;
+inline constexpr size_t kMaxGroupDepth = 16;
+inline constexpr uint64_t kMinFalseAlarmRows = 20;
+inline constexpr uint64_t kMinLearnedWarmup = 50;
+
+// Spans stay unset, because their defaults depend on the rows' times.
+absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config);
+
+}  // namespace lockstep

@@ -1,0 +1,54 @@
+// The baseline, detectors and alarms of one stream.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lockstep/v1/alarm.pb.h"
+#include "lockstep/v1/config.pb.h"
+#include "lockstep/v1/status.pb.h"
+#include "service/monitor/entry.h"
+
+namespace lockstep {
+
+// A Monitor has no clock, thread, socket or file. With one build on one instruction set, the same
+// entries give the same events however the rows are cut into batches and wherever a Save and
+// Restore falls. It is not thread-safe.
+class Monitor {
+ public:
+  // Fails with INVALID_ARGUMENT, naming the channel or setting at fault.
+  static absl::StatusOr<Monitor> Create(const v1::StreamConfig& config);
+  // Fails with DATA_LOSS on damaged bytes and FAILED_PRECONDITION on a newer version's.
+  static absl::StatusOr<Monitor> Restore(std::string_view saved);
+
+  Monitor(Monitor&&) noexcept;
+  Monitor& operator=(Monitor&&) noexcept;
+  ~Monitor();
+
+  // Rows must already be checked: whole, and in time order.
+  std::vector<v1::AlarmEvent> Apply(const Entry& entry);
+
+  std::string Save() const;
+
+  // The config, with the baseline, warm-up, transform and time zone filled in.
+  const v1::StreamConfig& config() const;
+  uint64_t rows() const;
+  std::optional<int64_t> last_time() const;
+  // Everything but the name, which a Monitor does not know.
+  v1::StreamStatus Status() const;
+  v1::Decisions Decisions() const;
+
+ private:
+  class Pipeline;
+  explicit Monitor(std::unique_ptr<Pipeline> pipeline);
+
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace lockstep
