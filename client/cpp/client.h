@@ -1,0 +1,113 @@
+// The C++ client of lockstepd. Calls block, and fail with the server's status code and message.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lockstep/v1/service.pb.h"
+#include "service/monitor/entry.h"
+
+namespace lockstep {
+
+inline constexpr char kDefaultServer[] = "127.0.0.1:7557";
+
+// How the rows given to Push or to an Ingest fit into their stream.
+struct RowLayout {
+  // Values per row.
+  size_t width = 0;
+  // The channel of each column, if they are not in the order of the stream's config.
+  std::vector<std::string> channels;
+  // The stream's row number for the first row. With it, a retry is applied once; without it, the
+  // rows are appended.
+  std::optional<uint64_t> sequence;
+};
+
+// A pipeline of batches into one stream. It is not thread-safe. Destroying it before Finish cancels
+// the call, and batches not yet acknowledged may or may not be applied.
+class Ingest {
+ public:
+  Ingest(Ingest&&) noexcept;
+  ~Ingest();
+
+  // Sends the rows that follow those sent before as one batch, waiting only while the server is
+  // behind. About 1 MB a batch is fastest. An error may concern an earlier batch, and is final.
+  absl::Status Send(const Rows& rows);
+  // Waits until every batch sent so far is applied.
+  absl::StatusOr<v1::Ack> Flush();
+  // Flushes, and ends the call.
+  absl::StatusOr<v1::Ack> Finish();
+  // The latest acknowledgement read. After a refusal, it says what was applied.
+  const v1::Ack& ack() const;
+
+ private:
+  friend class Client;
+  struct Call;
+  explicit Ingest(std::unique_ptr<Call> call);
+
+  std::unique_ptr<Call> call_;
+};
+
+// A feed of alarm events.
+class Watch {
+ public:
+  Watch(Watch&&) noexcept;
+  ~Watch();
+
+  // Waits for the next event. An error says why the watch ended, and is final.
+  absl::StatusOr<v1::WatchAlarmsResponse> Next();
+  // Makes Next fail with CANCELLED. It may be called from another thread.
+  void Cancel();
+
+ private:
+  friend class Client;
+  struct Call;
+  explicit Watch(std::unique_ptr<Call> call);
+
+  std::unique_ptr<Call> call_;
+};
+
+// Thread-safe. Copies share one connection, which is made on the first call.
+class Client {
+ public:
+  // The timeout applies to each call but Ingest and Watch.
+  explicit Client(const std::string& address = kDefaultServer,
+                  std::chrono::milliseconds timeout = std::chrono::minutes(1));
+
+  absl::StatusOr<v1::Stream> CreateStream(const std::string& stream,
+                                          const v1::StreamConfig& config) const;
+  absl::StatusOr<v1::Stream> GetStream(const std::string& stream) const;
+  // A stream that exists keeps its own config, which may differ from the one given.
+  absl::StatusOr<v1::Stream> GetOrCreateStream(const std::string& stream,
+                                               const v1::StreamConfig& config) const;
+  // The status of every stream, in order of name.
+  absl::StatusOr<std::vector<v1::StreamStatus>> ListStreams() const;
+  absl::Status DeleteStream(const std::string& stream) const;
+
+  absl::StatusOr<v1::Ack> Push(const std::string& stream, const RowLayout& layout,
+                               const Rows& rows) const;
+  Ingest StartIngest(const std::string& stream, const RowLayout& layout) const;
+
+  absl::StatusOr<v1::StreamStatus> GetStatus(const std::string& stream) const;
+  absl::StatusOr<v1::Decisions> GetDecisions(const std::string& stream) const;
+
+  // Every page, joined into one.
+  absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(const std::string& stream) const;
+  // Returns once the watch is in place or has failed; Next reports a failure. An empty name watches
+  // every stream. Without a revision, only new events arrive.
+  Watch StartWatch(const std::string& stream,
+                   std::optional<uint64_t> after_revision = std::nullopt) const;
+
+ private:
+  struct Connection;
+
+  std::shared_ptr<const Connection> connection_;
+};
+
+}  // namespace lockstep
