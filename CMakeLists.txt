@@ -28,6 +28,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(service/monitor)
+add_subdirectory(service/ingest)
+add_subdirectory(service/store)
+add_subdirectory(service/server)
+add_subdirectory(client/cpp)
 
 if(LOCKSTEP_TESTS)
   enable_testing()

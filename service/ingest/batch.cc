@@ -1,0 +1,220 @@
+#include "service/ingest/batch.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/time/time.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "service/ingest/refusal.h"
+#include "service/ingest/time_rules.h"
+
+namespace lockstep {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "packed values are used in place");
+
+constexpr int64_t kNanosPerSecond = 1'000'000'000;
+
+std::optional<int64_t> ToNanos(const google::protobuf::Timestamp& time) {
+  constexpr int64_t kLimit = std::numeric_limits<int64_t>::max() / kNanosPerSecond;
+  if (time.seconds() <= -kLimit || time.seconds() >= kLimit) return std::nullopt;
+  if (time.nanos() < 0 || time.nanos() >= kNanosPerSecond) return std::nullopt;
+  return time.seconds() * kNanosPerSecond + time.nanos();
+}
+
+std::string TimeText(int64_t time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", absl::FromUnixNanos(time), absl::UTCTimeZone());
+}
+
+// A string's storage is aligned for any number.
+template <typename Value>
+std::span<const Value> ValuesIn(const std::string& bytes) {
+  return {reinterpret_cast<const Value*>(bytes.data()), bytes.size() / sizeof(Value)};
+}
+
+std::string WrongWidth(size_t values, size_t channels) {
+  return fmt::format("it has {} values, but the stream has {} channels", values, channels);
+}
+
+absl::Status CheckSize(size_t rows, size_t width) {
+  if (rows * width <= kMaxBatchValues) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      fmt::format("the batch has {} rows, but the limit of {} values allows {} rows of {} channels",
+                  rows, kMaxBatchValues, kMaxBatchValues / width, width));
+}
+
+// The channel of each column, or nothing if the columns are already in the stream's order.
+absl::StatusOr<std::vector<uint32_t>> MatchColumns(const v1::Batch& batch,
+                                                   const v1::StreamConfig& config) {
+  std::vector<uint32_t> channel_of_column;
+  if (batch.channels().empty() ||
+      std::ranges::equal(batch.channels(), config.channels(), {}, {}, &v1::Channel::name)) {
+    return channel_of_column;
+  }
+  absl::flat_hash_map<std::string_view, uint32_t> index(config.channels_size());
+  for (int i = 0; i < config.channels_size(); ++i) index.emplace(config.channels(i).name(), i);
+  std::vector<bool> named(config.channels_size());
+  for (const std::string& name : batch.channels()) {
+    const auto found = index.find(name);
+    if (found == index.end()) return Invalid("the stream has no channel {}", Quoted(name));
+    if (named[found->second]) return Invalid("the batch names channel {} twice", Quoted(name));
+    named[found->second] = true;
+    channel_of_column.push_back(found->second);
+  }
+  for (int i = 0; i < config.channels_size(); ++i) {
+    if (!named[i]) {
+      return Invalid("the batch lacks channel {}; send NaN for a missing value",
+                     Quoted(config.channels(i).name()));
+    }
+  }
+  return channel_of_column;
+}
+
+}  // namespace
+
+absl::StatusOr<CheckedBatch> CheckedBatch::Check(const v1::Batch& batch,
+                                                 const v1::StreamConfig& config,
+                                                 const StreamPosition& position, int64_t now) {
+  const uint64_t first_row = batch.has_sequence() ? batch.sequence() : position.rows;
+  if (first_row > position.rows) {
+    return absl::OutOfRangeError(fmt::format(
+        "sequence {} would leave a gap: the stream's next row is {}", first_row, position.rows));
+  }
+  if (batch.has_packed() && !batch.rows().empty()) {
+    return Invalid("a batch has `rows` or `packed`, not both");
+  }
+  const auto columns = MatchColumns(batch, config);
+  if (!columns.ok()) return columns.status();
+
+  CheckedBatch checked(config.channels_size(), first_row);
+  absl::Status status =
+      batch.has_packed() ? checked.ReadPacked(batch.packed()) : checked.ReadTyped(batch);
+  if (!status.ok()) return status;
+  checked.skipped_ = std::min<uint64_t>(checked.count_, position.rows - first_row);
+  status = checked.CheckTimesArePresent(config.settings(), position);
+  status.Update(checked.CheckTimeOrder(position, now));
+  if (!status.ok()) return status;
+
+  checked.DropSkippedRows();
+  if (!columns->empty()) checked.Reorder(*columns);
+  return checked;
+}
+
+absl::Status CheckedBatch::ReadPacked(const v1::PackedRows& packed) {
+  if (packed.width() != width_) return RowError(0, WrongWidth(packed.width(), width_));
+  const std::string& bytes = packed.has_floats() ? packed.floats() : packed.doubles();
+  const size_t row_bytes = width_ * (packed.has_floats() ? sizeof(float) : sizeof(double));
+  count_ = bytes.size() / row_bytes;
+  if (const size_t rest = bytes.size() % row_bytes; rest != 0) {
+    return RowError(count_, fmt::format("it is cut short at {} of {} bytes", rest, row_bytes));
+  }
+  if (!packed.times().empty() && std::cmp_not_equal(packed.times_size(), count_)) {
+    return Invalid("the batch has {} rows but {} times", count_, packed.times_size());
+  }
+  if (packed.has_floats()) {
+    rows_.values = ValuesIn<float>(bytes);
+  } else {
+    rows_.values = ValuesIn<double>(bytes);
+  }
+  rows_.times = {packed.times().data(), static_cast<size_t>(packed.times_size())};
+  return CheckSize(count_, width_);
+}
+
+absl::Status CheckedBatch::ReadTyped(const v1::Batch& batch) {
+  if (absl::Status status = CheckSize(batch.rows_size(), width_); !status.ok()) return status;
+  values_.reserve(batch.rows_size() * width_);
+  for (const v1::Row& row : batch.rows()) {
+    if (std::cmp_not_equal(row.values_size(), width_)) {
+      return RowError(count_, WrongWidth(row.values_size(), width_));
+    }
+    if (row.has_time() != batch.rows(0).has_time()) {
+      return RowError(count_, "either every row has a time or none has");
+    }
+    if (row.has_time()) {
+      const std::optional<int64_t> time = ToNanos(row.time());
+      if (!time) return RowError(count_, "its time is not a valid one between 1678 and 2261");
+      times_.push_back(*time);
+    }
+    values_.insert(values_.end(), row.values().begin(), row.values().end());
+    ++count_;
+  }
+  rows_ = {std::span<const double>(values_), times_};
+  return absl::OkStatus();
+}
+
+absl::Status CheckedBatch::CheckTimesArePresent(const v1::Settings& settings,
+                                                const StreamPosition& position) const {
+  if (count_ == 0) return absl::OkStatus();
+  if (!rows_.times.empty()) {
+    if (position.rows == 0 || position.last_time) return absl::OkStatus();
+    return RowError(0, "it has a time, but the stream's rows have none");
+  }
+  if (position.last_time) return RowError(0, "it has no time, but the stream's rows have times");
+  if (const auto setting = SettingThatNeedsTimes(settings)) {
+    return RowError(0, fmt::format("it has no time, but {} is a duration", *setting));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckedBatch::CheckTimeOrder(const StreamPosition& position, int64_t now) const {
+  std::optional<int64_t> previous = skipped_ == 0 ? position.last_time : std::nullopt;
+  for (size_t row = 0; row < rows_.times.size(); ++row) {
+    const int64_t time = rows_.times[row];
+    const auto error = [&](std::string_view fault, int64_t other) {
+      return RowError(row,
+                      fmt::format("its time {} {} {}", TimeText(time), fault, TimeText(other)));
+    };
+    switch (CheckTime(time, previous, now)) {
+      case TimeFault::kNone:
+        break;
+      case TimeFault::kRepeats:
+        return error("repeats the previous row's", time);
+      case TimeFault::kRunsBackwards:
+        return error("runs backwards from", previous.value_or(0));
+      case TimeFault::kFarInFuture:
+        return error("is far in the future; the server's clock says", now);
+    }
+    // New rows under old numbers, as from a second writer, must not be skipped in silence.
+    if (row < skipped_ && position.last_time) {
+      const bool is_last = first_row_ + row + 1 == position.rows;
+      if (is_last ? time != *position.last_time : time >= *position.last_time) {
+        return error("shows that it is no retry; the stream has that row number and ends at",
+                     *position.last_time);
+      }
+    }
+    previous = time;
+  }
+  return absl::OkStatus();
+}
+
+void CheckedBatch::DropSkippedRows() {
+  std::visit([&](auto& values) { values = values.subspan(skipped_ * width_); }, rows_.values);
+  if (!rows_.times.empty()) rows_.times = rows_.times.subspan(skipped_);
+}
+
+void CheckedBatch::Reorder(const std::vector<uint32_t>& channel_of_column) {
+  std::vector<double> ordered(new_rows() * width_);
+  std::visit(
+      [&](auto values) {
+        for (size_t start = 0; start < values.size(); start += width_) {
+          for (size_t column = 0; column < width_; ++column) {
+            ordered[start + channel_of_column[column]] = values[start + column];
+          }
+        }
+      },
+      rows_.values);
+  values_ = std::move(ordered);
+  rows_.values = std::span<const double>(values_);
+}
+
+absl::Status CheckedBatch::RowError(size_t row, std::string_view cause) const {
+  return Invalid("row {} of the batch (row {} of the stream): {}", row, first_row_ + row, cause);
+}
+
+}  // namespace lockstep

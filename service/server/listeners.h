@@ -1,0 +1,49 @@
+// How long-lived calls hear about streams.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace lockstep {
+
+class Stream;
+
+// News of a stream arrives on its strand, so a listener must not wait.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  // The stream's history now has the revisions from `first` to `last`.
+  virtual void OnEvents(Stream& /*stream*/, uint64_t /*first*/, uint64_t /*last*/) {}
+  virtual void OnDeleted(Stream& stream) = 0;
+  virtual void OnShutdown() = 0;
+};
+
+// A thread-safe set that a listener leaves by being destroyed.
+class Listeners {
+ public:
+  void Add(std::weak_ptr<Listener> listener) {
+    const std::lock_guard lock(mutex_);
+    if (listeners_.size() == listeners_.capacity()) {
+      std::erase_if(listeners_, [](const auto& entry) { return entry.expired(); });
+    }
+    listeners_.push_back(std::move(listener));
+  }
+
+  std::vector<std::shared_ptr<Listener>> Alive() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::shared_ptr<Listener>> alive;
+    for (const auto& entry : listeners_) {
+      if (auto listener = entry.lock()) alive.push_back(std::move(listener));
+    }
+    return alive;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<std::weak_ptr<Listener>> listeners_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,21 @@
+// The list calls, a page at a time.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <functional>
+
+#include "lockstep/v1/service.pb.h"
+#include "service/server/registry.h"
+#include "service/store/alarm_history.h"
+
+namespace lockstep {
+
+absl::StatusOr<v1::ListAlarmsResponse> ListAlarmsPage(const AlarmHistory& history,
+                                                      const v1::ListAlarmsRequest& request);
+
+// Asks each stream on its own strand, and calls `done` when the last has answered.
+void ListStreamsPage(const Registry& registry, const v1::ListStreamsRequest& request,
+                     v1::ListStreamsResponse& response, std::function<void()> done);
+
+}  // namespace lockstep

@@ -1,0 +1,136 @@
+// Sends each RPC to the strand or the worker that answers it. To add a unary RPC on a stream, list
+// it in ServiceBase and write a method that calls OnStream.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <utility>
+
+#include "lockstep/v1/service.grpc.pb.h"
+#include "service/server/calls.h"
+#include "service/server/pages.h"
+#include "service/server/registry.h"
+#include "service/server/workers.h"
+
+namespace lockstep {
+
+// Stacks gRPC's generated classes, one per RPC. Its own stack cannot have a raw method.
+template <template <typename> class First, template <typename> class... Rest>
+struct Methods : First<Methods<Rest...>> {};
+template <template <typename> class Last>
+struct Methods<Last> : Last<v1::Lockstep::Service> {};
+
+// clang-format off
+using ServiceBase = Methods<
+    v1::Lockstep::WithCallbackMethod_CreateStream,
+    v1::Lockstep::WithCallbackMethod_GetStream,
+    v1::Lockstep::WithCallbackMethod_ListStreams,
+    v1::Lockstep::WithCallbackMethod_DeleteStream,
+    v1::Lockstep::WithCallbackMethod_Push,
+    v1::Lockstep::WithRawCallbackMethod_Ingest,
+    v1::Lockstep::WithCallbackMethod_GetStatus,
+    v1::Lockstep::WithCallbackMethod_GetDecisions,
+    v1::Lockstep::WithCallbackMethod_ListAlarms,
+    v1::Lockstep::WithCallbackMethod_WatchAlarms>;
+// clang-format on
+
+class Service final : public ServiceBase {
+  using Context = grpc::CallbackServerContext;
+  using Reactor = grpc::ServerUnaryReactor;
+
+ public:
+  Service(Registry& registry, Workers& workers) : registry_(registry), workers_(workers) {}
+
+  Reactor* CreateStream(Context* context, const v1::CreateStreamRequest* request,
+                        v1::Stream* response) override {
+    return OnWorker(context, response, [this, request] {
+      return registry_.Create(request->stream(), request->config());
+    });
+  }
+
+  Reactor* GetStream(Context* context, const v1::GetStreamRequest* request,
+                     v1::Stream* response) override {
+    return OnStream(context, request, response, [](Stream& stream) { return stream.Describe(); });
+  }
+
+  Reactor* ListStreams(Context* context, const v1::ListStreamsRequest* request,
+                       v1::ListStreamsResponse* response) override {
+    Reactor* reactor = context->DefaultReactor();
+    ListStreamsPage(registry_, *request, *response,
+                    [reactor] { reactor->Finish(grpc::Status::OK); });
+    return reactor;
+  }
+
+  Reactor* DeleteStream(Context* context, const v1::DeleteStreamRequest* request,
+                        v1::DeleteStreamResponse* response) override {
+    return OnStream(context, request, response, [this](Stream& stream) {
+      registry_.Delete(stream);
+      return v1::DeleteStreamResponse();
+    });
+  }
+
+  Reactor* Push(Context* context, const v1::PushRequest* request, v1::Ack* response) override {
+    return OnStream(context, request, response,
+                    [request](Stream& stream) { return stream.Push(request->batch()); });
+  }
+
+  IngestReactor* Ingest(Context* /*context*/) override { return StartIngest(registry_); }
+
+  Reactor* GetStatus(Context* context, const v1::GetStatusRequest* request,
+                     v1::StreamStatus* response) override {
+    return OnStream(context, request, response, [](Stream& stream) { return stream.Status(); });
+  }
+
+  Reactor* GetDecisions(Context* context, const v1::GetDecisionsRequest* request,
+                        v1::Decisions* response) override {
+    return OnStream(context, request, response,
+                    [](Stream& stream) { return stream.monitor().Decisions(); });
+  }
+
+  Reactor* ListAlarms(Context* context, const v1::ListAlarmsRequest* request,
+                      v1::ListAlarmsResponse* response) override {
+    return OnStream(context, request, response, [request](Stream& stream) {
+      return ListAlarmsPage(stream.history(), *request);
+    });
+  }
+
+  WatchReactor* WatchAlarms(Context* /*context*/, const v1::WatchAlarmsRequest* request) override {
+    return StartWatch(registry_, workers_, *request);
+  }
+
+ private:
+  template <typename Response>
+  static void Reply(Reactor* reactor, Response* response, absl::StatusOr<Response> result) {
+    if (result.ok()) *response = std::move(*result);
+    reactor->Finish(ToGrpc(result.status()));
+  }
+
+  // `work()` returns a Response, or a StatusOr of one.
+  template <typename Response, typename Work>
+  Reactor* OnWorker(Context* context, Response* response, Work work) {
+    Reactor* reactor = context->DefaultReactor();
+    workers_.Post([=] { Reply<Response>(reactor, response, work()); });
+    return reactor;
+  }
+
+  // `work(Stream&)` does likewise, on the strand of the stream that the request names.
+  template <typename Request, typename Response, typename Work>
+  Reactor* OnStream(Context* context, const Request* request, Response* response, Work work) {
+    Reactor* reactor = context->DefaultReactor();
+    const auto found = registry_.Find(request->stream());
+    if (!found.ok()) {
+      reactor->Finish(ToGrpc(found.status()));
+      return reactor;
+    }
+    (*found)->Post([=](Stream& stream) {
+      if (stream.deleted()) return reactor->Finish(ToGrpc(stream.DeletedError()));
+      Reply<Response>(reactor, response, work(stream));
+    });
+    return reactor;
+  }
+
+  Registry& registry_;
+  Workers& workers_;
+};
+
+}  // namespace lockstep

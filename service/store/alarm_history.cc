@@ -1,0 +1,72 @@
+#include "service/store/alarm_history.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace lockstep {
+
+void AlarmHistory::Append(v1::AlarmEvent event) {
+  const size_t bytes = event.ByteSizeLong();
+  const auto record = std::make_shared<const Record>(Record{std::move(event), bytes});
+  const std::lock_guard lock(mutex_);
+  revision_ = record->event.revision();
+  events_.push_back(record);
+  event_bytes_ += bytes;
+  RecordPtr& latest = alarms_[record->event.alarm().id()];
+  if (latest) alarm_bytes_ -= latest->bytes;
+  latest = record;
+  alarm_bytes_ += bytes;
+  DropOldest();
+}
+
+void AlarmHistory::DropOldest() {
+  while (events_.size() > 1 && (events_.size() > limits_.events || event_bytes_ > limits_.bytes)) {
+    event_bytes_ -= events_.front()->bytes;
+    events_.pop_front();
+  }
+  auto next = alarms_.begin();
+  while (next != alarms_.end() &&
+         (alarms_.size() > limits_.alarms || alarm_bytes_ > limits_.bytes)) {
+    if (next->second->event.alarm().has_closed_row()) {
+      alarm_bytes_ -= next->second->bytes;
+      next = alarms_.erase(next);
+      ++dropped_alarms_;
+    } else {
+      ++next;
+    }
+  }
+}
+
+uint64_t AlarmHistory::revision() const {
+  const std::lock_guard lock(mutex_);
+  return revision_;
+}
+
+absl::StatusOr<v1::AlarmEvent> AlarmHistory::Event(uint64_t revision) const {
+  std::unique_lock lock(mutex_);
+  const uint64_t oldest = revision_ + 1 - events_.size();
+  if (revision < oldest || revision > revision_) {
+    return absl::OutOfRangeError(
+        fmt::format("revision {} is not kept: the oldest revision is {} and the latest is {}",
+                    revision, oldest, revision_));
+  }
+  const RecordPtr record = events_[revision - oldest];
+  lock.unlock();
+  return record->event;
+}
+
+AlarmPage AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const {
+  const std::lock_guard lock(mutex_);
+  AlarmPage page{.revision = revision_, .dropped_alarms = dropped_alarms_};
+  size_t bytes = 0;
+  for (auto next = alarms_.upper_bound(after_id); next != alarms_.end(); ++next) {
+    bytes += next->second->bytes;
+    page.more = !page.alarms.empty() && (page.alarms.size() >= max_alarms || bytes > max_bytes);
+    if (page.more) break;
+    page.alarms.push_back(next->second->event.alarm());
+  }
+  return page;
+}
+
+}  // namespace lockstep

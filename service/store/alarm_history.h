@@ -1,0 +1,68 @@
+// One stream's recent alarm events, and the latest state of each of its alarms, in memory.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "lockstep/v1/alarm.pb.h"
+
+namespace lockstep {
+
+// Past a limit the oldest go first. The latest event and the open alarms are always kept.
+struct HistoryLimits {
+  size_t events = 10'000;
+  size_t alarms = 100'000;
+  // Encoded size, for the events and for the alarms.
+  size_t bytes = size_t{16} << 20;
+};
+
+struct AlarmPage {
+  std::vector<v1::Alarm> alarms;
+  bool more = false;
+  uint64_t revision = 0;
+  uint64_t dropped_alarms = 0;
+};
+
+// Thread-safe, so that a watcher reads without waiting for the stream's rows.
+class AlarmHistory {
+ public:
+  explicit AlarmHistory(HistoryLimits limits = {}) : limits_(limits) {}
+
+  // Events must come in order of revision, with none left out.
+  void Append(v1::AlarmEvent event);
+
+  // The latest event's revision, or 0.
+  uint64_t revision() const;
+  // Fails with OUT_OF_RANGE, naming the oldest and latest revisions kept.
+  absl::StatusOr<v1::AlarmEvent> Event(uint64_t revision) const;
+  // The alarms after `after_id`, in order. The first is returned whatever its size.
+  AlarmPage List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const;
+
+ private:
+  struct Record {
+    v1::AlarmEvent event;
+    size_t bytes = 0;
+  };
+  using RecordPtr = std::shared_ptr<const Record>;
+
+  void DropOldest();
+
+  const HistoryLimits limits_;
+  mutable std::mutex mutex_;
+  uint64_t revision_ = 0;
+  std::deque<RecordPtr> events_;
+  size_t event_bytes_ = 0;
+  // Each alarm's last event, by id.
+  std::map<uint64_t, RecordPtr> alarms_;
+  size_t alarm_bytes_ = 0;
+  uint64_t dropped_alarms_ = 0;
+};
+
+}  // namespace lockstep
