@@ -1,0 +1,61 @@
+#include "service/baseline/archive.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lockstep/v1/saved.pb.h"
+
+namespace lockstep {
+
+void Archive::Version(std::string_view name, uint32_t version) {
+  name_ = name;
+  if (direction_ == kSave) part_.set_version(version);
+  if (restoring() && part_.version() > version) {
+    status_ = absl::FailedPreconditionError(
+        fmt::format("the saved {} has version {}, and this Lockstep reads up to {}", name,
+                    part_.version(), version));
+  }
+}
+
+void Archive::Require(bool sound) {
+  if (restoring() && !sound) {
+    status_ = absl::DataLossError(fmt::format("the saved {} is damaged", name_));
+  }
+}
+
+void Archive::Bytes(void* data, size_t size) {
+  std::string* field = NextField();
+  if (direction_ == kSave) field->assign(static_cast<const char*>(data), size);
+  Require(field != nullptr && field->size() == size);
+  if (restoring()) std::ranges::copy(*field, static_cast<char*>(data));
+}
+
+void Archive::Message(google::protobuf::Message& message) {
+  std::string* field = NextField();
+  if (direction_ == kSave) *field = message.SerializeAsString();
+  if (restoring()) Require(message.ParseFromString(*field));
+}
+
+std::string* Archive::NextField() {
+  if (direction_ == kSave) return part_.add_fields();
+  Require(fields_ < part_.fields_size());
+  return restoring() ? part_.mutable_fields(fields_++) : nullptr;
+}
+
+v1::SavedPart* Archive::NextPart() {
+  if (direction_ == kSave) return part_.add_parts();
+  Require(parts_ < part_.parts_size());
+  return restoring() ? part_.mutable_parts(parts_++) : nullptr;
+}
+
+bool Archive::Holds(uint64_t count, size_t plain_size) {
+  if (plain_size == 0) {
+    Require(count <= static_cast<uint64_t>(part_.fields_size()) + part_.parts_size());
+  } else {
+    Require(fields_ < part_.fields_size() && count == part_.fields(fields_).size() / plain_size);
+  }
+  return restoring();
+}
+
+}  // namespace lockstep

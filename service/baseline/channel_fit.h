@@ -1,0 +1,25 @@
+// Fits one channel's model to its running sums.
+//
+// Every estimate starts from independent Gaussian noise and leaves it only as far as the evidence
+// demands. A model fitted to chance would both raise false alarms and absorb real shifts.
+#pragma once
+
+#include "service/baseline/channel_model.h"
+
+namespace lockstep {
+
+// All that a channel has learned, older rows weighing less.
+struct Experience {
+  Sums<double> sums;
+  double age;  // rows learned from
+
+  void Add(const Sums<float>& fresh);
+  // Restates the sums for values that are `offset` lower.
+  void MoveOrigin(double offset);
+};
+
+Forecast<float> FitForecast(const Experience& experience);
+
+RankMap<float> FitRanks(const Sums<double>& sums);
+
+}  // namespace lockstep

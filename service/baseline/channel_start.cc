@@ -1,0 +1,80 @@
+#include "service/baseline/channel_start.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "service/stats/normal.h"
+
+namespace lockstep {
+namespace {
+
+// The median of |Z|.
+constexpr double kMedianAbsNormal = 0.6745;
+// A first move is this many of the channel's units.
+constexpr double kFirstMove = 100;
+constexpr double kSmallestUnit = 1e-200;
+
+double Median(std::vector<double> values) {
+  const auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+// A standard deviation that outliers do not sway and ties do not make 0.
+double RobustSpread(std::vector<double> deviations) {
+  std::erase(deviations, 0.0);
+  for (double& deviation : deviations) deviation = std::abs(deviation);
+  return std::max(Median(std::move(deviations)) / kMedianAbsNormal, kSmallestUnit);
+}
+
+// Forecasts the origin or, if the channel wanders, its last value.
+FirstModel Plain(double origin, double unit, double last, bool wanders, double age) {
+  const auto lag = static_cast<float>(std::clamp((last - origin) / unit, -1e6, 1e6));
+  const float level = wanders ? lag : 0;
+  const float pull = wanders ? 0 : -1;
+  constexpr auto kSwing = static_cast<float>(kMeanAbsNormal);
+  return {origin,
+          unit,
+          {.previous = lag, .lag = level, .fast = level, .slow = level, .swing = kSwing},
+          {.slopes = {0, pull, pull, pull}, .spread_base = 0.5F, .spread_gain = 0.5F / kSwing},
+          age};
+}
+
+}  // namespace
+
+std::optional<FirstModel> ChannelStart::Add(double value) {
+  if (std::isnan(value)) return std::nullopt;
+  if (seen_ < kValues) {
+    moves_ += seen_ > 0 && value != values_[seen_ - 1] ? 1 : 0;
+    values_[seen_] = value;
+  } else if (moves_ > 0) {
+    return FromValues();
+  } else if (value != values_[0]) {
+    return FromFirstMove(value);
+  }
+  ++seen_;
+  return std::nullopt;
+}
+
+FirstModel ChannelStart::FromValues() const {
+  const double origin = Median({values_.begin(), values_.end()});
+  std::vector<double> deviations;
+  std::vector<double> steps;
+  for (size_t i = 0; i < kValues; ++i) {
+    deviations.push_back(values_[i] - origin);
+    if (i > 0) steps.push_back(values_[i] - values_[i - 1]);
+  }
+  const double spread = RobustSpread(deviations);
+  const double step = RobustSpread(steps);
+  return Plain(origin, std::min(spread, step), values_.back(), step < spread, kValues);
+}
+
+FirstModel ChannelStart::FromFirstMove(double value) const {
+  const double unit = std::max(std::abs(value - values_[0]) / kFirstMove, kSmallestUnit);
+  FirstModel model = Plain(values_[0], unit, values_[0], false, static_cast<double>(seen_));
+  model.forecast.dither = 3;
+  return model;
+}
+
+}  // namespace lockstep

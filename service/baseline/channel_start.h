@@ -1,0 +1,44 @@
+// A channel's first values, from which its units and its first model come.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "service/baseline/channel_model.h"
+
+namespace lockstep {
+
+struct FirstModel {
+  double origin;  // the channel's own units are (value - origin) / unit
+  double unit;
+  Memory<float> memory;
+  Forecast<float> forecast;
+  double age;  // values seen before the current one
+};
+
+class ChannelStart {
+ public:
+  static constexpr size_t kValues = 16;
+
+  ChannelStart() = default;
+  explicit ChannelStart(uint64_t channel) : channel_(channel) {}
+
+  uint64_t channel() const { return channel_; }
+  uint64_t seen() const { return seen_; }
+
+  // Returns the model that is to judge `value`, once there is one. A channel that has never moved
+  // has no scale, so it waits for its first move, which that model then finds extreme.
+  std::optional<FirstModel> Add(double value);
+
+ private:
+  FirstModel FromValues() const;
+  FirstModel FromFirstMove(double value) const;
+
+  uint64_t channel_ = 0;
+  uint64_t seen_ = 0;
+  uint64_t moves_ = 0;
+  std::array<double, kValues> values_{};
+};
+
+}  // namespace lockstep

@@ -1,0 +1,52 @@
+// The latest rows of a stream.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "service/baseline/archive.h"
+#include "service/stats/lanes.h"
+
+namespace lockstep {
+
+class RowRing {
+ public:
+  RowRing(size_t rows, size_t channels, float fill = kMissing)
+      : rows_(rows), width_(Padded(channels)), values_(rows * width_, fill) {}
+
+  size_t rows() const { return rows_; }
+  size_t width() const { return width_; }
+
+  // The row `age` rows before the newest; `age` is less than rows().
+  float* operator[](size_t age) { return &values_[Offset(age)]; }
+  const float* operator[](size_t age) const { return &values_[Offset(age)]; }
+
+  // Makes the oldest row the newest, and returns it to be overwritten.
+  float* Advance() {
+    newest_ = (newest_ == 0 ? rows_ : newest_) - 1;
+    return (*this)[0];
+  }
+
+  void Fill(size_t channel, float value) {
+    for (size_t i = channel; i < values_.size(); i += width_) values_[i] = value;
+  }
+
+  void Persist(Archive& archive) {
+    archive.Version("recent rows", 1);
+    archive(newest_, values_);
+    archive.Require(newest_ < rows_);
+  }
+
+ private:
+  size_t Offset(size_t age) const {
+    const size_t slot = newest_ + age;
+    return (slot < rows_ ? slot : slot - rows_) * width_;
+  }
+
+  size_t rows_;
+  size_t width_;
+  size_t newest_ = 0;
+  Floats values_;
+};
+
+}  // namespace lockstep

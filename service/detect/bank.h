@@ -1,0 +1,72 @@
+// Runs all of a stream's detectors inside one false-alarm budget.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "lockstep/v1/status.pb.h"
+#include "service/detect/detector.h"
+#include "service/detect/registry.h"
+#include "service/detect/threshold.h"
+
+namespace lockstep {
+
+// A detector has passed its threshold.
+struct Crossing {
+  uint32_t detector;  // its position in the bank
+  std::string_view name;
+  float score;
+  float threshold;
+  Finding finding;
+};
+
+class DetectorBank {
+ public:
+  DetectorBank(size_t channels, std::span<const Interval> groups, bool learned);
+
+  size_t size() const { return slots_.size(); }
+
+  // Sets the mean number of rows between false alarms, all detectors together.
+  void SetEvery(double rows);
+
+  // Takes a row of residuals. A detector forgets what it reports, so each crossing is new evidence.
+  std::vector<Crossing> Update(const float* row);
+
+  // Hides exactly these channels from one detector, which frees it to find other events.
+  void Mute(uint32_t detector, std::span<const uint32_t> channels);
+  void Forget(std::span<const uint32_t> channels);
+  void Relearn(std::span<const uint32_t> channels);
+
+  void Describe(v1::StreamStatus& status) const;
+  void Persist(Archive& archive);
+
+ private:
+  // Gathers rows into the standardised sums of one time scale.
+  struct Feed {
+    uint32_t block_rows;
+    Floats sums;
+    Floats counts;
+    Floats block;
+  };
+
+  struct Slot {
+    const DetectorSpec* spec;
+    std::unique_ptr<Detector> detector;
+    Threshold threshold;
+    size_t feed;
+    float log_block_rows;
+    float score = 0;
+    Floats mute;  // 0 or NaN per channel; empty when nothing is muted
+  };
+
+  size_t FeedFor(uint32_t block_rows);
+
+  size_t width_;
+  uint64_t rows_ = 0;
+  std::vector<Feed> feeds_;
+  std::vector<Slot> slots_;
+  Floats muted_row_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,70 @@
+// The interface of a rolling detector.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "lockstep/v1/alarm.pb.h"
+#include "service/baseline/archive.h"
+#include "service/stats/dyadic_sums.h"
+
+namespace lockstep {
+
+// A channel, by its position in the scan order, and the direction of its part in an event.
+struct Member {
+  uint32_t channel;
+  float sign;
+};
+
+// The positions of anything that has a `channel`.
+template <typename Items>
+std::vector<uint32_t> ChannelsOf(const Items& items) {
+  std::vector<uint32_t> channels;
+  channels.reserve(items.size());
+  for (const auto& item : items) channels.push_back(item.channel);
+  return channels;
+}
+
+// What a detector has seen. The alarm starts from this, and then refines it row by row.
+struct Finding {
+  v1::Pattern pattern = v1::PATTERN_UNSPECIFIED;
+  std::vector<Member> seed;
+  uint32_t rows = 0;  // how far back the evidence reaches, or 0 if that is not known
+  float usual_correlation = 0;
+  float pile_centre = kMissing;  // missing when the pile moves from row to row
+  float pile_reach = 0;
+};
+
+struct DetectorSetup {
+  size_t channels;
+  std::span<const Interval> groups;
+  // Whether residuals come from a learned baseline, so that what is usual must be learned too.
+  bool learned;
+  // The stream's rows in each row that this detector is given.
+  uint32_t block_rows;
+};
+
+// Rows hold residuals in the scan order, padded, with NaN for what is missing or already reported.
+class Detector {
+ public:
+  virtual ~Detector() = default;
+
+  // Returns a score in nats: on independent N(0,1) rows, a detector that forgets what it finds
+  // passes a score s at most once in e^s rows.
+  virtual float Update(const float* row) = 0;
+
+  // What is behind the last score. `row` is the last row again.
+  virtual Finding Locate(const float* row) const = 0;
+
+  // Drops all evidence that involves these channels.
+  virtual void Forget(std::span<const uint32_t> channels) = 0;
+
+  // Drops what was learned about them.
+  virtual void Relearn(std::span<const uint32_t> /*channels*/) {}
+
+  virtual void Persist(Archive& archive) = 0;
+};
+
+}  // namespace lockstep

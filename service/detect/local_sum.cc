@@ -1,0 +1,148 @@
+// The localized squared-sum test, accumulated over rows.
+//
+// Hypothesis: the channels of one interval or group have gained a common factor. The factor is
+// drawn afresh on each row, so it shows as extra variance in their sum, and each interval keeps a
+// CUSUM of that variance's log-likelihood ratio. An interval is judged against its own usual
+// variance, so channels that always move together raise nothing.
+#include <algorithm>
+#include <cmath>
+
+#include "service/detect/detector.h"
+#include "service/detect/kernels.h"
+#include "service/stats/row_kernels.h"
+
+namespace lockstep {
+namespace {
+
+// A CUSUM of these ratios passes h about once in e^h / kCrossingRate rows (Siegmund's I ν²).
+constexpr float kCrossingRate = 0.05F;
+// The groups that users name get this share of the prior.
+constexpr double kGroupShare = 0.3;
+constexpr float kNoPrior = -1e30F;
+
+constexpr IntervalLearning kLearning = {.fewest_rows = 30, .memory_rows = 1000, .largest_square = 30};
+
+// The whole stream, then the groups that add something to it.
+std::vector<Interval> NamedIntervals(const DetectorSetup& setup) {
+  std::vector<Interval> named = {{0, static_cast<uint32_t>(setup.channels)}};
+  for (const Interval group : setup.groups) {
+    if (group.size() > 1 && group.size() < setup.channels && group != named.back()) {
+      named.push_back(group);
+    }
+  }
+  return named;
+}
+
+class LocalSumDetector final : public Detector {
+ public:
+  explicit LocalSumDetector(const DetectorSetup& setup)
+      : channels_(setup.channels),
+        learned_(setup.learned),
+        dyadic_(channels_, channels_ - 1, NamedIntervals(setup)),
+        values_(dyadic_.MakeValues()),
+        present_(dyadic_.MakeValues()),
+        sums_(dyadic_.MakeSums()),
+        counts_(dyadic_.MakeSums()),
+        blocks_(Padded(dyadic_.intervals().size()) / kLanes) {
+    SetPriors();
+  }
+
+  float Update(const float* row) override {
+    const bool complete =
+        SplitMissing(row, Padded(channels_), values_.data(), present_.data()) == channels_;
+    if (!complete || !counts_complete_) dyadic_.Sum(present_, counts_);
+    counts_complete_ = complete;
+    dyadic_.Sum(values_, sums_);
+    return UpdateIntervals(blocks_, sums_.data(), counts_.data(), learned_ ? &kLearning : nullptr) -
+           std::log(kCrossingRate);
+  }
+
+  Finding Locate(const float* /*row*/) const override {
+    size_t best = 0;
+    for (size_t i = 1; i < dyadic_.intervals().size(); ++i) {
+      if (Evidence(i) > Evidence(best)) best = i;
+    }
+    const float correlation = blocks_[best / kLanes].correlation[best % kLanes];
+    Finding finding{.pattern = v1::PATTERN_TOGETHER, .usual_correlation = std::max(correlation, 0.F)};
+    const Interval interval = dyadic_.intervals()[best];
+    for (uint32_t channel = interval.begin; channel < interval.end; ++channel) {
+      finding.seed.push_back({channel, 1});
+    }
+    return finding;
+  }
+
+  void Forget(std::span<const uint32_t> channels) override {
+    ForEachTouched(channels, [](IntervalBlock& block, size_t lane, float /*share*/) {
+      for (Lanes& evidence : block.evidence) evidence[lane] = block.prior[lane];
+    });
+  }
+
+  void Relearn(std::span<const uint32_t> channels) override {
+    // An interval's usual correlation hardly depends on a small part of it.
+    ForEachTouched(channels, [](IntervalBlock& block, size_t lane, float share) {
+      block.rows[lane] = std::min(block.rows[lane], (1 - share) / (share * share));
+    });
+  }
+
+  void Persist(Archive& archive) override {
+    archive.Version("local-sum detector", 1);
+    archive(blocks_);
+  }
+
+ private:
+  // Each length is as likely as any other, and so is the whole stream.
+  void SetPriors() {
+    for (IntervalBlock& block : blocks_) block.prior.fill(kNoPrior);
+    const size_t groups = dyadic_.extra().size() - 1;
+    const double per_length =
+        (groups > 0 ? 1 - kGroupShare : 1) / static_cast<double>(dyadic_.scales().size() + 1);
+    size_t next = 0;
+    const auto assign = [&](size_t count, double share) {
+      const auto prior = static_cast<float>(
+          std::log(share / static_cast<double>(count * kVarianceRatios.size())));
+      for (const size_t end = next + count; next < end; ++next) {
+        blocks_[next / kLanes].prior[next % kLanes] = prior;
+      }
+    };
+    for (const DyadicSums::Scale& scale : dyadic_.scales()) assign(scale.count, per_length);
+    assign(1, per_length);
+    if (groups > 0) assign(groups, kGroupShare);
+    for (IntervalBlock& block : blocks_) block.evidence.fill(block.prior);
+  }
+
+  float Evidence(size_t interval) const {
+    const auto& evidence = blocks_[interval / kLanes].evidence;
+    return std::max(evidence[0][interval % kLanes], evidence[1][interval % kLanes]);
+  }
+
+  // Visits each interval that holds any of the channels, with the share of it that they make up.
+  template <typename Visit>
+  void ForEachTouched(std::span<const uint32_t> channels, Visit visit) {
+    std::ranges::fill(values_, 0.F);
+    for (const uint32_t channel : channels) values_[channel] = 1;
+    dyadic_.Sum(values_, sums_);
+    for (size_t i = 0; i < dyadic_.intervals().size(); ++i) {
+      if (sums_[i] == 0) continue;
+      visit(blocks_[i / kLanes], i % kLanes,
+            sums_[i] / static_cast<float>(dyadic_.intervals()[i].size()));
+    }
+  }
+
+  size_t channels_;
+  bool learned_;
+  DyadicSums dyadic_;
+  Floats values_;
+  Floats present_;
+  Floats sums_;
+  Floats counts_;
+  bool counts_complete_ = false;  // counts_ holds the intervals' full lengths
+  std::vector<IntervalBlock> blocks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Detector> MakeLocalSumDetector(const DetectorSetup& setup) {
+  return setup.channels > 1 ? std::make_unique<LocalSumDetector>(setup) : nullptr;
+}
+
+}  // namespace lockstep

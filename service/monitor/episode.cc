@@ -1,0 +1,151 @@
+#include "service/monitor/episode.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lockstep {
+namespace {
+
+constexpr size_t kPastSightings = 4;
+// A sighting adds its channels to the alarm if it has this share of the strongest one's strength.
+constexpr float kTellingShare = 0.25F;
+
+// Each channel as the strongest sighting that names it has it, in the scan order.
+std::vector<SightedChannel> TellingChannels(std::span<const Sighting* const> sightings) {
+  std::vector<SightedChannel> channels;
+  for (const Sighting* sighting : sightings) {
+    if (sighting->strength < kTellingShare * sightings.front()->strength) break;
+    channels.insert(channels.end(), sighting->channels.begin(), sighting->channels.end());
+  }
+  std::ranges::stable_sort(channels, {}, &SightedChannel::channel);
+  const auto repeats = std::ranges::unique(channels, {}, &SightedChannel::channel);
+  channels.erase(repeats.begin(), repeats.end());
+  return channels;
+}
+
+}  // namespace
+
+Episode::Episode(size_t channels, uint64_t id, const Timeline& timeline) : channels_(channels) {
+  alarm_.set_id(id);
+  alarm_.set_opened_row(timeline.rows() - 1);
+  if (const auto time = timeline.last_time()) *alarm_.mutable_opened_time() = ToTimestamp(*time);
+}
+
+void Episode::AddEvidence(const Crossing& crossing, uint64_t row) {
+  auto& all = *alarm_.mutable_evidence();
+  const auto known = std::find_if(all.begin(), all.end(), [&](const v1::Evidence& evidence) {
+    return evidence.detector() == crossing.name;
+  });
+  v1::Evidence& evidence = known != all.end() ? *known : *all.Add();
+  if (evidence.detector().empty()) {
+    evidence.set_detector(std::string(crossing.name));
+    evidence.set_row(row);
+  }
+  if (crossing.score - crossing.threshold > evidence.score() - evidence.threshold()) {
+    evidence.set_score(crossing.score);
+    evidence.set_threshold(crossing.threshold);
+  }
+}
+
+bool Episode::RetireEndedTracks() {
+  for (const Track& track : tracks_) {
+    if (track.ended()) past_.push_back(track.sighting());
+  }
+  if (std::erase_if(tracks_, std::mem_fn(&Track::ended)) == 0) return false;
+  std::ranges::stable_sort(past_, std::greater(), &Sighting::strength);
+  if (past_.size() > kPastSightings) past_.resize(kPastSightings);
+  return true;
+}
+
+std::vector<uint32_t> Episode::Channels() const {
+  std::vector<bool> has(channels_);
+  for (const Track& track : tracks_) {
+    for (const Member member : track.members()) has[member.channel] = true;
+  }
+  for (const Sighting& sighting : past_) {
+    for (const SightedChannel& one : sighting.channels) has[one.channel] = true;
+  }
+  std::vector<uint32_t> channels;
+  for (uint32_t channel = 0; channel < channels_; ++channel) {
+    if (has[channel]) channels.push_back(channel);
+  }
+  return channels;
+}
+
+std::vector<const Sighting*> Episode::Sightings() const {
+  std::vector<const Sighting*> sightings;
+  sightings.reserve(past_.size() + tracks_.size());
+  for (const Sighting& sighting : past_) sightings.push_back(&sighting);
+  for (const Track& track : tracks_) sightings.push_back(&track.sighting());
+  std::ranges::stable_sort(sightings, std::greater(), &Sighting::strength);
+  return sightings;
+}
+
+bool Episode::BeganNear(uint64_t row, uint64_t slack) const {
+  return std::ranges::any_of(Sightings(), [&](const Sighting* sighting) {
+    return std::max(row, sighting->onset) - std::min(row, sighting->onset) <= slack;
+  });
+}
+
+bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
+                      const Timeline& timeline) {
+  const std::vector<const Sighting*> sightings = Sightings();
+  const Sighting& lead = *sightings.front();
+  const bool same_pattern = alarm_.pattern() == lead.pattern;
+  alarm_.set_pattern(lead.pattern);
+  // The alarm began no later than its first sighting, even if a stronger one followed.
+  if (lead.onset <= alarm_.opened_row()) {
+    alarm_.set_onset_row(lead.onset);
+    if (const auto time = timeline.TimeOf(lead.onset)) {
+      *alarm_.mutable_onset_time() = ToTimestamp(*time);
+    }
+  }
+  alarm_.clear_correlation();
+  alarm_.clear_usual_correlation();
+  if (!std::isnan(lead.correlation)) {
+    alarm_.set_correlation(lead.correlation);
+    alarm_.set_usual_correlation(lead.usual_correlation);
+  }
+
+  std::vector<SightedChannel> channels = TellingChannels(sightings);
+  std::vector<uint32_t> positions = ChannelsOf(channels);
+  const std::vector<std::string> groups = order.GroupsCovering(positions);
+  alarm_.mutable_groups()->Assign(groups.begin(), groups.end());
+  std::ranges::stable_sort(channels, std::greater(), [](auto& one) { return std::abs(one.score); });
+  alarm_.clear_channels();
+  for (const SightedChannel& one : channels) {
+    v1::NamedChannel& named = *alarm_.add_channels();
+    named.set_name(config.channels(static_cast<int>(order.columns()[one.channel])).name());
+    named.set_weight(one.weight);
+    named.set_score(one.score);
+    named.set_observed(one.values.observed);
+    named.set_expected(one.values.expected);
+  }
+
+  const uint64_t row = timeline.rows() - 1;
+  const auto detectors = static_cast<uint64_t>(alarm_.evidence_size());
+  if (same_pattern && positions == told_channels_ && detectors == told_detectors_ &&
+      row - told_row_ <= told_row_ - alarm_.onset_row()) {
+    return false;
+  }
+  told_channels_ = std::move(positions);
+  told_detectors_ = detectors;
+  told_row_ = row;
+  return true;
+}
+
+void Episode::Close(v1::CloseReason reason, const Timeline& timeline) {
+  alarm_.set_close_reason(reason);
+  alarm_.set_closed_row(timeline.rows() - 1);
+  if (const auto time = timeline.last_time()) *alarm_.mutable_closed_time() = ToTimestamp(*time);
+}
+
+void Episode::Persist(Archive& archive) {
+  archive.Version("alarm", 1);
+  archive(alarm_, told_detectors_, told_row_);
+  archive.Resized(tracks_, Track(channels_));
+  archive.Resized(past_);
+  archive.Resized(told_channels_);
+}
+
+}  // namespace lockstep

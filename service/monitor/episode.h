@@ -1,0 +1,56 @@
+// One open alarm: the tracks that keep it open, and what they have seen.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lockstep/v1/alarm.pb.h"
+#include "service/monitor/scan_order.h"
+#include "service/monitor/timeline.h"
+#include "service/monitor/track.h"
+
+namespace lockstep {
+
+class Episode {
+ public:
+  // To restore into.
+  explicit Episode(size_t channels) : channels_(channels) {}
+  Episode(size_t channels, uint64_t id, const Timeline& timeline);
+
+  uint64_t id() const { return alarm_.id(); }
+  uint64_t opened_row() const { return alarm_.opened_row(); }
+  std::vector<Track>& tracks() { return tracks_; }
+  const std::vector<Track>& tracks() const { return tracks_; }
+
+  void AddEvidence(const Crossing& crossing, uint64_t row);
+  // Keeps what ended tracks saw. Returns whether any had ended.
+  bool RetireEndedTracks();
+
+  // Every channel that a track has, or had when it ended.
+  std::vector<uint32_t> Channels() const;
+  // Whether any part of the episode began within `slack` rows of `row`.
+  bool BeganNear(uint64_t row, uint64_t slack) const;
+
+  // Brings the alarm up to date. Returns whether that is news: other channels, another pattern or
+  // another detector, or figures that rest on twice the rows.
+  bool Refresh(const v1::StreamConfig& config, const ScanOrder& order, const Timeline& timeline);
+  void Close(v1::CloseReason reason, const Timeline& timeline);
+  const v1::Alarm& alarm() const { return alarm_; }
+
+  void Persist(Archive& archive);
+
+ private:
+  // Strongest first.
+  std::vector<const Sighting*> Sightings() const;
+
+  size_t channels_;
+  std::vector<Track> tracks_;
+  std::vector<Sighting> past_;
+  v1::Alarm alarm_;
+  // What was last told.
+  std::vector<uint32_t> told_channels_;
+  uint64_t told_detectors_ = 0;
+  uint64_t told_row_ = 0;
+};
+
+}  // namespace lockstep

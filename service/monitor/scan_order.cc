@@ -1,0 +1,66 @@
+#include "service/monitor/scan_order.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <string_view>
+#include <unordered_map>
+
+namespace lockstep {
+namespace {
+
+// "a/b/c" gives "a", "a/b" and "a/b/c".
+std::vector<std::string_view> GroupAndParents(std::string_view group) {
+  std::vector<std::string_view> paths;
+  for (size_t end = 1; end <= group.size(); ++end) {
+    if (end == group.size() || group[end] == '/') paths.push_back(group.substr(0, end));
+  }
+  return paths;
+}
+
+}  // namespace
+
+ScanOrder::ScanOrder(const v1::StreamConfig& config) : columns_(config.channels_size()) {
+  std::unordered_map<std::string_view, uint32_t> first_columns;
+  std::vector<std::vector<uint32_t>> keys(columns_.size());
+  for (int column = 0; column < config.channels_size(); ++column) {
+    for (const std::string_view path : GroupAndParents(config.channels(column).group())) {
+      keys[column].push_back(first_columns.try_emplace(path, column).first->second);
+    }
+    keys[column].push_back(std::numeric_limits<uint32_t>::max());
+  }
+  std::iota(columns_.begin(), columns_.end(), 0);
+  std::ranges::stable_sort(columns_, [&](uint32_t a, uint32_t b) { return keys[a] < keys[b]; });
+  is_config_order_ = std::ranges::is_sorted(columns_);
+
+  std::unordered_map<std::string_view, size_t> indices;
+  for (uint32_t position = 0; position < columns_.size(); ++position) {
+    const v1::Channel& channel = config.channels(static_cast<int>(columns_[position]));
+    for (const std::string_view path : GroupAndParents(channel.group())) {
+      const auto [entry, is_new] = indices.try_emplace(path, groups_.size());
+      if (is_new) {
+        groups_.push_back({position, position});
+        group_names_.emplace_back(path);
+      }
+      ++groups_[entry->second].end;
+    }
+  }
+}
+
+std::vector<std::string> ScanOrder::GroupsCovering(std::vector<uint32_t> positions) const {
+  std::ranges::sort(positions);
+  std::vector<std::string> names;
+  uint32_t covered = 0;
+  for (size_t i = 0; i < groups_.size(); ++i) {
+    const Interval group = groups_[i];
+    if (group.begin < covered) continue;
+    const auto inside = std::ranges::lower_bound(positions, group.end) -
+                        std::ranges::lower_bound(positions, group.begin);
+    if (2 * inside <= group.size()) continue;
+    names.push_back(group_names_[i]);
+    covered = group.end;
+  }
+  return names;
+}
+
+}  // namespace lockstep

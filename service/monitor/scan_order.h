@@ -1,0 +1,37 @@
+// The order in which a stream's channels are scanned: each group's channels side by side.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lockstep/v1/config.pb.h"
+#include "service/stats/dyadic_sums.h"
+
+namespace lockstep {
+
+// Groups come in the order of their first channels, then the channels that have no group. Within
+// a group, channels keep their order.
+class ScanOrder {
+ public:
+  explicit ScanOrder(const v1::StreamConfig& config);
+
+  // The index in the config of the channel at each position.
+  const std::vector<uint32_t>& columns() const { return columns_; }
+  bool is_config_order() const { return is_config_order_; }
+
+  // Every group and every parent of one, parents first.
+  const std::vector<Interval>& groups() const { return groups_; }
+
+  // The widest groups that have more than half of their channels among `positions`.
+  std::vector<std::string> GroupsCovering(std::vector<uint32_t> positions) const;
+
+ private:
+  std::vector<uint32_t> columns_;
+  bool is_config_order_;
+  std::vector<Interval> groups_;
+  std::vector<std::string> group_names_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,59 @@
+#include "service/monitor/timeline.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+
+namespace lockstep {
+namespace {
+
+constexpr double kMemoryRows = 1000;
+// A weekend counts toward the usual spacing; an outage counts for no more than this many rows.
+constexpr double kLongestStep = 10;
+
+}  // namespace
+
+void Timeline::AddRow(std::optional<int64_t> time) {
+  if (time) {
+    if (const std::optional<int64_t> last = last_time()) {
+      // Unsigned, because two times can be further apart than a signed count holds.
+      const auto nanoseconds = static_cast<uint64_t>(*time) - static_cast<uint64_t>(*last);
+      double step = static_cast<double>(nanoseconds) / 1e9;
+      if (spacing_seconds_ > 0) step = std::min(step, kLongestStep * spacing_seconds_);
+      spacing_seconds_ +=
+          (step - spacing_seconds_) / std::min(static_cast<double>(rows_), kMemoryRows);
+    }
+    times_.resize(kRecentRows);
+    times_[rows_ % kRecentRows] = *time;
+  }
+  ++rows_;
+}
+
+std::optional<int64_t> Timeline::TimeOf(uint64_t row) const {
+  if (times_.empty() || row >= rows_ || rows_ - row > kRecentRows) return std::nullopt;
+  return times_[row % kRecentRows];
+}
+
+std::optional<double> Timeline::RowsIn(const v1::Span& span) const {
+  if (span.has_rows()) return static_cast<double>(span.rows());
+  if (!span.has_time()) return std::nullopt;
+  return RowsIn(static_cast<double>(span.time().seconds()) + span.time().nanos() / 1e9);
+}
+
+std::optional<double> Timeline::RowsIn(double seconds) const {
+  if (spacing_seconds_ <= 0) return std::nullopt;
+  return seconds / spacing_seconds_;
+}
+
+void Timeline::Persist(Archive& archive) {
+  archive.Version("timeline", 1);
+  archive(rows_, spacing_seconds_);
+  archive.Resized(times_);
+  archive.Require(times_.empty() || times_.size() == kRecentRows);
+}
+
+google::protobuf::Timestamp ToTimestamp(int64_t nanoseconds) {
+  return google::protobuf::util::TimeUtil::NanosecondsToTimestamp(nanoseconds);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,41 @@
+// A stream's row count and times: when recent rows happened, and how many rows a duration is.
+#pragma once
+
+#include <google/protobuf/timestamp.pb.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "lockstep/v1/config.pb.h"
+#include "service/baseline/archive.h"
+
+namespace lockstep {
+
+class Timeline {
+ public:
+  // The times that are kept, which is as far back as an onset can be.
+  static constexpr size_t kRecentRows = 512;
+
+  void AddRow(std::optional<int64_t> time);
+
+  uint64_t rows() const { return rows_; }
+  // For one of the recent rows, in a stream with times.
+  std::optional<int64_t> TimeOf(uint64_t row) const;
+  std::optional<int64_t> last_time() const { return TimeOf(rows_ - 1); }
+
+  // Nothing for an unset span, or for a duration while the spacing of rows is not known.
+  std::optional<double> RowsIn(const v1::Span& span) const;
+  std::optional<double> RowsIn(double seconds) const;
+
+  void Persist(Archive& archive);
+
+ private:
+  uint64_t rows_ = 0;
+  double spacing_seconds_ = 0;
+  std::vector<int64_t> times_;  // a ring; empty in a stream without times
+};
+
+google::protobuf::Timestamp ToTimestamp(int64_t nanoseconds);
+
+}  // namespace lockstep

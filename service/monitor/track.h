@@ -1,0 +1,66 @@
+// Follows one finding from row to row: dates it, names its channels, and tells when it has ended.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "service/baseline/baseline.h"
+#include "service/detect/bank.h"
+#include "service/monitor/shape.h"
+#include "service/monitor/sighting.h"
+
+namespace lockstep {
+
+// A detector searches everywhere, so it needs a high threshold and its evidence lingers. A track
+// knows where to look. It keeps a CUSUM of the evidence that its members are ordinary again, which
+// is the alarm's hysteresis.
+class Track {
+ public:
+  // Whether a channel belongs to another alarm, and so may not be named.
+  using IsTaken = std::function<bool(uint32_t)>;
+
+  // To restore into.
+  explicit Track(size_t channels);
+  // Dates the crossing, which happened on `row`. Review must follow.
+  Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row);
+
+  // Takes the baseline's newest row.
+  void Step(const Baseline& baseline);
+
+  // Reviews are frequent at first, and only on rows where the event is clearly still going on.
+  bool WantsReview(uint64_t row) const { return row >= next_review_ && quiet_rows_ == 0; }
+  void Review(const Baseline& baseline, uint64_t row, const IsTaken& is_taken);
+
+  bool ended() const;
+  uint32_t detector() const { return detector_; }
+  const std::vector<Member>& seed() const { return seed_; }
+  const std::vector<Member>& members() const { return members_; }
+  const Sighting& sighting() const { return sighting_; }
+
+  // Whether these channels, as a set, had already shown this track's pattern at its last review.
+  bool Explains(std::span<const Member> channels) const;
+
+  void Persist(Archive& archive);
+
+ private:
+  float UsualVariance() const;
+  void Measure(const RowRing& history, uint64_t row, size_t most_rows);
+  void Describe(const Baseline& baseline, uint64_t row, std::span<const Named> named);
+
+  size_t channels_;
+  uint32_t detector_ = 0;
+  Shape shape_;
+  std::vector<Member> seed_;
+  std::vector<Member> members_;
+  Tally tally_;
+  std::vector<float> scores_;
+  Sighting sighting_;
+  uint64_t first_row_ = 0;
+  uint64_t next_review_ = 0;
+  float size_ = 0;   // the signal's mean, or its variance, in the event
+  float doubt_ = 0;  // the evidence that it has ended
+  uint32_t quiet_rows_ = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,98 @@
+#include "service/stats/row_kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "service/stats/row_kernels.cc"
+#include <hwy/foreach_target.h>
+
+#include "service/stats/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::HWY_NAMESPACE {
+
+size_t SplitMissing(const float* row, size_t size, float* values, float* present) {
+  size_t count = 0;
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec value = Get(row + i);
+    const Mask there = Present(value);
+    Put(Where(there, value), values + i);
+    Put(Where(there, All(1)), present + i);
+    count += hn::CountTrue(kFloat, there);
+  }
+  return count;
+}
+
+void Add(const float* left, const float* right, size_t size, float* sums) {
+  for (size_t i = 0; i < size; i += kStep) Put(Get(left + i) + Get(right + i), sums + i);
+}
+
+void AddPresent(const float* row, size_t size, float* sums, float* counts) {
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec value = Get(row + i);
+    AddTo(Where(Present(value), value), sums + i);
+    AddTo(Where(Present(value), All(1)), counts + i);
+  }
+}
+
+void TakeStandardSums(float* sums, float* counts, size_t size, float* row) {
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec count = Get(counts + i);
+    Put(hn::IfThenElse(count > All(0), Get(sums + i) / hn::Sqrt(count), All(kMissing)), row + i);
+    Put(All(0), sums + i);
+    Put(All(0), counts + i);
+  }
+}
+
+void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares) {
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec value = Get(row + i);
+    AddTo(Where(Present(value), value * All(weight)), sums + i);
+    AddTo(Where(Present(value), All(weight * weight)), squares + i);
+  }
+}
+
+float MaxOf(const float* values, size_t count) {
+  Vec most = All(0);
+  size_t i = 0;
+  for (; i + kStep <= count; i += kStep) most = hn::Max(most, Get(values + i));
+  return Highest(hn::Max(most, Where(hn::FirstN(kFloat, count - i), Get(values + i))));
+}
+
+}  // namespace lockstep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep {
+
+HWY_EXPORT(SplitMissing);
+HWY_EXPORT(Add);
+HWY_EXPORT(AddPresent);
+HWY_EXPORT(TakeStandardSums);
+HWY_EXPORT(AddWeighted);
+HWY_EXPORT(MaxOf);
+
+size_t SplitMissing(const float* row, size_t size, float* values, float* present) {
+  return HWY_DYNAMIC_DISPATCH(SplitMissing)(row, size, values, present);
+}
+
+void Add(const float* left, const float* right, size_t size, float* sums) {
+  HWY_DYNAMIC_DISPATCH(Add)(left, right, size, sums);
+}
+
+void AddPresent(const float* row, size_t size, float* sums, float* counts) {
+  HWY_DYNAMIC_DISPATCH(AddPresent)(row, size, sums, counts);
+}
+
+void TakeStandardSums(float* sums, float* counts, size_t size, float* row) {
+  HWY_DYNAMIC_DISPATCH(TakeStandardSums)(sums, counts, size, row);
+}
+
+void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares) {
+  HWY_DYNAMIC_DISPATCH(AddWeighted)(row, size, weight, sums, squares);
+}
+
+float MaxOf(const float* values, size_t count) {
+  return HWY_DYNAMIC_DISPATCH(MaxOf)(values, count);
+}
+
+}  // namespace lockstep
+#endif

@@ -1,0 +1,27 @@
+// Small vector operations on rows. `size` is a multiple of kLanes, and NaN is a missing value.
+#pragma once
+
+#include <cstddef>
+
+namespace lockstep {
+
+// Writes the row with 0 for what is missing, and 1 or 0 for whether it is there. Returns how many
+// values are there.
+size_t SplitMissing(const float* row, size_t size, float* values, float* present);
+
+// Writes left + right, which is missing where either is.
+void Add(const float* left, const float* right, size_t size, float* sums);
+
+// Adds each value that is there to `sums`, and 1 to its `counts`.
+void AddPresent(const float* row, size_t size, float* sums, float* counts);
+
+// Writes sums / √counts, missing where the count is 0, and zeroes both.
+void TakeStandardSums(float* sums, float* counts, size_t size, float* row);
+
+// For each value that is there, adds weight × value to `sums` and weight² to `squares`.
+void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares);
+
+// The largest of `count` non-negative values. May read, but ignores, kLanes values past them.
+float MaxOf(const float* values, size_t count);
+
+}  // namespace lockstep
