@@ -13,3 +13,7 @@ function(lockstep_test name)
 endfunction()
 
 add_subdirectory(support)
+
+find_package(benchmark REQUIRED)
+add_executable(monitor_bench bench/monitor_bench.cc)
+target_link_libraries(monitor_bench PRIVATE lockstep_monitor benchmark::benchmark)

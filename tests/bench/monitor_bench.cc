@@ -1,0 +1,67 @@
+// Monitor alone, on one core, at default settings: speed, memory and the time to create one.
+#include <benchmark/benchmark.h>
+#include <malloc.h>
+
+#include <random>
+#include <vector>
+
+#include "service/monitor/monitor.h"
+
+namespace lockstep {
+namespace {
+
+// Far more rows than any window, so that going round again looks like more noise.
+constexpr size_t kFewestRows = 1500;
+constexpr size_t kFewestValues = 8'000'000;
+
+v1::StreamConfig Config(size_t channels) {
+  v1::StreamConfig config;
+  for (size_t i = 0; i < channels; ++i) config.add_channels()->set_name(std::to_string(i));
+  return config;
+}
+
+std::vector<float> Noise(size_t channels) {
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  std::vector<float> values(std::max(kFewestRows, kFewestValues / channels) * channels);
+  for (float& value : values) value = normal(random);
+  return values;
+}
+
+double HeapBytes() {
+  const auto heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd);
+}
+
+void Apply(benchmark::State& state) {
+  const auto channels = static_cast<size_t>(state.range(0));
+  const std::vector<float> values = Noise(channels);
+  const Rows rows{std::span<const float>(values)};
+  const double heap_before = HeapBytes();
+  const auto bytes_per_channel = [&] {
+    return (HeapBytes() - heap_before) / static_cast<double>(channels);
+  };
+  Monitor monitor = *Monitor::Create(Config(channels));
+  monitor.Apply(rows);
+  state.counters["bytes/channel, early"] = bytes_per_channel();
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(monitor.Apply(rows));
+  state.counters["bytes/channel, late"] = bytes_per_channel();
+  state.counters["rows"] = static_cast<double>(monitor.rows());
+  state.counters["values/s"] = {static_cast<double>(values.size()),
+                                benchmark::Counter::kIsIterationInvariantRate};
+}
+BENCHMARK(Apply)
+    ->ArgsProduct({{16, 128, 1024, 10'000, 100'000}})
+    ->MinTime(2)
+    ->Unit(benchmark::kMillisecond);
+
+void Create(benchmark::State& state) {
+  const v1::StreamConfig config = Config(state.range(0));
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(Monitor::Create(config));
+}
+BENCHMARK(Create)->ArgsProduct({{16, 1024, 100'000}})->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace lockstep
+
+BENCHMARK_MAIN();
