@@ -35,6 +35,7 @@ add_subdirectory(service/ingest)
 add_subdirectory(service/store)
 add_subdirectory(service/server)
 add_subdirectory(client/cpp)
+add_subdirectory(client/cli)
 
 if(LOCKSTEP_TESTS)
   enable_testing()

@@ -1,4 +1,22 @@
-add_library(lockstep_ingest batch.cc)
+find_package(FastFloat REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+add_library(lockstep_ingest
+  batch.cc
+  csv_table.cc
+  dates.cc
+  file.cc
+  groups.cc
+  header.cc
+  input.cc
+  layout.cc
+  message.cc
+  npy_table.cc
+  numbers.cc
+  records.cc
+  row_order.cc
+  table.cc
+  time_reader.cc)
 target_link_libraries(lockstep_ingest
-  PUBLIC lockstep_monitor absl::strings fmt::fmt
-  PRIVATE absl::flat_hash_map absl::time)
+  PUBLIC lockstep_monitor absl::strings absl::time fmt::fmt
+  PRIVATE absl::flat_hash_map FastFloat::fast_float ${CSV_LIBRARY})

@@ -1,0 +1,35 @@
+// The API's messages in words.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <string>
+#include <vector>
+
+#include "lockstep/v1/alarm.pb.h"
+#include "lockstep/v1/config.pb.h"
+#include "lockstep/v1/status.pb.h"
+
+namespace lockstep {
+
+// Puts one stream's alarms and status into lines, with times in the stream's zone.
+class Describer {
+ public:
+  explicit Describer(const v1::Settings& settings);
+
+  std::vector<std::string> Alarm(const v1::Alarm& alarm) const;
+  std::vector<std::string> Event(const std::string& stream, const v1::AlarmEvent& event) const;
+  std::vector<std::string> Status(const v1::StreamStatus& status) const;
+
+ private:
+  std::string Time(const google::protobuf::Timestamp& time) const;
+  std::string Row(uint64_t row, bool has_time, const google::protobuf::Timestamp& time) const;
+  std::string Closing(const v1::Alarm& alarm) const;
+
+  absl::TimeZone zone_;
+};
+
+// Prints an alarm as JSON, or as a paragraph.
+void PrintAlarm(const v1::Alarm& alarm, const Describer& describer, bool json);
+
+}  // namespace lockstep

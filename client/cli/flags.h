@@ -1,0 +1,30 @@
+// Flags that several commands share, and the pieces that flags are made of.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "client/cli/command.h"
+#include "service/ingest/table.h"
+
+namespace lockstep {
+
+std::function<absl::Status(const std::string&)> StoreIn(std::string& target);
+
+// A whole number, which may be written 10000, 10,000, 10_000 or 1e4.
+absl::StatusOr<uint64_t> ParseCount(const std::string& text);
+
+// The position of `text` among the lower-case `choices`, in any letter case.
+absl::StatusOr<size_t> ParseChoice(const std::string& text,
+                                   const std::vector<std::string>& choices);
+
+Flag JsonFlag(bool& json);
+
+// The flags that overrule what is worked out about a file.
+std::vector<Flag> TableFlags(TableOptions& options);
+
+}  // namespace lockstep

@@ -1,0 +1,52 @@
+// The file that `scan` and `send` read, and the stream that it describes.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/cli/command.h"
+#include "lockstep/v1/config.pb.h"
+#include "service/ingest/table.h"
+
+namespace lockstep {
+
+struct SourceOptions {
+  std::string path;
+  std::string groups_path;
+  // Only what the user gave.
+  v1::Settings settings;
+  TableOptions table;
+};
+
+// FILE, the stream's settings, --groups and the flags on reading CSV.
+std::vector<Flag> SourceFlags(SourceOptions& options);
+
+// Tells the user what the reader notes and how far it has come. Its errors name the file.
+class Source {
+ public:
+  static absl::StatusOr<Source> Open(const SourceOptions& options);
+
+  // The file's channels with their groups, and the settings as given.
+  const v1::StreamConfig& config() const { return config_; }
+
+  // Hands every row to `take`, `batch_rows` at a time. Stops at the first error of either.
+  absl::Status Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take);
+
+ private:
+  Source(std::string name, std::unique_ptr<Table> table);
+  absl::Status AddGroups(const SourceOptions& options);
+  void TellNotes();
+
+  std::string name_;
+  std::unique_ptr<Table> table_;
+  v1::StreamConfig config_;
+};
+
+size_t CountRows(const Rows& rows, size_t channels);
+
+}  // namespace lockstep

@@ -1,0 +1,88 @@
+#include "client/cli/terminal.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/util/json_util.h>
+#include <unicode/utf8.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <stdexcept>
+
+#include "service/ingest/message.h"
+
+namespace lockstep {
+namespace {
+
+bool progress_is_showing = false;
+
+void Write(std::FILE* stream, const std::string& text) {
+  if (progress_is_showing) std::fputs("\r\x1b[K", stderr);
+  progress_is_showing = false;
+  std::fwrite(text.data(), 1, text.size(), stream);
+}
+
+bool IsPrintable(UChar32 code) {
+  const bool control = code < 0x20 || (code >= 0x7f && code <= 0x9f);
+  const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return !control && !reorders;
+}
+
+std::chrono::milliseconds ReportInterval(bool in_place) {
+  return std::chrono::milliseconds(in_place ? 500 : 10'000);
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  std::string printable;
+  for (size_t end = 0; end < text.size();) {
+    const size_t begin = end;
+    UChar32 code = 0;
+    U8_NEXT(bytes, end, text.size(), code);
+    if (IsPrintable(code)) {
+      printable += text.substr(begin, end - begin);
+    } else {
+      for (size_t i = begin; i < end; ++i) printable += fmt::format("\\x{:02x}", bytes[i]);
+    }
+  }
+  return printable;
+}
+
+void PrintLine(std::string_view line) { Write(stdout, Printable(line) + '\n'); }
+
+void PrintJson(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.always_print_primitive_fields = true;
+  std::string json;
+  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
+  if (!status.ok()) throw std::runtime_error("cannot write JSON: " + status.ToString());
+  Write(stdout, json + '\n');
+}
+
+absl::Status FlushResults() {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return absl::OkStatus();
+  return absl::ErrnoToStatus(errno != 0 ? errno : EIO, "cannot write the results");
+}
+
+void Tell(std::string_view message) { Write(stderr, "lockstep: " + Printable(message) + '\n'); }
+
+Progress::Progress()
+    : in_place_(isatty(STDERR_FILENO) == 1),
+      next_report_(std::chrono::steady_clock::now() + ReportInterval(in_place_)) {}
+
+Progress::~Progress() { Write(stderr, ""); }
+
+void Progress::Update(uint64_t rows, std::optional<double> fraction) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_report_) return;
+  next_report_ = now + ReportInterval(in_place_);
+  std::string report = "lockstep: read " + Counted(rows, "row");
+  if (fraction) report += fmt::format(" ({:.0f}%)", 100 * *fraction);
+  Write(stderr, in_place_ ? report : report + '\n');
+  progress_is_showing = in_place_;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,47 @@
+// Results go to standard output; progress, warnings and errors to standard error.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace google::protobuf {
+class Message;
+}
+
+namespace lockstep {
+
+// Escapes whatever a terminal could take as a command: control characters, marks that reorder
+// text, and bytes that are not UTF-8.
+std::string Printable(std::string_view text);
+
+// One line of results, made printable.
+void PrintLine(std::string_view line);
+// One line of JSON, with the proto's field names and with zero values.
+void PrintJson(const google::protobuf::Message& message);
+// Fails if any result could not be written.
+absl::Status FlushResults();
+
+// One line on standard error, made printable.
+void Tell(std::string_view message);
+
+// Says how far long work has come: in place on a terminal, and now and then in a log.
+class Progress {
+ public:
+  Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void Update(uint64_t rows, std::optional<double> fraction);
+
+ private:
+  bool in_place_;
+  std::chrono::steady_clock::time_point next_report_;
+};
+
+}  // namespace lockstep

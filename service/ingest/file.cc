@@ -1,0 +1,64 @@
+#include "service/ingest/file.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+namespace lockstep {
+
+absl::StatusOr<File> File::Open(const std::string& path) {
+  std::FILE* stream = path == "-" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re");
+  if (stream == nullptr) return absl::ErrnoToStatus(errno, "cannot open");
+  return File(stream);
+}
+
+absl::StatusOr<File> File::Temporary() {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string folder = chosen != nullptr ? chosen : "/tmp";
+  std::string path = folder + "/lockstep-XXXXXX";
+  const int descriptor = mkstemp(path.data());
+  if (descriptor < 0) {
+    return absl::ErrnoToStatus(errno, "cannot make a temporary file in " + folder);
+  }
+  unlink(path.c_str());
+  return File(fdopen(descriptor, "r+"));
+}
+
+File::File(std::FILE* stream) : stream_(stream, &std::fclose) {
+  struct stat info {};
+  // Standard input may be a file that someone else has read part of; that counts as a pipe.
+  if (fstat(descriptor(), &info) == 0 && S_ISREG(info.st_mode) &&
+      lseek(descriptor(), 0, SEEK_CUR) == 0) {
+    size_ = info.st_size;
+  }
+}
+
+absl::StatusOr<size_t> File::ReadSome(std::span<char> into) {
+  const ssize_t count =
+      size_ ? pread(descriptor(), into.data(), into.size(), static_cast<off_t>(position_))
+            : read(descriptor(), into.data(), into.size());
+  if (count < 0) return absl::ErrnoToStatus(errno, "cannot read");
+  position_ += count;
+  return count;
+}
+
+absl::Status File::ReadAt(uint64_t offset, std::span<char> into) const {
+  const ssize_t count = pread(descriptor(), into.data(), into.size(), static_cast<off_t>(offset));
+  if (count < 0) return absl::ErrnoToStatus(errno, "cannot read");
+  if (static_cast<size_t>(count) < into.size()) return absl::DataLossError("the file is cut short");
+  return absl::OkStatus();
+}
+
+absl::Status File::Append(std::span<const char> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor(), bytes.data(), bytes.size());
+    if (count < 0) return absl::ErrnoToStatus(errno, "cannot write a temporary file");
+    size_ = size_.value_or(0) + count;
+    bytes = bytes.subspan(count);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace lockstep

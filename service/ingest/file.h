@@ -1,0 +1,46 @@
+// An open file.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace lockstep {
+
+class File {
+ public:
+  // "-" is standard input.
+  static absl::StatusOr<File> Open(const std::string& path);
+  // A nameless file in TMPDIR, which is gone once it is closed.
+  static absl::StatusOr<File> Temporary();
+
+  // Nothing for a pipe or a terminal.
+  std::optional<uint64_t> size() const { return size_; }
+
+  // Reads the next bytes, as many as are ready; 0 only at the end.
+  absl::StatusOr<size_t> ReadSome(std::span<char> into);
+  // Fills `into`. Needs a file with a size.
+  absl::Status ReadAt(uint64_t offset, std::span<char> into) const;
+  absl::Status Append(std::span<const char> bytes);
+  void Rewind() { position_ = 0; }
+
+ private:
+  explicit File(std::FILE* stream);
+  int descriptor() const { return fileno(stream_.get()); }
+
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
+  std::optional<uint64_t> size_;
+  uint64_t position_ = 0;
+};
+
+template <typename T>
+std::span<char> BytesOf(std::span<T> values) {
+  return {reinterpret_cast<char*>(values.data()), values.size_bytes()};
+}
+
+}  // namespace lockstep

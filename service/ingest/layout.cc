@@ -1,0 +1,283 @@
+#include "service/ingest/layout.h"
+
+#include <absl/strings/match.h>
+
+#include <cmath>
+#include <unordered_map>
+#include <utility>
+
+#include "service/ingest/header.h"
+#include "service/ingest/message.h"
+
+namespace lockstep {
+namespace {
+
+absl::StatusOr<size_t> FindColumn(const Header& header, const std::string& name,
+                                  std::string_view flag) {
+  auto found = std::ranges::find(header.columns, name, &Column::name);
+  if (found == header.columns.end()) {
+    found = std::ranges::find_if(header.columns, [&name](const Column& column) {
+      return absl::EqualsIgnoreCase(column.name, name);
+    });
+  }
+  if (found == header.columns.end())
+    return BadInput("{}: no column is named {}", flag, Quote(name));
+  return found - header.columns.begin();
+}
+
+// One cell that can be read only one way settles the decimal mark for the whole file.
+absl::StatusOr<NumberStyle> FindNumberStyle(const Header& header, char separator) {
+  int64_t points_less_commas = 0;
+  absl::Status doubt;
+  for (const Record& row : header.rows) {
+    for (size_t i = 0; i < header.columns.size(); ++i) {
+      if (header.columns[i].kind != CellKind::kNumber) continue;
+      const std::string_view cell = CellAt(row, i);
+      const std::optional<double> point = ParseNumber(cell, {'.', true});
+      const std::optional<double> comma = ParseNumber(cell, {',', true});
+      points_less_commas += (point ? 1 : 0) - (comma ? 1 : 0);
+      const bool two_readings = point && comma && std::islessgreater(*point, *comma);
+      // 1.234 is taken as it stands, except among semicolons, the mark of a decimal-comma locale.
+      if (two_readings && doubt.ok() && (separator == ';' || cell.find(',') != cell.npos)) {
+        doubt = BadInput("line {}, column {}: {} may be {} or {}; give --decimal point or comma",
+                         row.line, i + 1, Quote(cell), *point, *comma);
+      }
+    }
+    if (std::abs(points_less_commas) > 100) break;
+  }
+  if (points_less_commas != 0) return NumberStyle{points_less_commas > 0 ? '.' : ',', true};
+  if (!doubt.ok()) return doubt;
+  return NumberStyle{};
+}
+
+std::vector<double> NumbersIn(const Header& header, size_t column, NumberStyle style) {
+  std::vector<double> numbers;
+  for (const Record& row : header.rows) {
+    if (const auto number = ParseNumber(CellAt(row, column), style)) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+// Whether nearly all steps go the same way, as those of times do and of temperatures do not.
+bool IsOrdered(const std::vector<double>& numbers) {
+  int64_t rises_less_falls = 0;
+  for (size_t i = 1; i < numbers.size(); ++i) {
+    rises_less_falls +=
+        (numbers[i] > numbers[i - 1] ? 1 : 0) - (numbers[i] < numbers[i - 1] ? 1 : 0);
+  }
+  return 10 * static_cast<size_t>(std::abs(rises_less_falls)) >= 7 * (numbers.size() - 1);
+}
+
+std::optional<size_t> GuessTimeColumn(const Header& header, NumberStyle style) {
+  std::optional<size_t> best;
+  int best_rank = 0;
+  for (size_t i = 0; i < header.columns.size(); ++i) {
+    const auto& [name, kind] = header.columns[i];
+    const bool named = IsTimeName(name);
+    // T is as likely to be a temperature or a ticker.
+    const bool surely_named = named && i == 0 && name.size() > 2;
+    int rank = 0;
+    if (kind == CellKind::kDate) {
+      rank = named ? 4 : 2;
+    } else if (kind == CellKind::kNumber && named) {
+      rank = surely_named ? 3 : static_cast<int>(IsOrdered(NumbersIn(header, i, style)));
+    } else if (kind == CellKind::kText && surely_named) {
+      // Better an error about its dates than rows that silently lose their times.
+      rank = 1;
+    }
+    if (rank > best_rank) best = i;
+    best_rank = std::max(best_rank, rank);
+  }
+  return best;
+}
+
+// Nothing for digits that spell dates, as 20240304 does.
+std::optional<TimeUnit> GuessTimeUnit(const Header& header, size_t column, NumberStyle style,
+                                      std::vector<std::string>& notes) {
+  if (std::ranges::all_of(header.rows, [column](const Record& row) {
+        const std::optional<WrittenTime> time = ParseWrittenTime(CellAt(row, column));
+        return time && time->Civil(DateOrder::kYearFirst);
+      })) {
+    return std::nullopt;
+  }
+  const std::string& name = header.columns[column].name;
+  const std::vector<std::string> words = NameWords(name);
+  const auto says = [&words](std::string_view word) { return std::ranges::count(words, word) > 0; };
+  if (says("ns")) return TimeUnit::kNanoseconds;
+  if (says("us")) return TimeUnit::kMicroseconds;
+  if (says("ms")) return TimeUnit::kMilliseconds;
+  if (says("s") || says("sec") || says("seconds")) return TimeUnit::kSeconds;
+
+  // Only one unit puts a count since 1970 between the years 1973 and 5000.
+  const std::vector<double> numbers = NumbersIn(header, column, style);
+  const double typical = numbers.empty() ? 0 : numbers[numbers.size() / 2];
+  if (typical >= 1e17) return TimeUnit::kNanoseconds;
+  if (typical >= 1e14) return TimeUnit::kMicroseconds;
+  if (typical >= 1e11) return TimeUnit::kMilliseconds;
+  if (typical >= 1e8) return TimeUnit::kSeconds;
+  const bool days = (says("date") || says("datetime")) && typical > 20'000 && typical < 80'000;
+  notes.push_back(fmt::format("read column {} as {}; see --time-unit", Quote(name),
+                              days ? "a spreadsheet's count of days" : "seconds"));
+  return days ? TimeUnit::kSpreadsheetDays : TimeUnit::kSeconds;
+}
+
+absl::StatusOr<DateOrder> FindDateOrder(Input& input, const Header& header, const Layout& layout,
+                                        size_t column) {
+  DateOrderPoll poll;
+  for (const Record& row : header.rows) poll.Add(CellAt(row, column));
+  if (const auto order = poll.Winner()) return *order;
+
+  if (absl::Status status = input.MakeSeekable(); !status.ok()) return status;
+  RecordReader reader(input, layout.dialect);
+  while (!poll.Winner() && reader.Next()) {
+    if (reader.line() > header.rows.back().line && column < reader.cells().size()) {
+      poll.Add(reader.cells()[column]);
+    }
+  }
+  if (!reader.status().ok()) return reader.status();
+  input.Rewind();
+  if (const auto order = poll.Winner()) return *order;
+  return BadInput(
+      "line {}, column {}: no date in the file shows whether {} has the day or the month first; "
+      "give --date-order dmy, mdy or ymd",
+      header.rows.front().line, column + 1, Quote(CellAt(header.rows.front(), column)));
+}
+
+// Finds which way time runs, and refuses a file in which times keep coming back with new values.
+absl::Status FindDirection(const Header& header, bool has_labels, TimeColumn& time) {
+  TimeReader reader(time.format);
+  std::unordered_map<int64_t, const Record*> seen;
+  std::vector<uint64_t> repeated_lines;
+  std::optional<int64_t> previous;
+  int64_t rises_less_falls = 0;
+  std::string joined;
+  for (const Record& row : header.rows) {
+    const absl::StatusOr<int64_t> read = reader.Read(time.Text(row.cells, joined));
+    if (!read.ok()) continue;
+    const auto [first, is_new] = seen.emplace(*read, &row);
+    if (!is_new && first->second->cells != row.cells) repeated_lines.push_back(row.line);
+    if (previous && *read != *previous) rises_less_falls += *read > *previous ? 1 : -1;
+    previous = *read;
+  }
+  time.newest_first = rises_less_falls < 0;
+  if (repeated_lines.size() < 2 || repeated_lines.size() * 5 < header.rows.size() * 2) {
+    return absl::OkStatus();
+  }
+  if (has_labels) return LongFormError(repeated_lines.front());
+  return BadInput(
+      "line {}: rows keep sharing a time, so many would be skipped; save finer times and one "
+      "column per channel, or give --time-column none to take the rows as they come",
+      repeated_lines.front());
+}
+
+absl::StatusOr<std::optional<TimeColumn>> FindTimeColumn(Input& input, const Header& header,
+                                                         const TableOptions& options,
+                                                         Layout& layout) {
+  if (options.time_column == "none") return std::nullopt;
+  std::optional<size_t> column = GuessTimeColumn(header, layout.numbers);
+  if (!options.time_column.empty()) {
+    const absl::StatusOr<size_t> named = FindColumn(header, options.time_column, "--time-column");
+    if (!named.ok()) return named.status();
+    column = *named;
+  }
+  if (!column) return std::nullopt;
+
+  TimeColumn time{.column = *column,
+                  .format = {options.time_unit, layout.numbers, {}, options.timezone}};
+  if (!options.time_unit && header.columns[*column].kind == CellKind::kNumber) {
+    time.format.unit = GuessTimeUnit(header, *column, layout.numbers, layout.notes);
+  }
+  if (time.format.unit) return time;
+
+  const auto clock = std::ranges::find(header.columns, CellKind::kTimeOfDay, &Column::kind);
+  const bool dates_only = std::ranges::none_of(header.rows, [&time](const Record& row) {
+    return CellAt(row, time.column).find(':') != std::string_view::npos;
+  });
+  if (clock != header.columns.end() && dates_only) {
+    time.clock_column = clock - header.columns.begin();
+  }
+  const absl::StatusOr<DateOrder> order =
+      options.date_order ? *options.date_order : FindDateOrder(input, header, layout, *column);
+  if (!order.ok()) return order.status();
+  time.format.date_order = *order;
+  return time;
+}
+
+absl::Status FindChannels(const Header& header, const TableOptions& options, Layout& layout) {
+  std::vector<bool> taken(header.columns.size());
+  for (const std::string& name : options.ignored_columns) {
+    const absl::StatusOr<size_t> column = FindColumn(header, name, "--ignore");
+    if (!column.ok()) return column.status();
+    taken[*column] = true;
+  }
+  if (layout.time) {
+    taken[layout.time->column] = true;
+    taken[layout.time->clock_column.value_or(layout.time->column)] = true;
+  }
+  std::vector<std::string> text_columns;
+  for (size_t i = 0; i < header.columns.size(); ++i) {
+    const auto& [name, kind] = header.columns[i];
+    if (taken[i] || (name.empty() && kind == CellKind::kMissing)) continue;
+    if (name.empty()) {
+      layout.notes.push_back(fmt::format("left out column {}, which has no name", i + 1));
+    } else if (kind == CellKind::kNumber || kind == CellKind::kMissing) {
+      layout.channel_columns.push_back(i);
+    } else {
+      text_columns.push_back(name);
+      if (kind == CellKind::kText && !layout.label_column) layout.label_column = i;
+    }
+  }
+  if (layout.channel_columns.empty()) {
+    return BadInput("found no column of numbers from line {} on; see --separator and --header-line",
+                    header.data_line);
+  }
+  if (!text_columns.empty()) {
+    layout.notes.push_back(fmt::format("left out {} of text: {}",
+                                       Counted(text_columns.size(), "column"),
+                                       QuoteSome(text_columns)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options) {
+  const absl::StatusOr<Sample> sample = PeekSample(input, options.separator);
+  if (!sample.ok()) return sample.status();
+  Layout layout{.dialect = sample->dialect};
+
+  const absl::StatusOr<Header> header = FindHeader(*sample, options, layout.notes);
+  if (!header.ok()) return header.status();
+  layout.header = header->record.cells;
+  layout.data_line = header->data_line;
+  for (const Column& column : header->columns) layout.names.push_back(column.name);
+
+  const absl::StatusOr<NumberStyle> numbers =
+      options.decimal_mark ? NumberStyle{*options.decimal_mark, true}
+                           : FindNumberStyle(*header, layout.dialect.separator);
+  if (!numbers.ok()) return numbers.status();
+  layout.numbers = *numbers;
+
+  auto time = FindTimeColumn(input, *header, options, layout);
+  if (!time.ok()) return time.status();
+  layout.time = *std::move(time);
+
+  absl::Status status = FindChannels(*header, options, layout);
+  if (layout.time) {
+    status.Update(FindDirection(*header, layout.label_column.has_value(), *layout.time));
+  } else if (options.time_column.empty()) {
+    layout.notes.emplace_back(
+        "found no column of dates, so rows are taken as they come; see --time-column");
+  }
+  if (!status.ok()) return status;
+  return layout;
+}
+
+absl::Status LongFormError(uint64_t line) {
+  return BadInput(
+      "line {} comes back to an earlier time under another label, as in long form (time, name, "
+      "value), which is not read; pivot the file to one column per channel",
+      line);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,59 @@
+// Works out from the first lines of a CSV file how to read the rest.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "service/ingest/input.h"
+#include "service/ingest/numbers.h"
+#include "service/ingest/records.h"
+#include "service/ingest/table.h"
+#include "service/ingest/time_reader.h"
+
+namespace lockstep {
+
+struct TimeColumn {
+  size_t column = 0;
+  // Set if the time of day has a column of its own.
+  std::optional<size_t> clock_column;
+  TimeFormat format;
+  bool newest_first = false;
+
+  // The text of a row's time. It may be kept in `joined`.
+  template <typename Cells>
+  std::string_view Text(const Cells& cells, std::string& joined) const {
+    if (std::max(column, clock_column.value_or(0)) >= cells.size()) return "";
+    if (!clock_column) return cells[column];
+    return joined.assign(cells[column]).append(" ").append(cells[*clock_column]);
+  }
+};
+
+struct Layout {
+  Dialect dialect;
+  NumberStyle numbers;
+  // The header's cells as they are written.
+  std::vector<std::string> header;
+  uint64_t data_line = 0;
+  // One per column; empty for a column without one.
+  std::vector<std::string> names;
+  std::vector<size_t> channel_columns;
+  // The first column of text, which in a long-form file names the channel.
+  std::optional<size_t> label_column;
+  std::optional<TimeColumn> time;
+  std::vector<std::string> notes;
+};
+
+// Leaves the input at its start. It reads past the first lines only to settle the order of dates.
+absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options);
+
+// The error for a file with a row per time and channel.
+absl::Status LongFormError(uint64_t line);
+
+}  // namespace lockstep

@@ -1,0 +1,71 @@
+// Splits CSV text into records of cells.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "service/ingest/input.h"
+
+namespace lockstep {
+
+inline constexpr size_t kMaxRecordBytes = 32 << 20;
+inline constexpr size_t kMaxRecordCells = 1 << 18;
+
+struct Dialect {
+  char separator = ',';
+  // '\n' also covers CR LF.
+  char newline = '\n';
+};
+
+class RecordReader {
+ public:
+  RecordReader(Input& input, Dialect dialect);
+
+  // Moves to the next record that has a cell with something in it. False at the end of the input
+  // and after an error.
+  bool Next();
+
+  // Unquoted and trimmed. Valid until the next call of Next.
+  const std::vector<std::string_view>& cells() const { return cells_; }
+  // Where the record starts, counted from 1.
+  uint64_t line() const { return line_; }
+  const absl::Status& status() const { return input_.status().ok() ? status_ : input_.status(); }
+
+ private:
+  std::string_view NextLine();
+  void SplitPlain(std::string_view line);
+  void SplitQuoted(std::string_view line);
+
+  Input& input_;
+  Dialect dialect_;
+  std::vector<std::string_view> cells_;
+  std::vector<std::string> unquoted_;
+  uint64_t line_ = 0;
+  uint64_t lines_read_ = 0;
+  absl::Status status_;
+};
+
+struct Record {
+  uint64_t line = 0;
+  std::vector<std::string> cells;
+};
+
+// The first records of a file, from which its layout is worked out.
+struct Sample {
+  Dialect dialect;
+  std::vector<Record> records;
+};
+
+// Looks ahead without using up any input. Finds the separator unless one is given.
+absl::StatusOr<Sample> PeekSample(Input& input, std::optional<char> separator);
+
+// Cells become names in the API, which takes only UTF-8.
+absl::Status CheckUtf8(std::string_view cell, uint64_t line);
+
+}  // namespace lockstep

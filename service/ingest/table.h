@@ -1,0 +1,60 @@
+// Reads a file of rows by channels, as a stream.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/monitor/entry.h"
+
+namespace lockstep {
+
+enum class DateOrder { kDayFirst, kMonthFirst, kYearFirst };
+enum class TimeUnit { kSeconds, kMilliseconds, kMicroseconds, kNanoseconds, kSpreadsheetDays };
+
+// What the user has said about a file. Whatever is left unset is worked out from the file.
+struct TableOptions {
+  std::string encoding;
+  std::optional<char> separator;
+  std::optional<char> decimal_mark;
+  // Counted from 1; 0 means that there is no header.
+  std::optional<uint64_t> header_line;
+  // A column's name, or "none".
+  std::string time_column;
+  std::optional<DateOrder> date_order;
+  std::optional<TimeUnit> time_unit;
+  // A zone that has passed CompleteConfig.
+  std::string timezone;
+  std::vector<std::string> missing_spellings;
+  std::vector<std::string> ignored_columns;
+};
+
+// Not thread-safe.
+class Table {
+ public:
+  virtual ~Table() = default;
+
+  // Distinct names, in the order of each row's values.
+  virtual const std::vector<std::string>& channels() const = 0;
+
+  // Up to `max_rows` rows, oldest first, valid until the next call; nothing at the end of the file.
+  virtual absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) = 0;
+
+  // From 0 to 1; nothing if the size of the input is unknown.
+  virtual std::optional<double> FractionRead() const = 0;
+
+  // What the user should know about how the file was read. Each note is returned once: those on
+  // the layout from the start, and counts of skipped rows after the last row.
+  virtual std::vector<std::string> TakeNotes() { return {}; }
+};
+
+// The content decides the format, whatever the file is called. "-" is standard input.
+absl::StatusOr<std::unique_ptr<Table>> OpenTable(const std::string& path,
+                                                 const TableOptions& options);
+
+}  // namespace lockstep
