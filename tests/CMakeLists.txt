@@ -13,6 +13,7 @@ function(lockstep_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(stats)
 
 find_package(benchmark REQUIRED)
 add_executable(monitor_bench bench/monitor_bench.cc)
