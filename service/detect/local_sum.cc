@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "service/detect/detector.h"
-#include "service/detect/kernels.h"
+#include "service/detect/interval_kernel.h"
 #include "service/stats/row_kernels.h"
 
 namespace lockstep {

@@ -103,7 +103,7 @@ class PileDetector final : public Detector {
     pooled_values_ += static_cast<double>(present);
     if (++pooled_rows_ < kPooledRows) return;
     still_.Add(pooled_test_.Surprise(pooled_counts_, pooled_values_), learned_);
-    still_bins_ = pooled_test_.Fullest();
+    if (still_.total > 0) still_bins_ = pooled_test_.Fullest();
     ClearPool();
   }
 

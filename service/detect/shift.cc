@@ -7,12 +7,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
-#include "service/detect/kernels.h"
+#include "service/detect/usual_variance.h"
+#include "service/detect/window_sums.h"
 #include "service/stats/excess_tail.h"
 #include "service/stats/horseshoe.h"
-#include "service/stats/row_kernels.h"
 
 namespace lockstep {
 namespace {
@@ -21,10 +20,10 @@ namespace {
 constexpr std::array<double, 3> kExpectedPastCut = {0.1, 4, 32};
 constexpr float kMemoryRows = 4096;
 // A window's spread is judged from at least this many of its lengths, and remembered for more.
-constexpr float kFewestLengths = 3;
+constexpr uint64_t kFewestLengths = 3;
 constexpr float kFewestRememberedLengths = 16;
-// Running totals return to 0 this often, so that floats keep their digits.
-constexpr uint64_t kRebaseEvery = 1024;
+// Neighbouring windows are so alike that learning from one in this many loses little.
+constexpr uint64_t kLearnEvery = 3;
 
 // In blocks. Each time scale starts where the one below it ends.
 std::vector<uint32_t> WindowLengths(uint32_t block_rows) {
@@ -40,9 +39,9 @@ class ShiftDetector final : public Detector {
         learned_(setup.learned),
         block_rows_(static_cast<float>(setup.block_rows)),
         lengths_(WindowLengths(setup.block_rows)),
-        sums_(lengths_.back() + 1, channels_, 0),
-        counts_(sums_),
-        variances_(lengths_.size(), Floats(Padded(channels_), 1)) {
+        sums_(channels_, lengths_.back()),
+        variances_(lengths_.size(), UsualVariance(channels_)),
+        scores_(Padded(channels_)) {
     cuts_.fill(std::numeric_limits<float>::infinity());
     for (const double expected : kExpectedPastCut) {
       if (expected > static_cast<double>(channels_) / 6) break;
@@ -53,22 +52,13 @@ class ShiftDetector final : public Detector {
   }
 
   float Update(const float* row) override {
-    if (++updates_ % kRebaseEvery == 0) Rebase();
-    const size_t width = sums_.width();
-    for (RowRing* totals : {&sums_, &counts_}) {
-      float* next = totals->Advance();
-      std::copy_n((*totals)[1], width, next);
-    }
-    AddPresent(row, width, sums_[0], counts_[0]);
-    if (lived_ > 0 || std::any_of(row, row + channels_, [](float z) { return !std::isnan(z); })) {
-      ++lived_;
-    }
-
+    if (sums_.Add(row) > 0 || lived_ > 0) ++lived_;
     float highest = 0;
     for (size_t window = 0; window < lengths_.size(); ++window) {
-      const Cuts excesses =
-          SumExcesses(Totals(window), width, cuts_, Trust(window), variances_[window].data());
-      if (learned_ && Lived() < kFewestLengths * static_cast<float>(lengths_[window])) continue;
+      const uint32_t length = lengths_[window];
+      if (learned_ && lived_ % kLearnEvery == 0 && lived_ >= length) Learn(window);
+      if (learned_ && lived_ < kFewestLengths * length) continue;
+      const auto excesses = sums_.SumExcesses(length, variances_[window].precisions(), cuts_);
       for (size_t cut = 0; cut < tails_.size(); ++cut) {
         const float surprise = tails_[cut].Surprise(excesses[cut]);
         if (surprise <= highest) continue;
@@ -81,14 +71,12 @@ class ShiftDetector final : public Detector {
   }
 
   Finding Locate(const float* /*row*/) const override {
-    const WindowTotals totals = Totals(best_window_);
-    const WindowVariance trust = Trust(best_window_);
-    std::vector<float> scores(channels_);
+    Floats scores(Padded(channels_));
+    sums_.Standardise(lengths_[best_window_], scores.data());
+    scores.resize(channels_);
+    const float* precisions = variances_[best_window_].precisions();
     for (size_t i = 0; i < channels_; ++i) {
-      const float count = totals.counts[i] - totals.earlier_counts[i];
-      if (count == 0) continue;
-      scores[i] = (totals.sums[i] - totals.earlier_sums[i]) /
-                  std::sqrt(count * trust.Trusted(variances_[best_window_][i]));
+      scores[i] = std::isnan(scores[i]) ? 0 : scores[i] * std::sqrt(precisions[i]);
     }
     Finding finding{.pattern = v1::PATTERN_SHIFT,
                     .rows = lengths_[best_window_] * static_cast<uint32_t>(block_rows_)};
@@ -105,42 +93,22 @@ class ShiftDetector final : public Detector {
   }
 
   void Forget(std::span<const uint32_t> channels) override {
-    for (const uint32_t channel : channels) {
-      sums_.Fill(channel, 0);
-      counts_.Fill(channel, 0);
-    }
+    for (const uint32_t channel : channels) sums_.Forget(channel);
   }
 
   void Persist(Archive& archive) override {
     archive.Version("shift detector", 1);
-    archive(updates_, lived_, sums_, counts_, variances_);
+    archive(lived_, sums_, variances_);
   }
 
  private:
-  float Lived() const { return static_cast<float>(lived_); }
-
-  WindowTotals Totals(size_t window) const {
-    return {sums_[0], counts_[0], sums_[lengths_[window]], counts_[lengths_[window]]};
-  }
-
-  WindowVariance Trust(size_t window) const {
-    if (!learned_) return {.floor = 1};
+  void Learn(size_t window) {
     const auto length = static_cast<float>(lengths_[window]);
-    const float memory = std::max(kMemoryRows / block_rows_, kFewestRememberedLengths * length);
-    const float seen = std::min(Lived(), memory) + length;
-    // The floor allows for the error in the baseline's own mean.
-    return {.floor = 1 + length / seen,
-            .uncertainty = std::sqrt(4 * length / (3 * seen)),
-            .rate = 1 / seen};
-  }
-
-  void Rebase() {
-    for (RowRing* totals : {&sums_, &counts_}) {
-      for (size_t age = totals->rows(); age-- > 0;) {
-        float* row = (*totals)[age];
-        std::transform(row, row + channels_, (*totals)[0], row, std::minus());
-      }
-    }
+    const float span = std::max<float>(length, kLearnEvery);
+    const float memory = std::max(kMemoryRows / block_rows_, kFewestRememberedLengths * span);
+    const float seen = std::min(static_cast<float>(lived_), memory) + span;
+    sums_.Standardise(lengths_[window], scores_.data());
+    variances_[window].Learn(scores_.data(), kLearnEvery / seen, seen / span);
   }
 
   size_t channels_;
@@ -148,13 +116,12 @@ class ShiftDetector final : public Detector {
   float block_rows_;
   std::vector<uint32_t> lengths_;
   std::vector<ExcessTail> tails_;
-  Cuts cuts_{};
+  WindowSums::Cuts cuts_{};
   float log_tests_ = 0;
-  uint64_t updates_ = 0;
   uint64_t lived_ = 0;  // updates since the first residual
-  RowRing sums_;        // running totals, now and at each earlier block
-  RowRing counts_;
-  std::vector<Floats> variances_;  // per window
+  WindowSums sums_;
+  std::vector<UsualVariance> variances_;  // per window
+  Floats scores_;
   size_t best_window_ = 0;
   size_t best_cut_ = 0;
 };

@@ -1,4 +1,4 @@
-// The detectors' vector kernels.
+// The vector kernel of the localized squared-sum test.
 #pragma once
 
 #include <array>
@@ -8,9 +8,6 @@
 #include "service/stats/lanes.h"
 
 namespace lockstep {
-
-// A squared score counts for at most this many times its usual value in what is learned.
-inline constexpr float kLargestLearnedSquare = 9;
 
 // The localized squared sum tests whether an interval's sum has these multiples of its variance.
 inline constexpr std::array<float, 2> kVarianceRatios = {2, 5};
@@ -33,32 +30,5 @@ struct IntervalLearning {
 // With `learning`, also tracks the usual correlations. Returns the highest evidence.
 float UpdateIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts,
                       const IntervalLearning* learning);
-
-// Running totals per channel, now and at the start of a window.
-struct WindowTotals {
-  const float* sums;
-  const float* counts;
-  const float* earlier_sums;
-  const float* earlier_counts;
-};
-
-// How far to trust the variance that a window's sums have shown, and how fast to track it.
-struct WindowVariance {
-  float floor;
-  float uncertainty;
-  float rate;
-
-  float Trusted(float shown) const {
-    return floor + (shown > floor + uncertainty ? shown - floor - uncertainty : 0) *
-                       (1 + 2 * uncertainty);
-  }
-};
-
-using Cuts = std::array<float, 3>;
-
-// With x² = sum² / (count × trusted variance), returns Σ max(0, x² - cut) / 2 for each cut, and
-// then moves `variances` toward what it saw.
-Cuts SumExcesses(const WindowTotals& totals, size_t size, const Cuts& cuts,
-                 const WindowVariance& trust, float* variances);
 
 }  // namespace lockstep

@@ -1,10 +1,12 @@
-#include "service/detect/kernels.h"
+#include "service/detect/interval_kernel.h"
 
 #include <cmath>
 #include <limits>
 
+#include "service/detect/usual_variance.h"
+
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "service/detect/kernels.cc"
+#define HWY_TARGET_INCLUDE "service/detect/interval_kernel.cc"
 #include <hwy/foreach_target.h>
 
 #include "service/stats/simd-inl.h"
@@ -58,30 +60,6 @@ float UpdateIntervals(std::span<IntervalBlock> blocks, const float* sums, const 
                              : StepIntervals<false>(blocks, sums, counts, {});
 }
 
-Cuts SumExcesses(const WindowTotals& window, size_t size, const Cuts& cuts,
-                 const WindowVariance& trust, float* variances) {
-  const WindowTotals totals = window;
-  const Vec floor = All(trust.floor);
-  const Vec doubted = All(trust.floor + trust.uncertainty);
-  const Vec margin = All(1 + 2 * trust.uncertainty);
-  const Vec rate = All(trust.rate);
-  const Vec cut[] = {All(cuts[0]), All(cuts[1]), All(cuts[2])};
-  Vec excess[] = {All(0), All(0), All(0)};
-  for (size_t i = 0; i < size; i += kStep) {
-    const Vec sum = Get(totals.sums + i) - Get(totals.earlier_sums + i);
-    const Vec count = Get(totals.counts + i) - Get(totals.earlier_counts + i);
-    const Mask present = count > All(0);
-    const Vec shown = Get(variances + i);
-    const Vec trusted = hn::MulAdd(hn::ZeroIfNegative(shown - doubted), margin, floor);
-    const Vec square = Where(present, sum * sum / (count * trusted));
-    const Vec seen = hn::Min(square, All(kLargestLearnedSquare)) * trusted;
-    Put(hn::MulAdd(Where(present, rate), seen - shown, shown), variances + i);
-#pragma GCC unroll 3
-    for (size_t c = 0; c < 3; ++c) excess[c] += hn::Max(square - cut[c], All(0));
-  }
-  return {Total(excess[0]) / 2, Total(excess[1]) / 2, Total(excess[2]) / 2};
-}
-
 }  // namespace lockstep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -89,16 +67,10 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 
 HWY_EXPORT(UpdateIntervals);
-HWY_EXPORT(SumExcesses);
 
 float UpdateIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts,
                       const IntervalLearning* learning) {
   return HWY_DYNAMIC_DISPATCH(UpdateIntervals)(blocks, sums, counts, learning);
-}
-
-Cuts SumExcesses(const WindowTotals& totals, size_t size, const Cuts& cuts,
-                 const WindowVariance& trust, float* variances) {
-  return HWY_DYNAMIC_DISPATCH(SumExcesses)(totals, size, cuts, trust, variances);
 }
 
 }  // namespace lockstep

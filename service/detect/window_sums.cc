@@ -1,0 +1,140 @@
+#include "service/detect/window_sums.h"
+
+#include <algorithm>
+#include <functional>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "service/detect/window_sums.cc"
+#include <hwy/foreach_target.h>
+
+#include "service/stats/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::HWY_NAMESPACE {
+
+size_t AddValues(const float* row, size_t size, const float* before, float* after) {
+  size_t present = 0;
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec value = Get(row + i);
+    Put(Get(before + i) + Where(Present(value), value), after + i);
+    present += hn::CountTrue(kFloat, Present(value));
+  }
+  return present;
+}
+
+void AddAbsences(const float* row, size_t size, const float* before, float* after) {
+  for (size_t i = 0; i < size; i += kStep) {
+    Put(Get(before + i) + hn::IfThenZeroElse(Present(Get(row + i)), All(1)), after + i);
+  }
+}
+
+HWY_INLINE Vec SumAt(const WindowSums::Window& window, size_t i) {
+  return Get(window.sums + i) - Get(window.earlier_sums + i);
+}
+
+HWY_INLINE Vec CountAt(const WindowSums::Window& window, size_t i) {
+  return All(window.length) - (Get(window.absences + i) - Get(window.earlier_absences + i));
+}
+
+void StandardiseWindow(const WindowSums::Window& window, float* scores) {
+  for (size_t i = 0; i < window.size; i += kStep) {
+    const Vec count = CountAt(window, i);
+    Put(hn::IfThenElse(count > All(0), SumAt(window, i) / hn::Sqrt(count), All(kMissing)),
+        scores + i);
+  }
+}
+
+WindowSums::Cuts SumWindowExcesses(const WindowSums::Window& window, const float* precisions,
+                                   const WindowSums::Cuts& cuts) {
+  // Where nothing is missing, the cuts are scaled up in place of dividing every square.
+  const bool complete = window.absences == nullptr;
+  const float scale = complete ? window.length : 1;
+  const Vec cut[] = {All(cuts[0] * scale), All(cuts[1] * scale), All(cuts[2] * scale)};
+  Vec excess[] = {All(0), All(0), All(0)};
+  for (size_t i = 0; i < window.size; i += kStep) {
+    const Vec sum = SumAt(window, i);
+    Vec square = sum * sum * Get(precisions + i);
+    if (!complete) square /= hn::Max(CountAt(window, i), All(1));
+#pragma GCC unroll 3
+    for (size_t c = 0; c < 3; ++c) excess[c] += hn::Max(square - cut[c], All(0));
+  }
+  const float half = 0.5F / scale;
+  return {Total(excess[0]) * half, Total(excess[1]) * half, Total(excess[2]) * half};
+}
+
+}  // namespace lockstep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep {
+namespace {
+
+// Running totals return to 0 this often, so that floats keep their digits.
+constexpr uint64_t kRebaseEvery = 1024;
+
+}  // namespace
+
+HWY_EXPORT(AddValues);
+HWY_EXPORT(AddAbsences);
+HWY_EXPORT(StandardiseWindow);
+HWY_EXPORT(SumWindowExcesses);
+
+WindowSums::WindowSums(size_t channels, size_t longest)
+    : channels_(channels), sums_(longest + 1, channels, 0), absences_(sums_) {
+  for (size_t age = 0; age < absences_.rows(); ++age) {
+    std::fill_n(absences_[age], absences_.width(), -static_cast<float>(age));
+  }
+}
+
+size_t WindowSums::Add(const float* row) {
+  if (++rows_ % kRebaseEvery == 0) Rebase();
+  float* sums = sums_.Advance();
+  const size_t present = HWY_DYNAMIC_DISPATCH(AddValues)(row, sums_.width(), sums_[1], sums);
+  complete_rows_ = present == channels_ ? complete_rows_ + 1 : 0;
+  // After enough complete rows, every row of absences is the same.
+  if (complete_rows_ < absences_.rows()) {
+    float* absences = absences_.Advance();
+    HWY_DYNAMIC_DISPATCH(AddAbsences)(row, sums_.width(), absences_[1], absences);
+  }
+  return present;
+}
+
+void WindowSums::Forget(uint32_t channel) {
+  sums_.Fill(channel, 0);
+  for (size_t age = 0; age < absences_.rows(); ++age) {
+    absences_[age][channel] = -static_cast<float>(age);
+  }
+  complete_rows_ = 0;
+}
+
+WindowSums::Window WindowSums::Latest(size_t length, bool with_absences) const {
+  return {sums_.width(), static_cast<float>(length),           sums_[0],
+          sums_[length], with_absences ? absences_[0] : nullptr, absences_[length]};
+}
+
+void WindowSums::Standardise(size_t length, float* scores) const {
+  HWY_DYNAMIC_DISPATCH(StandardiseWindow)(Latest(length, true), scores);
+}
+
+WindowSums::Cuts WindowSums::SumExcesses(size_t length, const float* precisions,
+                                         const Cuts& cuts) const {
+  const Window window = Latest(length, complete_rows_ < length);
+  return HWY_DYNAMIC_DISPATCH(SumWindowExcesses)(window, precisions, cuts);
+}
+
+void WindowSums::Rebase() {
+  for (RowRing* totals : {&sums_, &absences_}) {
+    for (size_t age = totals->rows(); age-- > 0;) {
+      float* row = (*totals)[age];
+      std::transform(row, row + totals->width(), (*totals)[0], row, std::minus());
+    }
+  }
+}
+
+void WindowSums::Persist(Archive& archive) {
+  archive.Version("window sums", 1);
+  archive(rows_, complete_rows_, sums_, absences_);
+}
+
+}  // namespace lockstep
+#endif

@@ -1,0 +1,52 @@
+// Every channel's standardised sum over the latest rows, for several window lengths at once.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "service/baseline/row_ring.h"
+
+namespace lockstep {
+
+// Running totals are kept for each recent row, so that any window is one subtraction.
+class WindowSums {
+ public:
+  using Cuts = std::array<float, 3>;
+
+  WindowSums(size_t channels, size_t longest);
+
+  // Returns how many values the row has.
+  size_t Add(const float* row);
+  // Treats a channel as missing from every row so far.
+  void Forget(uint32_t channel);
+
+  // Writes x = sum / √count over the last `length` rows; NaN where none is there.
+  void Standardise(size_t length, float* scores) const;
+
+  // Returns Σ max(0, precision × x² - cut) / 2 for each cut.
+  Cuts SumExcesses(size_t length, const float* precisions, const Cuts& cuts) const;
+
+  void Persist(Archive& archive);
+
+  // For the kernels. Without absences, every count is the length.
+  struct Window {
+    size_t size;
+    float length;
+    const float* sums;
+    const float* earlier_sums;
+    const float* absences;
+    const float* earlier_absences;
+  };
+
+ private:
+  Window Latest(size_t length, bool with_absences) const;
+  void Rebase();
+
+  size_t channels_;
+  uint64_t rows_ = 0;
+  uint64_t complete_rows_ = 0;  // the latest rows with nothing missing
+  RowRing sums_;
+  RowRing absences_;
+};
+
+}  // namespace lockstep
