@@ -15,3 +15,11 @@ add_library(lockstep_grpc lockstep/v1/service.proto)
 target_link_libraries(lockstep_grpc PUBLIC lockstep_messages PkgConfig::GRPC)
 protobuf_generate(TARGET lockstep_grpc LANGUAGE grpc GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
   PLUGIN protoc-gen-grpc=${GRPC_CPP_PLUGIN})
+
+# gRPC serves health checks without their descriptors, which reflection clients such as grpcurl
+# need. These are objects because nothing refers to them, so a linker would drop a library.
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
+add_custom_command(OUTPUT grpc/health/v1/health.pb.cc grpc/health/v1/health.pb.h
+  COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} --cpp_out . grpc/health/v1/health.proto)
+add_library(lockstep_health OBJECT grpc/health/v1/health.pb.cc)
+target_link_libraries(lockstep_health PUBLIC lockstep_messages)

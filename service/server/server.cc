@@ -21,7 +21,7 @@ namespace {
 
 // Holds the largest batch with its channel names, or the largest config.
 constexpr int kMaxRequestBytes = 64 << 20;
-// Calls whose clients have stopped reading are cancelled after this.
+// Clients that have stopped reading are cut off after this.
 constexpr std::chrono::seconds kShutdownGrace{2};
 
 void LogForGrpc(gpr_log_func_args* line) {
