@@ -11,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include "service/ingest/message.h"
 #include "service/ingest/refusal.h"
 #include "service/ingest/time_rules.h"
 
@@ -39,7 +40,8 @@ std::span<const Value> ValuesIn(const std::string& bytes) {
 }
 
 std::string WrongWidth(size_t values, size_t channels) {
-  return fmt::format("it has {} values, but the stream has {} channels", values, channels);
+  return fmt::format("it has {}, but the stream has {}", Counted(values, "value"),
+                     Counted(channels, "channel"));
 }
 
 absl::Status CheckSize(size_t rows, size_t width) {
@@ -115,7 +117,8 @@ absl::Status CheckedBatch::ReadPacked(const v1::PackedRows& packed) {
     return RowError(count_, fmt::format("it is cut short at {} of {} bytes", rest, row_bytes));
   }
   if (!packed.times().empty() && std::cmp_not_equal(packed.times_size(), count_)) {
-    return Invalid("the batch has {} rows but {} times", count_, packed.times_size());
+    return Invalid("the batch has {} but {}", Counted(count_, "row"),
+                   Counted(packed.times_size(), "time"));
   }
   if (packed.has_floats()) {
     rows_.values = ValuesIn<float>(bytes);

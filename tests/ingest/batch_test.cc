@@ -105,7 +105,7 @@ TEST_F(BatchTest, RefusesWrongShapes) {
   EXPECT_THAT(ErrorOf("packed {width: 3 floats: '0000111122223'}"),
               HasSubstr("row 11 of the stream): it is cut short"));
   EXPECT_THAT(ErrorOf("packed {width: 3 floats: '000011112222' times: [1, 2]}"),
-              HasSubstr("1 rows but 2 times"));
+              HasSubstr("1 row but 2 times"));
   EXPECT_THAT(ErrorOf("rows {values: [1, 2, 3]} packed {width: 3}"), HasSubstr("not both"));
 }
 
