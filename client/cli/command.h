@@ -36,5 +36,9 @@ struct Command {
 };
 
 Command ScanCommand();
+Command SendCommand();
+Command StatusCommand();
+Command AlarmsCommand();
+Command WatchCommand();
 
 }  // namespace lockstep

@@ -158,10 +158,6 @@ std::vector<std::string> Describer::Event(const std::string& stream,
 }
 
 std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const {
-  std::string state = absl::AsciiStrToUpper(Words(v1::State_Name(status.state()), "STATE_"));
-  if (status.state() == v1::STATE_WARMING_UP) {
-    state += fmt::format(" ({:.0f}%)", 100 * status.warmup_progress());
-  }
   std::string data = Counted(status.rows(), "row") + " of " + Counted(status.channels(), "channel");
   if (status.has_last_time()) data += ", up to " + Time(status.last_time());
   std::string alarms = fmt::format("{} so far", status.alarms());
@@ -169,7 +165,7 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
     alarms += "; open: " +
               Listed(status.open_alarm_ids(), [](uint64_t id) { return std::to_string(id); });
   }
-  std::vector<std::string> lines = {fmt::format("{}: {}", status.name(), state),
+  std::vector<std::string> lines = {fmt::format("{}: {}", status.name(), StateText(status)),
                                     Field("data", data), Field("alarms", alarms)};
   if (const auto rows = static_cast<uint64_t>(status.false_alarm_every_rows()); rows > 0) {
     lines.push_back(Field("false alarms", "set to one in " + Counted(rows, "row")));
@@ -186,9 +182,17 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
   return lines;
 }
 
+std::string StateText(const v1::StreamStatus& status) {
+  std::string state = absl::AsciiStrToUpper(Words(v1::State_Name(status.state()), "STATE_"));
+  if (status.state() == v1::STATE_WARMING_UP) {
+    state += fmt::format(" ({:.0f}%)", 100 * status.warmup_progress());
+  }
+  return state;
+}
+
 void PrintAlarm(const v1::Alarm& alarm, const Describer& describer, bool json) {
   if (json) return PrintJson(alarm);
-  for (const std::string& line : describer.Alarm(alarm)) PrintLine(line);
+  PrintLines(describer.Alarm(alarm));
   PrintLine("");
 }
 

@@ -20,14 +20,17 @@ class Describer {
   std::vector<std::string> Alarm(const v1::Alarm& alarm) const;
   std::vector<std::string> Event(const std::string& stream, const v1::AlarmEvent& event) const;
   std::vector<std::string> Status(const v1::StreamStatus& status) const;
+  std::string Time(const google::protobuf::Timestamp& time) const;
 
  private:
-  std::string Time(const google::protobuf::Timestamp& time) const;
   std::string Row(uint64_t row, bool has_time, const google::protobuf::Timestamp& time) const;
   std::string Closing(const v1::Alarm& alarm) const;
 
   absl::TimeZone zone_;
 };
+
+// "OK", "ALARM", "WARMING UP (40%)".
+std::string StateText(const v1::StreamStatus& status);
 
 // Prints an alarm as JSON, or as a paragraph.
 void PrintAlarm(const v1::Alarm& alarm, const Describer& describer, bool json);

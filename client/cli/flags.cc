@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "client/cpp/client.h"
 #include "service/ingest/message.h"
 #include "service/ingest/numbers.h"
 
@@ -38,7 +39,7 @@ Flag ListFlag(std::string name, std::string value_name, std::string help,
 
 absl::Status SetSeparator(const std::string& text, TableOptions& options) {
   const bool tab = text == "tab" || text == "\\t";
-  if (!tab && (text.size() != 1 || text == "\"")) return BadInput("expected one character, or tab");
+  if (!tab && (text.size() != 1 || text == "\"")) return Invalid("expected one character, or tab");
   options.separator = tab ? '\t' : text.front();
   return absl::OkStatus();
 }
@@ -52,13 +53,21 @@ std::function<absl::Status(const std::string&)> StoreIn(std::string& target) {
   };
 }
 
+std::function<absl::Status(const std::string&)> StoreCountIn(std::optional<uint64_t>& target) {
+  return [&target](const std::string& text) {
+    const absl::StatusOr<uint64_t> count = ParseCount(text);
+    if (count.ok()) target = *count;
+    return count.status();
+  };
+}
+
 absl::StatusOr<uint64_t> ParseCount(const std::string& text) {
   constexpr double kLargest = 1e15;
   std::string grouped = text;
   std::ranges::replace(grouped, '_', ',');
   const std::optional<double> number = ParseNumber(grouped, {.mark = '.', .grouped = true});
   if (!number || !(*number >= 0 && *number <= kLargest) || *number != std::floor(*number)) {
-    return BadInput("expected a whole number, not {}", Quote(text));
+    return Invalid("expected a whole number, not {}", Excerpt(text));
   }
   return static_cast<uint64_t>(*number);
 }
@@ -69,7 +78,7 @@ absl::StatusOr<size_t> ParseChoice(const std::string& text,
   std::ranges::replace(spelling, '_', '-');
   const auto found = std::ranges::find(choices, spelling);
   if (found == choices.end()) {
-    return BadInput("expected one of {}, not {}", absl::StrJoin(choices, ", "), Quote(text));
+    return Invalid("expected one of {}, not {}", absl::StrJoin(choices, ", "), Excerpt(text));
   }
   return found - choices.begin();
 }
@@ -82,6 +91,12 @@ Flag JsonFlag(bool& json) {
           }};
 }
 
+Flag ServerFlag(std::string& address) {
+  address = kDefaultServer;
+  return {"--server", "HOST:PORT", "Where lockstepd listens. Default: " + address + ".",
+          StoreIn(address)};
+}
+
 std::vector<Flag> TableFlags(TableOptions& options) {
   using enum TimeUnit;
   std::vector<Flag> flags = {
@@ -90,11 +105,7 @@ std::vector<Flag> TableFlags(TableOptions& options) {
       ChoiceFlag<char>("--decimal", "The decimal mark.", {"point", "comma"}, {'.', ','},
                        options.decimal_mark),
       {"--header-line", "LINE", "The line that names the columns, from 1; 0 if there is none.",
-       [&options](const std::string& text) {
-         const absl::StatusOr<uint64_t> line = ParseCount(text);
-         if (line.ok()) options.header_line = *line;
-         return line.status();
-       }},
+       StoreCountIn(options.header_line)},
       {"--time-column", "NAME|none", "The column of times.", StoreIn(options.time_column)},
       ChoiceFlag<DateOrder>("--date-order", "How to read a date such as 03/04/24.",
                             {"dmy", "mdy", "ymd"},

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@
 namespace lockstep {
 
 std::function<absl::Status(const std::string&)> StoreIn(std::string& target);
+std::function<absl::Status(const std::string&)> StoreCountIn(std::optional<uint64_t>& target);
 
 // A whole number, which may be written 10000, 10,000, 10_000 or 1e4.
 absl::StatusOr<uint64_t> ParseCount(const std::string& text);
@@ -23,6 +25,8 @@ absl::StatusOr<size_t> ParseChoice(const std::string& text,
                                    const std::vector<std::string>& choices);
 
 Flag JsonFlag(bool& json);
+// Also sets `address` to the default.
+Flag ServerFlag(std::string& address);
 
 // The flags that overrule what is worked out about a file.
 std::vector<Flag> TableFlags(TableOptions& options);

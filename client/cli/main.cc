@@ -49,7 +49,8 @@ void AddFlag(CLI::App& app, const Flag& flag) {
 }
 
 int Main(int argc, char** argv) {
-  const std::vector<Command> commands = {ScanCommand()};
+  const std::vector<Command> commands = {ScanCommand(), SendCommand(), StatusCommand(),
+                                         AlarmsCommand(), WatchCommand()};
 
   CLI::App app("Tells when channels start moving together, pile up or shift.", "lockstep");
   app.formatter(std::make_shared<HelpFormatter>());

@@ -45,12 +45,12 @@ absl::Status ParseDuration(const std::string& text, Duration& duration) {
       continue;
     }
     if (!(count >= 0 && count * nanoseconds <= 250 * 365 * kDay)) {
-      return BadInput("a duration is from 0 to 250 years, not {}", Quote(text));
+      return Invalid("a duration is from 0 to 250 years, not {}", Excerpt(text));
     }
     duration = TimeUtil::NanosecondsToDuration(std::llround(count * nanoseconds));
     return absl::OkStatus();
   }
-  return BadInput("expected a duration such as 90s, 15m, 12h, 7d, 2w or 1y, not {}", Quote(text));
+  return Invalid("expected a duration such as 90s, 15m, 12h, 7d, 2w or 1y, not {}", Excerpt(text));
 }
 
 std::string DurationText(const Duration& duration) {
@@ -136,7 +136,7 @@ absl::Status Set(const FieldDescriptor& field, const std::string& text, v1::Sett
     default: {
       const google::protobuf::LogSilencer silencer;
       if (TextFormat::ParseFieldValueFromString(text, &field, &settings)) return absl::OkStatus();
-      return BadInput("expected {}, not {}", ValueName(field), Quote(text));
+      return Invalid("expected {}, not {}", ValueName(field), Excerpt(text));
     }
   }
 }
@@ -163,13 +163,15 @@ std::string ValueText(const FieldDescriptor& field, const v1::Settings& settings
 
 }  // namespace
 
+std::string FlagName(const std::string& field) { return "--" + Dashed(field); }
+
 std::vector<Flag> SettingsFlags(v1::Settings& settings) {
   std::vector<Flag> flags;
   const auto& message = *v1::Settings::descriptor();
   for (int i = 0; i < message.field_count(); ++i) {
     const FieldDescriptor& field = *message.field(i);
     flags.push_back(
-        {.name = "--" + Dashed(field.name()),
+        {.name = FlagName(field.name()),
          .value_name = ValueName(field),
          .help = field.options().GetExtension(v1::help),
          .set = [&field, &settings](const std::string& text) { return Set(field, text, settings); },
@@ -185,7 +187,7 @@ absl::Status CheckSettingsAgree(const v1::Settings& given, const v1::Settings& a
     const std::string wanted = ValueText(*field, given);
     const std::string found = ValueText(*field, actual);
     if (wanted != found) {
-      return BadInput("it has --{} {}, not {}", Dashed(field->name()), found, wanted);
+      return Invalid("its {} is {}, not {}", FlagName(field->name()), found, wanted);
     }
   }
   return absl::OkStatus();

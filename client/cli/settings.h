@@ -3,6 +3,7 @@
 
 #include <absl/status/status.h>
 
+#include <string>
 #include <vector>
 
 #include "client/cli/command.h"
@@ -10,7 +11,10 @@
 
 namespace lockstep {
 
-// One flag per field: false_alarm_every becomes --false-alarm-every.
+// false_alarm_every becomes --false-alarm-every.
+std::string FlagName(const std::string& field);
+
+// One flag per field.
 std::vector<Flag> SettingsFlags(v1::Settings& settings);
 
 // Fails, naming the flag, if a field that is set in `given` has another value in `actual`.

@@ -8,6 +8,7 @@
 #include "client/cli/terminal.h"
 #include "service/ingest/groups.h"
 #include "service/ingest/message.h"
+#include "service/ingest/time_rules.h"
 #include "service/monitor/config.h"
 
 namespace lockstep {
@@ -46,6 +47,11 @@ absl::StatusOr<Source> Source::Open(const SourceOptions& options) {
 
   Source source(name, *std::move(table));
   source.TellNotes();
+  const auto timed_setting = SettingThatNeedsTimes(options.settings);
+  if (timed_setting && !source.has_times()) {
+    return Invalid("{} has no times, so {} must be a number of rows", name,
+                   FlagName(std::string(*timed_setting)));
+  }
   *source.config_.mutable_settings() = options.settings;
   if (!options.groups_path.empty()) {
     const absl::Status status = source.AddGroups(options);

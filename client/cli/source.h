@@ -33,6 +33,7 @@ class Source {
 
   // The file's channels with their groups, and the settings as given.
   const v1::StreamConfig& config() const { return config_; }
+  bool has_times() const { return table_->has_times(); }
 
   // Hands every row to `take`, `batch_rows` at a time. Stops at the first error of either.
   absl::Status Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take);

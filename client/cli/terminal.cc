@@ -52,6 +52,10 @@ std::string Printable(std::string_view text) {
 
 void PrintLine(std::string_view line) { Write(stdout, Printable(line) + '\n'); }
 
+void PrintLines(const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) PrintLine(line);
+}
+
 void PrintJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace google::protobuf {
 class Message;
@@ -21,6 +22,7 @@ std::string Printable(std::string_view text);
 
 // One line of results, made printable.
 void PrintLine(std::string_view line);
+void PrintLines(const std::vector<std::string>& lines);
 // One line of JSON, with the proto's field names and with zero values.
 void PrintJson(const google::protobuf::Message& message);
 // Fails if any result could not be written.

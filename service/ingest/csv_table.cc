@@ -56,8 +56,8 @@ class RowParser {
     size_t filled = cells.size();
     while (filled > width && cells[filled - 1].empty()) --filled;
     if (filled >= needed && filled <= width) return absl::OkStatus();
-    return BadInput("line {} has {}, but the table has {}", records_.line(),
-                    Counted(filled, "cell"), Counted(needed, "column"));
+    return Invalid("line {} has {}, but the table has {}", records_.line(), Counted(filled, "cell"),
+                   Counted(needed, "column"));
   }
 
   absl::Status ParseTime(FileRow& row) {
@@ -106,15 +106,15 @@ class RowParser {
   }
 
   absl::Status NotANumber(std::string_view cell, size_t column) const {
-    return BadInput("{}: {} is not a number; {}", Place(column), Quote(cell),
-                    LooksLikeNumber(cell)
-                        ? "its marks differ from those of the rows before, so see --decimal"
-                        : "--missing reads it as no value, and --ignore leaves the column out");
+    return Invalid("{}: {} is not a number; {}", Place(column), Excerpt(cell),
+                   LooksLikeNumber(cell)
+                       ? "its marks differ from those of the rows before, so see --decimal"
+                       : "--missing reads it as no value, and --ignore leaves the column out");
   }
 
   std::string Place(size_t column) const {
     return fmt::format("line {}, column {} ({})", records_.line(), column + 1,
-                       Quote(layout_.names[column]));
+                       Excerpt(layout_.names[column]));
   }
 
   const Layout& layout_;
@@ -141,6 +141,7 @@ class CsvTable final : public Table {
   }
 
   const std::vector<std::string>& channels() const override { return channels_; }
+  bool has_times() const override { return layout_.time.has_value(); }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     values_.clear();

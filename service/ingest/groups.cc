@@ -73,16 +73,16 @@ absl::StatusOr<Groups> ReadRecords(RecordReader& records, const GroupColumns& co
     if (absl::Status status = CheckUtf8(group, records.line()); !status.ok()) return status;
     std::string& assigned = groups.of_channel[*channel];
     if (!assigned.empty() && assigned != group) {
-      return BadInput("line {}: channel {} is already in group {}; nest groups as plant/line",
-                      records.line(), Quote(name), Quote(assigned));
+      return Invalid("line {}: channel {} is already in group {}; nest groups as plant/line",
+                     records.line(), Excerpt(name), Excerpt(assigned));
     }
     assigned = group;
     any_grouped |= !group.empty();
   }
   if (!records.status().ok()) return records.status();
   if (any_grouped) return groups;
-  return BadInput("expected lines of channel,group, but none gives a group to a channel such as {}",
-                  Quote(channels.front()));
+  return Invalid("expected lines of channel,group, but none gives a group to a channel such as {}",
+                 Excerpt(channels.front()));
 }
 
 }  // namespace

@@ -179,7 +179,7 @@ absl::StatusOr<std::optional<size_t>> LocateHeader(Records records, const TableO
   if (options.header_line) {
     const auto found = std::ranges::find(records, *options.header_line, &Record::line);
     if (found != records.end()) return found - records.begin();
-    return BadInput("--header-line {} is empty, or too far down the file", *options.header_line);
+    return Invalid("--header-line {} is empty, or too far down the file", *options.header_line);
   }
   const size_t data = FindData(records, options);
   if (data == 0) return std::nullopt;
@@ -200,7 +200,7 @@ absl::StatusOr<Header> FindHeader(const Sample& sample, const TableOptions& opti
   if (const std::optional<size_t> at = *position; at) {
     header.record = records[*at];
     const Records below = records.subspan(*at + 1);
-    if (below.empty()) return BadInput("the file has no rows below line {}", header.record.line);
+    if (below.empty()) return Invalid("the file has no rows below line {}", header.record.line);
     size_t data = FindData(below, options);
     // With no numbers in sight, the columns are either empty so far or text.
     if (data == below.size() || CountsFromZero(below.front())) data = 0;

@@ -74,7 +74,7 @@ absl::Status Input::DecodeText(std::string encoding) {
   if (encoding.empty()) return absl::OkStatus();
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<intptr_t>(opened) == -1) {
-    return BadInput("unknown encoding {}; `iconv --list` names them all", Quote(encoding));
+    return Invalid("unknown encoding {}; `iconv --list` names them all", Excerpt(encoding));
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, &iconv_close);
   auto decoded = File::Temporary();
@@ -86,7 +86,7 @@ absl::Status Input::DecodeText(std::string encoding) {
     char* to = block.data();
     size_t room = block.size();
     iconv(converter.get(), &from, &unread, &to, &room);
-    if (unread == end_ - begin_) return BadInput("byte {} is not valid {}", offset_, encoding);
+    if (unread == end_ - begin_) return Invalid("byte {} is not valid {}", offset_, encoding);
     Skip(end_ - begin_ - unread);
     if (absl::Status status = decoded->Append({block.data(), to}); !status.ok()) return status;
   }

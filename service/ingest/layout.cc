@@ -21,7 +21,7 @@ absl::StatusOr<size_t> FindColumn(const Header& header, const std::string& name,
     });
   }
   if (found == header.columns.end())
-    return BadInput("{}: no column is named {}", flag, Quote(name));
+    return Invalid("{}: no column is named {}", flag, Excerpt(name));
   return found - header.columns.begin();
 }
 
@@ -39,8 +39,8 @@ absl::StatusOr<NumberStyle> FindNumberStyle(const Header& header, char separator
       const bool two_readings = point && comma && std::islessgreater(*point, *comma);
       // 1.234 is taken as it stands, except among semicolons, the mark of a decimal-comma locale.
       if (two_readings && doubt.ok() && (separator == ';' || cell.find(',') != cell.npos)) {
-        doubt = BadInput("line {}, column {}: {} may be {} or {}; give --decimal point or comma",
-                         row.line, i + 1, Quote(cell), *point, *comma);
+        doubt = Invalid("line {}, column {}: {} may be {} or {}; give --decimal point or comma",
+                        row.line, i + 1, Excerpt(cell), *point, *comma);
       }
     }
     if (std::abs(points_less_commas) > 100) break;
@@ -116,7 +116,7 @@ std::optional<TimeUnit> GuessTimeUnit(const Header& header, size_t column, Numbe
   if (typical >= 1e11) return TimeUnit::kMilliseconds;
   if (typical >= 1e8) return TimeUnit::kSeconds;
   const bool days = (says("date") || says("datetime")) && typical > 20'000 && typical < 80'000;
-  notes.push_back(fmt::format("read column {} as {}; see --time-unit", Quote(name),
+  notes.push_back(fmt::format("read column {} as {}; see --time-unit", Excerpt(name),
                               days ? "a spreadsheet's count of days" : "seconds"));
   return days ? TimeUnit::kSpreadsheetDays : TimeUnit::kSeconds;
 }
@@ -137,10 +137,10 @@ absl::StatusOr<DateOrder> FindDateOrder(Input& input, const Header& header, cons
   if (!reader.status().ok()) return reader.status();
   input.Rewind();
   if (const auto order = poll.Winner()) return *order;
-  return BadInput(
+  return Invalid(
       "line {}, column {}: no date in the file shows whether {} has the day or the month first; "
       "give --date-order dmy, mdy or ymd",
-      header.rows.front().line, column + 1, Quote(CellAt(header.rows.front(), column)));
+      header.rows.front().line, column + 1, Excerpt(CellAt(header.rows.front(), column)));
 }
 
 // Finds which way time runs, and refuses a file in which times keep coming back with new values.
@@ -164,7 +164,7 @@ absl::Status FindDirection(const Header& header, bool has_labels, TimeColumn& ti
     return absl::OkStatus();
   }
   if (has_labels) return LongFormError(repeated_lines.front());
-  return BadInput(
+  return Invalid(
       "line {}: rows keep sharing a time, so many would be skipped; save finer times and one "
       "column per channel, or give --time-column none to take the rows as they come",
       repeated_lines.front());
@@ -228,8 +228,8 @@ absl::Status FindChannels(const Header& header, const TableOptions& options, Lay
     }
   }
   if (layout.channel_columns.empty()) {
-    return BadInput("found no column of numbers from line {} on; see --separator and --header-line",
-                    header.data_line);
+    return Invalid("found no column of numbers from line {} on; see --separator and --header-line",
+                   header.data_line);
   }
   if (!text_columns.empty()) {
     layout.notes.push_back(fmt::format("left out {} of text: {}",
@@ -248,6 +248,12 @@ absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options) {
 
   const absl::StatusOr<Header> header = FindHeader(*sample, options, layout.notes);
   if (!header.ok()) return header.status();
+  const auto has_column = [&header](const char* name) {
+    return FindColumn(*header, name, "").ok();
+  };
+  if (has_column("_field") && has_column("_value")) {
+    return Invalid("this is InfluxDB's long form, which is not read; pivot() it on _field first");
+  }
   layout.header = header->record.cells;
   layout.data_line = header->data_line;
   for (const Column& column : header->columns) layout.names.push_back(column.name);
@@ -274,7 +280,7 @@ absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options) {
 }
 
 absl::Status LongFormError(uint64_t line) {
-  return BadInput(
+  return Invalid(
       "line {} comes back to an earlier time under another label, as in long form (time, name, "
       "value), which is not read; pivot the file to one column per channel",
       line);

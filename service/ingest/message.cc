@@ -8,7 +8,7 @@ absl::Status ErrorAt(std::string_view place, const absl::Status& error) {
   return {error.code(), fmt::format("{}: {}", place, std::string(error.message()))};
 }
 
-std::string Quote(std::string_view text) {
+std::string Excerpt(std::string_view text) {
   constexpr size_t kMaxBytes = 60;
   return fmt::format("\"{}{}\"", text.substr(0, kMaxBytes), text.size() > kMaxBytes ? "..." : "");
 }
@@ -17,7 +17,7 @@ std::string QuoteSome(std::span<const std::string> names) {
   const size_t shown = std::min<size_t>(names.size(), 5);
   std::string text;
   for (const std::string& name : names.first(shown)) {
-    text += (text.empty() ? "" : ", ") + Quote(name);
+    text += (text.empty() ? "" : ", ") + Excerpt(name);
   }
   if (shown < names.size()) text += fmt::format(" and {} more", names.size() - shown);
   return text;

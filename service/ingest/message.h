@@ -8,20 +8,16 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
+
+#include "service/ingest/refusal.h"
 
 namespace lockstep {
-
-template <typename... Args>
-absl::Status BadInput(fmt::format_string<Args...> format, Args&&... args) {
-  return absl::InvalidArgumentError(fmt::format(format, std::forward<Args>(args)...));
-}
 
 // Puts where it happened in front of an error's message.
 absl::Status ErrorAt(std::string_view place, const absl::Status& error);
 
-// The text in quotes, cut short if it is long.
-std::string Quote(std::string_view text);
+// A cell or a name in quotes, cut short if it is long.
+std::string Excerpt(std::string_view text);
 
 // The first few names in quotes, and how many more there are.
 std::string QuoteSome(std::span<const std::string> names);

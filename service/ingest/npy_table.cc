@@ -47,23 +47,23 @@ absl::Status ParseShape(const std::string& shape, Header& header) {
   const std::vector<std::string> sizes = absl::StrSplit(shape, ',', absl::SkipWhitespace());
   if (sizes.empty() || sizes.size() > 2 || !absl::SimpleAtoi(sizes[0], &header.rows) ||
       (sizes.size() == 2 && !absl::SimpleAtoi(sizes[1], &header.columns))) {
-    return BadInput("the array's shape is {}, but it must be rows by channels", Quote(shape));
+    return Invalid("the array's shape is {}, but it must be rows by channels", Excerpt(shape));
   }
   if (header.columns == 0 || header.columns > kMaxChannels) {
-    return BadInput("the array has {}, but a stream has 1 to {}; is it transposed?",
-                    Counted(header.columns, "column"), Counted(kMaxChannels, "channel"));
+    return Invalid("the array has {}, but a stream has 1 to {}; is it transposed?",
+                   Counted(header.columns, "column"), Counted(kMaxChannels, "channel"));
   }
-  if (header.rows > kMaxValues / header.columns) return BadInput("the array is too large");
+  if (header.rows > kMaxValues / header.columns) return Invalid("the array is too large");
   return absl::OkStatus();
 }
 
 absl::StatusOr<Header> PeekHeader(Input& input) {
-  const absl::Status damaged = BadInput("the .npy header is damaged or cut short");
+  const absl::Status damaged = Invalid("the .npy header is damaged or cut short");
   constexpr size_t kLengthOffset = 8;
   const std::string_view start = input.Peek(kLengthOffset + sizeof(uint32_t));
   if (start.size() < kLengthOffset + sizeof(uint32_t)) return damaged;
   const int version = static_cast<unsigned char>(start[kNpySignature.size()]);
-  if (version < 1 || version > 3) return BadInput(".npy version {} is not read", version);
+  if (version < 1 || version > 3) return Invalid(".npy version {} is not read", version);
   const size_t length_bytes = version == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
   uint32_t length = 0;
   std::memcpy(&length, &start[kLengthOffset], length_bytes);
@@ -76,7 +76,7 @@ absl::StatusOr<Header> PeekHeader(Input& input) {
   const auto shape = Value(text, "'shape':", '(', ')');
   if (!type || type->empty() || !order || !shape) return damaged;
   if (text.find('[') != std::string_view::npos) {
-    return BadInput("the array has named fields; save a plain array of numbers");
+    return Invalid("the array has named fields; save a plain array of numbers");
   }
   if (absl::Status status = ParseShape(*shape, header); !status.ok()) return status;
   header.type = *type;
@@ -92,6 +92,7 @@ class NpyTable final : public Table {
   }
 
   const std::vector<std::string>& channels() const override { return channels_; }
+  bool has_times() const override { return false; }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     if (row_ == header_.rows) return AtEnd();
@@ -120,7 +121,7 @@ class NpyTable final : public Table {
  private:
   absl::StatusOr<std::optional<Rows>> AtEnd() {
     if (header_.column_major || input_.Peek(1).empty()) return std::nullopt;
-    return BadInput("more data follows the array; save one array per file");
+    return Invalid("more data follows the array; save one array per file");
   }
 
   absl::Status ReadRows(size_t max_rows) {
@@ -128,8 +129,8 @@ class NpyTable final : public Table {
     const std::span<char> bytes = BytesOf(std::span(stored_));
     const size_t count = input_.Read(bytes);
     if (!input_.status().ok() || count == bytes.size()) return input_.status();
-    return BadInput("the file is cut short: it holds {} of its {}",
-                    row_ + count / sizeof(Stored) / header_.columns, Counted(header_.rows, "row"));
+    return Invalid("the file is cut short: it holds {} of its {}",
+                   row_ + count / sizeof(Stored) / header_.columns, Counted(header_.rows, "row"));
   }
 
   absl::Status ReadColumns() {
@@ -200,8 +201,8 @@ absl::StatusOr<std::unique_ptr<Table>> OpenNpyTable(Input input) {
   const std::string code = header->type.substr(1);
   const auto* type = std::ranges::find(kElementTypes, code, &ElementType::code);
   if (type == kElementTypes.end()) {
-    return BadInput("arrays of type {} are not read; save it as float32 or float64",
-                    Quote(header->type));
+    return Invalid("arrays of type {} are not read; save it as float32 or float64",
+                   Excerpt(header->type));
   }
   if (!header->column_major) {
     input.Skip(header->bytes);

@@ -82,7 +82,7 @@ bool RecordReader::Next() {
       SplitQuoted(line);
     }
     if (cells_.size() > kMaxRecordCells) {
-      status_ = BadInput("line {} has more than {}", line_, Counted(kMaxRecordCells, "cell"));
+      status_ = Invalid("line {} has more than {}", line_, Counted(kMaxRecordCells, "cell"));
     }
     if (!std::ranges::all_of(cells_, &std::string_view::empty)) return status().ok();
   }
@@ -97,7 +97,7 @@ std::string_view RecordReader::NextLine() {
     const size_t newline = text.find(dialect_.newline, length);
     length = newline == std::string_view::npos ? text.size() : newline + 1;
     if (length > kMaxRecordBytes) {
-      status_ = BadInput("line {} is longer than {} MiB", lines_read_ + 1, kMaxRecordBytes >> 20);
+      status_ = Invalid("line {} is longer than {} MiB", lines_read_ + 1, kMaxRecordBytes >> 20);
       return {};
     }
     if (newline != std::string_view::npos) break;
@@ -148,14 +148,14 @@ void RecordReader::SplitQuoted(std::string_view line) {
     line = NextLine();
     bytes += line.size();
   }
-  if (!parsed.complete) status_.Update(BadInput("line {} opens a quote that never closes", line_));
+  if (!parsed.complete) status_.Update(Invalid("line {} opens a quote that never closes", line_));
   cells_.assign(unquoted_.begin(), unquoted_.end());
 }
 
 absl::StatusOr<Sample> PeekSample(Input& input, std::optional<char> separator) {
   const std::string_view start = input.Peek(kSampleBytes).substr(0, kSampleBytes);
   if (start.find('\0') != std::string_view::npos) {
-    return BadInput("this is not CSV or .npy; if it is UTF-16 text, give --encoding UTF-16LE");
+    return Invalid("this is not CSV or .npy; if it is UTF-16 text, give --encoding UTF-16LE");
   }
   const bool bare_returns = start.find('\n') == std::string_view::npos &&
                             start.substr(0, start.size() - 1).find('\r') != std::string_view::npos;
@@ -173,7 +173,7 @@ absl::StatusOr<Sample> PeekSample(Input& input, std::optional<char> separator) {
   if (!best.records.empty()) return best;
   RecordReader reader(input, best.dialect);
   reader.Next();
-  return reader.status().ok() ? BadInput("the file is empty") : reader.status();
+  return reader.status().ok() ? Invalid("the file is empty") : reader.status();
 }
 
 absl::Status CheckUtf8(std::string_view cell, uint64_t line) {
@@ -181,8 +181,8 @@ absl::Status CheckUtf8(std::string_view cell, uint64_t line) {
   UChar32 code = 0;
   for (size_t at = 0; at < cell.size() && code >= 0;) U8_NEXT(bytes, at, cell.size(), code);
   if (code >= 0) return absl::OkStatus();
-  return BadInput("line {}: {} is not UTF-8; name the encoding, as in --encoding windows-1252",
-                  line, Quote(cell));
+  return Invalid("line {}: {} is not UTF-8; name the encoding, as in --encoding windows-1252", line,
+                 Excerpt(cell));
 }
 
 }  // namespace lockstep

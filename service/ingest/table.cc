@@ -36,7 +36,7 @@ absl::StatusOr<std::unique_ptr<Table>> OpenTable(const std::string& path,
   if (!input->status().ok()) return input->status();
   if (start.starts_with(kNpySignature)) return OpenNpyTable(*std::move(input));
   for (const OtherFormat& format : kOtherFormats) {
-    if (start.starts_with(format.signature)) return BadInput("{}", format.advice);
+    if (start.starts_with(format.signature)) return Invalid("{}", format.advice);
   }
   return OpenCsvTable(*std::move(input), options);
 }

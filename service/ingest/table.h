@@ -41,6 +41,7 @@ class Table {
 
   // Distinct names, in the order of each row's values.
   virtual const std::vector<std::string>& channels() const = 0;
+  virtual bool has_times() const = 0;
 
   // Up to `max_rows` rows, oldest first, valid until the next call; nothing at the end of the file.
   virtual absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) = 0;

@@ -50,20 +50,20 @@ TimeReader::TimeReader(TimeFormat format) : format_(std::move(format)) {
 }
 
 absl::StatusOr<int64_t> TimeReader::Read(std::string_view cell) {
-  if (cell.empty()) return BadInput("the time is missing");
+  if (cell.empty()) return Invalid("the time is missing");
   const absl::StatusOr<absl::Time> time =
       format_.unit ? ReadNumber(cell, *format_.unit) : ReadDate(cell);
   if (!time.ok()) return time.status();
   Remember(*time);
   // Beyond the year 2262 this saturates, and the row is skipped as far in the future.
   const int64_t nanoseconds = absl::ToUnixNanos(*time);
-  if (nanoseconds == INT64_MIN) return BadInput("{} is before the year 1678", Quote(cell));
+  if (nanoseconds == INT64_MIN) return Invalid("{} is before the year 1678", Excerpt(cell));
   return nanoseconds;
 }
 
 absl::StatusOr<absl::Time> TimeReader::ReadNumber(std::string_view cell, TimeUnit unit) const {
   const std::optional<double> number = ParseNumber(cell, format_.numbers);
-  if (!number || !std::isfinite(*number)) return BadInput("{} is not a time", Quote(cell));
+  if (!number || !std::isfinite(*number)) return Invalid("{} is not a time", Excerpt(cell));
   if (unit == TimeUnit::kSpreadsheetDays) {
     const absl::Duration since = Rounded(Length(unit) * *number, absl::Milliseconds(1));
     absl::Duration fraction;
@@ -88,11 +88,11 @@ absl::StatusOr<absl::Time> TimeReader::ReadNumber(std::string_view cell, TimeUni
 
 absl::StatusOr<absl::Time> TimeReader::ReadDate(std::string_view cell) const {
   const std::optional<WrittenTime> written = ParseWrittenTime(cell);
-  if (!written) return BadInput("{} is not a date such as 2024-03-04 10:00:00", Quote(cell));
+  if (!written) return Invalid("{} is not a date such as 2024-03-04 10:00:00", Excerpt(cell));
   const std::optional<absl::CivilSecond> civil = written->Civil(format_.date_order);
   if (!civil) {
-    return BadInput("there is no such day as {}{}", Quote(cell),
-                    written->order ? "" : " in the order of the other dates; see --date-order");
+    return Invalid("there is no such day as {}{}", Excerpt(cell),
+                   written->order ? "" : " in the order of the other dates; see --date-order");
   }
   const absl::Duration fraction = absl::Nanoseconds(written->nanoseconds);
   if (!written->utc_offset) return FromLocal(*civil, fraction);
@@ -104,7 +104,7 @@ absl::StatusOr<absl::Time> TimeReader::FromLocal(absl::CivilSecond civil,
   if (format_.timezone.empty()) {
     const absl::Time time = absl::FromUnixSeconds(civil - absl::CivilSecond()) + fraction;
     if (!RepeatsAnHour(time) || !RepeatsSomewhere(civil)) return time;
-    return BadInput(
+    return Invalid(
         "an hour repeats at {}, as when clocks go back; name the file's zone, as in --timezone "
         "Europe/Paris, or give --timezone UTC to skip the repeated rows",
         absl::FormatCivilTime(civil));
@@ -112,8 +112,8 @@ absl::StatusOr<absl::Time> TimeReader::FromLocal(absl::CivilSecond civil,
   const absl::TimeZone::TimeInfo local = zone_.At(civil);
   // Where clocks go forward at midnight, a bare date means the start of its day.
   if (local.kind == absl::TimeZone::TimeInfo::SKIPPED && civil != absl::CivilDay(civil)) {
-    return BadInput("clocks in {} skip {}; is --timezone right?", format_.timezone,
-                    absl::FormatCivilTime(civil));
+    return Invalid("clocks in {} skip {}; is --timezone right?", format_.timezone,
+                   absl::FormatCivilTime(civil));
   }
   const absl::Time first = local.pre + fraction;
   if (local.kind != absl::TimeZone::TimeInfo::REPEATED || !previous_) return first;

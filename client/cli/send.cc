@@ -1,0 +1,177 @@
+// `lockstep send`: streams a file to the server.
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <variant>
+
+#include "client/cli/command.h"
+#include "client/cli/describe.h"
+#include "client/cli/flags.h"
+#include "client/cli/settings.h"
+#include "client/cli/source.h"
+#include "client/cli/terminal.h"
+#include "client/cpp/client.h"
+#include "service/ingest/batch.h"
+#include "service/ingest/message.h"
+
+namespace lockstep {
+namespace {
+
+// 1 MB of doubles, the size that gRPC carries fastest.
+constexpr size_t kDefaultBatchValues = 128 << 10;
+
+struct SendOptions {
+  SourceOptions source;
+  std::string stream;
+  std::string server;
+  std::optional<uint64_t> batch_rows;
+  bool json = false;
+};
+
+// Times that state no zone are read in the zone of the stream that they join.
+absl::StatusOr<Source> OpenSource(const Client& client, const SendOptions& options) {
+  const absl::StatusOr<v1::Stream> stream = client.GetStream(options.stream);
+  if (!stream.ok() && !absl::IsNotFound(stream.status())) return stream.status();
+  SourceOptions source = options.source;
+  if (stream.ok() && stream->config().settings().timezone() != "UTC") {
+    source.table.timezone = stream->config().settings().timezone();
+  }
+  return Source::Open(source);
+}
+
+// Fails if the file or the flags ask for something that the stream is not.
+absl::Status CheckFits(const v1::StreamConfig& file, const v1::StreamConfig& stream) {
+  std::unordered_map<std::string_view, std::string_view> groups;
+  for (const v1::Channel& channel : stream.channels()) groups[channel.name()] = channel.group();
+  std::vector<std::string> unknown;
+  for (const v1::Channel& channel : file.channels()) {
+    const auto found = groups.find(channel.name());
+    if (found == groups.end()) {
+      unknown.push_back(channel.name());
+    } else if (!channel.group().empty() && channel.group() != found->second) {
+      return Invalid("its channel {} is not in group {}, as --groups says", Excerpt(channel.name()),
+                     Excerpt(channel.group()));
+    }
+  }
+  if (!unknown.empty()) {
+    return Invalid("it has no channel for {} (see --ignore)", QuoteSome(unknown));
+  }
+  return CheckSettingsAgree(file.settings(), stream.settings());
+}
+
+RowLayout LayoutOf(const v1::StreamConfig& file, const v1::StreamConfig& stream) {
+  RowLayout layout{.width = static_cast<size_t>(file.channels_size())};
+  const auto name = &v1::Channel::name;
+  if (!std::ranges::equal(file.channels(), stream.channels(), {}, name, name)) {
+    for (const v1::Channel& channel : file.channels()) layout.channels.push_back(channel.name());
+  }
+  return layout;
+}
+
+Rows WithoutFirst(size_t count, const Rows& rows, size_t width) {
+  Rows rest{.times = rows.times.subspan(count)};
+  std::visit([&](auto values) { rest.values = values.subspan(count * width); }, rows.values);
+  return rest;
+}
+
+// Sends the rows that are later than the stream's last, and counts the others as skipped.
+absl::StatusOr<v1::Ack> SendNewRows(Source& source, Ingest ingest, const v1::StreamStatus& before,
+                                    std::optional<uint64_t> batch_rows) {
+  const size_t width = source.config().channels_size();
+  const size_t wanted = batch_rows.value_or(kDefaultBatchValues / width);
+  // A row's time takes as much room as a value.
+  const size_t batch = std::clamp<size_t>(wanted, 1, kMaxBatchValues / (width + 1));
+  const int64_t last_time =
+      before.has_last_time()
+          ? google::protobuf::util::TimeUtil::TimestampToNanoseconds(before.last_time())
+          : INT64_MIN;
+  uint64_t skipped = 0;
+  absl::Status status = source.Read(batch, [&](const Rows& rows) {
+    const size_t old = std::ranges::upper_bound(rows.times, last_time) - rows.times.begin();
+    skipped += old;
+    return old == CountRows(rows, width) ? absl::OkStatus()
+                                         : ingest.Send(WithoutFirst(old, rows, width));
+  });
+  status.Update(ingest.Finish().status());
+  v1::Ack ack = ingest.ack();
+  if (!status.ok()) {
+    Tell(fmt::format("the stream took {} before the error", Counted(ack.applied_rows(), "row")));
+    return status;
+  }
+  ack.set_rows(std::max(ack.rows(), before.rows()));
+  ack.set_revision(std::max(ack.revision(), before.revision()));
+  ack.set_skipped_rows(ack.skipped_rows() + skipped);
+  return ack;
+}
+
+void WarnOfDifferences(const Source& source, const v1::Stream& stream,
+                       const v1::StreamStatus& before) {
+  const int absent = stream.config().channels_size() - source.config().channels_size();
+  if (absent > 0) {
+    Tell(fmt::format("the file lacks {} of the stream, which will count as missing",
+                     Counted(absent, "channel")));
+  }
+  if (before.rows() > 0 && !before.has_last_time() && !source.has_times()) {
+    Tell(fmt::format("the file has no times, so all of it follows the stream's {}",
+                     Counted(before.rows(), "row")));
+  }
+}
+
+absl::Status Send(const SendOptions& options) {
+  if (options.batch_rows == 0) return Invalid("--batch-rows must be at least 1");
+  const Client client(options.server);
+  absl::StatusOr<Source> source = OpenSource(client, options);
+  if (!source.ok()) return source.status();
+  const auto stream = client.GetOrCreateStream(options.stream, source->config());
+  if (!stream.ok()) return stream.status();
+  if (absl::Status status = CheckFits(source->config(), stream->config()); !status.ok()) {
+    return Invalid("stream {} already exists, and {}; match it, or choose a new --stream",
+                   Excerpt(options.stream), std::string(status.message()));
+  }
+  const absl::StatusOr<v1::StreamStatus> before = client.GetStatus(options.stream);
+  if (!before.ok()) return before.status();
+  WarnOfDifferences(*source, *stream, *before);
+
+  const RowLayout layout = LayoutOf(source->config(), stream->config());
+  const absl::StatusOr<v1::Ack> ack =
+      SendNewRows(*source, client.StartIngest(options.stream, layout), *before, options.batch_rows);
+  if (!ack.ok()) return ack.status();
+  if (ack->skipped_rows() > 0) {
+    Tell(fmt::format("skipped {}: the stream already has rows up to {}",
+                     Counted(ack->skipped_rows(), "row"),
+                     Describer(stream->config().settings()).Time(before->last_time())));
+  }
+  if (options.json) {
+    PrintJson(*ack);
+    return absl::OkStatus();
+  }
+  const absl::StatusOr<v1::StreamStatus> after = client.GetStatus(options.stream);
+  if (!after.ok()) return after.status();
+  PrintLine(fmt::format("Sent {} to {}, with {}. It has {} and its state is {}.",
+                        Counted(ack->applied_rows(), "row"), options.stream,
+                        Counted(after->alarms() - before->alarms(), "new alarm"),
+                        Counted(after->rows(), "row"), StateText(*after)));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command SendCommand() {
+  const auto options = std::make_shared<SendOptions>();
+  Command command{"send",
+                  "Send a file's rows to a stream on the server.",
+                  {{"--stream", "NAME", "The stream, which is created if it is absent.",
+                    StoreIn(options->stream), Flag::Use::kRequired},
+                   ServerFlag(options->server),
+                   {"--batch-rows", "ROWS", "The most rows in one message. Default: about 1 MB.",
+                    StoreCountIn(options->batch_rows)},
+                   JsonFlag(options->json)},
+                  [options] { return Send(*options); }};
+  command.Add(SourceFlags(options->source));
+  return command;
+}
+
+}  // namespace lockstep
