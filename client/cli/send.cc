@@ -2,9 +2,11 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 
 #include "client/cli/command.h"
@@ -62,13 +64,33 @@ absl::Status CheckFits(const v1::StreamConfig& file, const v1::StreamConfig& str
   return CheckSettingsAgree(file.settings(), stream.settings());
 }
 
+// The file's channels, then those of the stream that the file lacks.
 RowLayout LayoutOf(const v1::StreamConfig& file, const v1::StreamConfig& stream) {
-  RowLayout layout{.width = static_cast<size_t>(file.channels_size())};
+  RowLayout layout{.width = static_cast<size_t>(stream.channels_size())};
   const auto name = &v1::Channel::name;
-  if (!std::ranges::equal(file.channels(), stream.channels(), {}, name, name)) {
-    for (const v1::Channel& channel : file.channels()) layout.channels.push_back(channel.name());
+  if (std::ranges::equal(file.channels(), stream.channels(), {}, name, name)) return layout;
+  std::unordered_set<std::string_view> listed;
+  for (const v1::StreamConfig* config : {&file, &stream}) {
+    for (const v1::Channel& channel : config->channels()) {
+      if (listed.insert(channel.name()).second) layout.channels.push_back(channel.name());
+    }
   }
   return layout;
+}
+
+// Widens each row to `width` with missing values.
+Rows Padded(const Rows& rows, size_t file_width, size_t width, std::vector<double>& storage) {
+  if (file_width == width) return rows;
+  const size_t count = CountRows(rows, file_width);
+  storage.assign(count * width, std::numeric_limits<double>::quiet_NaN());
+  std::visit(
+      [&](auto values) {
+        for (size_t row = 0; row < count; ++row) {
+          std::ranges::copy(values.subspan(row * file_width, file_width), &storage[row * width]);
+        }
+      },
+      rows.values);
+  return {std::span<const double>(storage), rows.times};
 }
 
 Rows WithoutFirst(size_t count, const Rows& rows, size_t width) {
@@ -80,7 +102,8 @@ Rows WithoutFirst(size_t count, const Rows& rows, size_t width) {
 // Sends the rows that are later than the stream's last, and counts the others as skipped.
 absl::StatusOr<v1::Ack> SendNewRows(Source& source, Ingest ingest, const v1::StreamStatus& before,
                                     std::optional<uint64_t> batch_rows) {
-  const size_t width = source.config().channels_size();
+  const size_t file_width = source.config().channels_size();
+  const size_t width = before.channels();
   const size_t wanted = batch_rows.value_or(kDefaultBatchValues / width);
   // A row's time takes as much room as a value.
   const size_t batch = std::clamp<size_t>(wanted, 1, kMaxBatchValues / (width + 1));
@@ -89,7 +112,9 @@ absl::StatusOr<v1::Ack> SendNewRows(Source& source, Ingest ingest, const v1::Str
           ? google::protobuf::util::TimeUtil::TimestampToNanoseconds(before.last_time())
           : INT64_MIN;
   uint64_t skipped = 0;
-  absl::Status status = source.Read(batch, [&](const Rows& rows) {
+  std::vector<double> padded;
+  absl::Status status = source.Read(batch, [&](const Rows& file_rows) {
+    const Rows rows = Padded(file_rows, file_width, width, padded);
     const size_t old = std::ranges::upper_bound(rows.times, last_time) - rows.times.begin();
     skipped += old;
     return old == CountRows(rows, width) ? absl::OkStatus()

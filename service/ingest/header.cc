@@ -96,11 +96,29 @@ bool LooksLikeData(const Record& record, const std::vector<CellKind>& kinds,
   return balance > 0;
 }
 
+// What the columns hold, judged from records that are well below any title.
+std::vector<CellKind> DataKinds(Records records, const TableOptions& options) {
+  const Records later = records.last(std::min<size_t>(32, (records.size() + 1) / 2));
+  return ColumnKinds(later, UsualWidth(later), options);
+}
+
+// Below the header, a row with a bad cell is still data, and must get its error.
+bool LooksLikeUnits(const Record& record, const std::vector<CellKind>& kinds,
+                    const TableOptions& options) {
+  int words_less_values = 0;
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    if (kinds[i] == CellKind::kText) continue;
+    const CellKind kind = KindOf(CellAt(record, i), options);
+    if (kind == CellKind::kDate) return false;
+    if (kind == CellKind::kText) ++words_less_values;
+    if (kind == CellKind::kNumber) --words_less_values;
+  }
+  return words_less_values > 0;
+}
+
 // The position of the first record of data; the size of the sample if there is none.
 size_t FindData(Records records, const TableOptions& options) {
-  const Records later =
-      records.subspan(records.size() / 2).last(std::min<size_t>(32, (records.size() + 1) / 2));
-  const std::vector<CellKind> kinds = ColumnKinds(later, UsualWidth(later), options);
+  const std::vector<CellKind> kinds = DataKinds(records, options);
   const auto is_data = [&](size_t i) { return LooksLikeData(records[i], kinds, options); };
   for (size_t i = 0; i < records.size(); ++i) {
     // A date or number by itself, above the header, is part of the title.
@@ -201,9 +219,9 @@ absl::StatusOr<Header> FindHeader(const Sample& sample, const TableOptions& opti
     header.record = records[*at];
     const Records below = records.subspan(*at + 1);
     if (below.empty()) return Invalid("the file has no rows below line {}", header.record.line);
-    size_t data = FindData(below, options);
-    // With no numbers in sight, the columns are either empty so far or text.
-    if (data == below.size() || CountsFromZero(below.front())) data = 0;
+    const std::vector<CellKind> kinds = DataKinds(below, options);
+    size_t data = 0;
+    while (data + 1 < below.size() && LooksLikeUnits(below[data], kinds, options)) ++data;
     header.rows = below.subspan(data);
     header.data_line = header.rows.front().line;
     auto read = ReadNames(records.subspan(*at, data + 1), UsualWidth(header.rows), notes);

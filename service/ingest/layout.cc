@@ -1,5 +1,6 @@
 #include "service/ingest/layout.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
 #include <cmath>
@@ -25,25 +26,38 @@ absl::StatusOr<size_t> FindColumn(const Header& header, const std::string& name,
   return found - header.columns.begin();
 }
 
-// One cell that can be read only one way settles the decimal mark for the whole file.
+// 1,234 is always in doubt. 1.234 is taken as it stands, unless something hints at thousands:
+// semicolons, which go with decimal commas, or a whole number such as 987 in the same column.
+bool IsDoubtful(std::string_view cell, const Header& header, size_t column, char separator) {
+  if (separator == ';' || cell.find(',') != std::string_view::npos) return true;
+  return separator != ',' && std::ranges::any_of(header.rows, [column](const Record& row) {
+           const std::string_view other = CellAt(row, column);
+           return other.size() == 3 && std::ranges::all_of(other, absl::ascii_isdigit);
+         });
+}
+
+// Cells that can be read only one way settle the decimal mark for the whole file.
 absl::StatusOr<NumberStyle> FindNumberStyle(const Header& header, char separator) {
-  int64_t points_less_commas = 0;
+  constexpr int kEnoughVotes = 100;
+  int points_less_commas = 0;
   absl::Status doubt;
-  for (const Record& row : header.rows) {
-    for (size_t i = 0; i < header.columns.size(); ++i) {
-      if (header.columns[i].kind != CellKind::kNumber) continue;
+  for (size_t i = 0; i < header.columns.size() && std::abs(points_less_commas) < kEnoughVotes;
+       ++i) {
+    if (header.columns[i].kind != CellKind::kNumber) continue;
+    bool judged = false;
+    for (const Record& row : header.rows) {
       const std::string_view cell = CellAt(row, i);
       const std::optional<double> point = ParseNumber(cell, {'.', true});
       const std::optional<double> comma = ParseNumber(cell, {',', true});
-      points_less_commas += (point ? 1 : 0) - (comma ? 1 : 0);
-      const bool two_readings = point && comma && std::islessgreater(*point, *comma);
-      // 1.234 is taken as it stands, except among semicolons, the mark of a decimal-comma locale.
-      if (two_readings && doubt.ok() && (separator == ';' || cell.find(',') != cell.npos)) {
-        doubt = Invalid("line {}, column {}: {} may be {} or {}; give --decimal point or comma",
-                        row.line, i + 1, Excerpt(cell), *point, *comma);
+      points_less_commas +=
+          static_cast<int>(point.has_value()) - static_cast<int>(comma.has_value());
+      if (!point || !comma || !std::islessgreater(*point, *comma)) continue;
+      if (!std::exchange(judged, true) && IsDoubtful(cell, header, i, separator)) {
+        doubt.Update(
+            Invalid("line {}, column {}: {} may be {} or {}; give --decimal point or comma",
+                    row.line, i + 1, Excerpt(cell), *point, *comma));
       }
     }
-    if (std::abs(points_less_commas) > 100) break;
   }
   if (points_less_commas != 0) return NumberStyle{points_less_commas > 0 ? '.' : ',', true};
   if (!doubt.ok()) return doubt;
@@ -92,8 +106,9 @@ std::optional<size_t> GuessTimeColumn(const Header& header, NumberStyle style) {
 }
 
 // Nothing for digits that spell dates, as 20240304 does.
-std::optional<TimeUnit> GuessTimeUnit(const Header& header, size_t column, NumberStyle style,
-                                      std::vector<std::string>& notes) {
+absl::StatusOr<std::optional<TimeUnit>> GuessTimeUnit(const Header& header, size_t column,
+                                                      NumberStyle style,
+                                                      std::vector<std::string>& notes) {
   if (std::ranges::all_of(header.rows, [column](const Record& row) {
         const std::optional<WrittenTime> time = ParseWrittenTime(CellAt(row, column));
         return time && time->Civil(DateOrder::kYearFirst);
@@ -115,10 +130,17 @@ std::optional<TimeUnit> GuessTimeUnit(const Header& header, size_t column, Numbe
   if (typical >= 1e14) return TimeUnit::kMicroseconds;
   if (typical >= 1e11) return TimeUnit::kMilliseconds;
   if (typical >= 1e8) return TimeUnit::kSeconds;
-  const bool days = (says("date") || says("datetime")) && typical > 20'000 && typical < 80'000;
-  notes.push_back(fmt::format("read column {} as {}; see --time-unit", Excerpt(name),
-                              days ? "a spreadsheet's count of days" : "seconds"));
-  return days ? TimeUnit::kSpreadsheetDays : TimeUnit::kSeconds;
+  // As a spreadsheet's count of days, these are the years 1982 to 2050.
+  const bool may_be_days =
+      std::ranges::all_of(numbers, [](double x) { return x > 30'000 && x < 55'000; });
+  if (may_be_days && (says("date") || says("datetime"))) return TimeUnit::kSpreadsheetDays;
+  if (may_be_days) {
+    return Invalid(
+        "column {}: {} may be seconds or a spreadsheet's days; give --time-unit s or excel",
+        Excerpt(name), typical);
+  }
+  notes.push_back(fmt::format("read column {} as seconds; see --time-unit", Excerpt(name)));
+  return TimeUnit::kSeconds;
 }
 
 absl::StatusOr<DateOrder> FindDateOrder(Input& input, const Header& header, const Layout& layout,
@@ -185,7 +207,9 @@ absl::StatusOr<std::optional<TimeColumn>> FindTimeColumn(Input& input, const Hea
   TimeColumn time{.column = *column,
                   .format = {options.time_unit, layout.numbers, {}, options.timezone}};
   if (!options.time_unit && header.columns[*column].kind == CellKind::kNumber) {
-    time.format.unit = GuessTimeUnit(header, *column, layout.numbers, layout.notes);
+    const auto unit = GuessTimeUnit(header, *column, layout.numbers, layout.notes);
+    if (!unit.ok()) return unit.status();
+    time.format.unit = *unit;
   }
   if (time.format.unit) return time;
 
