@@ -27,3 +27,11 @@ lockstep_test(server_test
 add_executable(ingest_bench bench/ingest_bench.cc)
 target_link_libraries(ingest_bench
   PRIVATE lockstep_client lockstep_monitor lockstep_server_process benchmark::benchmark)
+
+lockstep_test(table_test
+  SOURCES ingest/csv_test.cc ingest/npy_and_groups_test.cc LIBRARIES lockstep_ingest)
+lockstep_test(cli_test
+  SOURCES e2e/cli_test.cc e2e/program.cc LIBRARIES lockstep_commands lockstep_server_process)
+target_compile_definitions(cli_test
+  PRIVATE LOCKSTEP_PATH="$<TARGET_FILE:lockstep>" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(cli_test lockstep)

@@ -1,17 +1,31 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(lockstep
+add_library(lockstep_commands
   describe.cc
   flags.cc
-  main.cc
   queries.cc
   scan.cc
   send.cc
   settings.cc
   source.cc
   terminal.cc)
+target_link_libraries(lockstep_commands PUBLIC lockstep_client lockstep_ingest lockstep_monitor)
+
+add_executable(lockstep main.cc)
+target_link_libraries(lockstep PRIVATE lockstep_commands CLI11::CLI11)
+
+# Binding gRPC and protobuf at run time would take longer than scanning a small file, so their
+# archives go in ahead of the shared libraries, which the linker then drops. OpenSSL stays shared.
+set(archives)
+foreach(name grpc++ grpc gpr address_sorting upb re2 cares protobuf)
+  find_library(${name}_ARCHIVE lib${name}.a REQUIRED)
+  list(APPEND archives ${${name}_ARCHIVE})
+endforeach()
+list(JOIN archives "," archives)
 target_link_libraries(lockstep PRIVATE
-  lockstep_client lockstep_ingest lockstep_monitor absl::strings absl::time CLI11::CLI11 fmt::fmt)
+  "$<LINK_GROUP:RESCAN,lockstep_grpc,lockstep_messages,${archives}>" ssl crypto z)
+target_link_options(lockstep PRIVATE LINKER:--as-needed)
+
 # The flag parser is slow to optimise and runs once.
 set_source_files_properties(main.cc PROPERTIES
   COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}"

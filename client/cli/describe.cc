@@ -151,7 +151,8 @@ std::vector<std::string> Describer::Event(const std::string& stream,
       return lines;
     }
     case v1::AlarmEvent::KIND_CLOSED:
-      return {fmt::format("{} closed at {}", subject, Closing(alarm))};
+      return {fmt::format("{} closed at {}", subject, Closing(alarm)),
+              Field("channels", ChannelNames(alarm))};
     default:
       return {fmt::format("{} updated at row {}: {}", subject, event.row(), Headline(alarm))};
   }

@@ -80,25 +80,56 @@ absl::Status ShowAlarms(const Client& client, const Query& query) {
   return absl::OkStatus();
 }
 
+// Prints events for people, who want an update only if it changes the picture.
+class EventPrinter {
+ public:
+  explicit EventPrinter(const Client& client) : client_(client) {}
+
+  void Print(const std::string& stream, const v1::AlarmEvent& event) {
+    // Revision 1 may be that of a new stream under an old name.
+    if (event.revision() == 1) streams_.erase(stream);
+    if (!streams_.contains(stream)) streams_.emplace(stream, Seen{DescriberFor(client_, stream)});
+    Seen& seen = streams_.at(stream);
+
+    const v1::Alarm& alarm = event.alarm();
+    Shown& shown = seen.open_alarms[alarm.id()];
+    if (event.kind() == v1::AlarmEvent::KIND_UPDATED && alarm.pattern() == shown.pattern &&
+        alarm.channels_size() < 2 * shown.channels) {
+      return;
+    }
+    shown = {alarm.pattern(), alarm.channels_size()};
+    if (alarm.has_closed_row()) seen.open_alarms.erase(alarm.id());
+    PrintLines(seen.describer.Event(stream, event));
+  }
+
+ private:
+  struct Shown {
+    v1::Pattern pattern = v1::PATTERN_UNSPECIFIED;
+    int channels = 0;
+  };
+  struct Seen {
+    Describer describer;
+    std::map<uint64_t, Shown> open_alarms;
+  };
+
+  const Client& client_;
+  std::map<std::string, Seen> streams_;
+};
+
 absl::Status WatchAlarms(const Client& client, const Query& query) {
   if (query.after_revision && query.stream.empty()) {
     return Invalid("--after-revision needs the name of a stream");
   }
   Watch watch = client.StartWatch(query.stream, query.after_revision);
   Tell("waiting for alarms; Ctrl-C stops");
-  std::map<std::string, Describer> describers;
+  EventPrinter printer(client);
   while (true) {
     const absl::StatusOr<v1::WatchAlarmsResponse> response = watch.Next();
     if (!response.ok()) return response.status();
-    const std::string& stream = response->stream();
     if (query.json) {
       PrintJson(*response);
     } else {
-      // Revision 1 may be that of a new stream under an old name.
-      if (response->event().revision() == 1 || !describers.contains(stream)) {
-        describers.insert_or_assign(stream, DescriberFor(client, stream));
-      }
-      PrintLines(describers.at(stream).Event(stream, response->event()));
+      printer.Print(response->stream(), response->event());
     }
     if (absl::Status status = FlushResults(); !status.ok()) return status;
   }

@@ -1,0 +1,276 @@
+// The `lockstep` program, alone and against the real server.
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <google/protobuf/util/json_util.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "client/cli/settings.h"
+#include "lockstep/v1/service.pb.h"
+#include "tests/e2e/program.h"
+#include "tests/support/server_process.h"
+
+namespace lockstep {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::IsSupersetOf;
+using testing::Not;
+using Words = std::vector<std::string>;
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Outcome Lockstep(const Words& arguments, const std::string& input_path = "/dev/null") {
+  return Program(Words{LOCKSTEP_PATH} + arguments, input_path).Finish();
+}
+
+template <typename Message>
+std::vector<Message> ParseLines(const Outcome& outcome) {
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  std::vector<Message> messages;
+  for (const std::string& line : Words(absl::StrSplit(outcome.out, '\n', absl::SkipEmpty()))) {
+    EXPECT_TRUE(google::protobuf::util::JsonStringToMessage(line, &messages.emplace_back()).ok());
+  }
+  return messages;
+}
+
+// Rows `first` to `end` of six noisy channels a minute apart, of which b and c jump in rows 400 to
+// 449. `columns` picks and orders the channels.
+std::string Plant(int first = 0, int end = 700, const std::string& columns = "abcdef") {
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  std::string text = "time";
+  for (const char name : columns) text += fmt::format(",{}", name);
+  for (int row = 0; row < end; ++row) {
+    std::vector<double> values(6);
+    for (double& value : values) value = 20 + normal(random);
+    if (row >= 400 && row < 450) values[1] += 8, values[2] += 8;
+    if (row < first) continue;
+    text += fmt::format("\n2024-03-04 {:02}:{:02}", row / 60, row % 60);
+    for (const char name : columns) text += fmt::format(",{:.4f}", values[name - 'a']);
+  }
+  return text + "\n";
+}
+
+class Cli : public testing::Test {
+ protected:
+  Scratch scratch_;
+  std::string plant_ = scratch_.Write(Plant());
+};
+
+TEST_F(Cli, ScanFindsThePlantedEvent) {
+  const Words scan = {"scan", "-", "--json", "--false-alarm-every", "1y"};
+  const auto alarms = ParseLines<v1::Alarm>(Lockstep(scan, plant_));
+  ASSERT_EQ(alarms.size(), 1);
+  EXPECT_THAT(alarms[0].opened_row(), AllOf(testing::Ge(400), testing::Lt(410)));
+  EXPECT_GE(alarms[0].closed_row(), 450);
+  Words names;
+  for (const v1::NamedChannel& channel : alarms[0].channels()) names.push_back(channel.name());
+  EXPECT_THAT(names, IsSupersetOf({"b", "c"}));
+}
+
+TEST_F(Cli, JsonHasProtoNamesAndNoClosedRowWhileOpen) {
+  const Outcome scan =
+      Lockstep({"scan", scratch_.Write(Plant(0, 430)), "--json", "--false-alarm-every", "1e6"});
+  EXPECT_THAT(scan.out, AllOf(HasSubstr("\"onset_row\""), HasSubstr("\"groups\":[]"),
+                              Not(HasSubstr("closed_row"))));
+}
+
+TEST_F(Cli, ScanSpeaksToPeopleInTheirZoneAndEscapesNames) {
+  const std::string file = scratch_.Write(absl::StrReplaceAll(Plant(), {{",b", ",b\x1b[2J"}}));
+  const std::string groups = scratch_.Write("b\x1b[2J,pump\nc,pump\n");
+  const Outcome scan = Lockstep({"scan", file, "--groups", groups, "--timezone", "Europe/Paris"});
+  EXPECT_THAT(scan.out, AllOf(HasSubstr("2024-03-04 06:40:00 CET (row 400)"), HasSubstr("pump"),
+                              HasSubstr("b\\x1b[2J"), Not(HasSubstr("\x1b")),
+                              HasSubstr("in 700 rows of 6 channels")));
+}
+
+TEST_F(Cli, MistakesFailAndNameTheirCause) {
+  const std::string timeless = scratch_.Write("a,b\n1,2\n");
+  const std::vector<std::tuple<Words, int, std::string>> cases = {
+      {{}, 2, "scan"},
+      {{"scan"}, 2, "FILE"},
+      {{"send", plant_}, 2, "--stream"},
+      {{"scan", plant_, "--transform", "log"}, 2, "log-return"},
+      {{"scan", plant_, "--warmup", "-3"}, 2, "whole number"},
+      {{"scan", plant_, "--false-alarm-every", "3q"}, 2, "7d"},
+      {{"scan", plant_, "--timezone", "Mars/Olympus"}, 1, "unknown timezone"},
+      {{"scan", plant_ + ".gone"}, 1, ".gone: cannot open"},
+      {{"scan", plant_, "--groups", timeless + ".gone"}, 1, ".gone: cannot open"},
+      {{"scan", timeless, "--false-alarm-every", "1d"}, 1, "has no times"},
+      {{"scan", timeless, "--json"}, 0, "during warm-up"},
+  };
+  for (const auto& [arguments, exit_code, cause] : cases) {
+    SCOPED_TRACE(absl::StrJoin(arguments, " "));
+    const Outcome outcome = Lockstep(arguments);
+    EXPECT_EQ(outcome.exit_code, exit_code);
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(outcome.out, "");
+  }
+}
+
+TEST(CliDocs, SettingsTableMatchesTheProto) {
+  v1::Settings settings;
+  std::string table = "| Flag | Meaning |\n|---|---|\n";
+  for (const Flag& flag : SettingsFlags(settings)) {
+    table += fmt::format("| `{} {}` | {} |\n", flag.name,
+                         absl::StrReplaceAll(flag.value_name, {{"|", "\\|"}}), flag.help);
+  }
+  const std::string path = SOURCE_DIR "/docs/cli.md";
+  std::string page = ReadFile(path);
+  const size_t begin = page.find("-->\n", page.find("<!-- settings")) + 4;
+  const size_t length = page.find("<!-- end -->", begin) - begin;
+  if (std::getenv("LOCKSTEP_UPDATE_DOCS") != nullptr) {
+    std::ofstream(path) << page.replace(begin, length, table);
+    return;
+  }
+  EXPECT_EQ(page.substr(begin, length), table)
+      << "To update the page: LOCKSTEP_UPDATE_DOCS=1 tests/run -R CliDocs";
+}
+
+TEST(Demo, ShowsAnAlarmAfterEachPlantedEvent) {
+  const Outcome demo =
+      Program({"/usr/bin/env", "DEMO_PAUSE=0",
+               "LOCKSTEP_BIN=" + std::filesystem::path(LOCKSTEP_PATH).parent_path().string(),
+               SOURCE_DIR "/deploy/demo"})
+          .Finish();
+  EXPECT_EQ(demo.exit_code, 0) << demo.err;
+  EXPECT_THAT(demo.out, AllOf(HasSubstr("Alarm 3 opened"), testing::ContainsRegex("groups +Banks"),
+                              testing::ContainsRegex("channels +[^\n]*TECH3")));
+}
+
+class CliWithServer : public Cli {
+ protected:
+  void SetUp() override { ASSERT_NE(server_.address(), "") << server_.Log(); }
+
+  Words AtServer(const Words& arguments) const {
+    return arguments + Words{"--server", server_.address()};
+  }
+  Outcome Ask(const Words& arguments) const { return Lockstep(AtServer(arguments)); }
+  Outcome Send(const std::string& text, const Words& options = {}) {
+    return Ask(Words{"send", scratch_.Write(text), "--stream", "s"} + options);
+  }
+  uint64_t RowsInStream() const {
+    return ParseLines<v1::StreamStatus>(Ask({"status", "s", "--json"})).at(0).rows();
+  }
+
+  // Returns the alarms.
+  std::vector<v1::Alarm> ExpectSendEqualsScan(const Words& file_and_options) const {
+    const Outcome scan = Lockstep(Words{"scan", "--json"} + file_and_options);
+    EXPECT_NE(scan.out, "") << scan.err;
+    for (const std::string rows : {"1", "7", "250", "1000000"}) {
+      const Outcome send =
+          Ask(Words{"send", "--stream", rows, "--batch-rows", rows} + file_and_options);
+      EXPECT_EQ(send.exit_code, 0) << send.err;
+      EXPECT_TRUE(Ask({"alarms", rows, "--json"}).out == scan.out) << "batches of " << rows;
+    }
+    return ParseLines<v1::Alarm>(scan);
+  }
+
+  ServerProcess server_;
+};
+
+TEST_F(CliWithServer, SendEqualsScanAtAnyBatchSize) {
+  const std::string disordered = Plant(0, 300) + Plant(310, 320) + Plant(290, 700);
+  ExpectSendEqualsScan({scratch_.Write(disordered), "--warmup", "100"});
+  EXPECT_THAT(Ask({"status", "7"}).out, HasSubstr("700 rows"));
+}
+
+TEST_F(CliWithServer, TheMarketGivesTheAlarmsOfScanAndTheGreatSellOffs) {
+  if (Recording("market").empty()) GTEST_SKIP() << kNoRecordings;
+  const std::vector<v1::Alarm> alarms = ExpectSendEqualsScan(
+      {Recording("market/sp500.csv"), "--transform", "log-return", "--groups",
+       Recording("market/sectors.csv"), "--warmup", "250", "--false-alarm-every", "1000"});
+  // The first rows of nine sell-offs, from February 2007 to February 2020.
+  int caught = 0;
+  for (const uint64_t start : {288, 392, 679, 1092, 1407, 2424, 2637, 3042, 3558}) {
+    caught += static_cast<int>(std::ranges::any_of(alarms, [start](const v1::Alarm& alarm) {
+      return alarm.opened_row() + 2 >= start && alarm.opened_row() <= start + 10;
+    }));
+  }
+  EXPECT_GE(caught, 7);
+  EXPECT_LE(alarms.size(), 45);
+}
+
+TEST_F(CliWithServer, SendingAgainSkipsOldRowsAndMatchesChannelsByName) {
+  ASSERT_EQ(Send(Plant(0, 420), {"--timezone", "Asia/Tokyo"}).exit_code, 0);
+  EXPECT_THAT(Send(Plant(300, 700, "fedcba"), {"--batch-rows", "50"}).err,
+              HasSubstr("skipped 120 rows"));
+  const auto acks = ParseLines<v1::Ack>(Send(Plant(), {"--json"}));
+  EXPECT_EQ(acks.at(0).skipped_rows(), 700);
+  EXPECT_EQ(acks.at(0).rows(), 700);
+  EXPECT_EQ(Ask({"alarms", "s", "--json"}).out,
+            Lockstep({"scan", plant_, "--json", "--timezone", "Asia/Tokyo"}).out);
+}
+
+TEST_F(CliWithServer, AChannelThatTheFileLacksIsMissing) {
+  ASSERT_EQ(Send(Plant(0, 380)).exit_code, 0);
+  EXPECT_THAT(Send(Plant(380, 700, "bcdef")).err, HasSubstr("lacks 1 channel"));
+  const std::string rest =
+      absl::StrReplaceAll(Plant(380, 700, "bcdef").substr(15), {{"\n", ",\n"}});
+  const Outcome scan = Lockstep({"scan", scratch_.Write(Plant(0, 380, "bcdefa") + rest), "--json"});
+  EXPECT_EQ(ParseLines<v1::Alarm>(Ask({"alarms", "s", "--json"})).at(0).opened_row(),
+            ParseLines<v1::Alarm>(scan).at(0).opened_row());
+  EXPECT_EQ(RowsInStream(), 700);
+}
+
+TEST_F(CliWithServer, SendRefusesWhatConflictsWithTheStream) {
+  ASSERT_EQ(Send(Plant(0, 10, "abc"), {"--false-alarm-every", "7d"}).exit_code, 0);
+  const std::string more = Plant(10, 20, "abc");
+  EXPECT_THAT(Send(more, {"--transform", "diff"}).err, HasSubstr("--transform is none, not diff"));
+  EXPECT_THAT(Send(more, {"--false-alarm-every", "500"}).err, HasSubstr("is 1w, not 500"));
+  EXPECT_THAT(Send(more, {"--groups", scratch_.Write("a,x\n")}).err, HasSubstr("not in group"));
+  EXPECT_THAT(Send(Plant(10, 20, "abcd")).err, HasSubstr("no channel for \"d\""));
+  EXPECT_EQ(RowsInStream(), 10);
+  EXPECT_EQ(Send(more, {"--false-alarm-every", "168h", "--warmup", "250"}).exit_code, 0);
+  EXPECT_EQ(RowsInStream(), 20);
+}
+
+TEST_F(CliWithServer, AMendedFileCarriesOnWhereTheBadOneStopped) {
+  const Outcome bad = Send(Plant(0, 300) + "2024-03-04 05:00,1,2\n", {"--batch-rows", "100"});
+  EXPECT_EQ(bad.exit_code, 1);
+  EXPECT_THAT(bad.err, AllOf(HasSubstr("line 302"), HasSubstr("took 200 rows")));
+  ASSERT_EQ(Send(Plant()).exit_code, 0);
+  EXPECT_EQ(Ask({"alarms", "s", "--json"}).out, Lockstep({"scan", plant_, "--json"}).out);
+}
+
+TEST_F(CliWithServer, StatusFollowsTheStream) {
+  EXPECT_THAT(Ask({"status"}).out, HasSubstr("no streams"));
+  Send(Plant(0, 100));
+  EXPECT_THAT(Ask({"status", "s"}).out, HasSubstr("s: WARMING UP (40%)"));
+  Send(Plant(0, 430));
+  EXPECT_THAT(Ask({"status"}).out, testing::ContainsRegex("s +ALARM +430 +6"));
+  EXPECT_EQ(ParseLines<v1::StreamStatus>(Ask({"status", "--json"})).at(0).state(), v1::STATE_ALARM);
+  for (const std::string command : {"status", "alarms", "watch"}) {
+    const Outcome unknown = Ask({command, "other"});
+    EXPECT_EQ(unknown.exit_code, 1);
+    EXPECT_THAT(unknown.err, HasSubstr("other"));
+  }
+}
+
+TEST_F(CliWithServer, WatchShowsEventsLiveAndResumes) {
+  Program live(AtServer({LOCKSTEP_PATH, "watch"}));
+  ASSERT_TRUE(live.WaitFor("waiting"));
+  Send(Plant());
+  EXPECT_TRUE(live.WaitFor("[s] Alarm 1 opened"));
+  EXPECT_TRUE(live.WaitFor("[s] Alarm 1 closed"));
+
+  Program resumed(AtServer({LOCKSTEP_PATH, "watch", "s", "--json", "--after-revision", "1"}));
+  ASSERT_TRUE(resumed.WaitFor("KIND_CLOSED"));
+  server_.Stop();
+  const Outcome outcome = resumed.Finish();
+  EXPECT_THAT(outcome.out, testing::StartsWith(R"({"stream":"s","event":{"revision":"2",)"));
+  EXPECT_EQ(outcome.exit_code, 1);
+}
+
+}  // namespace
+}  // namespace lockstep
