@@ -163,8 +163,7 @@ class CliWithServer : public Cli {
     return ParseLines<v1::StreamStatus>(Ask({"status", "s", "--json"})).at(0).rows();
   }
 
-  // Returns the alarms.
-  std::vector<v1::Alarm> ExpectSendEqualsScan(const Words& file_and_options) const {
+  void ExpectSendEqualsScan(const Words& file_and_options) const {
     const Outcome scan = Lockstep(Words{"scan", "--json"} + file_and_options);
     EXPECT_NE(scan.out, "") << scan.err;
     for (const std::string rows : {"1", "7", "250", "1000000"}) {
@@ -173,7 +172,6 @@ class CliWithServer : public Cli {
       EXPECT_EQ(send.exit_code, 0) << send.err;
       EXPECT_TRUE(Ask({"alarms", rows, "--json"}).out == scan.out) << "batches of " << rows;
     }
-    return ParseLines<v1::Alarm>(scan);
   }
 
   ServerProcess server_;
@@ -185,11 +183,20 @@ TEST_F(CliWithServer, SendEqualsScanAtAnyBatchSize) {
   EXPECT_THAT(Ask({"status", "7"}).out, HasSubstr("700 rows"));
 }
 
-TEST_F(CliWithServer, TheMarketGivesTheAlarmsOfScanAndTheGreatSellOffs) {
+Words Market() {
+  return Words{Recording("market/sp500.csv"), "--groups", Recording("market/sectors.csv")} +
+         Words{"--transform", "log-return", "--warmup", "250", "--false-alarm-every", "1000"};
+}
+
+TEST_F(CliWithServer, SendEqualsScanOnTheMarket) {
   if (Recording("market").empty()) GTEST_SKIP() << kNoRecordings;
-  const std::vector<v1::Alarm> alarms = ExpectSendEqualsScan(
-      {Recording("market/sp500.csv"), "--transform", "log-return", "--groups",
-       Recording("market/sectors.csv"), "--warmup", "250", "--false-alarm-every", "1000"});
+  ExpectSendEqualsScan(Market());
+}
+
+TEST_F(CliWithServer, AlarmsShowTheGreatSellOffs) {
+  if (Recording("market").empty()) GTEST_SKIP() << kNoRecordings;
+  ASSERT_EQ(Ask(Words{"send", "--stream", "sp500"} + Market()).exit_code, 0);
+  const auto alarms = ParseLines<v1::Alarm>(Ask({"alarms", "sp500", "--json"}));
   // The first rows of nine sell-offs, from February 2007 to February 2020.
   int caught = 0;
   for (const uint64_t start : {288, 392, 679, 1092, 1407, 2424, 2637, 3042, 3558}) {
