@@ -34,7 +34,7 @@ std::string Listed(const Items& items, ToText to_text) {
   std::string list;
   int shown = 0;
   for (const auto& item : items) {
-    const std::string text = to_text(item);
+    const std::string& text = to_text(item);
     if (shown > 0 && list.size() + text.size() > kWidth) break;
     list += (shown++ > 0 ? ", " : "") + text;
   }

@@ -40,12 +40,15 @@ class RowParser {
   }
 
  private:
-  // Files that were joined end to end repeat their header.
   bool IsData() const {
     const auto& cells = records_.cells();
     if (records_.line() < layout_.data_line) return false;
     if (cells.front().starts_with('#') && cells.size() < layout_.names.size()) return false;
-    return !layout_.time || !std::ranges::equal(cells, layout_.header);
+    if (!layout_.time) return true;
+    // Files that were joined end to end repeat their header.
+    if (std::ranges::equal(cells, layout_.header)) return false;
+    const auto is_missing = [](std::string_view cell) { return IsMissing(cell); };
+    return !std::ranges::all_of(cells, is_missing);
   }
 
   absl::Status CheckWidth() const {
