@@ -180,8 +180,9 @@ class CsvTable final : public Table {
       }
     }
     std::optional<FileRow> earliest = sorter_.Take();
-    if (earliest) row_ = *std::move(earliest);
-    return earliest.has_value();
+    if (!earliest) return false;
+    row_ = *std::move(earliest);
+    return true;
   }
 
   absl::StatusOr<bool> NextOldest() {
