@@ -1,6 +1,6 @@
 add_library(lockstep_baseline
-  archive.cc baseline.cc channel_fit.cc channel_model.cc channel_start.cc learned_channels.cc
-  transform.cc)
+  archive.cc baseline.cc channel_fit.cc channel_model.cc channel_start.cc cycle.cc cycles.cc
+  factor_kernel.cc factors.cc learned_channels.cc period_finder.cc transform.cc)
 target_link_libraries(lockstep_baseline
-  PUBLIC lockstep_messages lockstep_stats absl::status
+  PUBLIC lockstep_messages lockstep_stats absl::status absl::time
   PRIVATE Eigen3::Eigen fmt::fmt)

@@ -31,6 +31,32 @@ void Archive::Bytes(void* data, size_t size) {
   if (restoring()) std::ranges::copy(*field, static_cast<char*>(data));
 }
 
+void Archive::MoveColumns(void* items, size_t item_size, size_t rows, size_t width) {
+  const std::string& old = *NextField();
+  for (size_t row = 0; row < rows; ++row) {
+    const char* from = old.data() + row * (old.size() / rows);
+    char* to = static_cast<char*>(items) + row * width * item_size;
+    for (const uint32_t source : map_->sources) {
+      if (source != ChannelMap::kNone) std::copy_n(from + source * item_size, item_size, to);
+      to += item_size;
+    }
+  }
+}
+
+void Archive::MoveLanes(void* blocks, size_t block_size) {
+  const std::string& old = *NextField();
+  const auto start = [&](size_t channel) {
+    return channel / kLanes * block_size + channel % kLanes * sizeof(float);
+  };
+  for (size_t channel = 0; channel < map_->sources.size(); ++channel) {
+    if (map_->sources[channel] == ChannelMap::kNone) continue;
+    for (size_t field = 0; field < block_size; field += sizeof(Lanes)) {
+      std::copy_n(&old[start(map_->sources[channel]) + field], sizeof(float),
+                  static_cast<char*>(blocks) + start(channel) + field);
+    }
+  }
+}
+
 void Archive::Message(google::protobuf::Message& message) {
   std::string* field = NextField();
   if (direction_ == kSave) *field = message.SerializeAsString();

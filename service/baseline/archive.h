@@ -8,6 +8,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "service/baseline/channel_map.h"
+#include "service/stats/lanes.h"
+
 namespace google::protobuf {
 class Message;
 }
@@ -25,14 +28,21 @@ class SavedPart;
 // An item is plain data, a message, another part, or a vector of any of those. A part is restored
 // into an object built from the same config, so a vector must come back with the size that it
 // has, unless it is listed through Resized. After a failure, further calls change nothing.
+//
+// A change of channels is a save and a restore too: given a ChannelMap, whatever is listed through
+// PerChannel, PerLane or Channels follows its channels, and new channels keep what they were built
+// with.
 class Archive {
  public:
   enum Direction { kSave, kRestore };
 
-  Archive(Direction direction, v1::SavedPart& part, absl::Status& status)
-      : direction_(direction), part_(part), status_(status) {}
+  Archive(Direction direction, v1::SavedPart& part, absl::Status& status,
+          const ChannelMap* map = nullptr)
+      : direction_(direction), part_(part), status_(status), map_(map) {}
 
   bool restoring() const { return direction_ == kRestore && status_.ok(); }
+  // Null unless the channels are changing.
+  const ChannelMap* map() const { return map_; }
 
   void Version(std::string_view name, uint32_t version);
 
@@ -50,6 +60,39 @@ class Archive {
     Item(items);
   }
 
+  // For `rows` rows of plain data, each with one item per channel and perhaps padding.
+  template <typename T, typename Allocator>
+  void PerChannel(std::vector<T, Allocator>& items, size_t rows = 1) {
+    static_assert(kIsPlain<T>);
+    if (map_ == nullptr) return Item(items);
+    MoveColumns(items.data(), sizeof(T), rows, items.size() / rows);
+  }
+
+  // For blocks that consist of Lanes.
+  template <typename Block>
+  void PerLane(std::vector<Block>& blocks) {
+    if (map_ == nullptr) return Item(blocks);
+    MoveLanes(blocks.data(), sizeof(Block));
+  }
+
+  // For a list of positions, or of items that have a `channel`. Retired channels drop out.
+  template <typename T>
+  void Channels(std::vector<T>& items, size_t channels) {
+    Resized(items);
+    const auto position = [](T & item) -> auto& {
+      if constexpr (std::is_integral_v<T>) {
+        return item;
+      } else {
+        return item.channel;
+      }
+    };
+    if (map_ != nullptr) {
+      for (T& item : items) position(item) = map_->targets[position(item)];
+      std::erase_if(items, [&](T& item) { return position(item) == ChannelMap::kNone; });
+    }
+    for (T& item : items) Require(position(item) < channels);
+  }
+
   // Fails a restore whose values do not fit together.
   void Require(bool sound);
 
@@ -65,7 +108,7 @@ class Archive {
   void Item(T& item) {
     if constexpr (kIsPart<T>) {
       if (v1::SavedPart* part = NextPart()) {
-        Archive inner(direction_, *part, status_);
+        Archive inner(direction_, *part, status_, map_);
         item.Persist(inner);
       }
     } else if constexpr (kIsPlain<T>) {
@@ -85,6 +128,8 @@ class Archive {
   }
 
   void Bytes(void* data, size_t size);
+  void MoveColumns(void* items, size_t item_size, size_t rows, size_t width);
+  void MoveLanes(void* blocks, size_t block_size);
   void Message(google::protobuf::Message& message);
   std::string* NextField();
   v1::SavedPart* NextPart();
@@ -94,6 +139,7 @@ class Archive {
   Direction direction_;
   v1::SavedPart& part_;
   absl::Status& status_;
+  const ChannelMap* map_;
   std::string_view name_ = "state";
   int fields_ = 0;
   int parts_ = 0;

@@ -3,40 +3,79 @@
 #include <algorithm>
 #include <cmath>
 
-#include "service/baseline/transform.h"
-
 namespace lockstep {
 namespace {
 
-// The detectors learn from the rest of the warm-up, so residuals start early in it.
-constexpr uint64_t kLatestReady = 100;
+// Weak events take long to show, and are found in the residuals. The other views show strong ones.
+constexpr size_t kHistoryRows = 128;
+constexpr size_t kPlainHistoryRows = 48;
+constexpr size_t kRepeatHistoryRows = 16;
+
+// In the stream's usual spacing. A weekend between daily rows is no gap, but one lost scrape
+// already doubles a counter's increase.
+constexpr double kGapSteps = 5;
+constexpr double kCounterGapSteps = 1.5;
 
 }  // namespace
 
-Baseline::Baseline(size_t channels, const v1::Settings& settings)
-    : channels_(channels),
-      transform_(settings.transform()),
-      row_(Padded(channels), kMissing),
-      previous_row_(row_),
-      residuals_(kHistoryRows, channels) {
+Baseline::Baseline(std::span<const v1::Transform> transforms, const v1::Settings& settings)
+    : channels_(transforms.size()),
+      transforms_(transforms),
+      row_(Padded(channels_), kMissing),
+      residuals_(kHistoryRows, channels_) {
   if (settings.baseline() == v1::BASELINE_LEARN) {
-    learned_.emplace(channels, std::min(settings.warmup() / 2, kLatestReady));
+    learned_ = Learned{.channels = {channels_, settings},
+                       .factors = {channels_, kHistoryRows},
+                       .errors = {kPlainHistoryRows, channels_},
+                       .levels = {kPlainHistoryRows, channels_},
+                       .repeats = {kRepeatHistoryRows, channels_}};
   } else {
     zeros_.assign(row_.size(), 0);
     ones_.assign(row_.size(), 1);
   }
 }
 
-void Baseline::Step() {
-  unusable_values_ += ApplyTransform(transform_, row_.size(), row_.data(), previous_row_.data());
+void Baseline::Exclude(uint32_t channel) {
+  row_[channel] = kMissing;
+  if (learned_) learned_->channels.MarkGap(channel);
+}
+
+void Baseline::Step(const RowTime& time) {
+  if (time.steps > kCounterGapSteps)
+    transforms_.Interrupt(/*counters_only=*/time.steps <= kGapSteps);
+  if (time.steps > kGapSteps && learned_) {
+    for (size_t channel = 0; channel < channels_; ++channel) learned_->channels.MarkGap(channel);
+  }
+  unusable_values_ += transforms_.Apply(row_.data());
   float* residuals = residuals_.Advance();
-  unusable_values_ +=
-      learned_ ? learned_->Step(row_.data(), residuals)
-               : Narrow(row_.data(), zeros_.data(), ones_.data(), row_.size(), residuals);
+  if (!learned_) {
+    unusable_values_ += Narrow(row_.data(), zeros_.data(), ones_.data(), row_.size(), residuals);
+    return;
+  }
+  const Scores scores = {residuals, learned_->errors.Advance(), learned_->levels.Advance(),
+                         learned_->repeats.Advance()};
+  unusable_values_ += learned_->channels.Step(time.nanoseconds, row_.data(), scores);
+  learned_->factors.Step(residuals, learned_->channels.learning());
+}
+
+const RowRing& Baseline::history(View view) const {
+  if (!learned_) return residuals_;
+  switch (view) {
+    case View::kOwn:
+      return factors() > 0 ? learned_->factors.own() : residuals_;
+    case View::kError:
+      return learned_->errors;
+    case View::kLevel:
+      return learned_->levels;
+    case View::kRepeat:
+      return learned_->repeats;
+    default:
+      return residuals_;
+  }
 }
 
 Comparison Baseline::Compare(uint32_t channel, size_t rows) const {
-  if (learned_) return learned_->Compare(channel, rows);
+  if (learned_) return learned_->channels.Compare(channel, rows);
   double sum = 0;
   double count = 0;
   for (size_t age = 0; age < std::min(rows, LearnedChannels::kRecentRows); ++age) {
@@ -47,22 +86,34 @@ Comparison Baseline::Compare(uint32_t channel, size_t rows) const {
   return {sum / count, 0};
 }
 
-void Baseline::Hold(std::span<const uint32_t> channels) {
-  if (learned_) learned_->Hold(channels);
+void Baseline::Hold(std::vector<uint32_t> channels) {
+  if (learned_) learned_->channels.Hold(std::move(channels));
 }
 
 void Baseline::Relearn(std::span<const uint32_t> channels) {
   if (!learned_) return;
   for (const uint32_t channel : channels) {
-    learned_->Restart(channel);
-    residuals_.Fill(channel, kMissing);
+    learned_->channels.Relearn(channel);
+    learned_->factors.Relearn(channel);
   }
+}
+
+std::vector<Waiting> Baseline::WaitingChannels() const {
+  return learned_ ? learned_->channels.WaitingChannels() : std::vector<Waiting>();
+}
+
+void Baseline::Describe(v1::StreamStatus& status) const {
+  status.set_unusable_values(unusable_values_);
+  status.set_factors(factors());
+  if (learned_) learned_->channels.Describe(status);
 }
 
 void Baseline::Persist(Archive& archive) {
   archive.Version("baseline", 1);
-  archive(previous_row_, residuals_, unusable_values_);
-  if (learned_) archive(*learned_);
+  archive(transforms_, residuals_, unusable_values_);
+  if (learned_)
+    archive(learned_->channels, learned_->factors, learned_->errors, learned_->levels,
+            learned_->repeats);
 }
 
 }  // namespace lockstep

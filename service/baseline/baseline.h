@@ -1,4 +1,4 @@
-// Turns a stream's rows into residuals that are N(0,1) when nothing is happening.
+// Turns a stream's rows into scores that are N(0,1) when nothing is happening.
 #pragma once
 
 #include <cstdint>
@@ -6,40 +6,68 @@
 #include <span>
 
 #include "lockstep/v1/config.pb.h"
+#include "lockstep/v1/status.pb.h"
 #include "service/baseline/archive.h"
+#include "service/baseline/factors.h"
 #include "service/baseline/learned_channels.h"
 #include "service/baseline/row_ring.h"
+#include "service/baseline/transform.h"
 
 namespace lockstep {
 
+// The ways of looking at a row. Scores in channel_model.h defines all but kOwn.
+enum class View : uint32_t {
+  kResidual,
+  kOwn,  // what the common factors leave of the residuals
+  kError,
+  kLevel,
+  kRepeat,
+};
+
+// When a row came.
+struct RowTime {
+  std::optional<int64_t> nanoseconds;
+  double steps = 1;  // since the last row, in the stream's usual spacing
+};
+
 class Baseline {
  public:
-  // The rows of residuals that are kept, to date an event and name its channels.
-  static constexpr size_t kHistoryRows = 128;
-
-  Baseline(size_t channels, const v1::Settings& settings);
+  // Takes each channel's transform, in the scan order.
+  Baseline(std::span<const v1::Transform> transforms, const v1::Settings& settings);
 
   // Where the caller writes the next row.
   std::span<double> next_row() { return {row_.data(), channels_}; }
-  void Step();
+  // Leaves a channel out of the next row, and does not judge the step across the hole.
+  void Exclude(uint32_t channel);
+  void Step(const RowTime& time);
 
-  // NaN stands for a value that is missing, or whose channel is not ready.
-  const RowRing& residuals() const { return residuals_; }
-  uint64_t unusable_values() const { return unusable_values_; }
+  // The latest rows, to date an event and name its channels. NaN stands for a value that is
+  // missing, or whose channel is not ready. A view that the baseline lacks reads as kResidual.
+  const RowRing& history(View view) const;
+  size_t factors() const { return learned_ ? learned_->factors.count() : 0; }
   Comparison Compare(uint32_t channel, size_t rows) const;
 
   // Learns nothing from these channels, and again from all others.
-  void Hold(std::span<const uint32_t> channels);
+  void Hold(std::vector<uint32_t> channels);
   void Relearn(std::span<const uint32_t> channels);
 
+  std::vector<Waiting> WaitingChannels() const;
+  void Describe(v1::StreamStatus& status) const;
   void Persist(Archive& archive);
 
  private:
+  struct Learned {
+    LearnedChannels channels;
+    Factors factors;
+    RowRing errors;
+    RowRing levels;
+    RowRing repeats;
+  };
+
   size_t channels_;
-  v1::Transform transform_;
+  Transforms transforms_;
   Aligned<double> row_;
-  Aligned<double> previous_row_;
-  std::optional<LearnedChannels> learned_;
+  std::optional<Learned> learned_;
   Aligned<double> zeros_;  // the standard baseline's origins and gains
   Aligned<double> ones_;
   RowRing residuals_;

@@ -10,6 +10,7 @@
 namespace lockstep {
 namespace {
 
+constexpr double kShortestMemoryRows = 16;
 constexpr double kMemoryRows = 4096;
 
 // The fall in deviance that earns a term its place.
@@ -18,15 +19,13 @@ constexpr double kLargestSwingShare = 0.9;
 // Keeps the spread of a channel that has stopped moving, in its own units, above 0.
 constexpr double kSmallestSpread = 1e-6;
 
+constexpr double kRarestRepeat = 0.01;
+
+constexpr size_t kSumCount = sizeof(Sums<float>) / sizeof(float);
 constexpr size_t kSlowTerm = 3;
 
 constexpr size_t Product(size_t i, size_t j) {
   return std::max(i, j) * (std::max(i, j) + 1) / 2 + std::min(i, j);
-}
-
-// Breiman's garrote: 0 within the noise, and nearly unchanged far outside it.
-double Garrote(double estimate, double noise_squared) {
-  return estimate * estimate > noise_squared ? estimate - noise_squared / estimate : 0;
 }
 
 // The weights of lag, fast and slow in the forecast: least squares on as many as earn a place.
@@ -78,6 +77,8 @@ void FitMean(const Sums<double>& sums, Forecast<float>& forecast) {
   forecast.slopes = {intercept, slopes[0], slopes[1], slopes[2]};
   const double response = weights.dot(Eigen::Vector3d(1, kFastRate, kSlowRate));
   forecast.carry = static_cast<float>(std::min(response * response, 1.0));
+  const double pull = (1 - weights.sum()) * std::clamp(response, 0.0, 1.0);
+  forecast.persistence = static_cast<float>(std::clamp(1 - 2 * pull, 0.0, 1.0));
 }
 
 // Regresses the error's size on its own moving average.
@@ -94,6 +95,18 @@ void FitSpread(const Sums<double>& sums, Forecast<float>& forecast) {
   const double to_spread = (1 + 3 / sums.rows) / kMeanAbsNormal;
   forecast.spread_base = static_cast<float>((size - gain * swing) * to_spread);
   forecast.spread_gain = static_cast<float>(gain * to_spread);
+}
+
+void FitRepeats(const Sums<double>& sums, Forecast<float>& forecast) {
+  const double repeats = std::max(sums.rows - sums.moves, 0.0);
+  // The more a channel repeats itself, the more of its usual step is rounding.
+  if (sums.moves > 0) {
+    forecast.dither = static_cast<float>(repeats / sums.rows * sums.move_size / sums.moves);
+  }
+  // Judged by the run that a typical repeat is in, which is long for a channel that rests at times.
+  const double goes_on =
+      std::max({repeats / sums.rows, 1 - (repeats + 1) / (sums.runs + 1), kRarestRepeat});
+  forecast.repeat_surprise = static_cast<float>(-std::log(goes_on) / 2);
 }
 
 // The normal score of a knot that `count` of `rows` errors passed, where `prior` was expected.
@@ -163,11 +176,10 @@ std::array<float, kSegments> FitSide(const std::array<double, kSegments>& past, 
 void Experience::Add(const Sums<float>& fresh) {
   // A young channel forgets faster, because its first rows met a poor model.
   age += fresh.rows;
-  const double kept = std::exp(-fresh.rows / std::min(2 * age, kMemoryRows));
-  constexpr size_t kCount = sizeof(fresh) / sizeof(float);
-  auto totals = std::bit_cast<std::array<double, kCount>>(sums);
-  const auto added = std::bit_cast<std::array<float, kCount>>(fresh);
-  for (size_t i = 0; i < kCount; ++i) totals[i] = kept * totals[i] + added[i];
+  Fade(std::exp(-fresh.rows / std::clamp(2 * age, kShortestMemoryRows, kMemoryRows)));
+  auto totals = std::bit_cast<std::array<double, kSumCount>>(sums);
+  const auto added = std::bit_cast<std::array<float, kSumCount>>(fresh);
+  for (size_t i = 0; i < kSumCount; ++i) totals[i] += added[i];
   sums = std::bit_cast<Sums<double>>(totals);
 }
 
@@ -181,14 +193,37 @@ void Experience::MoveOrigin(double offset) {
   }
 }
 
+void Experience::Adopt(double level, double growth) {
+  const double weight = sums.products[0];
+  MoveOrigin(sums.products[Product(kSlowTerm, 0)] / weight - level);
+  sums.size *= growth;
+  sums.swing *= growth;
+  sums.swing_squared *= growth * growth;
+  sums.size_swing *= growth * growth;
+  // The weights are 1 / variance, and must match those of the rows to come.
+  const double reweight = 1 / (growth * growth);
+  for (double& product : sums.products) product *= reweight;
+  for (double* sum : {&sums.size, &sums.swing, &sums.swing_squared, &sums.size_swing})
+    *sum *= reweight;
+}
+
+void Experience::FadeTo(double rows) {
+  Fade(std::min(rows / sums.rows, 1.0));
+  age = std::min(age, sums.rows);
+}
+
+void Experience::Fade(double kept) {
+  auto totals = std::bit_cast<std::array<double, kSumCount>>(sums);
+  for (double& total : totals) total *= kept;
+  sums = std::bit_cast<Sums<double>>(totals);
+}
+
 Forecast<float> FitForecast(const Experience& experience) {
   const Sums<double>& sums = experience.sums;
   Forecast<float> forecast{};
   FitMean(sums, forecast);
   FitSpread(sums, forecast);
-  // The more a channel repeats itself, the more of its usual step is rounding.
-  const double repeats = std::max(1 - sums.moves / sums.rows, 0.0);
-  if (sums.moves > 0) forecast.dither = static_cast<float>(repeats * sums.move_size / sums.moves);
+  FitRepeats(sums, forecast);
   return forecast;
 }
 

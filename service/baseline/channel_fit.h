@@ -16,6 +16,14 @@ struct Experience {
   void Add(const Sums<float>& fresh);
   // Restates the sums for values that are `offset` lower.
   void MoveOrigin(double offset);
+  // Restates the past at this level and with `growth` times the spread, and lets it count for
+  // little. The channel's dynamics and tails are kept, so it needs no new warm-up.
+  void Adopt(double level, double growth);
+  // Lets the past count for at most this many rows.
+  void FadeTo(double rows);
+
+ private:
+  void Fade(double kept);
 };
 
 Forecast<float> FitForecast(const Experience& experience);

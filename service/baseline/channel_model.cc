@@ -12,111 +12,210 @@ namespace lockstep::HWY_NAMESPACE {
 // Errors past this knot are rare enough for a branch to skip the segments beyond it.
 constexpr size_t kRareKnot = 4;
 
+// One vector of channels on one row.
+struct Observation {
+  Mask present;
+  Vec learned;  // 1 or 0
+  Vec value;
+  Vec cycles;
+  Vec terms[kTerms - 1];
+  Vec forecast_step;
+  Vec error;
+  Vec fresh;  // the share of the error's variance that is this row's own
+  Vec variance;
+  Vec precision;  // 1 / √variance
+  Vec limit;      // an outlier's size
+  Vec standard;   // the error, dithered and standardised
+  Vec move;
+  Vec run;
+};
+
 // Uniform on (-1/2, 1/2), by hashing the row and the channel with MurmurHash3's finaliser.
 HWY_INLINE Vec Noise(uint32_t row, uint32_t channel) {
   const hn::RebindToUnsigned<FloatTag> words;
-  auto hash = hn::Iota(words, channel) + hn::Set(words, row * 0x9E3779B1U);
+  auto hash = hn::Iota(words, 0) + hn::Set(words, channel + row * 0x9E3779B1U);
   hash = hn::Xor(hash, hn::ShiftRight<16>(hash)) * hn::Set(words, 0x85EBCA6BU);
   hash = hn::Xor(hash, hn::ShiftRight<13>(hash)) * hn::Set(words, 0xC2B2AE35U);
   const auto number = hn::BitCast(hn::RebindToSigned<FloatTag>(), hash);
   return hn::ConvertTo(kFloat, number) * All(0x1p-32F);
 }
 
-// Maps standardised errors to normal scores, and counts the learned ones past each knot.
-HWY_INLINE Vec Rank(ModelBlock& block, size_t lane, Vec error, Vec learned) {
-  const Mask positive = error > All(0);
-  const Vec size = hn::Abs(error);
-  const Vec learned_above = Where(positive, learned);
+HWY_INLINE Observation Observe(const ModelBlock& block, size_t lane, const ModelRow& row,
+                               size_t i) {
+  const Memory<Lanes>& memory = block.memory;
+  const Forecast<Lanes>& model = block.forecast;
+  Observation seen;
+  seen.value = Get(row.values + i);
+  seen.cycles = Get(row.cycles + i);
+  seen.present = Present(seen.value);
+
+  const Vec lag = Get(&memory.lag[lane]);
+  seen.terms[0] = All(1);
+  seen.terms[1] = lag - Get(&memory.fast[lane]);
+  seen.terms[2] = Get(&memory.fast[lane]) - Get(&memory.slow[lane]);
+  seen.terms[3] = Get(&memory.slow[lane]);
+  seen.forecast_step = Get(&model.slopes[0][lane]);
+#pragma GCC unroll 4
+  for (size_t k = 1; k < kTerms - 1; ++k) {
+    seen.forecast_step = hn::MulAdd(Get(&model.slopes[k][lane]), seen.terms[k], seen.forecast_step);
+  }
+  const Vec forecast = lag + seen.forecast_step + seen.cycles;
+  Put(forecast, row.forecasts + i);
+  seen.error = Where(seen.present, seen.value - forecast);
+
+  const Vec staleness = Get(&memory.staleness[lane]);
+  const Vec dither = Get(&model.dither[lane]);
+  const Vec usual = hn::MulAdd(Get(&model.spread_gain[lane]), Get(&memory.swing[lane]),
+                               Get(&model.spread_base[lane]));
+  seen.fresh = hn::IfThenElse(staleness > All(0), Inverse(All(1) + staleness), All(1));
+  seen.variance = hn::MulAdd(usual * usual, All(1) + staleness, dither * dither * All(1.0F / 12));
+  seen.precision = InverseRoot(seen.variance);
+  seen.limit = seen.variance * seen.precision * All(kOutlier);
+  seen.standard = hn::MulAdd(dither, Noise(row.number, i), seen.error) * seen.precision;
+  seen.learned = Where(hn::And(seen.present, staleness < All(kAfterGap)), Get(row.learning + i));
+
+  seen.move = Where(seen.present, hn::Abs(seen.value - Get(&memory.previous[lane])));
+  seen.run =
+      hn::IfThenZeroElse(seen.move > All(0), Get(&memory.run[lane]) + Where(seen.present, All(1)));
+  return seen;
+}
+
+HWY_INLINE Vec NormalScoreOfRank(const RankMap<Lanes>& ranks, size_t lane, Vec standard) {
+  const Mask positive = standard > All(0);
+  const Vec size = hn::Abs(standard);
   Vec score = All(0);
 #pragma GCC unroll 8
   for (size_t k = 0; k < kSegments; ++k) {
     const Mask past = size > All(kKnots[k]);
     if (k == kRareKnot && hn::AllFalse(kFloat, past)) break;
-    const Vec slope = hn::IfThenElse(positive, Get(&block.ranks.slopes_above[k][lane]),
-                                     Get(&block.ranks.slopes_below[k][lane]));
-    const Vec covered = Where(past, hn::Min(size, All(kKnots[k + 1])) - All(kKnots[k]));
-    score = hn::MulAdd(slope, covered, score);
-    AddTo(Where(past, learned_above), &block.sums.above[k][lane]);
-    AddTo(Where(past, learned - learned_above), &block.sums.below[k][lane]);
+    const Vec slope = hn::IfThenElse(positive, Get(&ranks.slopes_above[k][lane]),
+                                     Get(&ranks.slopes_below[k][lane]));
+    score =
+        hn::MulAdd(slope, Where(past, hn::Min(size, All(kKnots[k + 1])) - All(kKnots[k])), score);
   }
-  return Get(&block.ranks.centre[lane]) + hn::CopySignToAbs(score, error);
+  return Get(&ranks.centre[lane]) + hn::CopySignToAbs(score, standard);
 }
 
-HWY_INLINE void AddProducts(Sums<Lanes>& sums, size_t lane, const Vec* terms, Vec weight) {
+HWY_INLINE Vec Knee(Vec score) {
+  const Mask past = hn::Abs(score) > All(kPlainKnee);
+  if (HWY_LIKELY(hn::AllFalse(kFloat, past))) return score;
+  const Vec slower = hn::Sqrt(All(kPlainKnee) * hn::Abs(score));
+  return hn::IfThenElse(past, hn::CopySignToAbs(slower, score), score);
+}
+
+// Writes the two plain scores, and then learns from the row.
+HWY_INLINE void StepRange(Range<Lanes>& range, size_t lane, const Observation& seen, Vec hidden,
+                          float* error_score, float* level_score) {
+  const Vec variance = Get(&range.variance[lane]);
+  const Vec error_variance = Get(&range.error_variance[lane]);
+  const Vec rows = hn::Min(Get(&range.rows[lane]) + seen.learned, All(kRangeMemoryRows));
+  const Vec rate = Inverse(rows);
+
+  const Vec error_squared = seen.error * seen.error * seen.fresh;
+  const Vec judged =
+      hn::MulAdd(hn::MulAdd(seen.variance, seen.fresh, error_variance), All(0.5F),
+                 hn::Min(variance * All(kRangeShare), error_variance * All(kLargestRangeShare)));
+  Put(Knee(seen.error * InverseRoot(judged * Inverse(seen.fresh))) + hidden, error_score);
+  const Vec tamed_error = hn::Min(error_squared, judged * All(kPlainOutlier * kPlainOutlier));
+  const Vec error_rate = seen.learned * hn::Max(rate, All(1 / kErrorMemoryRows));
+  Put(hn::MulAdd(error_rate, tamed_error - error_variance, error_variance),
+      &range.error_variance[lane]);
+
+  // A value is in range if it is so either with or without its cycles.
+  const Vec offset = Where(seen.present, seen.value - Get(&range.mean[lane]));
+  const Vec without = offset - seen.cycles;
+  const Vec nearer = hn::IfThenElse(hn::Abs(without) < hn::Abs(offset), without, offset);
+  const Vec wandering = variance * seen.precision * seen.precision * rate * All(kWandering);
+  const Vec widened =
+      hn::Max(hn::MulAdd(variance, hn::Min(wandering, All(kLargestWandering)), variance),
+              seen.variance * All(0.25F));
+  const Vec precision = InverseRoot(widened);
+  Put(Knee(nearer * precision) + hidden, level_score);
+  const Vec tamed = Clip(offset, widened * precision * All(kPlainOutlier));
+  AddTo(seen.learned * rate * tamed, &range.mean[lane]);
+  Put(hn::MulAdd(seen.learned * rate, tamed * tamed - variance, variance), &range.variance[lane]);
+  Put(rows, &range.rows[lane]);
+}
+
+HWY_INLINE void AddToSums(Sums<Lanes>& sums, size_t lane, const Observation& seen, Vec swing) {
+  const Vec tamed = Clip(seen.error, seen.limit);
+  const Vec weight = seen.learned * seen.precision * seen.precision;
+  const Vec terms[kTerms] = {seen.terms[0], seen.terms[1], seen.terms[2], seen.terms[3],
+                             seen.forecast_step + tamed};
   size_t product = 0;
 #pragma GCC unroll 8
   for (size_t i = 0; i < kTerms; ++i) {
-    const Vec weighted = weight * terms[i];
 #pragma GCC unroll 8
-    for (size_t j = 0; j <= i; ++j) AddTo(weighted * terms[j], &sums.products[product++][lane]);
+    for (size_t j = 0; j <= i; ++j)
+      AddTo(weight * terms[i] * terms[j], &sums.products[product++][lane]);
   }
-}
-
-HWY_INLINE void StepLanes(ModelBlock& block, size_t lane, Vec given, Vec noise, float* forecast_out,
-                          float* residual_out) {
-  Memory<Lanes>& memory = block.memory;
-  const Forecast<Lanes>& model = block.forecast;
-  Sums<Lanes>& sums = block.sums;
-  const Mask present = Present(given);
-
-  const Vec lag = Get(&memory.lag[lane]);
-  const Vec fast = Get(&memory.fast[lane]);
-  const Vec slow = Get(&memory.slow[lane]);
-  Vec step = hn::MulAdd(Get(&model.slopes[1][lane]), lag - fast, Get(&model.slopes[0][lane]));
-  step = hn::MulAdd(Get(&model.slopes[2][lane]), fast - slow, step);
-  step = hn::MulAdd(Get(&model.slopes[3][lane]), slow, step);
-  const Vec forecast = lag + step;
-  const Vec error = Where(present, given - forecast);
-
-  const Vec swing = Get(&memory.swing[lane]);
-  const Vec staleness = Get(&memory.staleness[lane]);
-  const Vec dither = Get(&model.dither[lane]);
-  const Vec usual = hn::MulAdd(Get(&model.spread_gain[lane]), swing, Get(&model.spread_base[lane]));
-  const Vec spread =
-      hn::Sqrt(hn::MulAdd(usual * usual, All(1) + staleness, dither * dither * All(1.0F / 12)));
-  const Vec precision = All(1) / spread;
-
-  const Vec learned = Where(present, Get(&block.learning[lane]));
-  const Vec score = Rank(block, lane, hn::MulAdd(dither, noise, error) * precision, learned);
-  Put(forecast, forecast_out);
-  Put(hn::IfThenElse(present, score + Get(&block.hidden[lane]), given), residual_out);
-
-  const Vec limit = spread * All(kOutlier);
-  const Vec tamed = Clip(error, limit);
-  const Vec size = hn::Abs(tamed);
-  const Vec weight = learned * precision * precision;
-  const Vec terms[kTerms] = {All(1), lag - fast, fast - slow, slow, step + tamed};
-  AddProducts(sums, lane, terms, weight);
+  const Vec size = hn::Abs(tamed) * hn::Sqrt(seen.fresh);
   AddTo(weight * size, &sums.size[lane]);
   AddTo(weight * swing, &sums.swing[lane]);
   AddTo(weight * swing * swing, &sums.swing_squared[lane]);
   AddTo(weight * swing * size, &sums.size_swing[lane]);
 
-  const Vec previous = Get(&memory.previous[lane]);
-  const Vec move = Where(present, hn::Abs(given - previous));
-  AddTo(learned, &sums.rows[lane]);
-  AddTo(Where(move > All(0), learned), &sums.moves[lane]);
-  AddTo(learned * hn::Min(move, All(2) * limit), &sums.move_size[lane]);
-
-  // A lone outlier barely moves the memory. A second in a row is believed.
-  const Vec reach = Get(&memory.reach[lane]);
-  const Vec believed = forecast + Clip(error, hn::Max(limit, reach));
-  const Vec seen = Where(present, All(1));
-  Put(hn::IfThenElse(present, given, previous), &memory.previous[lane]);
-  Put(hn::IfThenElse(present, believed, lag), &memory.lag[lane]);
-  Put(hn::MulAdd(seen * All(kFastRate), believed - fast, fast), &memory.fast[lane]);
-  Put(hn::MulAdd(seen * All(kSlowRate), believed - slow, slow), &memory.slow[lane]);
-  Put(hn::MulAdd(seen * All(kSwingRate), size - swing, swing), &memory.swing[lane]);
-  Put(hn::IfThenElse(present, All(2) * hn::Abs(error), reach), &memory.reach[lane]);
-  Put(hn::IfThenZeroElse(present, Get(&model.carry[lane]) * (staleness + All(1))),
-      &memory.staleness[lane]);
+#pragma GCC unroll 8
+  for (size_t k = 0; k < kSegments; ++k) {
+    if (k == kRareKnot && hn::AllFalse(kFloat, hn::Abs(seen.standard) > All(kKnots[k]))) break;
+    AddTo(Where(seen.standard > All(kKnots[k]), seen.learned), &sums.above[k][lane]);
+    AddTo(Where(seen.standard < All(-kKnots[k]), seen.learned), &sums.below[k][lane]);
+  }
+  AddTo(seen.learned, &sums.rows[lane]);
+  AddTo(Where(seen.move > All(0), seen.learned), &sums.moves[lane]);
+  AddTo(seen.learned * hn::Min(seen.move, All(2) * seen.limit), &sums.move_size[lane]);
+  AddTo(seen.learned * seen.run, &sums.runs[lane]);
 }
 
-void StepModels(std::span<ModelBlock> blocks, uint32_t row, const float* values, float* forecasts,
-                float* residuals) {
+HWY_INLINE void Remember(ModelBlock& block, size_t lane, const Observation& seen) {
+  Memory<Lanes>& memory = block.memory;
+  const Vec there = Where(seen.present, All(1));
+  // A lone outlier barely moves the memory. A second in a row is believed.
+  const Vec reach = Get(&memory.reach[lane]);
+  const Vec surprise = Clip(seen.error, hn::Max(seen.limit, reach));
+  const Vec lag = hn::MulAdd(there, seen.forecast_step + surprise, Get(&memory.lag[lane]));
+  Put(lag, &memory.lag[lane]);
+  Put(hn::IfThenElse(seen.present, All(2) * hn::Abs(seen.error), reach), &memory.reach[lane]);
+
+  // What happened during missing rows has had time to reach the averages.
+  const Vec unseen = hn::NegMulAdd(seen.fresh, surprise, surprise);
+  const Vec fast = Get(&memory.fast[lane]) + unseen;
+  const Vec slow = Get(&memory.slow[lane]) + unseen;
+  Put(hn::MulAdd(there * All(kFastRate), lag - fast, fast), &memory.fast[lane]);
+  Put(hn::MulAdd(there * All(kSlowRate), lag - slow, slow), &memory.slow[lane]);
+
+  const Vec swing = Get(&memory.swing[lane]);
+  const Vec size = hn::Min(hn::Abs(seen.error), hn::Max(seen.limit, All(kOutlier) * swing));
+  Put(hn::MulAdd(there * seen.fresh * All(kSwingRate), size - swing, swing), &memory.swing[lane]);
+  Put(hn::IfThenElse(seen.present, seen.value, Get(&memory.previous[lane])),
+      &memory.previous[lane]);
+  Put(seen.run, &memory.run[lane]);
+
+  const Vec staleness = Get(&memory.staleness[lane]);
+  const Mask after_gap = staleness >= All(kAfterGap);
+  if (hn::AllTrue(kFloat, hn::And(seen.present, staleness == All(0)))) return;
+  const Vec carry = Get(&block.forecast.carry[lane]);
+  const Vec older = hn::MulAdd(Get(&block.forecast.persistence[lane]), staleness, carry);
+  Put(hn::IfThenZeroElse(seen.present, hn::IfThenElse(after_gap, staleness, older)),
+      &memory.staleness[lane]);
+  AddTo(Where(after_gap, carry * unseen), &block.range.mean[lane]);
+}
+
+void StepModels(std::span<ModelBlock> blocks, const ModelRow& given) {
+  const ModelRow row = given;  // a copy that stores cannot alias
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
-    StepLanes(blocks[i / kLanes], i % kLanes, Get(values + i), Noise(row, i), forecasts + i,
-              residuals + i);
+    ModelBlock& block = blocks[i / kLanes];
+    const size_t lane = i % kLanes;
+    const Observation seen = Observe(block, lane, row, i);
+    const Mask judged = hn::And(seen.present, Get(&block.memory.staleness[lane]) < All(kAfterGap));
+    const Vec hidden = hn::IfThenElse(judged, Get(&block.hidden[lane]), All(kMissing));
+    Put(NormalScoreOfRank(block.ranks, lane, seen.standard) + hidden, row.scores.residuals + i);
+    Put(Where(seen.run > All(0), Get(&block.forecast.repeat_surprise[lane])) + hidden,
+        row.scores.repeats + i);
+    StepRange(block.range, lane, seen, hidden, row.scores.errors + i, row.scores.levels + i);
+    if (row.summed[i / kLanes] != 0)
+      AddToSums(block.sums, lane, seen, Get(&block.memory.swing[lane]));
+    Remember(block, lane, seen);
   }
 }
 
@@ -128,9 +227,8 @@ namespace lockstep {
 
 HWY_EXPORT(StepModels);
 
-void StepModels(std::span<ModelBlock> blocks, uint32_t row, const float* values, float* forecasts,
-                float* residuals) {
-  HWY_DYNAMIC_DISPATCH(StepModels)(blocks, row, values, forecasts, residuals);
+void StepModels(std::span<ModelBlock> blocks, const ModelRow& row) {
+  HWY_DYNAMIC_DISPATCH(StepModels)(blocks, row);
 }
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-// What is known about one channel, and the kernel that turns its values into residuals.
+// What is known about one channel, and the kernel that turns its values into standard scores.
 //
 // A value is forecast from the channel's past. The error is divided by its forecast size and then
 // mapped to the normal score of its rank. The kernel only applies that model and adds to running
@@ -22,7 +22,7 @@ inline constexpr float kFastRate = 1.0F / 3;
 inline constexpr float kSlowRate = 1.0F / 24;
 inline constexpr float kSwingRate = 1.0F / 16;
 
-// An error counts for at most this many standard deviations in what is learned.
+// An error counts for at most this many standard deviations in what the model learns.
 inline constexpr float kOutlier = 4;
 
 // The rank map is linear between these sizes of the standardised error, on each side of 0.
@@ -33,15 +33,44 @@ inline constexpr size_t kSegments = kKnots.size() - 1;
 // differences so that floats keep their digits on a channel that wanders.
 inline constexpr size_t kTerms = 5;
 
+// The staleness of a channel that may be anywhere. Its next value is taken in, but not judged.
+inline constexpr float kAfterGap = 1e8F;
+
+// Plain scores. Ranks make a channel's usual spikes look ordinary, but they also make its largest
+// spike look like any other. Plain scores keep sizes in proportion: they are scaled by variances
+// that include the usual spikes, and only grow more slowly past a knee.
+inline constexpr float kPlainKnee = 8;
+inline constexpr float kPlainOutlier = 50;
+inline constexpr float kRangeMemoryRows = 2000;
+inline constexpr float kErrorMemoryRows = 100;
+// A step that is tiny beside a smooth channel's range is not a jump: this share of the range's
+// variance is added to the error's, up to this multiple of it.
+inline constexpr float kRangeShare = 0.01F;
+inline constexpr float kLargestRangeShare = 3;
+// A wandering channel has seen little of its range. Its variance is widened by this many times
+// variance / (error variance × rows), up to this multiple of it.
+inline constexpr float kWandering = 20;
+inline constexpr float kLargestWandering = 5;
+
 template <typename T>
 struct Memory {
-  T previous;   // the last value as it came
-  T lag;        // the same, with a lone outlier pulled in
-  T fast;       // moving averages of the lag
+  T previous;  // the last value as it came
+  T run;       // how many times in a row it has repeated
+  T lag;       // the last value, less its cycles, with a lone outlier pulled in
+  T fast;      // moving averages of the lag
   T slow;
   T swing;      // moving average of the error's size
   T reach;      // how far the next value may move the lag
   T staleness;  // variance that missing rows have added to the next error, as a multiple
+};
+
+// The plain mean and variance of the values, and the plain variance of the errors.
+template <typename T>
+struct Range {
+  T mean;
+  T variance;
+  T error_variance;
+  T rows;
 };
 
 template <typename T>
@@ -49,8 +78,10 @@ struct Forecast {
   std::array<T, kTerms - 1> slopes;
   T spread_base;  // the error's standard deviation is base + gain × swing
   T spread_gain;
-  T carry;   // the share of an unseen error's variance that reaches the next row
-  T dither;  // the width of the noise that breaks ties
+  T carry;            // the share of an unseen error's variance that reaches the next row
+  T persistence;      // the share of that which reaches each row after
+  T dither;           // the width of the noise that breaks ties
+  T repeat_surprise;  // the evidence of being stuck in one more repeat
 };
 
 template <typename T>
@@ -73,14 +104,15 @@ struct Sums {
   T rows;
   T moves;  // rows whose value differs from the last
   T move_size;
+  T runs;
 };
 
 struct ModelBlock {
   Memory<Lanes> memory;
+  Range<Lanes> range;
   Forecast<Lanes> forecast;
+  Lanes hidden;  // 0, or NaN while the model is too young to give scores
   RankMap<Lanes> ranks;
-  Lanes learning;  // 1, or 0 while the sums are left alone
-  Lanes hidden;    // 0, or NaN while the model is too young to give residuals
   Sums<Lanes> sums;
 };
 
@@ -102,8 +134,24 @@ void SetLane(Fields<Lanes>& block, size_t lane, const Fields<float>& one) {
   }
 }
 
-// Steps every channel by one row of `values`. The dither depends on `row` and the position alone.
-void StepModels(std::span<ModelBlock> blocks, uint32_t row, const float* values, float* forecasts,
-                float* residuals);
+// What the models make of one row.
+struct Scores {
+  float* residuals;  // the normal score of the error's rank
+  float* errors;     // the error, as a plain score
+  float* levels;     // the value against its range, as a plain score
+  float* repeats;    // the surprise of a value that repeats the last one, and 0 for any other
+};
+
+struct ModelRow {
+  uint32_t number;  // the dither depends on this and the position alone
+  const float* values;
+  const float* cycles;    // the part of each value that its cycles explain
+  const float* learning;  // 1, or 0 for a channel that is not learned from
+  const uint8_t* summed;  // per block: whether this row is added to the sums
+  float* forecasts;
+  Scores scores;
+};
+
+void StepModels(std::span<ModelBlock> blocks, const ModelRow& row);
 
 }  // namespace lockstep

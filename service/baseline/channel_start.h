@@ -21,11 +21,8 @@ class ChannelStart {
  public:
   static constexpr size_t kValues = 16;
 
-  ChannelStart() = default;
-  explicit ChannelStart(uint64_t channel) : channel_(channel) {}
-
-  uint64_t channel() const { return channel_; }
   uint64_t seen() const { return seen_; }
+  bool constant() const { return seen_ >= kValues && moves_ == 0; }
 
   // Returns the model that is to judge `value`, once there is one. A channel that has never moved
   // has no scale, so it waits for its first move, which that model then finds extreme.
@@ -35,7 +32,6 @@ class ChannelStart {
   FirstModel FromValues() const;
   FirstModel FromFirstMove(double value) const;
 
-  uint64_t channel_ = 0;
   uint64_t seen_ = 0;
   uint64_t moves_ = 0;
   std::array<double, kValues> values_{};

@@ -8,47 +8,80 @@
 namespace lockstep {
 namespace {
 
-// A block is refitted when its youngest channel is a sixth older, within these bounds.
+// A young block learns from every row, and is refitted when its youngest channel is a sixth older.
+// A mature one changes so slowly that a sample of the rows will do.
 constexpr uint64_t kShortestRefit = 8;
-constexpr double kLongestRefit = 512;
+constexpr double kMatureRows = 2048;
+constexpr uint64_t kMatureRefit = 1024;
+constexpr double kRowsToFitAfterCycle = 50;
+// The detectors learn from the rest of the warm-up, so residuals start early in it.
+constexpr uint64_t kLatestReady = 100;
 // Fewer rows than this fit worse than the first model does.
 constexpr double kFewestRowsToFit = 12;
+// A channel that has repeated itself for this much longer than usual starts again as a constant.
+constexpr double kStoppedRun = 32;
+// A new normal counts for at least this many rows, however early it is accepted.
+constexpr float kLeastAdoptedRows = 16;
 // How far, in standard deviations, a channel may wander before its origin follows it.
 constexpr float kFarFromOrigin = 64;
 
+// One row in four, spaced by the golden ratio so that no period in the data is favoured.
+bool IsSampled(uint32_t row) { return row * 0x9E3779B9U < 1U << 30; }
+
 }  // namespace
 
-LearnedChannels::LearnedChannels(size_t channels, uint64_t ready_after)
+LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
     : channels_(channels),
-      ready_after_(ready_after),
+      ready_after_(std::min(settings.warmup() / 2, kLatestReady)),
       origins_(Padded(channels)),
       gains_(Padded(channels), kMissing),
       blocks_(Padded(channels) / kLanes),
       experience_(channels),
       refit_rows_(blocks_.size()),
+      young_(blocks_.size(), 1),
+      every_block_(young_),
+      learning_(Padded(channels), 1),
+      held_rows_(channels),
+      cycles_(channels, settings),
       values_(kRecentRows, channels),
       forecasts_(kRecentRows, channels) {
-  for (ModelBlock& block : blocks_) block.forecast.spread_base.fill(1);
-  for (size_t channel = 0; channel < channels; ++channel) starting_.emplace_back(channel);
-  Hold({});
+  for (ModelBlock& block : blocks_) {
+    for (Lanes* positive : {&block.forecast.spread_base, &block.range.rows}) positive->fill(1);
+  }
+  for (size_t channel = 0; channel < channels; ++channel) starting_.push_back({channel});
 }
 
-size_t LearnedChannels::Step(const double* values, float* residuals) {
+size_t LearnedChannels::Step(std::optional<int64_t> time, const double* values,
+                             const Scores& scores) {
   if (!starting_.empty()) StartChannels(values);
   float* scaled = values_.Advance();
+  float* forecasts = forecasts_.Advance();
   const size_t unusable = Narrow(values, origins_.data(), gains_.data(), gains_.size(), scaled);
-  StepModels(blocks_, static_cast<uint32_t>(rows_), scaled, forecasts_.Advance(), residuals);
+  std::vector<Cycle::Switch> switches;
+  const float* cycles = cycles_.Step(time, scaled, learning(), switches);
+  for (const Cycle::Switch& change : switches) FollowCycle(change);
+
+  const auto number = static_cast<uint32_t>(rows_);
+  const uint8_t* summed = IsSampled(number) ? every_block_.data() : young_.data();
+  StepModels(blocks_, {number, scaled, cycles, learning(), summed, forecasts, scores});
+  cycles_.Watch(scores.levels);
+  for (const uint32_t i : held_channels_)
+    held_rows_[i].Add(scaled[i] - cycles[i], scaled[i] - forecasts[i]);
   if (++rows_ % kShortestRefit == 0) RefitDueBlocks();
   return unusable;
 }
 
+void LearnedChannels::MarkGap(size_t channel) {
+  blocks_[channel / kLanes].memory.staleness[channel % kLanes] = kAfterGap;
+}
+
 void LearnedChannels::StartChannels(const double* values) {
   size_t waiting = 0;
-  for (ChannelStart& start : starting_) {
-    if (const auto model = start.Add(values[start.channel()])) {
-      Begin(start.channel(), *model);
-    } else if (ChannelStart& place = starting_[waiting++]; &place != &start) {
-      place = start;
+  for (Starting& one : starting_) {
+    if (const auto model = one.start.Add(values[one.channel])) {
+      Begin(one.channel, *model);
+    } else if (Starting& place = starting_[waiting++]; &place != &one) {
+      place = one;
     }
   }
   starting_.resize(waiting);
@@ -61,34 +94,61 @@ void LearnedChannels::Begin(size_t channel, const FirstModel& model) {
   origins_[channel] = model.origin;
   gains_[channel] = 1 / model.unit;
   experience_[channel] = {};
+  cycles_.ForEach([&](Cycle& cycle) { cycle.Restart(channel); });
   SetLane(block.memory, lane, model.memory);
+  SetLane(block.range, lane, {model.memory.slow, 1, 1, static_cast<float>(model.age)});
   SetLane(block.forecast, lane, model.forecast);
   SetLane(block.ranks, lane, FitRanks({}));
   SetLane(block.sums, lane, {});
   block.hidden[lane] = model.age < static_cast<double>(ready_after_) ? kMissing : 0;
+  WatchClosely(channel);
+}
+
+// The model's input has jumped and changed its nature. The old model serves until a new one is
+// fitted.
+void LearnedChannels::FollowCycle(const Cycle::Switch& change) {
+  ModelBlock& block = blocks_[change.channel / kLanes];
+  const size_t lane = change.channel % kLanes;
+  block.memory.lag[lane] += change.change;
+  block.memory.fast[lane] = block.memory.slow[lane] = block.memory.lag[lane];
+  Absorb(change.channel);
+  experience_[change.channel].FadeTo(kFewestRowsToFit);
+  experience_[change.channel].age = -kRowsToFitAfterCycle;
+  WatchClosely(change.channel);
+}
+
+void LearnedChannels::WatchClosely(size_t channel) {
   refit_rows_[channel / kLanes] = rows_;
+  young_[channel / kLanes] = 1;
 }
 
 void LearnedChannels::RefitDueBlocks() {
   for (size_t block = 0; block < blocks_.size(); ++block) {
     if (refit_rows_[block] > rows_) continue;
-    double wait = kLongestRefit;
+    double youngest = kMatureRows;
     for (size_t i = block * kLanes; i < std::min(channels_, (block + 1) * kLanes); ++i) {
       if (std::isnan(gains_[i])) continue;
+      Absorb(i);
       Refit(i);
-      wait = std::min(wait, experience_[i].age / 6);
+      youngest = std::clamp(experience_[i].age, 0.0, youngest);
     }
-    refit_rows_[block] = rows_ + static_cast<uint64_t>(wait);
+    young_[block] = youngest < kMatureRows ? 1 : 0;
+    refit_rows_[block] =
+        rows_ + (young_[block] != 0 ? static_cast<uint64_t>(youngest / 6) : kMatureRefit);
   }
+}
+
+void LearnedChannels::Absorb(size_t channel) {
+  Sums<Lanes>& sums = blocks_[channel / kLanes].sums;
+  if (sums.rows[channel % kLanes] == 0) return;
+  experience_[channel].Add(GetLane(sums, channel % kLanes));
+  SetLane(sums, channel % kLanes, {});
 }
 
 void LearnedChannels::Refit(size_t channel) {
   ModelBlock& block = blocks_[channel / kLanes];
   const size_t lane = channel % kLanes;
-  if (block.sums.rows[lane] == 0) return;
-  Experience& experience = experience_[channel];
-  experience.Add(GetLane(block.sums, lane));
-  SetLane(block.sums, lane, {});
+  const Experience& experience = experience_[channel];
   if (experience.age < kFewestRowsToFit) return;
 
   const float level = block.memory.slow[lane];
@@ -105,8 +165,12 @@ void LearnedChannels::Refit(size_t channel) {
 void LearnedChannels::MoveOrigin(size_t channel, float offset) {
   origins_[channel] += offset / gains_[channel];
   experience_[channel].MoveOrigin(offset);
-  Memory<Lanes>& memory = blocks_[channel / kLanes].memory;
-  for (Lanes* level : {&memory.previous, &memory.lag, &memory.fast, &memory.slow}) {
+  held_rows_[channel].level -= offset;
+  cycles_.ForEach([&](Cycle& cycle) { cycle.MoveLevel(channel, -offset); });
+  ModelBlock& block = blocks_[channel / kLanes];
+  Memory<Lanes>& memory = block.memory;
+  for (Lanes* level :
+       {&memory.previous, &memory.lag, &memory.fast, &memory.slow, &block.range.mean}) {
     (*level)[channel % kLanes] -= offset;
   }
   for (size_t age = 0; age < kRecentRows; ++age) {
@@ -115,16 +179,59 @@ void LearnedChannels::MoveOrigin(size_t channel, float offset) {
   }
 }
 
-void LearnedChannels::Hold(std::span<const uint32_t> channels) {
-  for (ModelBlock& block : blocks_) block.learning.fill(1);
-  for (const uint32_t channel : channels) blocks_[channel / kLanes].learning[channel % kLanes] = 0;
+void LearnedChannels::Relearn(uint32_t channel) {
+  if (std::isnan(gains_[channel])) return;
+  const Memory<float> present = GetLane(blocks_[channel / kLanes].memory, channel % kLanes);
+  Absorb(channel);
+  Experience& experience = experience_[channel];
+  const bool stopped = present.run > kStoppedRun + experience.sums.runs / experience.sums.rows;
+  if (experience.age < kFewestRowsToFit || stopped) {
+    gains_[channel] = kMissing;
+    values_.Fill(channel, kMissing);
+    starting_.push_back({channel});
+    return;
+  }
+  const HeldRows held = std::exchange(held_rows_[channel], {});
+  if (held.rows > 0) Adopt(channel, held);
+  experience.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
+  blocks_[channel / kLanes].range.rows[channel % kLanes] = static_cast<float>(experience.age);
+  Refit(channel);
+  WatchClosely(channel);
 }
 
-void LearnedChannels::Restart(uint32_t channel) {
-  if (std::isnan(gains_[channel])) return;
-  gains_[channel] = kMissing;
-  values_.Fill(channel, kMissing);
-  starting_.emplace_back(channel);
+void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
+  ModelBlock& block = blocks_[channel / kLanes];
+  const size_t lane = channel % kLanes;
+  Experience& experience = experience_[channel];
+  const auto usual_size = static_cast<float>(experience.sums.size / experience.sums.products[0]);
+  const float ratio = std::clamp(held.error_size / usual_size, 1e-3F, 1e6F);
+  const bool grown =
+      held.rows > kLeastAdoptedRows && std::abs(std::log(ratio)) * std::sqrt(held.rows) > 2;
+  const float growth = grown ? ratio : 1;
+  // The mean since the alarm is the steadier estimate, unless the channel has moved on from it.
+  const float latest = block.memory.slow[lane];
+  const bool moved_on =
+      held.rows > 1 / kSlowRate * 4 && std::abs(latest - held.level) > usual_size * growth;
+  const float level = moved_on ? latest : held.level;
+
+  experience.Adopt(level, growth);
+  cycles_.ForEach([&](Cycle& cycle) { cycle.Relearn(channel); });
+  block.memory.fast[lane] = block.memory.slow[lane] = level;
+  block.memory.swing[lane] = usual_size * growth;
+  block.range.mean[lane] = level;
+  block.range.variance[lane] *= growth * growth;
+  block.range.error_variance[lane] *= growth * growth;
+}
+
+void LearnedChannels::Hold(std::vector<uint32_t> channels) {
+  for (const uint32_t channel : held_channels_) learning_[channel] = 1;
+  for (const uint32_t channel : channels) learning_[channel] = 0;
+  for (const uint32_t channel : held_channels_) {
+    if (learning_[channel] != 0) held_rows_[channel] = {};
+  }
+  std::ranges::sort(channels);
+  channels.erase(std::ranges::unique(channels).begin(), channels.end());
+  held_channels_ = std::move(channels);
 }
 
 Comparison LearnedChannels::Compare(uint32_t channel, size_t rows) const {
@@ -141,11 +248,41 @@ Comparison LearnedChannels::Compare(uint32_t channel, size_t rows) const {
           origins_[channel] + forecast / gains_[channel]};
 }
 
+std::vector<Waiting> LearnedChannels::WaitingChannels() const {
+  std::vector<Waiting> waiting;
+  for (const auto& [channel, start] : starting_) {
+    waiting.push_back(
+        {static_cast<uint32_t>(channel), start.seen(), ready_after_, start.constant()});
+  }
+  for (uint32_t i = 0; i < channels_; ++i) {
+    const ModelBlock& block = blocks_[i / kLanes];
+    if (std::isnan(gains_[i]) || block.hidden[i % kLanes] == 0) continue;
+    const double seen =
+        ChannelStart::kValues + std::max(experience_[i].age, 0.0) + block.sums.rows[i % kLanes];
+    waiting.push_back(
+        {i, std::min(static_cast<uint64_t>(seen), ready_after_ - 1), ready_after_, false});
+  }
+  std::ranges::sort(waiting, {}, &Waiting::channel);
+  return waiting;
+}
+
+void LearnedChannels::Describe(v1::StreamStatus& status) const { cycles_.Describe(status); }
+
 void LearnedChannels::Persist(Archive& archive) {
   archive.Version("learned baseline", 1);
-  archive(rows_, origins_, gains_, blocks_, experience_, refit_rows_, values_, forecasts_);
-  archive.Resized(starting_);
-  for (const ChannelStart& start : starting_) archive.Require(start.channel() < channels_);
+  archive(rows_, cycles_, values_, forecasts_);
+  archive.PerChannel(origins_);
+  archive.PerChannel(gains_);
+  archive.PerChannel(experience_);
+  archive.PerChannel(learning_);
+  archive.PerChannel(held_rows_);
+  archive.PerLane(blocks_);
+  archive.Channels(held_channels_, channels_);
+  archive.Channels(starting_, channels_);
+  if (archive.map() == nullptr) return archive(refit_rows_, young_);
+  for (size_t channel = 0; channel < channels_; ++channel) {
+    if (archive.map()->sources[channel] == ChannelMap::kNone) starting_.push_back({channel});
+  }
 }
 
 }  // namespace lockstep

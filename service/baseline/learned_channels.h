@@ -9,6 +9,8 @@
 #include "service/baseline/channel_fit.h"
 #include "service/baseline/channel_model.h"
 #include "service/baseline/channel_start.h"
+#include "service/baseline/cycles.h"
+#include "service/baseline/held_rows.h"
 #include "service/baseline/row_ring.h"
 
 namespace lockstep {
@@ -19,43 +21,73 @@ struct Comparison {
   double expected = 0;
 };
 
+// A channel that gives no scores yet.
+struct Waiting {
+  uint32_t channel;
+  uint64_t values_seen;
+  uint64_t values_needed;
+  bool constant;
+};
+
 class LearnedChannels {
  public:
   // The most rows that Compare looks back.
   static constexpr size_t kRecentRows = 32;
 
-  // A channel gives residuals once it has seen `ready_after` values.
-  LearnedChannels(size_t channels, uint64_t ready_after);
+  LearnedChannels(size_t channels, const v1::Settings& settings);
 
   // Takes a row of transformed values. Returns how many were too large to use.
-  size_t Step(const double* values, float* residuals);
+  size_t Step(std::optional<int64_t> time, const double* values, const Scores& scores);
+
+  // The channel may be anywhere by its next value, so that value is not judged.
+  void MarkGap(size_t channel);
 
   // Learns nothing from these channels, and again from all others.
-  void Hold(std::span<const uint32_t> channels);
-  // Forgets all about a channel.
-  void Restart(uint32_t channel);
+  void Hold(std::vector<uint32_t> channels);
+  // Per channel: 1, or 0 while it is held.
+  const float* learning() const { return learning_.data(); }
+
+  // Takes a channel's present level and spread as normal.
+  void Relearn(uint32_t channel);
 
   Comparison Compare(uint32_t channel, size_t rows) const;
 
+  std::vector<Waiting> WaitingChannels() const;
+  void Describe(v1::StreamStatus& status) const;
   void Persist(Archive& archive);
 
  private:
+  struct Starting {
+    uint64_t channel;
+    ChannelStart start;
+  };
+
   void StartChannels(const double* values);
   void Begin(size_t channel, const FirstModel& model);
+  void FollowCycle(const Cycle::Switch& change);
+  void WatchClosely(size_t channel);
   void RefitDueBlocks();
+  void Adopt(size_t channel, const HeldRows& held);
+  void Absorb(size_t channel);
   void Refit(size_t channel);
   void MoveOrigin(size_t channel, float offset);
 
   size_t channels_;
   uint64_t ready_after_;
   uint64_t rows_ = 0;
-  std::vector<ChannelStart> starting_;
+  std::vector<Starting> starting_;
   Aligned<double> origins_;
   Aligned<double> gains_;  // 1 / unit; NaN while a channel is starting
   std::vector<ModelBlock> blocks_;
   std::vector<Experience> experience_;
   std::vector<uint64_t> refit_rows_;  // per block
-  RowRing values_;                    // in each channel's own units
+  std::vector<uint8_t> young_;        // per block
+  std::vector<uint8_t> every_block_;
+  Floats learning_;
+  std::vector<uint32_t> held_channels_;
+  std::vector<HeldRows> held_rows_;  // per channel
+  Cycles cycles_;
+  RowRing values_;  // in each channel's own units
   RowRing forecasts_;
 };
 

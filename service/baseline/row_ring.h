@@ -31,9 +31,12 @@ class RowRing {
     for (size_t i = channel; i < values_.size(); i += width_) values_[i] = value;
   }
 
+  void Clear() { std::ranges::fill(values_, kMissing); }
+
   void Persist(Archive& archive) {
     archive.Version("recent rows", 1);
-    archive(newest_, values_);
+    archive(newest_);
+    archive.PerChannel(values_, rows_);
     archive.Require(newest_ < rows_);
   }
 

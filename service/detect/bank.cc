@@ -8,35 +8,54 @@
 namespace lockstep {
 
 DetectorBank::DetectorBank(size_t channels, std::span<const Interval> groups, bool learned)
-    : width_(Padded(channels)), muted_row_(width_) {
+    : channels_(channels), width_(Padded(channels)), muted_row_(width_) {
   for (const DetectorSpec& spec : DetectorSpecs()) {
-    if (auto detector = spec.make({channels, groups, learned, spec.block_rows})) {
-      slots_.push_back({&spec, std::move(detector), Threshold(spec.block_rows, learned),
-                        FeedFor(spec.block_rows), std::log(static_cast<float>(spec.block_rows))});
-    }
+    if (!learned && (spec.needs == Needs::kLearnedBaseline || spec.needs == Needs::kFactors))
+      continue;
+    slots_.push_back({&spec, spec.make({channels, groups, learned, spec.block_rows}),
+                      Threshold(spec.block_rows, spec.evidence, learned), FeedFor(spec),
+                      std::log(static_cast<float>(spec.block_rows)), Floats(width_)});
   }
 }
 
-size_t DetectorBank::FeedFor(uint32_t block_rows) {
-  const size_t feed = std::ranges::find(feeds_, block_rows, &Feed::block_rows) - feeds_.begin();
-  if (feed == feeds_.size()) {
-    const Floats zeros(block_rows > 1 ? width_ : 0);
-    feeds_.push_back({block_rows, zeros, zeros, zeros});
+size_t DetectorBank::FeedFor(const DetectorSpec& spec) {
+  for (size_t i = 0; i < feeds_.size(); ++i) {
+    if (feeds_[i].view == spec.view && feeds_[i].block_rows == spec.block_rows) return i;
   }
-  return feed;
+  const Floats zeros(spec.block_rows > 1 ? width_ : 0);
+  feeds_.push_back({spec.view, spec.block_rows, zeros, zeros, zeros});
+  return feeds_.size() - 1;
 }
 
 void DetectorBank::SetEvery(double rows) {
-  double total = 0;
-  for (const Slot& slot : slots_) total += slot.spec->share;
-  for (Slot& slot : slots_) slot.threshold.SetEvery(rows * total / slot.spec->share);
+  every_ = rows;
+  double gaussian = 0;
+  double fitted = 0;
+  for (const Slot& slot : slots_) {
+    if (Rests(slot)) continue;
+    gaussian += slot.spec->gaussian_share;
+    fitted += slot.spec->fitted_share;
+  }
+  for (Slot& slot : slots_) {
+    slot.threshold.SetEvery(rows * gaussian / slot.spec->gaussian_share,
+                            rows * fitted / slot.spec->fitted_share);
+  }
 }
 
-std::vector<Crossing> DetectorBank::Update(const float* row) {
+bool DetectorBank::Rests(const Slot& slot) const {
+  return (slot.spec->needs == Needs::kFactors && !has_factors_) ||
+         (slot.spec->needs == Needs::kSeveralChannels && channels_ == 1);
+}
+
+std::vector<Crossing> DetectorBank::Update(const Baseline& baseline) {
   ++rows_;
+  if (has_factors_ != (baseline.factors() > 0)) {
+    has_factors_ = !has_factors_;
+    SetEvery(every_);
+  }
   for (Feed& feed : feeds_) {
     if (feed.block_rows == 1) continue;
-    AddPresent(row, width_, feed.sums.data(), feed.counts.data());
+    AddPresent(baseline.history(feed.view)[0], width_, feed.sums.data(), feed.counts.data());
     if (rows_ % feed.block_rows != 0) continue;
     TakeStandardSums(feed.sums.data(), feed.counts.data(), width_, feed.block.data());
   }
@@ -45,9 +64,9 @@ std::vector<Crossing> DetectorBank::Update(const float* row) {
   for (uint32_t index = 0; index < slots_.size(); ++index) {
     Slot& slot = slots_[index];
     const Feed& feed = feeds_[slot.feed];
-    if (rows_ % feed.block_rows != 0) continue;
-    const float* input = feed.block_rows == 1 ? row : feed.block.data();
-    if (!slot.mute.empty()) {
+    if (rows_ % feed.block_rows != 0 || Rests(slot)) continue;
+    const float* input = feed.block_rows == 1 ? baseline.history(feed.view)[0] : feed.block.data();
+    if (slot.muting) {
       Add(input, slot.mute.data(), width_, muted_row_.data());
       input = muted_row_.data();
     }
@@ -59,20 +78,21 @@ std::vector<Crossing> DetectorBank::Update(const float* row) {
     Finding finding = slot.detector->Locate(input);
     slot.detector->Forget(ChannelsOf(finding.seed));
     if (finding.seed.empty()) continue;
-    crossings.push_back({index, slot.spec->name, slot.score, threshold, std::move(finding)});
+    crossings.push_back({index, slot.spec->name, feed.view, slot.score, threshold,
+                         slot.threshold.inflation(), std::move(finding)});
   }
   return crossings;
 }
 
 void DetectorBank::Mute(uint32_t detector, std::span<const uint32_t> channels) {
   Slot& slot = slots_[detector];
-  Floats mute(channels.empty() ? 0 : width_);
+  if (channels.empty() && !slot.muting) return;
   std::vector<uint32_t> added;
-  for (const uint32_t channel : channels) {
-    mute[channel] = kMissing;
-    if (slot.mute.empty() || slot.mute[channel] == 0) added.push_back(channel);
-  }
-  slot.mute = std::move(mute);
+  std::ranges::copy_if(channels, std::back_inserter(added),
+                       [&](uint32_t channel) { return slot.mute[channel] == 0; });
+  std::ranges::fill(slot.mute, 0.F);
+  for (const uint32_t channel : channels) slot.mute[channel] = kMissing;
+  slot.muting = !channels.empty();
   if (!added.empty()) slot.detector->Forget(added);
 }
 
@@ -90,6 +110,7 @@ void DetectorBank::Relearn(std::span<const uint32_t> channels) {
 
 void DetectorBank::Describe(v1::StreamStatus& status) const {
   for (const Slot& slot : slots_) {
+    if (Rests(slot) || std::isinf(slot.threshold.value())) continue;
     v1::DetectorStatus& detector = *status.add_detectors();
     detector.set_name(std::string(slot.spec->name));
     detector.set_score(std::max(slot.score, 0.F));
@@ -99,12 +120,15 @@ void DetectorBank::Describe(v1::StreamStatus& status) const {
 
 void DetectorBank::Persist(Archive& archive) {
   archive.Version("detectors", 1);
-  archive(rows_);
-  for (Feed& feed : feeds_) archive(feed.sums, feed.counts);
+  archive(rows_, every_, has_factors_);
+  for (Feed& feed : feeds_) {
+    if (feed.block_rows == 1) continue;
+    archive.PerChannel(feed.sums);
+    archive.PerChannel(feed.counts);
+  }
   for (Slot& slot : slots_) {
-    archive(*slot.detector, slot.threshold, slot.score);
-    archive.Resized(slot.mute);
-    archive.Require(slot.mute.empty() || slot.mute.size() == width_);
+    archive(*slot.detector, slot.threshold, slot.score, slot.muting);
+    archive.PerChannel(slot.mute);
   }
 }
 

@@ -16,8 +16,10 @@ namespace lockstep {
 struct Crossing {
   uint32_t detector;  // its position in the bank
   std::string_view name;
+  View view;
   float score;
   float threshold;
+  float inflation;  // of the threshold over the Gaussian one
   Finding finding;
 };
 
@@ -30,8 +32,9 @@ class DetectorBank {
   // Sets the mean number of rows between false alarms, all detectors together.
   void SetEvery(double rows);
 
-  // Takes a row of residuals. A detector forgets what it reports, so each crossing is new evidence.
-  std::vector<Crossing> Update(const float* row);
+  // Takes the baseline's newest row. A detector forgets what it reports, so each crossing is new
+  // evidence.
+  std::vector<Crossing> Update(const Baseline& baseline);
 
   // Hides exactly these channels from one detector, which frees it to find other events.
   void Mute(uint32_t detector, std::span<const uint32_t> channels);
@@ -44,6 +47,7 @@ class DetectorBank {
  private:
   // Gathers rows into the standardised sums of one time scale.
   struct Feed {
+    View view;
     uint32_t block_rows;
     Floats sums;
     Floats counts;
@@ -56,13 +60,19 @@ class DetectorBank {
     Threshold threshold;
     size_t feed;
     float log_block_rows;
+    Floats mute;  // 0 or NaN per channel
+    bool muting = false;
     float score = 0;
-    Floats mute;  // 0 or NaN per channel; empty when nothing is muted
   };
 
-  size_t FeedFor(uint32_t block_rows);
+  size_t FeedFor(const DetectorSpec& spec);
 
+  bool Rests(const Slot& slot) const;
+
+  size_t channels_;
   size_t width_;
+  double every_ = 0;
+  bool has_factors_ = false;
   uint64_t rows_ = 0;
   std::vector<Feed> feeds_;
   std::vector<Slot> slots_;

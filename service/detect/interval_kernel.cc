@@ -3,8 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "service/detect/usual_variance.h"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "service/detect/interval_kernel.cc"
 #include <hwy/foreach_target.h>
@@ -14,50 +12,71 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-HWY_INLINE Vec AddEvidence(Vec square, float ratio, Mask counted, Vec prior, float* evidence) {
-  const Vec gain = hn::MulAdd(square, All((1 - 1 / ratio) / 2), All(-std::log(ratio) / 2));
-  const Vec total = hn::Max(Get(evidence) + Where(counted, gain), prior);
-  Put(total, evidence);
-  return total;
+HWY_INLINE Vec SumGain(Vec square, float ratio) {
+  return hn::MulAdd(square, All((1 - 1 / ratio) / 2), All(-std::log(ratio) / 2));
 }
 
-template <bool kLearning>
-HWY_INLINE float StepIntervals(std::span<IntervalBlock> blocks, const float* sums,
-                               const float* counts, IntervalLearning learning) {
+// `scatter` is the sum of squares about the interval's mean, with `others` degrees of freedom.
+HWY_INLINE Vec ScatterGain(Vec scatter, Vec others, float ratio) {
+  const Vec weight = All((ratio - 1) / 4);
+  return weight * (others / (others + weight) - scatter / others);
+}
+
+// Returns the higher of the two totals.
+HWY_INLINE Vec AddEvidence(IntervalBlock& block, size_t lane, Mask counted, Vec weak, Vec strong) {
+  const Vec prior = Get(&block.prior[lane]);
+  weak = hn::Max(Get(&block.evidence[0][lane]) + Where(counted, weak), prior);
+  strong = hn::Max(Get(&block.evidence[1][lane]) + Where(counted, strong), prior);
+  Put(weak, &block.evidence[0][lane]);
+  Put(strong, &block.evidence[1][lane]);
+  return hn::Max(weak, strong);
+}
+
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
+                             const float* counts) {
   Vec highest = All(std::numeric_limits<float>::lowest());
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     IntervalBlock& block = blocks[i / kLanes];
     const size_t lane = i % kLanes;
     const Vec sum = Get(sums + i);
     const Vec others = Get(counts + i) - All(1);
-    Mask counted = others > All(0);
-    Vec square;
-    if constexpr (kLearning) {
-      const Vec correlation = Get(&block.correlation[lane]);
-      const Vec inflation = hn::MulAdd(others, hn::Max(correlation, All(0)), All(1));
-      square = sum * sum / hn::MulAdd(others, inflation, inflation);
-      const Vec rows = Get(&block.rows[lane]) + Where(counted, All(1));
-      const Vec error = hn::Min(square, All(kLargestLearnedSquare)) * inflation -
-                        hn::MulAdd(others, correlation, All(1));
-      Put(correlation + Where(counted, error / (others * rows)), &block.correlation[lane]);
-      Put(hn::Min(rows, All(learning.memory_rows)), &block.rows[lane]);
-      counted = hn::And(counted, rows > All(learning.fewest_rows));
-      square = hn::Min(square, All(learning.largest_square));
-    } else {
-      square = sum * sum / (others + All(1));
-    }
-    const Vec prior = Get(&block.prior[lane]);
-    const Vec weak = AddEvidence(square, kVarianceRatios[0], counted, prior, &block.evidence[0][lane]);
-    const Vec strong = AddEvidence(square, kVarianceRatios[1], counted, prior, &block.evidence[1][lane]);
-    highest = hn::Max(highest, hn::Max(weak, strong));
+    const Mask several = others > All(0);
+    const Vec correlation = Get(&block.correlation[lane]);
+    const Vec inflation = hn::MulAdd(others, hn::Max(correlation, All(0)), All(1));
+    const Vec ratio = sum * sum / hn::MulAdd(others, inflation, inflation);
+
+    const Vec rows = Get(&block.rows[lane]) + Where(several, All(1));
+    const Vec error = hn::Min(ratio, All(kLargestLearnedRatio)) * inflation -
+                      hn::MulAdd(others, correlation, All(1));
+    Put(correlation + Where(several, error / (others * rows)), &block.correlation[lane]);
+    Put(hn::Min(rows, All(kIntervalMemoryRows)), &block.rows[lane]);
+
+    const Mask counted = hn::And(several, rows > All(kFewestIntervalRows));
+    const Vec square = hn::Min(ratio, All(kLargestCountedRatio));
+    highest =
+        hn::Max(highest, AddEvidence(block, lane, counted, SumGain(square, kVarianceRatios[0]),
+                                     SumGain(square, kVarianceRatios[1])));
   }
   return Highest(highest);
 }
 
-float UpdateIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts,
-                      const IntervalLearning* learning) {
-  return learning != nullptr ? StepIntervals<true>(blocks, sums, counts, *learning)
-                             : StepIntervals<false>(blocks, sums, counts, {});
+HWY_INLINE Vec StandardGain(Vec square, Vec scatter, Vec others, float ratio) {
+  return SumGain(square, ratio) + ScatterGain(scatter, others, ratio);
+}
+
+float UpdateStandardIntervals(std::span<IntervalBlock> blocks, const float* sums,
+                              const float* counts, const float* squares) {
+  Vec highest = All(std::numeric_limits<float>::lowest());
+  for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
+    const Vec others = Get(counts + i) - All(1);
+    const Vec square = Get(sums + i) * Get(sums + i) / Get(counts + i);
+    const Vec scatter = Get(squares + i) - square;
+    highest =
+        hn::Max(highest, AddEvidence(blocks[i / kLanes], i % kLanes, others > All(0),
+                                     StandardGain(square, scatter, others, kVarianceRatios[0]),
+                                     StandardGain(square, scatter, others, kVarianceRatios[1])));
+  }
+  return Highest(highest);
 }
 
 }  // namespace lockstep::HWY_NAMESPACE
@@ -66,11 +85,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lockstep {
 
-HWY_EXPORT(UpdateIntervals);
+HWY_EXPORT(UpdateLearnedIntervals);
+HWY_EXPORT(UpdateStandardIntervals);
 
-float UpdateIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts,
-                      const IntervalLearning* learning) {
-  return HWY_DYNAMIC_DISPATCH(UpdateIntervals)(blocks, sums, counts, learning);
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
+                             const float* counts) {
+  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, sums, counts);
+}
+
+float UpdateStandardIntervals(std::span<IntervalBlock> blocks, const float* sums,
+                              const float* counts, const float* squares) {
+  return HWY_DYNAMIC_DISPATCH(UpdateStandardIntervals)(blocks, sums, counts, squares);
 }
 
 }  // namespace lockstep

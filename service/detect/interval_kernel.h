@@ -1,16 +1,22 @@
-// The vector kernel of the localized squared-sum test.
+// The vector kernels of the localized squared-sum test.
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <span>
 
 #include "service/stats/lanes.h"
 
 namespace lockstep {
 
-// The localized squared sum tests whether an interval's sum has these multiples of its variance.
+// The test is whether an interval's sum has one of these multiples of its usual variance.
 inline constexpr std::array<float, 2> kVarianceRatios = {2, 5};
+
+// An interval gives evidence once its usual correlation rests on so many rows.
+inline constexpr float kFewestIntervalRows = 30;
+inline constexpr float kIntervalMemoryRows = 1000;
+// The most that one row's squared sum counts for, against the usual: in learning, and as evidence.
+inline constexpr float kLargestLearnedRatio = 9;
+inline constexpr float kLargestCountedRatio = 30;
 
 // The state of kLanes intervals.
 struct IntervalBlock {
@@ -20,15 +26,17 @@ struct IntervalBlock {
   Lanes rows;         // that it was learned from
 };
 
-struct IntervalLearning {
-  float fewest_rows;  // before an interval gives evidence
-  float memory_rows;
-  float largest_square;  // the most that one row counts for
-};
+// Each adds one row's log-likelihood ratios, given every interval's sum and how many values are in
+// it, and returns the highest evidence.
 
-// Adds one row's log-likelihood ratios, given each interval's sum and how many values are in it.
-// With `learning`, also tracks the usual correlations. Returns the highest evidence.
-float UpdateIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts,
-                      const IntervalLearning* learning);
+// Judges each interval against its usual correlation, and tracks that.
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
+                             const float* counts);
+
+// Where variances are known to be 1, a common factor also draws the values closer to each other.
+// This adds that term of the GLRT, at half weight so that an event which adds variance loses
+// little.
+float UpdateStandardIntervals(std::span<IntervalBlock> blocks, const float* sums,
+                              const float* counts, const float* squares);
 
 }  // namespace lockstep

@@ -7,20 +7,24 @@
 #include <algorithm>
 #include <cmath>
 
+#include "service/baseline/transform.h"
 #include "service/detect/detector.h"
 #include "service/detect/interval_kernel.h"
+#include "service/detect/interval_match.h"
 #include "service/stats/row_kernels.h"
 
 namespace lockstep {
 namespace {
 
-// A CUSUM of these ratios passes h about once in e^h / kCrossingRate rows (Siegmund's I ν²).
-constexpr float kCrossingRate = 0.05F;
+// A CUSUM of these ratios passes h about once in e^h / this many rows (Siegmund's I ν²).
+constexpr float kLearnedCrossingRate = 0.04F;
+constexpr float kStandardCrossingRate = 0.075F;
 // The groups that users name get this share of the prior.
 constexpr double kGroupShare = 0.3;
 constexpr float kNoPrior = -1e30F;
 
-constexpr IntervalLearning kLearning = {.fewest_rows = 30, .memory_rows = 1000, .largest_square = 30};
+// With a learned baseline, one channel's outlier must not pass for its neighbours' correlation.
+constexpr float kLargestLearnedResidual = 2.5F;
 
 // The whole stream, then the groups that add something to it.
 std::vector<Interval> NamedIntervals(const DetectorSetup& setup) {
@@ -43,27 +47,36 @@ class LocalSumDetector final : public Detector {
         present_(dyadic_.MakeValues()),
         sums_(dyadic_.MakeSums()),
         counts_(dyadic_.MakeSums()),
+        squares_(learned_ ? Floats() : dyadic_.MakeSums()),
         blocks_(Padded(dyadic_.intervals().size()) / kLanes) {
     SetPriors();
   }
 
   float Update(const float* row) override {
+    const float limit = learned_ ? kLargestLearnedResidual : kLargestScaledValue;
     const bool complete =
-        SplitMissing(row, Padded(channels_), values_.data(), present_.data()) == channels_;
+        SplitMissing(row, Padded(channels_), limit, values_.data(), present_.data()) == channels_;
     if (!complete || !counts_complete_) dyadic_.Sum(present_, counts_);
     counts_complete_ = complete;
     dyadic_.Sum(values_, sums_);
-    return UpdateIntervals(blocks_, sums_.data(), counts_.data(), learned_ ? &kLearning : nullptr) -
-           std::log(kCrossingRate);
+    if (learned_) {
+      return UpdateLearnedIntervals(blocks_, sums_.data(), counts_.data()) -
+             std::log(kLearnedCrossingRate);
+    }
+    Square(values_.data(), Padded(channels_));
+    dyadic_.Sum(values_, squares_);
+    return UpdateStandardIntervals(blocks_, sums_.data(), counts_.data(), squares_.data()) -
+           std::log(kStandardCrossingRate);
   }
 
   Finding Locate(const float* /*row*/) const override {
     size_t best = 0;
     for (size_t i = 1; i < dyadic_.intervals().size(); ++i) {
-      if (Evidence(i) > Evidence(best)) best = i;
+      if (EvidenceOf(i) > EvidenceOf(best)) best = i;
     }
     const float correlation = blocks_[best / kLanes].correlation[best % kLanes];
-    Finding finding{.pattern = v1::PATTERN_TOGETHER, .usual_correlation = std::max(correlation, 0.F)};
+    Finding finding{.pattern = v1::PATTERN_TOGETHER,
+                    .usual_correlation = std::max(correlation, 0.F)};
     const Interval interval = dyadic_.intervals()[best];
     for (uint32_t channel = interval.begin; channel < interval.end; ++channel) {
       finding.seed.push_back({channel, 1});
@@ -72,24 +85,51 @@ class LocalSumDetector final : public Detector {
   }
 
   void Forget(std::span<const uint32_t> channels) override {
-    ForEachTouched(channels, [](IntervalBlock& block, size_t lane, float /*share*/) {
-      for (Lanes& evidence : block.evidence) evidence[lane] = block.prior[lane];
-    });
+    ForEachTouched(channels,
+                   [](IntervalBlock& block, size_t lane, float /*touched*/, float /*size*/) {
+                     for (Lanes& evidence : block.evidence) evidence[lane] = block.prior[lane];
+                   });
   }
 
   void Relearn(std::span<const uint32_t> channels) override {
-    // An interval's usual correlation hardly depends on a small part of it.
-    ForEachTouched(channels, [](IntervalBlock& block, size_t lane, float share) {
-      block.rows[lane] = std::min(block.rows[lane], (1 - share) / (share * share));
+    // A few channels hardly change the variance of a long interval.
+    ForEachTouched(channels, [](IntervalBlock& block, size_t lane, float touched, float size) {
+      if (touched * (touched - 1) >= size / 2) block.rows[lane] = 0;
     });
   }
 
   void Persist(Archive& archive) override {
     archive.Version("local-sum detector", 1);
-    archive(blocks_);
+    std::vector<Interval> intervals = dyadic_.intervals();
+    std::vector<IntervalBlock> blocks = blocks_;
+    archive.Resized(intervals);
+    archive.Resized(blocks);
+    archive.Require(archive.map() != nullptr ||
+                    (intervals == dyadic_.intervals() && blocks.size() == blocks_.size()));
+    if (archive.map() != nullptr) {
+      Inherit(MatchIntervals(intervals, dyadic_.intervals(), *archive.map()), blocks);
+    } else if (archive.restoring()) {
+      blocks_ = std::move(blocks);
+    }
   }
 
  private:
+  void Inherit(std::span<const IntervalMatch> matches, std::span<const IntervalBlock> old_blocks) {
+    for (const IntervalMatch& match : matches) {
+      const IntervalBlock& old = old_blocks[match.from / kLanes];
+      const size_t from = match.from % kLanes;
+      IntervalBlock& block = blocks_[match.to / kLanes];
+      const size_t lane = match.to % kLanes;
+      block.correlation[lane] = old.correlation[from];
+      // A near match is only a good start.
+      block.rows[lane] =
+          match.exact ? old.rows[from] : std::min(old.rows[from], kFewestIntervalRows);
+      for (size_t ratio = 0; ratio < kVarianceRatios.size(); ++ratio) {
+        block.evidence[ratio][lane] += old.evidence[ratio][from] - old.prior[from];
+      }
+    }
+  }
+
   // Each length is as likely as any other, and so is the whole stream.
   void SetPriors() {
     for (IntervalBlock& block : blocks_) block.prior.fill(kNoPrior);
@@ -98,8 +138,8 @@ class LocalSumDetector final : public Detector {
         (groups > 0 ? 1 - kGroupShare : 1) / static_cast<double>(dyadic_.scales().size() + 1);
     size_t next = 0;
     const auto assign = [&](size_t count, double share) {
-      const auto prior = static_cast<float>(
-          std::log(share / static_cast<double>(count * kVarianceRatios.size())));
+      const auto prior =
+          static_cast<float>(std::log(share / static_cast<double>(count * kVarianceRatios.size())));
       for (const size_t end = next + count; next < end; ++next) {
         blocks_[next / kLanes].prior[next % kLanes] = prior;
       }
@@ -110,12 +150,12 @@ class LocalSumDetector final : public Detector {
     for (IntervalBlock& block : blocks_) block.evidence.fill(block.prior);
   }
 
-  float Evidence(size_t interval) const {
+  float EvidenceOf(size_t interval) const {
     const auto& evidence = blocks_[interval / kLanes].evidence;
     return std::max(evidence[0][interval % kLanes], evidence[1][interval % kLanes]);
   }
 
-  // Visits each interval that holds any of the channels, with the share of it that they make up.
+  // Visits each interval that holds any of the channels, with how many of them, and its size.
   template <typename Visit>
   void ForEachTouched(std::span<const uint32_t> channels, Visit visit) {
     std::ranges::fill(values_, 0.F);
@@ -123,8 +163,8 @@ class LocalSumDetector final : public Detector {
     dyadic_.Sum(values_, sums_);
     for (size_t i = 0; i < dyadic_.intervals().size(); ++i) {
       if (sums_[i] == 0) continue;
-      visit(blocks_[i / kLanes], i % kLanes,
-            sums_[i] / static_cast<float>(dyadic_.intervals()[i].size()));
+      visit(blocks_[i / kLanes], i % kLanes, sums_[i],
+            static_cast<float>(dyadic_.intervals()[i].size()));
     }
   }
 
@@ -135,6 +175,7 @@ class LocalSumDetector final : public Detector {
   Floats present_;
   Floats sums_;
   Floats counts_;
+  Floats squares_;
   bool counts_complete_ = false;  // counts_ holds the intervals' full lengths
   std::vector<IntervalBlock> blocks_;
 };
@@ -142,7 +183,7 @@ class LocalSumDetector final : public Detector {
 }  // namespace
 
 std::unique_ptr<Detector> MakeLocalSumDetector(const DetectorSetup& setup) {
-  return setup.channels > 1 ? std::make_unique<LocalSumDetector>(setup) : nullptr;
+  return std::make_unique<LocalSumDetector>(setup);
 }
 
 }  // namespace lockstep

@@ -94,7 +94,9 @@ class PileDetector final : public Detector {
 
   void Persist(Archive& archive) override {
     archive.Version("pile detector", 1);
-    archive(moving_, still_, still_bins_, pooled_counts_, pooled_rows_, pooled_values_);
+    archive(moving_, still_);
+    if (archive.map() != nullptr) return Forget({});  // the bins may have changed
+    archive(still_bins_, pooled_counts_, pooled_rows_, pooled_values_);
   }
 
  private:

@@ -3,17 +3,27 @@
 namespace lockstep {
 
 using Factory = std::unique_ptr<Detector>(const DetectorSetup&);
-Factory MakeLocalSumDetector, MakePileDetector, MakeShiftDetector;
+Factory MakeCalmDetector, MakeLocalSumDetector, MakeNoisyDetector, MakePileDetector,
+    MakeRangeDetector, MakeShiftDetector, MakeStuckDetector;
 
 std::span<const DetectorSpec> DetectorSpecs() {
+  using enum Needs;
+  using enum View;
   static constexpr DetectorSpec kSpecs[] = {
-      {"local-sum", 35, 1, MakeLocalSumDetector},
-      {"local-sum-4", 2, 4, MakeLocalSumDetector},
-      {"local-sum-32", 2, 32, MakeLocalSumDetector},
-      {"pile", 8, 1, MakePileDetector},
-      {"jump", 15, 1, MakeShiftDetector},
-      {"shift", 20, 4, MakeShiftDetector},
-      {"drift", 3, 32, MakeShiftDetector},
+      // name, Gaussian share, fitted share, view, rows in a block
+      {"local-sum", 45, 25, kResidual, 1, MakeLocalSumDetector, kSeveralChannels},
+      {"local-sum-4", 1, 1, kResidual, 4, MakeLocalSumDetector, kSeveralChannels},
+      {"local-sum-32", 1, 1, kResidual, 32, MakeLocalSumDetector, kSeveralChannels},
+      {"hidden-sum", 15, 12, kOwn, 1, MakeLocalSumDetector, kFactors},
+      {"pile", 3, 2, kOwn, 1, MakePileDetector},
+      {"jump", 12, 40, kError, 1, MakeShiftDetector, kNothing, Evidence::kBrief},
+      {"shift", 30, 15, kResidual, 4, MakeShiftDetector},
+      {"drift", 2, 2, kResidual, 32, MakeShiftDetector},
+      {"range", 5, 6, kLevel, 4, MakeRangeDetector, kLearnedBaseline},
+      {"noisy", 3, 3, kResidual, 1, MakeNoisyDetector},
+      {"calm", 0.5, 0.5, kResidual, 1, MakeCalmDetector},
+      {"breakaway", 3, 3, kOwn, 1, MakeNoisyDetector, kFactors},
+      {"stuck", 1, 1, kRepeat, 1, MakeStuckDetector, kLearnedBaseline},
   };
   return kSpecs;
 }

@@ -4,18 +4,28 @@
 #include <span>
 #include <string_view>
 
+#include "service/baseline/baseline.h"
 #include "service/detect/detector.h"
+#include "service/detect/threshold.h"
 
 namespace lockstep {
 
+// Without it, a detector would have nothing to see or would repeat another.
+enum class Needs { kNothing, kSeveralChannels, kLearnedBaseline, kFactors };
+
 struct DetectorSpec {
   std::string_view name;
-  // Its part of the false-alarm budget, relative to the others'.
-  double share;
+  // Its part of the false-alarm budget, relative to the others': where its score has a Gaussian
+  // tail, and where the tail has to be fitted. Gaussian streams hide their events best, so the
+  // detectors that accumulate get most; in other streams those are the hardest to trust.
+  double gaussian_share;
+  double fitted_share;
+  View view;
   // It is given standardised sums over this many rows.
   uint32_t block_rows;
-  // Returns null if the stream leaves the detector nothing to do.
   std::unique_ptr<Detector> (*make)(const DetectorSetup&);
+  Needs needs = Needs::kNothing;
+  Evidence evidence = Evidence::kLasting;
 };
 
 std::span<const DetectorSpec> DetectorSpecs();

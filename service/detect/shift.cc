@@ -28,17 +28,17 @@ constexpr uint64_t kLearnEvery = 3;
 // In blocks. Each time scale starts where the one below it ends.
 std::vector<uint32_t> WindowLengths(uint32_t block_rows) {
   if (block_rows == 1) return {1, 2, 4, 6};
-  if (block_rows <= 4) return {2, 3, 4, 6, 8, 12, 16};
-  return {3, 4, 6, 8, 12};
+  if (block_rows <= 4) return {2, 4, 6, 8, 12, 16, 24};
+  return {4, 6, 8, 12};
 }
 
 class ShiftDetector final : public Detector {
  public:
-  explicit ShiftDetector(const DetectorSetup& setup)
+  ShiftDetector(const DetectorSetup& setup, std::vector<uint32_t> lengths)
       : channels_(setup.channels),
         learned_(setup.learned),
         block_rows_(static_cast<float>(setup.block_rows)),
-        lengths_(WindowLengths(setup.block_rows)),
+        lengths_(std::move(lengths)),
         sums_(channels_, lengths_.back()),
         variances_(lengths_.size(), UsualVariance(channels_)),
         scores_(Padded(channels_)) {
@@ -48,7 +48,11 @@ class ShiftDetector final : public Detector {
       tails_.emplace_back(channels_, expected);
       cuts_[tails_.size() - 1] = tails_.back().squared_cut();
     }
-    log_tests_ = std::log(static_cast<float>(lengths_.size() * tails_.size()));
+    // Long windows overlap their neighbours so much that they make fewer separate tests.
+    float tests = 0;
+    for (const uint32_t length : lengths_)
+      tests += std::min(1.F, 2 / std::sqrt(static_cast<float>(length)));
+    log_tests_ = std::log(tests * static_cast<float>(tails_.size()));
   }
 
   float Update(const float* row) override {
@@ -56,11 +60,12 @@ class ShiftDetector final : public Detector {
     float highest = 0;
     for (size_t window = 0; window < lengths_.size(); ++window) {
       const uint32_t length = lengths_[window];
-      if (learned_ && lived_ % kLearnEvery == 0 && lived_ >= length) Learn(window);
+      if (learned_ && lived_ % kLearnEvery == 0 && lived_ >= length && length * block_rows_ >= 2)
+        Learn(window);
       if (learned_ && lived_ < kFewestLengths * length) continue;
       const auto excesses = sums_.SumExcesses(length, variances_[window].precisions(), cuts_);
       for (size_t cut = 0; cut < tails_.size(); ++cut) {
-        const float surprise = tails_[cut].Surprise(excesses[cut]);
+        float surprise = tails_[cut].Surprise(excesses[cut]);
         if (surprise <= highest) continue;
         highest = surprise;
         best_window_ = window;
@@ -83,7 +88,8 @@ class ShiftDetector final : public Detector {
     // Many small shifts can add up to an alarm with no channel a signal by itself.
     const HorseshoeRule& rule = HorseshoeRule::Near(CountTau(scores));
     const float largest = std::abs(std::ranges::max(scores, {}, [](float x) { return x * x; }));
-    const float enough = rule.IsSignal(largest) ? largest : std::min(largest, std::sqrt(cuts_[best_cut_]));
+    const float enough =
+        rule.IsSignal(largest) ? largest : std::min(largest, std::sqrt(cuts_[best_cut_]));
     for (uint32_t i = 0; i < channels_; ++i) {
       if (std::abs(scores[i]) >= enough || rule.IsSignal(scores[i])) {
         finding.seed.push_back({i, std::copysign(1.F, scores[i])});
@@ -129,7 +135,11 @@ class ShiftDetector final : public Detector {
 }  // namespace
 
 std::unique_ptr<Detector> MakeShiftDetector(const DetectorSetup& setup) {
-  return std::make_unique<ShiftDetector>(setup);
+  return std::make_unique<ShiftDetector>(setup, WindowLengths(setup.block_rows));
+}
+
+std::unique_ptr<Detector> MakeRangeDetector(const DetectorSetup& setup) {
+  return std::make_unique<ShiftDetector>(setup, std::vector<uint32_t>{1, 2, 4});
 }
 
 }  // namespace lockstep

@@ -8,29 +8,44 @@
 
 namespace lockstep {
 
+// How long a detector's evidence lasts, which decides how far its past peaks can be trusted.
+enum class Evidence {
+  // A few rows. Its peaks are many and nearly independent, so the highest are set aside as events
+  // and the tail is fitted to the rest.
+  kBrief,
+  // As long as a regime. Its peaks are few, so the tail is fitted to all of them, with a margin.
+  kLasting,
+};
+
 // Peaks over threshold: the highest score of each stretch of rows is kept, and an exponential tail
-// is fitted to the top of those peaks. A peak past the threshold counts only as having passed it,
-// so that a fault, however large, is not learned as normal.
+// is fitted to the top of those peaks. A tail that is heavier than a Gaussian score's is taken to
+// go on as a power law beyond what has been seen.
 class Threshold {
  public:
-  // Without `adaptive`, the threshold stays the Gaussian one.
-  Threshold(uint32_t block_rows, bool adaptive);
+  // Without `fitted`, the threshold stays the Gaussian one.
+  Threshold(uint32_t block_rows, Evidence evidence, bool fitted);
 
+  // Infinite while a detector with long blocks has too few peaks to be judged.
   float value() const { return value_; }
+  // How many times the Gaussian threshold that is.
+  float inflation() const;
 
-  // Sets the mean number of rows between this detector's false alarms.
-  void SetEvery(double rows);
+  // Sets the mean number of rows between this detector's false alarms, for each kind of tail.
+  void SetEvery(double gaussian_rows, double fitted_rows);
   void Observe(float score);
 
   void Persist(Archive& archive);
 
  private:
   void Refit();
+  std::vector<float> SeparatePeaks() const;
 
+  uint32_t block_rows_;
   uint32_t scores_per_peak_;
-  double rows_per_peak_;
-  bool adaptive_;
-  double every_ = 1;
+  Evidence evidence_;
+  bool fitted_;
+  double gaussian_every_ = 1;
+  double fitted_every_ = 1;
   float value_ = 0;
   float peak_ = 0;
   uint64_t scores_ = 0;

@@ -15,11 +15,12 @@ void LearnVariances(const float* scores, size_t size, float rate, float independ
                     float* precisions) {
   // The floor allows for the error in the baseline's own mean.
   const float floor = 1 + 1 / independent;
-  const float error = std::sqrt(1.5F / independent);
+  const float error = std::sqrt(2 / independent);
   for (size_t i = 0; i < size; i += kStep) {
     const Vec score = Get(scores + i);
     Vec variance = Get(shown + i);
-    const Vec square = hn::Min(score * score, All(kLargestLearnedSquare) * hn::Max(variance, All(1)));
+    const Vec square =
+        hn::Min(score * score, All(kLargestLearnedSquare) * hn::Max(variance, All(1)));
     variance += Where(Present(score), All(rate) * (square - variance));
     Put(variance, shown + i);
     const Vec excess = hn::Max(variance - All(floor + error), All(0));

@@ -9,7 +9,7 @@
 namespace lockstep {
 
 // A squared score counts for at most this many times its usual value in what is learned.
-inline constexpr float kLargestLearnedSquare = 9;
+inline constexpr float kLargestLearnedSquare = 6;
 
 class UsualVariance {
  public:
@@ -25,7 +25,8 @@ class UsualVariance {
 
   void Persist(Archive& archive) {
     archive.Version("usual variance", 1);
-    archive(shown_, precisions_);
+    archive.PerChannel(shown_);
+    archive.PerChannel(precisions_);
   }
 
  private:

@@ -108,8 +108,12 @@ void WindowSums::Forget(uint32_t channel) {
 }
 
 WindowSums::Window WindowSums::Latest(size_t length, bool with_absences) const {
-  return {sums_.width(), static_cast<float>(length),           sums_[0],
-          sums_[length], with_absences ? absences_[0] : nullptr, absences_[length]};
+  return {sums_.width(),
+          static_cast<float>(length),
+          sums_[0],
+          sums_[length],
+          with_absences ? absences_[0] : nullptr,
+          absences_[length]};
 }
 
 void WindowSums::Standardise(size_t length, float* scores) const {
@@ -134,6 +138,10 @@ void WindowSums::Rebase() {
 void WindowSums::Persist(Archive& archive) {
   archive.Version("window sums", 1);
   archive(rows_, complete_rows_, sums_, absences_);
+  if (archive.map() == nullptr) return;
+  for (uint32_t channel = 0; channel < channels_; ++channel) {
+    if (archive.map()->sources[channel] == ChannelMap::kNone) Forget(channel);
+  }
 }
 
 }  // namespace lockstep

@@ -1,7 +1,8 @@
 find_package(ZLIB REQUIRED)
 
 add_library(lockstep_monitor
-  alarms.cc config.cc episode.cc monitor.cc naming.cc scan_order.cc shape.cc timeline.cc track.cc)
+  alarms.cc change_fit.cc config.cc ending.cc episode.cc maintenance.cc monitor.cc naming.cc pipeline.cc
+  scan_order.cc shape.cc timeline.cc track.cc)
 target_link_libraries(lockstep_monitor
-  PUBLIC lockstep_messages absl::statusor
-  PRIVATE lockstep_detect absl::strings absl::time Eigen3::Eigen fmt::fmt ZLIB::ZLIB)
+  PUBLIC lockstep_messages absl::statusor absl::strings fmt::fmt
+  PRIVATE lockstep_detect absl::time ZLIB::ZLIB)

@@ -8,8 +8,9 @@ namespace {
 
 // Each track costs a pass over every row. Past this many, new findings join the newest alarm.
 constexpr size_t kMostTracks = 64;
-// Changes that begin this close together are one event.
-constexpr uint64_t kSameOnsetRows = 4;
+// A group stands out from an event if it has this many channels, and the event this many times
+// more.
+constexpr size_t kStandOut = 6;
 
 }  // namespace
 
@@ -29,29 +30,32 @@ void Alarms::Step(std::span<const Crossing> crossings, double relearn_rows, Even
   }
   // New events claim their channels before older ones look for more.
   std::set<uint64_t> changed;
-  for (const Crossing& crossing : crossings) changed.insert(Admit(crossing).id());
+  for (const Crossing& crossing : crossings) changed.insert(Admit(crossing).key());
 
   for (Episode& episode : episodes_) {
     for (Track& track : episode.tracks()) {
       if (!track.WantsReview(row())) continue;
       Review(episode, track);
-      changed.insert(episode.id());
+      changed.insert(episode.key());
     }
-    if (episode.RetireEndedTracks()) changed.insert(episode.id());
+    if (episode.RetireEndedTracks()) changed.insert(episode.key());
+    if (changed.contains(episode.key())) Report(episode, events);
 
-    if (changed.contains(episode.id()) && episode.Refresh(config_, order_, timeline_) &&
-        !episode.tracks().empty()) {
-      const bool is_new = episode.opened_row() == row();
-      Tell(is_new ? v1::AlarmEvent::KIND_OPENED : v1::AlarmEvent::KIND_UPDATED, episode, events);
-    }
     if (episode.tracks().empty()) {
       Close(episode, v1::CLOSE_REASON_RECOVERED, events);
-    } else if (static_cast<double>(row() - episode.opened_row()) >= relearn_rows) {
+    } else if (static_cast<double>(row() - episode.first_row()) >= relearn_rows) {
       Close(episode, v1::CLOSE_REASON_LASTED, events);
-      changed.insert(episode.id());
+      changed.insert(episode.key());
     }
   }
   if (!changed.empty()) Steer();
+}
+
+void Alarms::Report(Episode& episode, Events& events) {
+  if (!episode.Refresh(config_, order_, timeline_) || episode.tracks().empty()) return;
+  if (episode.opened()) return Tell(v1::AlarmEvent::KIND_UPDATED, episode, events);
+  episode.Open(++opened_, timeline_);
+  Tell(v1::AlarmEvent::KIND_OPENED, episode, events);
 }
 
 Episode& Alarms::Admit(const Crossing& crossing) {
@@ -60,7 +64,7 @@ Episode& Alarms::Admit(const Crossing& crossing) {
   Track track(channels(), crossing, baseline_, row());
   Episode* episode = Related(track);
   if (episode == nullptr) {
-    episode = tracks < kMostTracks ? &episodes_.emplace_back(channels(), ++opened_, timeline_)
+    episode = tracks < kMostTracks ? &episodes_.emplace_back(channels(), ++episodes_begun_, row())
                                    : &episodes_.back();
   }
   episode->AddEvidence(crossing, row());
@@ -74,12 +78,14 @@ Episode& Alarms::Admit(const Crossing& crossing) {
 Episode* Alarms::Related(const Track& track) {
   for (Episode& episode : episodes_) {
     const size_t shared = std::ranges::count_if(
-        track.seed(), [&](Member member) { return owners_[member.channel] == episode.id(); });
-    if (2 * shared >= track.seed().size()) return &episode;
+        track.seed(), [&](Member member) { return owners_[member.channel] == episode.key(); });
+    if (2 * shared >= track.seed().size() && !StandsOut(track, episode)) return &episode;
   }
   for (Episode& episode : episodes_) {
+    if (episode.first_row() == row()) return &episode;
+    if (StandsOut(track, episode)) continue;
     const auto explains = [&](const Track& older) { return older.Explains(track.seed()); };
-    if (episode.opened_row() == row() || episode.BeganNear(track.sighting().onset, kSameOnsetRows) ||
+    if (track.MayHaveBegunAt(episode.alarm().onset_row(), baseline_) ||
         std::ranges::any_of(episode.tracks(), explains)) {
       return &episode;
     }
@@ -87,17 +93,40 @@ Episode* Alarms::Related(const Track& track) {
   return nullptr;
 }
 
+// A small group that moves together by itself is news even amid a stream-wide event.
+bool Alarms::StandsOut(const Track& track, const Episode& episode) const {
+  return track.sighting().pattern == v1::PATTERN_TOGETHER &&
+         track.sighting().scope == v1::SCOPE_SPECIFIC && track.seed().size() >= kStandOut &&
+         static_cast<size_t>(episode.alarm().channels_size()) > kStandOut * track.seed().size();
+}
+
 void Alarms::Review(Episode& episode, Track& track) {
-  track.Review(baseline_, row(), [&](uint32_t channel) {
-    return owners_[channel] != 0 && owners_[channel] != episode.id();
-  });
+  std::vector<uint64_t> rivals;
+  for (const Episode& other : episodes_) {
+    if (&other != &episode && !StandsOut(track, other)) rivals.push_back(other.key());
+  }
+  const auto is_taken = [&](uint32_t channel) {
+    return std::ranges::binary_search(rivals, owners_[channel]);
+  };
+  track.Review(baseline_, row(), is_taken);
   for (const Member member : track.members()) {
-    if (owners_[member.channel] == 0) owners_[member.channel] = episode.id();
+    if (!is_taken(member.channel)) owners_[member.channel] = episode.key();
   }
 }
 
-void Alarms::AcceptAll(Events& events) {
-  for (Episode& episode : episodes_) Close(episode, v1::CLOSE_REASON_ACCEPTED, events);
+void Alarms::Accept(uint64_t id, Events& events) {
+  for (Episode& episode : episodes_) {
+    if (id == 0 || id == episode.alarm().id()) Close(episode, v1::CLOSE_REASON_ACCEPTED, events);
+  }
+  Steer();
+}
+
+void Alarms::FollowConfig(Events& events) {
+  for (Episode& episode : episodes_) {
+    episode.RetireEndedTracks();
+    Report(episode, events);
+    if (episode.tracks().empty()) Close(episode, v1::CLOSE_REASON_RETIRED, events);
+  }
   Steer();
 }
 
@@ -105,12 +134,12 @@ void Alarms::Close(Episode& episode, v1::CloseReason reason, Events& events) {
   const std::vector<uint32_t> channels = episode.Channels();
   // Slower detectors still hold evidence of this event, and must not raise it again.
   detectors_.Forget(channels);
-  if (reason != v1::CLOSE_REASON_RECOVERED) {
+  if (reason == v1::CLOSE_REASON_LASTED || reason == v1::CLOSE_REASON_ACCEPTED) {
     baseline_.Relearn(channels);
     detectors_.Relearn(channels);
   }
   episode.Close(reason, timeline_);
-  Tell(v1::AlarmEvent::KIND_CLOSED, episode, events);
+  if (episode.opened()) Tell(v1::AlarmEvent::KIND_CLOSED, episode, events);
 }
 
 void Alarms::Tell(v1::AlarmEvent::Kind kind, const Episode& episode, Events& events) {
@@ -122,13 +151,14 @@ void Alarms::Tell(v1::AlarmEvent::Kind kind, const Episode& episode, Events& eve
 }
 
 void Alarms::Steer() {
-  std::erase_if(episodes_, [](const Episode& episode) { return episode.alarm().has_closed_row(); });
-  std::ranges::fill(owners_, 0);
+  std::erase_if(episodes_, std::mem_fn(&Episode::closed));
+  std::vector<uint64_t> owners(channels());
   std::vector<std::vector<uint32_t>> muted(detectors_.size());
   std::vector<uint32_t> held;
   for (const Episode& episode : episodes_) {
     for (const uint32_t channel : episode.Channels()) {
-      if (owners_[channel] == 0) owners_[channel] = episode.id();
+      if (owners[channel] == 0 || owners_[channel] == episode.key())
+        owners[channel] = episode.key();
     }
     for (const Track& track : episode.tracks()) {
       for (const Member member : track.members()) {
@@ -137,21 +167,25 @@ void Alarms::Steer() {
       }
     }
   }
+  owners_ = std::move(owners);
   for (uint32_t detector = 0; detector < muted.size(); ++detector) {
     detectors_.Mute(detector, muted[detector]);
   }
-  baseline_.Hold(held);
+  baseline_.Hold(std::move(held));
 }
 
 void Alarms::Describe(v1::StreamStatus& status) const {
-  for (const Episode& episode : episodes_) status.add_open_alarm_ids(episode.id());
+  for (const Episode& episode : episodes_) {
+    if (episode.opened()) status.add_open_alarm_ids(episode.alarm().id());
+  }
   status.set_alarms(opened_);
   status.set_revision(revision_);
 }
 
 void Alarms::Persist(Archive& archive) {
   archive.Version("alarms", 1);
-  archive(owners_, opened_, revision_);
+  archive(episodes_begun_, opened_, revision_);
+  archive.PerChannel(owners_);
   archive.Resized(episodes_, Episode(channels()));
 }
 

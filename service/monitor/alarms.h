@@ -22,8 +22,10 @@ class Alarms {
   // Takes the newest row's crossings. Alarms open for `relearn_rows` become the new normal.
   void Step(std::span<const Crossing> crossings, double relearn_rows, Events& events);
 
-  // Closes every alarm and learns its channels afresh.
-  void AcceptAll(Events& events);
+  // Closes one alarm, or all if `id` is 0, and learns the channels afresh.
+  void Accept(uint64_t id, Events& events);
+  // Brings the alarms in line with a config that has just changed.
+  void FollowConfig(Events& events);
 
   void Describe(v1::StreamStatus& status) const;
   void Persist(Archive& archive);
@@ -35,7 +37,9 @@ class Alarms {
   // Returns the episode that took the crossing.
   Episode& Admit(const Crossing& crossing);
   Episode* Related(const Track& track);
+  bool StandsOut(const Track& track, const Episode& episode) const;
   void Review(Episode& episode, Track& track);
+  void Report(Episode& episode, Events& events);
   void Close(Episode& episode, v1::CloseReason reason, Events& events);
   void Tell(v1::AlarmEvent::Kind kind, const Episode& episode, Events& events);
   void Steer();
@@ -46,7 +50,8 @@ class Alarms {
   Baseline& baseline_;
   DetectorBank& detectors_;
   std::vector<Episode> episodes_;
-  std::vector<uint64_t> owners_;  // per channel, the id of its alarm or 0
+  std::vector<uint64_t> owners_;  // per channel, the key of its episode or 0
+  uint64_t episodes_begun_ = 0;
   uint64_t opened_ = 0;
   uint64_t revision_ = 0;
 };

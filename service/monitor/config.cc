@@ -1,29 +1,21 @@
 #include "service/monitor/config.h"
 
-#include <absl/strings/escaping.h>
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
 
+#include "service/monitor/refusal.h"
+
 namespace lockstep {
 namespace {
 
 constexpr uint64_t kDefaultWarmup = 250;
-
-template <typename... Args>
-absl::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
-  return absl::InvalidArgumentError(fmt::format(format, std::forward<Args>(args)...));
-}
-
-std::string Quoted(const std::string& text) {
-  return '"' + absl::Utf8SafeCEscape(text.substr(0, kMaxNameBytes)) + '"';
-}
 
 absl::Status CheckGroup(const v1::Channel& channel) {
   if (channel.group().empty()) return absl::OkStatus();
@@ -52,9 +44,40 @@ absl::Status CheckChannels(const v1::StreamConfig& config) {
     if (!names.insert(channel.name()).second) {
       return Invalid("channel {} is listed twice", Quoted(channel.name()));
     }
+    if (!v1::Transform_IsValid(channel.transform()) ||
+        !v1::Direction_IsValid(channel.direction())) {
+      return Invalid("channel {} has an unknown transform or direction", Quoted(channel.name()));
+    }
+    if (!std::isfinite(channel.min_shift()) || channel.min_shift() < 0) {
+      return Invalid("the min_shift of channel {} must be a number, 0 or more",
+                     Quoted(channel.name()));
+    }
     if (absl::Status status = CheckGroup(channel); !status.ok()) return status;
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckPeriod(const v1::Maintenance& period) {
+  const bool by_rows = period.has_start_row() && !period.has_end_time();
+  if (!by_rows && (!period.has_start_time() || period.has_end_row())) {
+    return Invalid(
+        "a maintenance period needs a start, and an end of the same kind: rows or times");
+  }
+  const auto instant = [](const auto& time) { return std::pair(time.seconds(), time.nanos()); };
+  if ((period.has_end_row() && period.end_row() <= period.start_row()) ||
+      (period.has_end_time() && instant(period.end_time()) <= instant(period.start_time()))) {
+    return Invalid("a maintenance period must end after it starts");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckMaintenance(const v1::StreamConfig& config) {
+  if (config.maintenance_size() > kMaxMaintenancePeriods) {
+    return Invalid("a stream has at most {} maintenance periods", kMaxMaintenancePeriods);
+  }
+  absl::Status status;
+  for (const v1::Maintenance& period : config.maintenance()) status.Update(CheckPeriod(period));
+  return status;
 }
 
 absl::Status CheckSpan(std::string_view setting, const v1::Span& span, uint64_t min_rows) {
@@ -85,6 +108,7 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   absl::Status status =
       CheckSpan("false_alarm_every", settings.false_alarm_every(), kMinFalseAlarmRows);
   status.Update(CheckSpan("relearn_after", settings.relearn_after(), 1));
+  status.Update(CheckSpan("cycle", settings.cycle(), 2));
   return status;
 }
 
@@ -100,8 +124,18 @@ absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config) {
   }
   absl::Status status = CheckChannels(config);
   status.Update(CheckSettings(settings));
+  status.Update(CheckMaintenance(config));
   if (!status.ok()) return status;
   return config;
+}
+
+absl::StatusOr<v1::StreamConfig> CompleteChange(const v1::StreamConfig& current,
+                                                v1::StreamConfig next) {
+  absl::StatusOr<v1::StreamConfig> complete = CompleteConfig(std::move(next));
+  if (complete.ok() && complete->settings().baseline() != current.settings().baseline()) {
+    return Invalid("the baseline of a stream cannot change; create another stream");
+  }
+  return complete;
 }
 
 }  // namespace lockstep

@@ -12,10 +12,15 @@ namespace lockstep {
 inline constexpr size_t kMaxChannels = 100'000;
 inline constexpr size_t kMaxNameBytes = 256;
 inline constexpr size_t kMaxGroupDepth = 16;
+inline constexpr int kMaxMaintenancePeriods = 1000;
 inline constexpr uint64_t kMinFalseAlarmRows = 20;
 inline constexpr uint64_t kMinLearnedWarmup = 50;
 
 // Spans stay unset, because their defaults depend on the rows' times.
 absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config);
+
+// The same, for a config that is to replace `current`. The kind of baseline cannot change.
+absl::StatusOr<v1::StreamConfig> CompleteChange(const v1::StreamConfig& current,
+                                                v1::StreamConfig next);
 
 }  // namespace lockstep

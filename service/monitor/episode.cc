@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 namespace lockstep {
 namespace {
@@ -23,9 +24,31 @@ std::vector<SightedChannel> TellingChannels(std::span<const Sighting* const> sig
   return channels;
 }
 
+bool IsExcused(const v1::Channel& rules, const Comparison& values) {
+  const double shift = values.observed - values.expected;
+  return std::abs(shift) < rules.min_shift() ||
+         rules.direction() == (shift > 0 ? v1::DIRECTION_DOWN : v1::DIRECTION_UP);
+}
+
+// A shift trips other detectors too, so a channel whose shift is excused is left out altogether.
+void DropExcused(std::vector<SightedChannel>& channels, std::span<const Sighting* const> sightings,
+                 const v1::StreamConfig& config, const ScanOrder& order) {
+  std::unordered_map<uint32_t, bool> excused;  // as the strongest sighting has it
+  for (const Sighting* sighting : sightings) {
+    if (sighting->pattern != v1::PATTERN_SHIFT) continue;
+    for (const SightedChannel& one : sighting->channels) {
+      const v1::Channel& rules = order.ChannelAt(config, one.channel);
+      if (rules.min_shift() == 0 && rules.direction() == v1::DIRECTION_UNSPECIFIED) continue;
+      excused.try_emplace(one.channel, IsExcused(rules, one.values));
+    }
+  }
+  if (excused.empty()) return;
+  std::erase_if(channels, [&](const SightedChannel& one) { return excused[one.channel]; });
+}
+
 }  // namespace
 
-Episode::Episode(size_t channels, uint64_t id, const Timeline& timeline) : channels_(channels) {
+void Episode::Open(uint64_t id, const Timeline& timeline) {
   alarm_.set_id(id);
   alarm_.set_opened_row(timeline.rows() - 1);
   if (const auto time = timeline.last_time()) *alarm_.mutable_opened_time() = ToTimestamp(*time);
@@ -49,7 +72,7 @@ void Episode::AddEvidence(const Crossing& crossing, uint64_t row) {
 
 bool Episode::RetireEndedTracks() {
   for (const Track& track : tracks_) {
-    if (track.ended()) past_.push_back(track.sighting());
+    if (track.ended() && !track.sighting().channels.empty()) past_.push_back(track.sighting());
   }
   if (std::erase_if(tracks_, std::mem_fn(&Track::ended)) == 0) return false;
   std::ranges::stable_sort(past_, std::greater(), &Sighting::strength);
@@ -81,20 +104,11 @@ std::vector<const Sighting*> Episode::Sightings() const {
   return sightings;
 }
 
-bool Episode::BeganNear(uint64_t row, uint64_t slack) const {
-  return std::ranges::any_of(Sightings(), [&](const Sighting* sighting) {
-    return std::max(row, sighting->onset) - std::min(row, sighting->onset) <= slack;
-  });
-}
-
-bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
-                      const Timeline& timeline) {
-  const std::vector<const Sighting*> sightings = Sightings();
-  const Sighting& lead = *sightings.front();
-  const bool same_pattern = alarm_.pattern() == lead.pattern;
+void Episode::DescribeLead(const Sighting& lead, const Timeline& timeline) {
   alarm_.set_pattern(lead.pattern);
+  alarm_.set_scope(lead.scope);
   // The alarm began no later than its first sighting, even if a stronger one followed.
-  if (lead.onset <= alarm_.opened_row()) {
+  if (lead.onset <= first_row_ || !opened()) {
     alarm_.set_onset_row(lead.onset);
     if (const auto time = timeline.TimeOf(lead.onset)) {
       *alarm_.mutable_onset_time() = ToTimestamp(*time);
@@ -106,8 +120,19 @@ bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
     alarm_.set_correlation(lead.correlation);
     alarm_.set_usual_correlation(lead.usual_correlation);
   }
+}
 
+bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
+                      const Timeline& timeline) {
+  const std::vector<const Sighting*> sightings = Sightings();
+  if (sightings.empty()) return false;
   std::vector<SightedChannel> channels = TellingChannels(sightings);
+  DropExcused(channels, sightings, config, order);
+  if (channels.empty()) return false;
+  const Sighting& lead = *sightings.front();
+  const bool same_pattern = alarm_.pattern() == lead.pattern;
+  DescribeLead(lead, timeline);
+
   std::vector<uint32_t> positions = ChannelsOf(channels);
   const std::vector<std::string> groups = order.GroupsCovering(positions);
   alarm_.mutable_groups()->Assign(groups.begin(), groups.end());
@@ -115,7 +140,7 @@ bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
   alarm_.clear_channels();
   for (const SightedChannel& one : channels) {
     v1::NamedChannel& named = *alarm_.add_channels();
-    named.set_name(config.channels(static_cast<int>(order.columns()[one.channel])).name());
+    named.set_name(order.ChannelAt(config, one.channel).name());
     named.set_weight(one.weight);
     named.set_score(one.score);
     named.set_observed(one.values.observed);
@@ -142,10 +167,11 @@ void Episode::Close(v1::CloseReason reason, const Timeline& timeline) {
 
 void Episode::Persist(Archive& archive) {
   archive.Version("alarm", 1);
-  archive(alarm_, told_detectors_, told_row_);
+  archive(key_, first_row_, alarm_, told_detectors_, told_row_);
   archive.Resized(tracks_, Track(channels_));
   archive.Resized(past_);
-  archive.Resized(told_channels_);
+  archive.Channels(told_channels_, channels_);
+  std::erase_if(past_, [](const Sighting& sighting) { return sighting.channels.empty(); });
 }
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-// One open alarm: the tracks that keep it open, and what they have seen.
+// One event: the tracks that keep it open, and what they have seen.
 #pragma once
 
 #include <cstdint>
@@ -15,10 +15,16 @@ class Episode {
  public:
   // To restore into.
   explicit Episode(size_t channels) : channels_(channels) {}
-  Episode(size_t channels, uint64_t id, const Timeline& timeline);
+  Episode(size_t channels, uint64_t key, uint64_t row)
+      : channels_(channels), key_(key), first_row_(row) {}
 
-  uint64_t id() const { return alarm_.id(); }
-  uint64_t opened_row() const { return alarm_.opened_row(); }
+  // Rises from one episode to the next. The alarm has an id of its own, once it is opened.
+  uint64_t key() const { return key_; }
+  uint64_t first_row() const { return first_row_; }
+  // An episode stays unopened for as long as its channels' rules excuse all of it.
+  bool opened() const { return alarm_.id() != 0; }
+  void Open(uint64_t id, const Timeline& timeline);
+
   std::vector<Track>& tracks() { return tracks_; }
   const std::vector<Track>& tracks() const { return tracks_; }
 
@@ -28,13 +34,12 @@ class Episode {
 
   // Every channel that a track has, or had when it ended.
   std::vector<uint32_t> Channels() const;
-  // Whether any part of the episode began within `slack` rows of `row`.
-  bool BeganNear(uint64_t row, uint64_t slack) const;
 
   // Brings the alarm up to date. Returns whether that is news: other channels, another pattern or
   // another detector, or figures that rest on twice the rows.
   bool Refresh(const v1::StreamConfig& config, const ScanOrder& order, const Timeline& timeline);
   void Close(v1::CloseReason reason, const Timeline& timeline);
+  bool closed() const { return alarm_.has_closed_row(); }
   const v1::Alarm& alarm() const { return alarm_; }
 
   void Persist(Archive& archive);
@@ -42,8 +47,11 @@ class Episode {
  private:
   // Strongest first.
   std::vector<const Sighting*> Sightings() const;
+  void DescribeLead(const Sighting& lead, const Timeline& timeline);
 
   size_t channels_;
+  uint64_t key_ = 0;
+  uint64_t first_row_ = 0;
   std::vector<Track> tracks_;
   std::vector<Sighting> past_;
   v1::Alarm alarm_;

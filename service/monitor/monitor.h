@@ -17,6 +17,8 @@
 
 namespace lockstep {
 
+class Pipeline;
+
 // A Monitor has no clock, thread, socket or file. With one build on one instruction set, the same
 // entries give the same events however the rows are cut into batches and wherever a Save and
 // Restore falls. It is not thread-safe.
@@ -45,7 +47,6 @@ class Monitor {
   v1::Decisions Decisions() const;
 
  private:
-  class Pipeline;
   explicit Monitor(std::unique_ptr<Pipeline> pipeline);
 
   std::unique_ptr<Pipeline> pipeline_;

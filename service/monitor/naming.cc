@@ -23,7 +23,8 @@ Floats StandardSums(const RowRing& residuals, size_t rows) {
     AddPresent(residuals[age], sums.size(), sums.data(), counts.data());
   }
   TakeStandardSums(sums.data(), counts.data(), sums.size(), scores.data());
-  std::ranges::replace_if(scores, [](float x) { return std::isnan(x); }, 0);
+  std::ranges::replace_if(
+      scores, [](float x) { return std::isnan(x); }, 0);
   return scores;
 }
 

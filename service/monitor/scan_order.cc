@@ -7,9 +7,7 @@
 #include <unordered_map>
 
 namespace lockstep {
-namespace {
 
-// "a/b/c" gives "a", "a/b" and "a/b/c".
 std::vector<std::string_view> GroupAndParents(std::string_view group) {
   std::vector<std::string_view> paths;
   for (size_t end = 1; end <= group.size(); ++end) {
@@ -17,8 +15,6 @@ std::vector<std::string_view> GroupAndParents(std::string_view group) {
   }
   return paths;
 }
-
-}  // namespace
 
 ScanOrder::ScanOrder(const v1::StreamConfig& config) : columns_(config.channels_size()) {
   std::unordered_map<std::string_view, uint32_t> first_columns;
@@ -35,7 +31,7 @@ ScanOrder::ScanOrder(const v1::StreamConfig& config) : columns_(config.channels_
 
   std::unordered_map<std::string_view, size_t> indices;
   for (uint32_t position = 0; position < columns_.size(); ++position) {
-    const v1::Channel& channel = config.channels(static_cast<int>(columns_[position]));
+    const v1::Channel& channel = ChannelAt(config, position);
     for (const std::string_view path : GroupAndParents(channel.group())) {
       const auto [entry, is_new] = indices.try_emplace(path, groups_.size());
       if (is_new) {

@@ -4,12 +4,16 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
 #include "service/stats/dyadic_sums.h"
 
 namespace lockstep {
+
+// "a/b/c" gives "a", "a/b" and "a/b/c".
+std::vector<std::string_view> GroupAndParents(std::string_view group);
 
 // Groups come in the order of their first channels, then the channels that have no group. Within
 // a group, channels keep their order.
@@ -19,6 +23,9 @@ class ScanOrder {
 
   // The index in the config of the channel at each position.
   const std::vector<uint32_t>& columns() const { return columns_; }
+  const v1::Channel& ChannelAt(const v1::StreamConfig& config, size_t position) const {
+    return config.channels(static_cast<int>(columns_[position]));
+  }
   bool is_config_order() const { return is_config_order_; }
 
   // Every group and every parent of one, parents first.

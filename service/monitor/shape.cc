@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "service/stats/histogram.h"
 #include "service/stats/normal.h"
@@ -12,6 +13,7 @@ namespace {
 
 // A generous variance for whether one ordinary channel lands in a pile.
 constexpr float kHitVariance = 0.1F;
+constexpr float kSure = 3;
 
 struct MemberSum {
   float sum = 0;
@@ -19,11 +21,26 @@ struct MemberSum {
   float count = 0;
 };
 
-MemberSum SumMembers(const float* row, std::span<const Member> members) {
+// √|z|, standardised, is close to N(0,1).
+float SizeScore(float residual) { return (std::sqrt(std::abs(residual)) - 0.8222F) / 0.3491F; }
+
+// A move is firm evidence against being stuck, and a repeat is worth its surprise.
+float RepeatScore(float surprise) { return surprise <= 0 ? -kSure : std::sqrt(2 * surprise); }
+float IsRepeat(float surprise) { return surprise <= 0 ? -kSure : kSure; }
+
+template <typename Score>
+void TallyScores(const float* row, Score score, Tally& tally) {
+  Floats scores(tally.sums.size());
+  std::transform(row, row + scores.size(), scores.begin(), score);
+  AddPresent(scores.data(), scores.size(), tally.sums.data(), tally.weights.data());
+}
+
+template <typename Score = std::identity>
+MemberSum SumMembers(const float* row, std::span<const Member> members, Score score = {}) {
   MemberSum total;
   for (const Member member : members) {
-    const float value = row[member.channel];
-    if (std::isnan(value)) continue;
+    if (std::isnan(row[member.channel])) continue;
+    const float value = score(row[member.channel]);
     total.sum += member.sign * value;
     total.squares += value * value;
     ++total.count;
@@ -67,7 +84,9 @@ float Shape::PileChance(float centre) const {
 }
 
 float Shape::Signal(const float* row, std::span<const Member> members) const {
-  const MemberSum total = SumMembers(row, members);
+  const MemberSum total = pattern_ == v1::PATTERN_SPREAD  ? SumMembers(row, members, SizeScore)
+                          : pattern_ == v1::PATTERN_STUCK ? SumMembers(row, members, IsRepeat)
+                                                          : SumMembers(row, members);
   if (total.count == 0) return kMissing;
   if (pattern_ != v1::PATTERN_PILE) return total.sum / std::sqrt(total.count);
   const float centre = PileCentre(row, members);
@@ -76,6 +95,12 @@ float Shape::Signal(const float* row, std::span<const Member> members) const {
   // The member that is a moving pile's centre is no evidence of it.
   const float expected = total.count * PileChance(centre) + (std::isnan(centre_) ? 1.F : 0.F);
   return (static_cast<float>(hits) - expected) / std::sqrt(total.count * kHitVariance);
+}
+
+std::vector<float> Shape::Signals(const RowRing& history, std::span<const Member> members) const {
+  std::vector<float> signals(history.rows());
+  for (size_t age = 0; age < signals.size(); ++age) signals[age] = Signal(history[age], members);
+  return signals;
 }
 
 void Shape::AddToTally(const float* row, std::span<const Member> members, Tally& tally) const {
@@ -89,6 +114,10 @@ void Shape::AddToTally(const float* row, std::span<const Member> members, Tally&
       tally.sums[i] += std::abs(row[i] - centre) <= reach_ ? 1 : 0;
       tally.weights[i] += std::isnan(row[i]) ? 0 : chance;
     }
+  } else if (pattern_ == v1::PATTERN_SPREAD) {
+    TallyScores(row, SizeScore, tally);
+  } else if (pattern_ == v1::PATTERN_STUCK) {
+    TallyScores(row, RepeatScore, tally);
   } else {
     AddPresent(row, tally.sums.size(), tally.sums.data(), tally.weights.data());
   }
@@ -98,10 +127,10 @@ std::vector<float> Shape::Scores(const Tally& tally, size_t channels) const {
   std::vector<float> scores(channels);
   for (size_t i = 0; i < channels; ++i) {
     if (tally.weights[i] < 1e-6F) continue;
-    scores[i] = pattern_ == v1::PATTERN_PILE
-                    ? std::sqrt(2 * static_cast<float>(
-                                        ExcessCountEvidence(tally.sums[i], tally.weights[i])))
-                    : tally.sums[i] / std::sqrt(tally.weights[i]);
+    scores[i] = pattern_ == v1::PATTERN_PILE ? std::sqrt(2 * static_cast<float>(ExcessCountEvidence(
+                                                                 tally.sums[i], tally.weights[i])))
+                                             : tally.sums[i] / std::sqrt(tally.weights[i]);
+    if (pattern_ == v1::PATTERN_STUCK) scores[i] = std::max(scores[i], 0.F);
   }
   return scores;
 }

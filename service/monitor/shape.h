@@ -6,6 +6,7 @@
 
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
+#include "service/monitor/change_fit.h"
 #include "service/stats/lanes.h"
 
 namespace lockstep {
@@ -24,11 +25,15 @@ class Shape {
 
   v1::Pattern pattern() const { return pattern_; }
 
-  // Whether the event raises the signal's variance, and not its mean.
-  bool raises_variance() const { return pattern_ == v1::PATTERN_TOGETHER; }
+  Raises raises() const {
+    return pattern_ == v1::PATTERN_TOGETHER ? Raises::kVariance : Raises::kMean;
+  }
 
   // One number for the members: N(0,1) if they are independent and ordinary, NaN if none is there.
   float Signal(const float* row, std::span<const Member> members) const;
+
+  // That number on every row of the history, newest first.
+  std::vector<float> Signals(const RowRing& history, std::span<const Member> members) const;
 
   void AddToTally(const float* row, std::span<const Member> members, Tally& tally) const;
 

@@ -1,12 +1,14 @@
 // What is known of one pattern in one set of channels.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "lockstep/v1/alarm.pb.h"
 #include "service/baseline/archive.h"
 #include "service/baseline/learned_channels.h"
+#include "service/monitor/config.h"
 #include "service/monitor/naming.h"
 
 namespace lockstep {
@@ -18,6 +20,7 @@ struct SightedChannel : Named {
 
 struct Sighting {
   v1::Pattern pattern = v1::PATTERN_UNSPECIFIED;
+  v1::Scope scope = v1::SCOPE_SPECIFIC;
   uint64_t onset = 0;
   // The log-likelihood ratio of the pattern, from the onset on.
   float strength = 0;
@@ -27,8 +30,9 @@ struct Sighting {
 
   void Persist(Archive& archive) {
     archive.Version("sighting", 1);
-    archive(pattern, onset, strength, correlation, usual_correlation);
-    archive.Resized(channels);
+    archive(pattern, scope, onset, strength, correlation, usual_correlation);
+    archive.Channels(channels, kMaxChannels);
+    std::ranges::sort(channels, {}, &SightedChannel::channel);
   }
 };
 

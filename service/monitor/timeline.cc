@@ -8,25 +8,32 @@ namespace lockstep {
 namespace {
 
 constexpr double kMemoryRows = 1000;
+constexpr double kStepMemoryRows = 16;
 // A weekend counts toward the usual spacing; an outage counts for no more than this many rows.
 constexpr double kLongestStep = 10;
 
 }  // namespace
 
-void Timeline::AddRow(std::optional<int64_t> time) {
+double Timeline::AddRow(std::optional<int64_t> time) {
+  double steps = 1;
+  if (const std::optional<int64_t> last = last_time(); time && last) {
+    // Unsigned, because two times can be further apart than a signed count holds.
+    const auto nanoseconds = static_cast<uint64_t>(*time) - static_cast<uint64_t>(*last);
+    const double step = static_cast<double>(nanoseconds) / 1e9;
+    if (step_seconds_ == 0) spacing_seconds_ = step_seconds_ = step;
+    steps = step / step_seconds_;
+    const auto rows = static_cast<double>(rows_);
+    spacing_seconds_ += (std::min(step, kLongestStep * spacing_seconds_) - spacing_seconds_) /
+                        std::min(rows, kMemoryRows);
+    step_seconds_ +=
+        (std::min(step, 2 * step_seconds_) - step_seconds_) / std::min(rows, kStepMemoryRows);
+  }
   if (time) {
-    if (const std::optional<int64_t> last = last_time()) {
-      // Unsigned, because two times can be further apart than a signed count holds.
-      const auto nanoseconds = static_cast<uint64_t>(*time) - static_cast<uint64_t>(*last);
-      double step = static_cast<double>(nanoseconds) / 1e9;
-      if (spacing_seconds_ > 0) step = std::min(step, kLongestStep * spacing_seconds_);
-      spacing_seconds_ +=
-          (step - spacing_seconds_) / std::min(static_cast<double>(rows_), kMemoryRows);
-    }
     times_.resize(kRecentRows);
     times_[rows_ % kRecentRows] = *time;
   }
   ++rows_;
+  return steps;
 }
 
 std::optional<int64_t> Timeline::TimeOf(uint64_t row) const {
@@ -47,7 +54,7 @@ std::optional<double> Timeline::RowsIn(double seconds) const {
 
 void Timeline::Persist(Archive& archive) {
   archive.Version("timeline", 1);
-  archive(rows_, spacing_seconds_);
+  archive(rows_, spacing_seconds_, step_seconds_);
   archive.Resized(times_);
   archive.Require(times_.empty() || times_.size() == kRecentRows);
 }

@@ -17,7 +17,8 @@ class Timeline {
   // The times that are kept, which is as far back as an onset can be.
   static constexpr size_t kRecentRows = 512;
 
-  void AddRow(std::optional<int64_t> time);
+  // Returns how many of its usual steps the stream has taken since the last row.
+  double AddRow(std::optional<int64_t> time);
 
   uint64_t rows() const { return rows_; }
   // For one of the recent rows, in a stream with times.
@@ -32,7 +33,8 @@ class Timeline {
 
  private:
   uint64_t rows_ = 0;
-  double spacing_seconds_ = 0;
+  double spacing_seconds_ = 0;  // the mean, nights and weekends included
+  double step_seconds_ = 0;     // what is usual while the feed runs
   std::vector<int64_t> times_;  // a ring; empty in a stream without times
 };
 

@@ -6,33 +6,24 @@
 namespace lockstep {
 namespace {
 
-// An event has ended once there is this much evidence of it, over at least this many rows.
-constexpr float kEndingDoubt = 7;
-constexpr uint32_t kEndingRows = 16;
-// An event that shows nothing for this long has ended, however weak it was.
-constexpr uint32_t kLongestQuiet = 200;
-
 constexpr uint64_t kLongestReview = 64;
-// The signal's usual variance is taken from before the onset, given this many rows.
-constexpr float kFewestUsualRows = 24;
+// Onsets this close, or this nearly as likely, are the same one.
+constexpr uint64_t kSameOnsetRows = 4;
+constexpr float kSameOnsetLogRatio = 4;
 constexpr float kExplainedScore = 4;
 
-// The log-likelihood ratio, against ordinary rows, of `rows` signals that add up to `sum` when
-// their mean is `size`. Where the event raises the variance, signals are squares.
-float LogRatio(bool variance, float sum, float rows, float size) {
-  if (variance) return (sum * (1 - 1 / size) - rows * std::log(size)) / 2;
-  return size * (sum - rows * size / 2);
-}
+// An event is in both views if the weaker one has this share of its strength, and is followed
+// without the common factors if it has that share there.
+constexpr float kShareInBothViews = 0.3F;
+constexpr float kShareToFollowOwn = 0.75F;
+// A mean square from the history is within its noise of 1 up to here.
+constexpr float kOrdinaryMeanSquare = 1.2F;
 
-float FittedLogRatio(bool variance, float sum, float rows) {
-  return rows > 0 ? LogRatio(variance, sum, rows, std::max(sum / rows, variance ? 1.F : 0.F)) : 0;
-}
-
-// The size that the end is judged against: a large event that fades is still going on.
-float EndingSize(bool variance, float size) {
-  if (variance) return std::clamp(size, 2.F, std::max(10.F, size / 10));
-  return std::clamp(size, 0.3F, std::max(3.F, size / 3));
-}
+// On real data a large event leaks into every channel, and long sums pick up any bias. So scores
+// are measured against a noise of at least this share of the seed's, and this much on every row.
+constexpr float kNoiseShareOfSeed = 1.F / 7;
+constexpr float kBiasPerRow = 0.05F;
+constexpr float kLevelBiasPerRow = 0.7F;
 
 }  // namespace
 
@@ -44,84 +35,99 @@ Track::Track(size_t channels)
 Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row)
     : Track(channels) {
   const Finding& finding = crossing.finding;
-  const RowRing& history = baseline.residuals();
   detector_ = crossing.detector;
+  view_ = crossing.view;
   shape_ = Shape(finding);
   seed_ = finding.seed;
   members_ = seed_;
   first_row_ = row;
-  sighting_.pattern = finding.pattern;
+  ending_ = Ending(shape_.raises(), crossing.inflation);
   sighting_.usual_correlation = finding.usual_correlation;
-  if (finding.rows > history.rows()) {
-    sighting_.onset = row + 1 - std::min<uint64_t>(finding.rows, row + 1);
-  } else {
-    sighting_.onset = row;
-    Measure(history, row, history.rows());
+  const bool beyond_history = finding.rows > baseline.history(view_).rows();
+  sighting_.onset = row + 1 - std::min<uint64_t>(beyond_history ? finding.rows : 1, row + 1);
+  Measure(baseline, row);
+
+  // A group that shows as clearly without the common factors is named better without them.
+  const size_t rows = row + 1 - sighting_.onset;
+  if (finding.pattern == v1::PATTERN_TOGETHER && baseline.factors() > 0 &&
+      StrengthIn(baseline.history(View::kOwn), rows) >= kShareToFollowOwn * sighting_.strength) {
+    view_ = View::kOwn;
+    sighting_.usual_correlation = 0;
   }
-  for (size_t age = std::min<uint64_t>(row + 1 - sighting_.onset, history.rows()); age-- > 0;) {
+  Classify(baseline, rows);
+  const RowRing& history = baseline.history(view_);
+  for (size_t age = std::min(rows, history.rows()); age-- > 0;) {
     shape_.AddToTally(history[age], members_, tally_);
   }
 }
 
-float Track::UsualVariance() const {
-  return 1 + static_cast<float>(members_.size() - 1) * sighting_.usual_correlation;
+float Track::UsualSpread() const {
+  return std::sqrt(1 + static_cast<float>(members_.size() - 1) * sighting_.usual_correlation);
 }
 
-// Estimates the event's size and, while it lies within the history, its onset.
-void Track::Measure(const RowRing& history, uint64_t row, size_t most_rows) {
-  const bool variance = shape_.raises_variance();
-  const size_t known = std::min<uint64_t>(row + 1, most_rows);
-  const bool datable = row - sighting_.onset < known * 3 / 4;
-  std::vector<float> signals(known);
-  for (size_t age = 0; age < known; ++age) signals[age] = shape_.Signal(history[age], members_);
-
-  const float unit = 1 / std::sqrt(UsualVariance());
-  float sum = 0;
-  float rows = 0;
-  float best = -1;
-  size_t length = 1;
-  for (size_t age = 0; age < std::min<uint64_t>(known, datable ? known : row + 1 - sighting_.onset); ++age) {
-    if (std::isnan(signals[age])) continue;
-    const float signal = signals[age] * unit;
-    sum += variance ? signal * signal : signal;
-    const float fit = FittedLogRatio(variance, sum, ++rows);
-    if (datable && (fit <= best || row - age > first_row_)) continue;
-    best = fit;
-    length = age + 1;
-    size_ = sum / rows;
+// Estimates the event's size and, while they lie within the history, its onset and what was usual
+// before it.
+void Track::Measure(const Baseline& baseline, uint64_t row) {
+  const std::vector<float> signal = shape_.Signals(baseline.history(view_), members_);
+  const size_t lasted = row + 1 - sighting_.onset;
+  const bool datable = lasted <= signal.size() * 3 / 4;
+  const auto fit = [&] {
+    return FitChange(shape_.raises(), signal, UsualSpread(),
+                     datable ? row + 1 - first_row_ : lasted, datable ? row + 1 : lasted);
+  };
+  ChangeFit change = fit();
+  const auto usual = MeanSquare(std::span(signal).subspan(change.rows));
+  if (usual && members_.size() > 1) {
+    const float shown =
+        std::max(*usual - kOrdinaryMeanSquare, 0.F) / static_cast<float>(members_.size() - 1);
+    // The detector's own estimate, where it has one, rests on far more rows.
+    const float known = shape_.raises() == Raises::kVariance ? sighting_.usual_correlation : 0;
+    sighting_.usual_correlation = std::max(shown, known);
+    change = fit();
   }
-  if (datable) sighting_.onset = row + 1 - length;
-  const auto lasted = static_cast<float>(row + 1 - sighting_.onset);
-  sighting_.strength = std::max(best, 0.F) * lasted / static_cast<float>(length);
+  if (datable) sighting_.onset = row + 1 - change.rows;
+  ending_.Resize(change, members_.size(), UsualSpread());
+  sighting_.strength = change.log_ratio * static_cast<float>(row + 1 - sighting_.onset) /
+                       static_cast<float>(change.rows);
+}
 
-  float squares = 0;
-  float before = 0;
-  for (size_t age = length; age < known; ++age) {
-    if (std::isnan(signals[age])) continue;
-    squares += signals[age] * signals[age];
-    ++before;
-  }
-  if (before >= kFewestUsualRows && members_.size() > 1 && !variance) {
-    sighting_.usual_correlation =
-        std::max(squares / before - 1, 0.F) / static_cast<float>(members_.size() - 1);
+// The strength of the same pattern in the same channels, in another view.
+float Track::StrengthIn(const RowRing& history, size_t rows) const {
+  const std::vector<float> signal = shape_.Signals(history, members_);
+  const size_t seen = std::min(rows, signal.size());
+  const float usual = std::max(MeanSquare(std::span(signal).subspan(seen)).value_or(1), 1.F);
+  return FitChange(shape_.raises(), signal, std::sqrt(usual), seen, seen).log_ratio *
+         static_cast<float>(rows) / static_cast<float>(seen);
+}
+
+void Track::Classify(const Baseline& baseline, size_t rows) {
+  sighting_.pattern = shape_.pattern();
+  sighting_.scope = v1::SCOPE_SPECIFIC;
+  if (baseline.factors() == 0 || view_ == View::kRepeat || view_ == View::kLevel) return;
+  const bool own = view_ == View::kOwn;
+  if (own && shape_.pattern() != v1::PATTERN_SPREAD) return;
+  const float other = StrengthIn(baseline.history(own ? View::kResidual : View::kOwn), rows);
+  if (other >= kShareInBothViews * sighting_.strength) return;
+  if (own) {
+    sighting_.pattern = v1::PATTERN_BREAKAWAY;
+  } else if (members_.size() > 1) {
+    sighting_.scope = v1::SCOPE_COMMON;
   }
 }
 
 void Track::Step(const Baseline& baseline) {
-  const float* row = baseline.residuals()[0];
+  const float* row = baseline.history(view_)[0];
   shape_.AddToTally(row, members_, tally_);
-  const float signal = shape_.Signal(row, members_) / std::sqrt(UsualVariance());
-  if (std::isnan(signal)) return;
-  const bool variance = shape_.raises_variance();
-  const float support =
-      LogRatio(variance, variance ? signal * signal : signal, 1, EndingSize(variance, size_));
-  // Doubt is capped so that an event that flickers back is seen as the same one.
-  doubt_ = std::clamp(doubt_ - support, 0.F, kEndingDoubt);
-  quiet_rows_ = doubt_ > 0 ? quiet_rows_ + 1 : 0;
+  ending_.Step(shape_.Signal(row, members_) / UsualSpread());
 }
 
-bool Track::ended() const {
-  return quiet_rows_ >= (doubt_ >= kEndingDoubt ? kEndingRows : kLongestQuiet);
+float Track::ScoreNoise(uint64_t row) const {
+  float squares = 0;
+  for (const Member member : seed_) squares += scores_[member.channel] * scores_[member.channel];
+  const float seed_size = std::sqrt(squares / static_cast<float>(seed_.size()));
+  const float bias = (view_ == View::kLevel ? kLevelBiasPerRow : kBiasPerRow) *
+                     std::sqrt(static_cast<float>(row + 1 - sighting_.onset));
+  return std::max({1.F, kNoiseShareOfSeed * seed_size, bias});
 }
 
 void Track::Review(const Baseline& baseline, uint64_t row, const IsTaken& is_taken) {
@@ -129,9 +135,12 @@ void Track::Review(const Baseline& baseline, uint64_t row, const IsTaken& is_tak
   for (uint32_t channel = 0; channel < channels_; ++channel) {
     if (is_taken(channel)) scores_[channel] = 0;
   }
+  const float noise = ScoreNoise(row);
+  for (float& score : scores_) score /= noise;
   const std::vector<Named> named = NameChannels(scores_, seed_);
   members_ = ChooseMembers(scores_, named, seed_);
-  Measure(baseline.residuals(), row, baseline.residuals().rows());
+  Measure(baseline, row);
+  Classify(baseline, row + 1 - sighting_.onset);
   Describe(baseline, row, named);
   next_review_ = row + 1 + std::min((row - first_row_) / 4, kLongestReview);
 }
@@ -150,9 +159,20 @@ void Track::Describe(const Baseline& baseline, uint64_t row, std::span<const Nam
     channels.push_back({one, 0, values});
   }
   sighting_.channels = std::move(channels);
-  if (shape_.pattern() != v1::PATTERN_SHIFT) {
-    sighting_.correlation = MeanCorrelation(baseline.residuals(), lasted, members_);
+  if (shape_.pattern() == v1::PATTERN_TOGETHER || shape_.pattern() == v1::PATTERN_PILE) {
+    sighting_.correlation = MeanCorrelation(baseline.history(view_), lasted, members_);
   }
+}
+
+bool Track::MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const {
+  if (std::max(onset, sighting_.onset) - std::min(onset, sighting_.onset) <= kSameOnsetRows)
+    return true;
+  const size_t rows = first_row_ + 1 - onset;
+  const std::vector<float> signal = shape_.Signals(baseline.history(view_), members_);
+  if (rows > signal.size()) return sighting_.onset < onset;
+  const ChangeFit best = FitChange(shape_.raises(), signal, UsualSpread(), 1, signal.size());
+  return FitChange(shape_.raises(), signal, UsualSpread(), rows, rows).log_ratio >
+         best.log_ratio - kSameOnsetLogRatio;
 }
 
 bool Track::Explains(std::span<const Member> channels) const {
@@ -163,10 +183,13 @@ bool Track::Explains(std::span<const Member> channels) const {
 
 void Track::Persist(Archive& archive) {
   archive.Version("track", 1);
-  archive(detector_, shape_, tally_.sums, tally_.weights, scores_, sighting_, first_row_,
-          next_review_, size_, doubt_, quiet_rows_);
-  archive.Resized(seed_);
-  archive.Resized(members_);
+  archive(detector_, view_, shape_, sighting_, first_row_, next_review_, ending_);
+  archive.PerChannel(tally_.sums);
+  archive.PerChannel(tally_.weights);
+  archive.PerChannel(scores_);
+  archive.Channels(seed_, channels_);
+  archive.Channels(members_, channels_);
+  if (seed_.empty()) seed_ = members_;
 }
 
 }  // namespace lockstep

@@ -7,14 +7,14 @@
 
 #include "service/baseline/baseline.h"
 #include "service/detect/bank.h"
+#include "service/monitor/ending.h"
 #include "service/monitor/shape.h"
 #include "service/monitor/sighting.h"
 
 namespace lockstep {
 
 // A detector searches everywhere, so it needs a high threshold and its evidence lingers. A track
-// knows where to look. It keeps a CUSUM of the evidence that its members are ordinary again, which
-// is the alarm's hysteresis.
+// knows where to look.
 class Track {
  public:
   // Whether a channel belongs to another alarm, and so may not be named.
@@ -29,27 +29,33 @@ class Track {
   void Step(const Baseline& baseline);
 
   // Reviews are frequent at first, and only on rows where the event is clearly still going on.
-  bool WantsReview(uint64_t row) const { return row >= next_review_ && quiet_rows_ == 0; }
+  bool WantsReview(uint64_t row) const { return row >= next_review_ && ending_.clearly_on(); }
   void Review(const Baseline& baseline, uint64_t row, const IsTaken& is_taken);
 
-  bool ended() const;
+  bool ended() const { return members_.empty() || ending_.ended(); }
   uint32_t detector() const { return detector_; }
   const std::vector<Member>& seed() const { return seed_; }
   const std::vector<Member>& members() const { return members_; }
   const Sighting& sighting() const { return sighting_; }
 
+  // Whether that row, too, fits as the onset of a new track.
+  bool MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const;
   // Whether these channels, as a set, had already shown this track's pattern at its last review.
   bool Explains(std::span<const Member> channels) const;
 
   void Persist(Archive& archive);
 
  private:
-  float UsualVariance() const;
-  void Measure(const RowRing& history, uint64_t row, size_t most_rows);
+  float UsualSpread() const;
+  float ScoreNoise(uint64_t row) const;
+  void Measure(const Baseline& baseline, uint64_t row);
+  float StrengthIn(const RowRing& history, size_t rows) const;
+  void Classify(const Baseline& baseline, size_t rows);
   void Describe(const Baseline& baseline, uint64_t row, std::span<const Named> named);
 
   size_t channels_;
   uint32_t detector_ = 0;
+  View view_ = View::kResidual;
   Shape shape_;
   std::vector<Member> seed_;
   std::vector<Member> members_;
@@ -58,9 +64,7 @@ class Track {
   Sighting sighting_;
   uint64_t first_row_ = 0;
   uint64_t next_review_ = 0;
-  float size_ = 0;   // the signal's mean, or its variance, in the event
-  float doubt_ = 0;  // the evidence that it has ended
-  uint32_t quiet_rows_ = 0;
+  Ending ending_;
 };
 
 }  // namespace lockstep

@@ -9,12 +9,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-size_t SplitMissing(const float* row, size_t size, float* values, float* present) {
+size_t SplitMissing(const float* row, size_t size, float limit, float* values, float* present) {
   size_t count = 0;
   for (size_t i = 0; i < size; i += kStep) {
     const Vec value = Get(row + i);
     const Mask there = Present(value);
-    Put(Where(there, value), values + i);
+    Put(Where(there, Clip(value, All(limit))), values + i);
     Put(Where(there, All(1)), present + i);
     count += hn::CountTrue(kFloat, there);
   }
@@ -50,6 +50,16 @@ void AddWeighted(const float* row, size_t size, float weight, float* sums, float
   }
 }
 
+void Square(float* values, size_t size) {
+  for (size_t i = 0; i < size; i += kStep) Put(Get(values + i) * Get(values + i), values + i);
+}
+
+float SumPresent(const float* row, size_t size) {
+  Vec sum = All(0);
+  for (size_t i = 0; i < size; i += kStep) sum += Where(Present(Get(row + i)), Get(row + i));
+  return Total(sum);
+}
+
 float MaxOf(const float* values, size_t count) {
   Vec most = All(0);
   size_t i = 0;
@@ -68,10 +78,12 @@ HWY_EXPORT(Add);
 HWY_EXPORT(AddPresent);
 HWY_EXPORT(TakeStandardSums);
 HWY_EXPORT(AddWeighted);
+HWY_EXPORT(Square);
+HWY_EXPORT(SumPresent);
 HWY_EXPORT(MaxOf);
 
-size_t SplitMissing(const float* row, size_t size, float* values, float* present) {
-  return HWY_DYNAMIC_DISPATCH(SplitMissing)(row, size, values, present);
+size_t SplitMissing(const float* row, size_t size, float limit, float* values, float* present) {
+  return HWY_DYNAMIC_DISPATCH(SplitMissing)(row, size, limit, values, present);
 }
 
 void Add(const float* left, const float* right, size_t size, float* sums) {
@@ -88,6 +100,12 @@ void TakeStandardSums(float* sums, float* counts, size_t size, float* row) {
 
 void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares) {
   HWY_DYNAMIC_DISPATCH(AddWeighted)(row, size, weight, sums, squares);
+}
+
+void Square(float* values, size_t size) { HWY_DYNAMIC_DISPATCH(Square)(values, size); }
+
+float SumPresent(const float* row, size_t size) {
+  return HWY_DYNAMIC_DISPATCH(SumPresent)(row, size);
 }
 
 float MaxOf(const float* values, size_t count) {

@@ -5,9 +5,9 @@
 
 namespace lockstep {
 
-// Writes the row with 0 for what is missing, and 1 or 0 for whether it is there. Returns how many
-// values are there.
-size_t SplitMissing(const float* row, size_t size, float* values, float* present);
+// Writes the row within ±limit with 0 for what is missing, and 1 or 0 for whether a value is there.
+// Returns how many are.
+size_t SplitMissing(const float* row, size_t size, float limit, float* values, float* present);
 
 // Writes left + right, which is missing where either is.
 void Add(const float* left, const float* right, size_t size, float* sums);
@@ -20,6 +20,11 @@ void TakeStandardSums(float* sums, float* counts, size_t size, float* row);
 
 // For each value that is there, adds weight × value to `sums` and weight² to `squares`.
 void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares);
+
+void Square(float* values, size_t size);
+
+// The sum of the values that are there.
+float SumPresent(const float* row, size_t size);
 
 // The largest of `count` non-negative values. May read, but ignores, kLanes values past them.
 float MaxOf(const float* values, size_t count);

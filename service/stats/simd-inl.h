@@ -31,6 +31,15 @@ HWY_INLINE Mask Present(Vec value) { return hn::Eq(value, value); }
 HWY_INLINE Vec Where(Mask mask, Vec value) { return hn::IfThenElseZero(mask, value); }
 HWY_INLINE Vec Clip(Vec value, Vec limit) { return hn::Min(hn::Max(value, hn::Neg(limit)), limit); }
 
+// Within 0.04%, which no estimate here can tell from exact.
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || HWY_TARGET == HWY_NEON
+HWY_INLINE Vec Inverse(Vec value) { return All(1) / value; }
+HWY_INLINE Vec InverseRoot(Vec value) { return All(1) / hn::Sqrt(value); }
+#else
+HWY_INLINE Vec Inverse(Vec value) { return hn::ApproximateReciprocal(value); }
+HWY_INLINE Vec InverseRoot(Vec value) { return hn::ApproximateReciprocalSqrt(value); }
+#endif
+
 HWY_INLINE float Total(Vec value) { return hn::GetLane(hn::SumOfLanes(kFloat, value)); }
 HWY_INLINE float Highest(Vec value) { return hn::GetLane(hn::MaxOfLanes(kFloat, value)); }
 

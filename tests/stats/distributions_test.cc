@@ -68,7 +68,8 @@ TEST(ExcessTail, MatchesSimulation) {
     for (float& value : x) value = normal(random);
     for (size_t i = 0; i < tails.size(); ++i) {
       float excess = 0;
-      for (const float value : x) excess += std::max(value * value - tails[i].squared_cut(), 0.F) / 2;
+      for (const float value : x)
+        excess += std::max(value * value - tails[i].squared_cut(), 0.F) / 2;
       rare[i] += tails[i].Surprise(excess) > -std::log(0.01) ? 1 : 0;
     }
   }

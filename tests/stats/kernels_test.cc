@@ -21,10 +21,10 @@ TEST_P(StatsKernels, SplitMissingSeparatesValuesFromPresence) {
   const Floats row = Row(45, 0.3F);
   Floats values(row.size());
   Floats present(row.size());
-  const size_t count = SplitMissing(row.data(), row.size(), values.data(), present.data());
+  const size_t count = SplitMissing(row.data(), row.size(), 1, values.data(), present.data());
   EXPECT_EQ(count, std::ranges::count_if(row, [](float x) { return !std::isnan(x); }));
   for (size_t i = 0; i < row.size(); ++i) {
-    EXPECT_EQ(values[i], std::isnan(row[i]) ? 0 : row[i]);
+    EXPECT_EQ(values[i], std::isnan(row[i]) ? 0 : std::clamp(row[i], -1.F, 1.F));
     EXPECT_EQ(present[i], std::isnan(row[i]) ? 0 : 1);
   }
 }
@@ -41,7 +41,8 @@ TEST_P(StatsKernels, SumsLeaveOutWhatIsMissing) {
   TakeStandardSums(sums.data(), counts.data(), size, standard.data());
   Add(first.data(), second.data(), size, plain.data());
   for (size_t i = 0; i < size; ++i) {
-    const float sum = (std::isnan(first[i]) ? 0 : first[i]) + (std::isnan(second[i]) ? 0 : second[i]);
+    const float sum =
+        (std::isnan(first[i]) ? 0 : first[i]) + (std::isnan(second[i]) ? 0 : second[i]);
     const float count = (std::isnan(first[i]) ? 0.F : 1.F) + (std::isnan(second[i]) ? 0.F : 1.F);
     EXPECT_THAT(standard[i], NanSensitiveFloatNear(sum / std::sqrt(count), 1e-5));
     EXPECT_THAT(plain[i], NanSensitiveFloatNear(first[i] + second[i], 1e-5));
@@ -49,6 +50,18 @@ TEST_P(StatsKernels, SumsLeaveOutWhatIsMissing) {
     EXPECT_EQ(squares[i], 9 * count);
     EXPECT_EQ(sums[i] + counts[i], 0);
   }
+}
+
+TEST_P(StatsKernels, SquaresAndTotalsEqualPlainOnes) {
+  const Floats row = Row(45, 0.3F);
+  Floats squares = row;
+  Square(squares.data(), squares.size());
+  float total = 0;
+  for (size_t i = 0; i < row.size(); ++i) {
+    EXPECT_THAT(squares[i], NanSensitiveFloatNear(row[i] * row[i], 1e-6));
+    total += std::isnan(row[i]) ? 0 : row[i];
+  }
+  EXPECT_NEAR(SumPresent(row.data(), row.size()), total, 1e-4);
 }
 
 TEST_P(StatsKernels, MaxOfIgnoresWhatFollows) {
@@ -85,7 +98,8 @@ TEST_P(StatsKernels, BinsFollowTheNormalDistribution) {
   const size_t present = FindBins(row.data(), row.size(), kBins, bins.data());
   EXPECT_EQ(present, row.size() - std::ranges::count(bins, kBins));
   for (size_t i = 0; i < row.size(); ++i) {
-    const double exact = std::isnan(row[i]) ? kBins + 0.5 : kBins * std::erfc(-row[i] / M_SQRT2) / 2;
+    const double exact =
+        std::isnan(row[i]) ? kBins + 0.5 : kBins * std::erfc(-row[i] / M_SQRT2) / 2;
     EXPECT_NEAR(bins[i] + 0.5, exact, 0.51) << row[i];
   }
 }

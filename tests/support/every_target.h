@@ -16,7 +16,9 @@ class EveryTarget : public testing::TestWithParam<int64_t> {
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
   float Normal() { return std::normal_distribution<float>()(random_); }
-  float Uniform(float low, float high) { return std::uniform_real_distribution(low, high)(random_); }
+  float Uniform(float low, float high) {
+    return std::uniform_real_distribution(low, high)(random_);
+  }
 
   // A padded row of N(0,1) values, a share of them missing.
   Floats Row(size_t size, float missing = 0) {
@@ -29,7 +31,7 @@ class EveryTarget : public testing::TestWithParam<int64_t> {
   std::mt19937 random_{7};
 };
 
-#define LOCKSTEP_ON_EVERY_TARGET(Suite)                                                    \
+#define LOCKSTEP_ON_EVERY_TARGET(Suite)                                                     \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()), \
                            [](const auto& info) { return hwy::TargetName(info.param); })
 

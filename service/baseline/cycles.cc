@@ -1,0 +1,139 @@
+#include "service/baseline/cycles.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "service/stats/row_kernels.h"
+
+namespace lockstep {
+namespace {
+
+constexpr double kDay = 24 * 60 * 60;
+constexpr double kWeek = 7 * kDay;
+constexpr size_t kDayKnots = 96;
+// A short period has a knot for each row. In a longer one, knots average out some noise.
+constexpr double kShortPeriodRows = 64;
+constexpr double kRowsPerKnot = 3;
+constexpr double kFewestRowsPerPeriod = 1.9;
+constexpr uint64_t kRowsToJudgeStep = 8;
+// Periods that differ by less than this share are the same one.
+constexpr double kSamePeriod = 0.03;
+
+}  // namespace
+
+Cycles::Cycles(size_t channels, const v1::Settings& settings)
+    : channels_(channels), stated_(settings.cycle()), shapes_(Padded(channels)) {
+  absl::LoadTimeZone(settings.timezone(), &zone_);
+  AddStated();
+}
+
+double Cycles::LocalSeconds(int64_t time) const {
+  return static_cast<double>(time) / 1e9 + zone_.At(absl::FromUnixNanos(time)).offset;
+}
+
+const float* Cycles::Step(std::optional<int64_t> time, const float* values, const float* learning,
+                          std::vector<Cycle::Switch>& switches) {
+  const double seconds = time ? LocalSeconds(*time) : 0;
+  if (time && rows_ <= kRowsToJudgeStep) StartTimedCycles(seconds);
+  if (!cycles_.empty()) std::ranges::fill(shapes_, 0.F);
+  for (Timed& timed : cycles_) {
+    const double now = timed.clock == Clock::kRows ? static_cast<double>(rows_) : seconds;
+    timed.cycle.Step((now - timed.start) / timed.period, values, learning, shapes_.data(),
+                     switches);
+  }
+  ++rows_;
+  return shapes_.data();
+}
+
+void Cycles::StartTimedCycles(double seconds) {
+  const double step = seconds - std::exchange(last_seconds_, seconds);
+  if (rows_ > 0 && step > 0 && (step_seconds_ == 0 || step < step_seconds_)) step_seconds_ = step;
+  if (rows_ < kRowsToJudgeStep || step_seconds_ == 0) return;
+  AddStated();
+  Add(Clock::kLocalSeconds, kDay, step_seconds_, seconds, kDayKnots);
+  Add(Clock::kLocalSeconds, kWeek, step_seconds_, seconds, Cycle::kMostKnots);
+}
+
+double Cycles::StatedPeriod() const {
+  if (stated_.has_rows()) return static_cast<double>(stated_.rows());
+  return static_cast<double>(stated_.time().seconds()) + stated_.time().nanos() / 1e9;
+}
+
+void Cycles::AddStated() {
+  if (stated_.has_rows()) {
+    Add(Clock::kRows, StatedPeriod(), 1, 0, Cycle::kMostKnots);
+  } else if (stated_.has_time() && rows_ >= kRowsToJudgeStep && step_seconds_ > 0) {
+    Add(Clock::kLocalSeconds, StatedPeriod(), step_seconds_, last_seconds_, Cycle::kMostKnots);
+  }
+}
+
+void Cycles::Add(Clock clock, double period, double step, double start, size_t most_knots) {
+  const double rows = period / step;
+  const auto same = [&](const Timed& timed) {
+    return timed.clock == clock && timed.period == period;
+  };
+  if (rows < kFewestRowsPerPeriod || std::ranges::any_of(cycles_, same)) return;
+  const double knots =
+      rows <= kShortPeriodRows ? rows : std::max(rows / kRowsPerKnot, kShortPeriodRows / 2);
+  cycles_.push_back(
+      {clock, period, start,
+       Cycle(channels_, std::min<size_t>(std::llround(std::min(knots, 1e6)), most_knots))});
+}
+
+void Cycles::Watch(const float* levels) {
+  if (stated_.length_case() != v1::Span::LENGTH_NOT_SET) return;
+  const float probe = SumPresent(levels, shapes_.size());
+  if (const std::optional<double> period = finder_.Add(probe)) Adopt(*period);
+}
+
+void Cycles::Adopt(double rows) {
+  // Periods in rows are usually whole, and an estimate would let the phase slip.
+  if (std::abs(rows - std::round(rows)) < rows * 2e-3) rows = std::round(rows);
+  for (Timed& timed : cycles_) {
+    const double known = timed.clock == Clock::kRows ? timed.period : timed.period / step_seconds_;
+    if (std::abs(rows - known) < kSamePeriod * known) {
+      if (timed.clock != Clock::kRows) return;
+      // A longer look gives a finer period. The phase carries on from where it is.
+      const auto now = static_cast<double>(rows_);
+      timed.start = now - (now - timed.start) * rows / known;
+      timed.period = rows;
+      return;
+    }
+  }
+  const auto found = std::ranges::find(cycles_, Clock::kRows, &Timed::clock);
+  if (found != cycles_.end()) {
+    if (found->cycle.channels_with_shape() > 0) return;
+    cycles_.erase(found);
+  }
+  Add(Clock::kRows, rows, 1, static_cast<double>(rows_), kDayKnots);
+}
+
+void Cycles::Describe(v1::StreamStatus& status) const {
+  for (const Timed& timed : cycles_) {
+    if (timed.cycle.channels_with_shape() == 0) continue;
+    v1::CycleStatus& cycle = *status.add_cycles();
+    cycle.set_channels(timed.cycle.channels_with_shape());
+    if (timed.clock == Clock::kRows) {
+      cycle.set_period_rows(timed.period);
+    } else {
+      cycle.set_period_seconds(timed.period);
+    }
+  }
+}
+
+void Cycles::Persist(Archive& archive) {
+  archive.Version("cycles", 1);
+  archive(rows_, last_seconds_, step_seconds_, finder_);
+  archive.Resized(cycles_, Timed{Clock::kRows, 1, 0, Cycle(channels_, 1)});
+  if (archive.map() == nullptr) return;
+  // The stated period may have changed. A cycle that is in use stays until it stops forecasting.
+  std::erase_if(cycles_, [&](const Timed& timed) {
+    const bool calendar =
+        timed.clock == Clock::kLocalSeconds && (timed.period == kDay || timed.period == kWeek);
+    return stated_.length_case() != v1::Span::LENGTH_NOT_SET && !calendar &&
+           timed.cycle.channels_with_shape() == 0 && timed.period != StatedPeriod();
+  });
+  AddStated();
+}
+
+}  // namespace lockstep

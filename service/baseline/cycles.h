@@ -1,0 +1,70 @@
+// Which cycles a stream is given: the day and the week, a period found in its rows, or a stated
+// one.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "lockstep/v1/config.pb.h"
+#include "lockstep/v1/status.pb.h"
+#include "service/baseline/cycle.h"
+#include "service/baseline/period_finder.h"
+
+namespace lockstep {
+
+class Cycles {
+ public:
+  Cycles(size_t channels, const v1::Settings& settings);
+
+  // Returns the sum of the cycles' shapes for this row; see Cycle::Step.
+  const float* Step(std::optional<int64_t> time, const float* values, const float* learning,
+                    std::vector<Cycle::Switch>& switches);
+
+  // Takes the row's standardised levels, to look for a period in them.
+  void Watch(const float* levels);
+
+  template <typename Change>
+  void ForEach(Change change) {
+    for (Timed& timed : cycles_) change(timed.cycle);
+  }
+
+  void Describe(v1::StreamStatus& status) const;
+  void Persist(Archive& archive);
+
+ private:
+  enum class Clock : uint64_t { kLocalSeconds, kRows };
+
+  struct Timed {
+    Clock clock;
+    double period;
+    double start;  // a time at which a knot lies
+    Cycle cycle;
+
+    void Persist(Archive& archive) {
+      archive.Version("timed cycle", 1);
+      archive(clock, period, start, cycle);
+    }
+  };
+
+  double LocalSeconds(int64_t time) const;
+  void StartTimedCycles(double seconds);
+  double StatedPeriod() const;
+  void AddStated();
+  void Add(Clock clock, double period, double step, double start, size_t most_knots);
+  void Adopt(double period_rows);
+
+  size_t channels_;
+  absl::TimeZone zone_;
+  v1::Span stated_;
+  uint64_t rows_ = 0;
+  double last_seconds_ = 0;
+  double step_seconds_ = 0;  // the shortest among the first rows
+  std::vector<Timed> cycles_;
+  PeriodFinder finder_;
+  Floats shapes_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,42 @@
+// The vector kernel that takes common factors out of a row.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "service/stats/lanes.h"
+
+namespace lockstep {
+
+inline constexpr size_t kMostFactors = 4;
+using FactorScores = std::array<float, kMostFactors>;
+
+inline constexpr float kOwnVarianceRate = 0.04F;
+// A channel that is a copy of another must not have its rounding errors watched.
+inline constexpr float kLeastOwnVariance = 0.05F;
+// Less of an axis than this says too little about its factor to be scaled up.
+inline constexpr float kLeastCoverage = 0.25F;
+// In judging a whole row's spread, one value's square counts for at most this.
+inline constexpr float kLargestRowSquare = 5;
+
+struct FactorBlock {
+  std::array<Lanes, kMostFactors> axes;  // orthonormal over all the blocks
+  Lanes own_variance;                    // of what the factors leave
+  // Sums since the last fit.
+  std::array<Lanes, kMostFactors> products;  // residual × factor score
+  Lanes rows;
+};
+
+// The row's position along each axis. What is missing is made up for by scaling.
+FactorScores ScoreFactors(std::span<const FactorBlock> blocks, const float* row);
+
+// Writes what the first `count` factors leave of the row, standardised, and adds to the sums.
+void RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float* learning,
+                   const FactorScores& scores, size_t count, float* own);
+
+// Scales down a row that is wider than chance allows, so that a day on which everything is
+// volatile does not look like many small groups. `size` is padded.
+void DampWildRow(float* row, size_t size);
+
+}  // namespace lockstep

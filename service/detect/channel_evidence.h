@@ -1,0 +1,42 @@
+// A CUSUM for each channel.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "service/baseline/archive.h"
+#include "service/stats/lanes.h"
+
+namespace lockstep {
+
+// A value x adds slope × min(x², largest_square) + offset.
+struct SquareGain {
+  float slope;
+  float offset;
+  float largest_square;
+};
+
+class ChannelEvidence {
+ public:
+  explicit ChannelEvidence(size_t channels) : totals_(Padded(channels)) {}
+
+  // Both return the highest total.
+  float AddSquares(const float* row, const SquareGain& gain);
+  // Adds each positive value. Any other value, unless it is missing, returns its total to 0.
+  float AddRuns(const float* row);
+
+  // The channels with at least half of the highest total.
+  std::vector<uint32_t> Leaders() const;
+  void Forget(std::span<const uint32_t> channels);
+
+  void Persist(Archive& archive) {
+    archive.Version("channel evidence", 1);
+    archive.PerChannel(totals_);
+  }
+
+ private:
+  Floats totals_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,35 @@
+// Which channels are in a maintenance period.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "lockstep/v1/config.pb.h"
+#include "service/monitor/scan_order.h"
+
+namespace lockstep {
+
+// It holds nothing that the config and the row do not give, so it is not saved.
+class Maintenance {
+ public:
+  // Both outlive it.
+  Maintenance(const v1::StreamConfig& config, const ScanOrder& order)
+      : config_(config), order_(order) {}
+
+  // The positions to leave out of this row. Rows and times only rise.
+  std::span<const uint32_t> Excluded(uint64_t row, std::optional<int64_t> time);
+
+ private:
+  void Exclude(const v1::Maintenance& period, std::vector<bool>& excluded) const;
+
+  const v1::StreamConfig& config_;
+  const ScanOrder& order_;
+  std::vector<uint32_t> excluded_;
+  // The next row and time at which a period starts or ends.
+  int64_t next_row_ = 0;
+  int64_t next_time_ = 0;
+};
+
+}  // namespace lockstep

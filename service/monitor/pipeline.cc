@@ -1,0 +1,192 @@
+#include "service/monitor/pipeline.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <unordered_map>
+
+#include "lockstep/v1/saved.pb.h"
+#include "service/monitor/config.h"
+
+namespace lockstep {
+namespace {
+
+constexpr double kDefaultFalseAlarmRows = 10'000;
+constexpr double kDefaultFalseAlarmSeconds = 24 * 60 * 60;
+constexpr double kDefaultRelearnRows = 300;
+constexpr double kDefaultRelearnSeconds = 60 * 60;
+// The thresholds follow the spacing of rows when it has changed by this share.
+constexpr double kPaceTolerance = 0.02;
+constexpr int kMostWaitingListed = 100;
+
+}  // namespace
+
+Pipeline::Pipeline(v1::StreamConfig config)
+    : config_(std::move(config)),
+      order_(config_),
+      maintenance_(config_, order_),
+      baseline_(ChannelTransforms(), config_.settings()),
+      detectors_(channels(), order_.groups(), learned()),
+      alarms_(config_, order_, timeline_, baseline_, detectors_) {
+  FollowPace();
+}
+
+Pipeline::Pipeline(v1::StreamConfig config, Pipeline& old, Alarms::Events& events)
+    : Pipeline(std::move(config)) {
+  v1::SavedPart state;
+  absl::Status status;
+  Archive saving(Archive::kSave, state, status);
+  old.Persist(saving);
+  const ChannelMap map = MapFrom(old);
+  Archive restoring(Archive::kRestore, state, status, &map);
+  Persist(restoring);
+  every_rows_ = 0;
+  FollowPace();
+  alarms_.FollowConfig(events);
+}
+
+std::vector<v1::Transform> Pipeline::ChannelTransforms() const {
+  std::vector<v1::Transform> transforms(channels());
+  for (size_t position = 0; position < channels(); ++position) {
+    const v1::Transform own = order_.ChannelAt(config_, position).transform();
+    transforms[position] = own != v1::TRANSFORM_UNSPECIFIED ? own : config_.settings().transform();
+  }
+  return transforms;
+}
+
+// A channel whose transform has changed is a new one: nothing learned about it still holds.
+ChannelMap Pipeline::MapFrom(const Pipeline& old) const {
+  std::unordered_map<std::string_view, uint32_t> old_positions;
+  for (uint32_t position = 0; position < old.channels(); ++position) {
+    old_positions[old.order_.ChannelAt(old.config_, position).name()] = position;
+  }
+  const std::vector<v1::Transform> transforms = ChannelTransforms();
+  const std::vector<v1::Transform> old_transforms = old.ChannelTransforms();
+  ChannelMap map{std::vector(channels(), ChannelMap::kNone),
+                 std::vector(old.channels(), ChannelMap::kNone)};
+  for (uint32_t position = 0; position < channels(); ++position) {
+    const auto found = old_positions.find(order_.ChannelAt(config_, position).name());
+    if (found == old_positions.end() || old_transforms[found->second] != transforms[position])
+      continue;
+    map.sources[position] = found->second;
+    map.targets[found->second] = position;
+  }
+  return map;
+}
+
+void Pipeline::AddRows(const Rows& rows, Alarms::Events& events) {
+  std::visit(
+      [&](auto values) {
+        for (size_t row = 0; row < values.size() / channels(); ++row) {
+          Load(values.subspan(row * channels(), channels()));
+          Step(rows.times.empty() ? std::nullopt : std::optional(rows.times[row]), events);
+        }
+      },
+      rows.values);
+}
+
+template <typename T>
+void Pipeline::Load(std::span<const T> values) {
+  const std::span<double> row = baseline_.next_row();
+  if (!order_.is_config_order()) {
+    std::ranges::transform(order_.columns(), row.begin(),
+                           [&](uint32_t column) { return values[column]; });
+  } else if constexpr (std::is_same_v<T, float>) {
+    Widen(values, row.data());
+  } else {
+    std::ranges::copy(values, row.begin());
+  }
+}
+
+void Pipeline::Step(std::optional<int64_t> time, Alarms::Events& events) {
+  for (const uint32_t position : maintenance_.Excluded(timeline_.rows(), time))
+    baseline_.Exclude(position);
+  const double steps = timeline_.AddRow(time);
+  if (time) FollowPace();
+  baseline_.Step({time, steps});
+  const std::vector<Crossing> crossings = detectors_.Update(baseline_);
+  if (timeline_.rows() > config_.settings().warmup())
+    alarms_.Step(crossings, relearn_rows_, events);
+}
+
+// Turns the settings that are spans into rows.
+void Pipeline::FollowPace() {
+  const auto rows_in = [&](const v1::Span& span, double default_rows, double default_seconds) {
+    return timeline_.RowsIn(span).value_or(
+        std::max(default_rows, timeline_.RowsIn(default_seconds).value_or(0)));
+  };
+  const v1::Settings& settings = config_.settings();
+  relearn_rows_ =
+      learned() ? rows_in(settings.relearn_after(), kDefaultRelearnRows, kDefaultRelearnSeconds)
+                : std::numeric_limits<double>::infinity();
+  const double every = std::max<double>(
+      rows_in(settings.false_alarm_every(), kDefaultFalseAlarmRows, kDefaultFalseAlarmSeconds),
+      kMinFalseAlarmRows);
+  if (std::abs(every - every_rows_) <= kPaceTolerance * every) return;
+  every_rows_ = every;
+  detectors_.SetEvery(every);
+}
+
+void Pipeline::Accept(const Relearn& command, Alarms::Events& events) {
+  if (command.alarm_id == 0) {
+    std::vector<uint32_t> all(channels());
+    std::iota(all.begin(), all.end(), 0);
+    baseline_.Relearn(all);
+    detectors_.Forget(all);
+  }
+  alarms_.Accept(command.alarm_id, events);
+}
+
+v1::StreamStatus Pipeline::Status() const {
+  v1::StreamStatus status;
+  baseline_.Describe(status);
+  detectors_.Describe(status);
+  alarms_.Describe(status);
+  status.set_rows(timeline_.rows());
+  status.set_channels(channels());
+  status.set_false_alarm_every_rows(every_rows_);
+  if (const auto time = timeline_.last_time()) *status.mutable_last_time() = ToTimestamp(*time);
+
+  const std::vector<Waiting> waiting = baseline_.WaitingChannels();
+  status.set_waiting_channels(waiting.size());
+  for (const Waiting& one : waiting) {
+    if (status.waiting_size() == kMostWaitingListed) break;
+    v1::WaitingChannel& channel = *status.add_waiting();
+    channel.set_name(order_.ChannelAt(config_, one.channel).name());
+    channel.set_values_seen(one.values_seen);
+    channel.set_values_needed(one.values_needed);
+    channel.set_constant(one.constant);
+  }
+
+  const auto rows = static_cast<double>(timeline_.rows());
+  const auto warmup = static_cast<double>(config_.settings().warmup());
+  status.set_warmup_progress(rows < warmup ? rows / warmup : 1);
+  if (status.alarms() > 0 && rows > warmup) {
+    status.set_observed_alarm_every_rows((rows - warmup) / static_cast<double>(status.alarms()));
+  }
+  // A constant channel is watched: its first move is an alarm.
+  const bool blind =
+      waiting.size() == channels() && std::ranges::none_of(waiting, &Waiting::constant);
+  status.set_state(!status.open_alarm_ids().empty() ? v1::STATE_ALARM
+                   : rows < warmup || blind         ? v1::STATE_WARMING_UP
+                                                    : v1::STATE_OK);
+  return status;
+}
+
+v1::Decisions Pipeline::Decisions() const {
+  const v1::Decisions scanned = DecideChannels(baseline_.history(View::kResidual), channels());
+  v1::Decisions decisions = scanned;
+  for (int position = 0; position < scanned.channels_size(); ++position) {
+    const auto column = static_cast<int>(order_.columns()[position]);
+    *decisions.mutable_channels(column) = scanned.channels(position);
+    decisions.mutable_channels(column)->set_name(config_.channels(column).name());
+  }
+  return decisions;
+}
+
+void Pipeline::Persist(Archive& archive) {
+  archive.Version("monitor", 1);
+  archive(every_rows_, relearn_rows_, timeline_, baseline_, detectors_, alarms_);
+}
+
+}  // namespace lockstep

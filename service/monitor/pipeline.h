@@ -1,0 +1,55 @@
+// The parts of a Monitor, for one config: the way that a row travels from values to alarms.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "service/monitor/alarms.h"
+#include "service/monitor/entry.h"
+#include "service/monitor/maintenance.h"
+
+namespace lockstep {
+
+// Its parts refer to each other, so it cannot be moved.
+class Pipeline {
+ public:
+  // Takes a completed config.
+  explicit Pipeline(v1::StreamConfig config);
+  // Carries on from `old` under a new config.
+  Pipeline(v1::StreamConfig config, Pipeline& old, Alarms::Events& events);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  const v1::StreamConfig& config() const { return config_; }
+  const Timeline& timeline() const { return timeline_; }
+
+  void AddRows(const Rows& rows, Alarms::Events& events);
+  void Accept(const Relearn& command, Alarms::Events& events);
+
+  v1::StreamStatus Status() const;
+  v1::Decisions Decisions() const;
+  void Persist(Archive& archive);
+
+ private:
+  size_t channels() const { return order_.columns().size(); }
+  bool learned() const { return config_.settings().baseline() == v1::BASELINE_LEARN; }
+
+  std::vector<v1::Transform> ChannelTransforms() const;
+  ChannelMap MapFrom(const Pipeline& old) const;
+  template <typename T>
+  void Load(std::span<const T> values);
+  void Step(std::optional<int64_t> time, Alarms::Events& events);
+  void FollowPace();
+
+  v1::StreamConfig config_;
+  ScanOrder order_;
+  Maintenance maintenance_;
+  Timeline timeline_;
+  Baseline baseline_;
+  DetectorBank detectors_;
+  Alarms alarms_;
+  double every_rows_ = 0;
+  double relearn_rows_ = 0;
+};
+
+}  // namespace lockstep
