@@ -6,6 +6,13 @@
 #include "service/stats/row_kernels.h"
 
 namespace lockstep {
+namespace {
+
+// A stream is not Gaussian if this many detectors show it; one may do so by chance.
+constexpr int kOddDetectors = 2;
+constexpr uint64_t kJudgeEvery = 16;
+
+}  // namespace
 
 DetectorBank::DetectorBank(size_t channels, std::span<const Interval> groups, bool learned)
     : channels_(channels), width_(Padded(channels)), muted_row_(width_) {
@@ -60,6 +67,7 @@ std::vector<Crossing> DetectorBank::Update(const Baseline& baseline) {
     TakeStandardSums(feed.sums.data(), feed.counts.data(), width_, feed.block.data());
   }
 
+  const bool in_alarm = std::ranges::any_of(slots_, &Slot::muting);
   std::vector<Crossing> crossings;
   for (uint32_t index = 0; index < slots_.size(); ++index) {
     Slot& slot = slots_[index];
@@ -72,7 +80,7 @@ std::vector<Crossing> DetectorBank::Update(const Baseline& baseline) {
     }
     slot.score = slot.detector->Update(input) + slot.log_block_rows;
     const float threshold = slot.threshold.value();
-    slot.threshold.Observe(slot.score);
+    slot.threshold.Observe(slot.score, in_alarm);
     if (slot.score <= threshold) continue;
 
     Finding finding = slot.detector->Locate(input);
@@ -81,7 +89,14 @@ std::vector<Crossing> DetectorBank::Update(const Baseline& baseline) {
     crossings.push_back({index, slot.spec->name, feed.view, slot.score, threshold,
                          slot.threshold.inflation(), std::move(finding)});
   }
+  if (rows_ % kJudgeEvery == 0) JudgeStream();
   return crossings;
+}
+
+void DetectorBank::JudgeStream() {
+  const auto odd = std::ranges::count_if(
+      slots_, [](const Slot& slot) { return !slot.threshold.looks_gaussian(); });
+  for (Slot& slot : slots_) slot.threshold.SetWary(odd >= kOddDetectors);
 }
 
 void DetectorBank::Mute(uint32_t detector, std::span<const uint32_t> channels) {

@@ -67,6 +67,7 @@ class DetectorBank {
 
   size_t FeedFor(const DetectorSpec& spec);
 
+  void JudgeStream();
   bool Rests(const Slot& slot) const;
 
   size_t channels_;

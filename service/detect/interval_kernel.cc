@@ -43,16 +43,18 @@ float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
     const Mask several = others > All(0);
     const Vec correlation = Get(&block.correlation[lane]);
     const Vec inflation = hn::MulAdd(others, hn::Max(correlation, All(0)), All(1));
-    const Vec ratio = sum * sum / hn::MulAdd(others, inflation, inflation);
+    const Vec ratio = sum * sum * Inverse(hn::MulAdd(others, inflation, inflation));
 
     const Vec rows = Get(&block.rows[lane]) + Where(several, All(1));
     const Vec error = hn::Min(ratio, All(kLargestLearnedRatio)) * inflation -
                       hn::MulAdd(others, correlation, All(1));
-    Put(correlation + Where(several, error / (others * rows)), &block.correlation[lane]);
+    Put(correlation + Where(several, error * Inverse(others * rows)), &block.correlation[lane]);
     Put(hn::Min(rows, All(kIntervalMemoryRows)), &block.rows[lane]);
 
     const Mask counted = hn::And(several, rows > All(kFewestIntervalRows));
-    const Vec square = hn::Min(ratio, All(kLargestCountedRatio));
+    // An estimate from few rows may be too low, so it is trusted less.
+    const Vec trust = rows * Inverse(rows + All(kFewestIntervalRows));
+    const Vec square = hn::Min(ratio * trust, All(kLargestCountedRatio));
     highest =
         hn::Max(highest, AddEvidence(block, lane, counted, SumGain(square, kVarianceRatios[0]),
                                      SumGain(square, kVarianceRatios[1])));

@@ -14,7 +14,7 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"local-sum", 45, 25, kResidual, 1, MakeLocalSumDetector, kSeveralChannels},
       {"local-sum-4", 1, 1, kResidual, 4, MakeLocalSumDetector, kSeveralChannels},
       {"local-sum-32", 1, 1, kResidual, 32, MakeLocalSumDetector, kSeveralChannels},
-      {"hidden-sum", 15, 12, kOwn, 1, MakeLocalSumDetector, kFactors},
+      {"hidden-sum", 15, 4, kOwn, 1, MakeLocalSumDetector, kFactors},
       {"pile", 3, 2, kOwn, 1, MakePileDetector},
       {"jump", 12, 40, kError, 1, MakeShiftDetector, kNothing, Evidence::kBrief},
       {"shift", 30, 15, kResidual, 4, MakeShiftDetector},

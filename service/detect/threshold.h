@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "service/baseline/archive.h"
+#include "service/detect/peaks.h"
 
 namespace lockstep {
 
@@ -17,9 +17,8 @@ enum class Evidence {
   kLasting,
 };
 
-// Peaks over threshold: the highest score of each stretch of rows is kept, and an exponential tail
-// is fitted to the top of those peaks. A tail that is heavier than a Gaussian score's is taken to
-// go on as a power law beyond what has been seen.
+// Peaks over threshold. A tail that is heavier than a Gaussian score's is taken to go on as a power
+// law beyond what has been seen.
 class Threshold {
  public:
   // Without `fitted`, the threshold stays the Gaussian one.
@@ -29,27 +28,29 @@ class Threshold {
   float value() const { return value_; }
   // How many times the Gaussian threshold that is.
   float inflation() const;
+  bool looks_gaussian() const { return looks_gaussian_; }
 
   // Sets the mean number of rows between this detector's false alarms, for each kind of tail.
   void SetEvery(double gaussian_rows, double fitted_rows);
-  void Observe(float score);
+  // In a stream that is known not to be Gaussian, a score that looks so is not believed.
+  void SetWary(bool wary);
+  void Observe(float score, bool in_alarm);
 
   void Persist(Archive& archive);
 
  private:
   void Refit();
-  std::vector<float> SeparatePeaks() const;
+  double FittedRise(double gaussian) const;
 
-  uint32_t block_rows_;
-  uint32_t scores_per_peak_;
+  bool has_blocks_;
   Evidence evidence_;
   bool fitted_;
+  Peaks peaks_;
   double gaussian_every_ = 1;
   double fitted_every_ = 1;
+  bool looks_gaussian_ = true;
+  bool wary_ = false;
   float value_ = 0;
-  float peak_ = 0;
-  uint64_t scores_ = 0;
-  std::vector<float> peaks_;  // a ring, once it is full
 };
 
 }  // namespace lockstep

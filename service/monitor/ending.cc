@@ -13,10 +13,11 @@ constexpr uint32_t kEndingRows = 16;
 constexpr uint32_t kLongestQuiet = 200;
 
 // The smallest changes that keep an alarm open: of a variance, of a mean, and of each channel's
-// mean where there are so many that their sum would show the slightest bias.
+// mean or correlation where there are so many that their sum would show the slightest bias.
 constexpr float kLeastAddedVariance = 1.5F;
-constexpr float kLeastMean = 0.4F;
+constexpr float kLeastMean = 0.5F;
 constexpr float kLeastMeanOfMany = 0.6F;
+constexpr float kLeastCorrelation = 0.1F;
 constexpr float kFewChannels = 4;
 
 // A weak change is only found when it happens to look larger, by about this many standard errors.
@@ -37,6 +38,9 @@ void Ending::Resize(const ChangeFit& change, size_t channels, float spread) {
     size -= kSelectionBias / std::sqrt(static_cast<float>(change.rows));
     const float many = std::max(static_cast<float>(channels) - kFewChannels, 0.F);
     least = std::max(least, kLeastMeanOfMany * std::sqrt(many) / spread);
+  } else {
+    least = std::max(least,
+                     1 + kLeastCorrelation * static_cast<float>(channels - 1) / (spread * spread));
   }
   // An event that has sunk far below its own height is over, but a large one that fades a little
   // is not.

@@ -10,7 +10,7 @@
 namespace lockstep {
 namespace {
 
-// Far more rows than any window, so that going round again looks like more noise.
+// More rows than any window, and more values than the caches hold.
 constexpr size_t kFewestRows = 1500;
 constexpr size_t kFewestValues = 8'000'000;
 
@@ -36,18 +36,21 @@ double HeapBytes() {
 void Apply(benchmark::State& state) {
   const auto channels = static_cast<size_t>(state.range(0));
   const std::vector<float> values = Noise(channels);
-  const Rows rows{std::span<const float>(values)};
+  // Each pass gives every channel another column, so that nothing repeats.
+  size_t pass = 0;
+  const size_t size = values.size() - channels;
+  const auto next_rows = [&] { return Rows{std::span(values).subspan(++pass % channels, size)}; };
   const double heap_before = HeapBytes();
   const auto bytes_per_channel = [&] {
     return (HeapBytes() - heap_before) / static_cast<double>(channels);
   };
   Monitor monitor = *Monitor::Create(Config(channels));
-  monitor.Apply(rows);
+  monitor.Apply(next_rows());
   state.counters["bytes/channel, early"] = bytes_per_channel();
-  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(monitor.Apply(rows));
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(monitor.Apply(next_rows()));
   state.counters["bytes/channel, late"] = bytes_per_channel();
   state.counters["rows"] = static_cast<double>(monitor.rows());
-  state.counters["values/s"] = {static_cast<double>(values.size()),
+  state.counters["values/s"] = {static_cast<double>(size),
                                 benchmark::Counter::kIsIterationInvariantRate};
 }
 BENCHMARK(Apply)

@@ -1,0 +1,53 @@
+// The highest score of each recent stretch of rows, and the tail that those peaks show.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "service/baseline/archive.h"
+
+namespace lockstep {
+
+// An exponential tail: `share` of the peaks pass `base`, and do so by `scale` on average.
+struct Tail {
+  double base;
+  double share;
+  double scale;
+  double peaks;  // that the scale rests on
+};
+
+class Peaks {
+ public:
+  explicit Peaks(uint32_t block_rows);
+
+  size_t size() const { return peaks_.size(); }
+  double stretch_rows() const { return static_cast<double>(scores_per_peak_) * block_rows_; }
+
+  // Returns whether enough has changed to be worth a new fit.
+  bool Add(float score, bool in_alarm);
+
+  // Whether the peaks are as rare as a Gaussian score's, but for a few that were in alarms.
+  bool LookGaussian() const;
+
+  // Fits the top `share` of the peaks. The top `event_share` count only as having passed the rest.
+  // Needs three peaks.
+  Tail Fit(double share, double event_share) const;
+
+  void Persist(Archive& archive);
+
+ private:
+  struct Peak {
+    float score = 0;
+    uint32_t in_alarm = 0;
+  };
+
+  std::vector<float> Separated() const;
+
+  uint32_t block_rows_;
+  uint32_t scores_per_peak_;
+  uint64_t scores_ = 0;
+  Peak next_;
+  std::vector<Peak> peaks_;  // a ring, once it is full
+};
+
+}  // namespace lockstep
