@@ -2,6 +2,7 @@ add_library(lockstep_messages
   lockstep/v1/alarm.proto
   lockstep/v1/batch.proto
   lockstep/v1/config.proto
+  lockstep/v1/feed.proto
   lockstep/v1/saved.proto
   lockstep/v1/service.proto
   lockstep/v1/status.proto)

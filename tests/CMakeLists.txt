@@ -19,10 +19,10 @@ find_package(benchmark REQUIRED)
 add_executable(monitor_bench bench/monitor_bench.cc)
 target_link_libraries(monitor_bench PRIVATE lockstep_monitor benchmark::benchmark)
 
-lockstep_test(batch_test SOURCES ingest/batch_test.cc LIBRARIES lockstep_ingest)
+lockstep_test(batch_test SOURCES ingest/batch_test.cc ingest/feed_test.cc LIBRARIES lockstep_ingest)
 lockstep_test(store_test SOURCES store/alarm_history_test.cc LIBRARIES lockstep_store)
 lockstep_test(server_test
-  SOURCES server/alarms_test.cc server/streams_test.cc server/wire_test.cc
+  SOURCES server/actions_test.cc server/alarms_test.cc server/streams_test.cc server/wire_test.cc
   LIBRARIES lockstep_client lockstep_grpc lockstep_health lockstep_monitor lockstep_server_process)
 add_executable(ingest_bench bench/ingest_bench.cc)
 target_link_libraries(ingest_bench

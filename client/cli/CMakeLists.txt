@@ -1,14 +1,19 @@
 find_package(CLI11 REQUIRED)
 
 add_library(lockstep_commands
+  actions.cc
   describe.cc
+  describe_status.cc
+  explain.cc
   flags.cc
   queries.cc
   scan.cc
   send.cc
   settings.cc
   source.cc
-  terminal.cc)
+  terminal.cc
+  update.cc
+  wording.cc)
 target_link_libraries(lockstep_commands PUBLIC lockstep_client lockstep_ingest lockstep_monitor)
 
 add_executable(lockstep main.cc)

@@ -40,5 +40,15 @@ Command SendCommand();
 Command StatusCommand();
 Command AlarmsCommand();
 Command WatchCommand();
+Command ExplainCommand();
+Command DecisionsCommand();
+Command AckCommand();
+Command SilenceCommand();
+Command SilencesCommand();
+Command UnsilenceCommand();
+Command AcceptCommand();
+Command UpdateCommand();
+Command MaintenanceCommand();
+Command DeleteCommand();
 
 }  // namespace lockstep

@@ -20,11 +20,19 @@ class Describer {
   std::vector<std::string> Alarm(const v1::Alarm& alarm) const;
   std::vector<std::string> Event(const std::string& stream, const v1::AlarmEvent& event) const;
   std::vector<std::string> Status(const v1::StreamStatus& status) const;
-  std::string Time(const google::protobuf::Timestamp& time) const;
+  std::string Silence(const v1::Silence& silence) const;
+  std::string Maintenance(const v1::Maintenance& period) const;
 
- private:
+  std::string Time(const google::protobuf::Timestamp& time) const;
+  // A reading of the server's clock, to the second.
+  std::string Clock(google::protobuf::Timestamp time) const;
   std::string Row(uint64_t row, bool has_time, const google::protobuf::Timestamp& time) const;
   std::string Closing(const v1::Alarm& alarm) const;
+  std::string Acknowledgement(const v1::Alarm& alarm) const;
+
+ private:
+  std::vector<std::string> EventLines(const v1::AlarmEvent& event) const;
+  std::string Feed(const v1::FeedStatus& feed) const;
 
   absl::TimeZone zone_;
 };

@@ -27,16 +27,6 @@ Flag ChoiceFlag(std::string name, std::string help, const std::vector<std::strin
           }};
 }
 
-Flag ListFlag(std::string name, std::string value_name, std::string help,
-              std::vector<std::string>& target) {
-  return {std::move(name), std::move(value_name), std::move(help),
-          [&target](const std::string& text) {
-            target.push_back(text);
-            return absl::OkStatus();
-          },
-          Flag::Use::kRepeated};
-}
-
 absl::Status SetSeparator(const std::string& text, TableOptions& options) {
   const bool tab = text == "tab" || text == "\\t";
   if (!tab && (text.size() != 1 || text == "\"")) return Invalid("expected one character, or tab");
@@ -83,12 +73,29 @@ absl::StatusOr<size_t> ParseChoice(const std::string& text,
   return found - choices.begin();
 }
 
-Flag JsonFlag(bool& json) {
-  return {"--json", "", "Print the API's messages as JSON, one per line.",
-          [&json](const std::string&) {
-            json = true;
+Flag ListFlag(std::string name, std::string value_name, std::string help,
+              std::vector<std::string>& target) {
+  return {std::move(name), std::move(value_name), std::move(help),
+          [&target](const std::string& text) {
+            target.push_back(text);
+            return absl::OkStatus();
+          },
+          Flag::Use::kRepeated};
+}
+
+Flag SwitchFlag(std::string name, std::string help, bool& target) {
+  return {std::move(name), "", std::move(help), [&target](const std::string&) {
+            target = true;
             return absl::OkStatus();
           }};
+}
+
+Flag JsonFlag(bool& json) {
+  return SwitchFlag("--json", "Print the API's messages as JSON, one per line.", json);
+}
+
+Flag IdFlag(std::string help, std::optional<uint64_t>& id, Flag::Use use) {
+  return {"ID", "", std::move(help), StoreCountIn(id), use};
 }
 
 Flag ServerFlag(std::string& address) {

@@ -24,7 +24,12 @@ absl::StatusOr<uint64_t> ParseCount(const std::string& text);
 absl::StatusOr<size_t> ParseChoice(const std::string& text,
                                    const std::vector<std::string>& choices);
 
+// Each use adds to the list.
+Flag ListFlag(std::string name, std::string value_name, std::string help,
+              std::vector<std::string>& target);
+Flag SwitchFlag(std::string name, std::string help, bool& target);
 Flag JsonFlag(bool& json);
+Flag IdFlag(std::string help, std::optional<uint64_t>& id, Flag::Use use = Flag::Use::kRequired);
 // Also sets `address` to the default.
 Flag ServerFlag(std::string& address);
 

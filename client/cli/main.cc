@@ -49,8 +49,11 @@ void AddFlag(CLI::App& app, const Flag& flag) {
 }
 
 int Main(int argc, char** argv) {
-  const std::vector<Command> commands = {ScanCommand(), SendCommand(), StatusCommand(),
-                                         AlarmsCommand(), WatchCommand()};
+  const std::vector<Command> commands = {ScanCommand(),      SendCommand(),        StatusCommand(),
+                                         AlarmsCommand(),    WatchCommand(),       ExplainCommand(),
+                                         DecisionsCommand(), AckCommand(),         SilenceCommand(),
+                                         SilencesCommand(),  UnsilenceCommand(),   AcceptCommand(),
+                                         UpdateCommand(),    MaintenanceCommand(), DeleteCommand()};
 
   CLI::App app("Tells when channels start moving together, pile up or shift.", "lockstep");
   app.formatter(std::make_shared<HelpFormatter>());

@@ -1,5 +1,6 @@
-// `lockstep status`, `alarms` and `watch`: what the server knows about its streams.
+// The commands that show what the server knows about its streams.
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -7,26 +8,13 @@
 
 #include "client/cli/command.h"
 #include "client/cli/describe.h"
-#include "client/cli/flags.h"
+#include "client/cli/explain.h"
+#include "client/cli/server_command.h"
 #include "client/cli/terminal.h"
-#include "client/cpp/client.h"
 #include "service/ingest/message.h"
 
 namespace lockstep {
 namespace {
-
-struct Query {
-  std::string stream;
-  std::string server;
-  std::optional<uint64_t> after_revision;
-  bool json = false;
-};
-
-// The stream's settings give only the zone of its times, so UTC will do if it has just been
-// deleted.
-Describer DescriberFor(const Client& client, const std::string& stream) {
-  return Describer(client.GetStream(stream).value_or(v1::Stream()).config().settings());
-}
 
 void PrintStreamTable(const std::vector<v1::StreamStatus>& streams) {
   if (streams.empty()) return PrintLine("There are no streams. `lockstep send` creates one.");
@@ -45,7 +33,7 @@ void PrintStreamTable(const std::vector<v1::StreamStatus>& streams) {
   }
 }
 
-absl::Status ShowAllStreams(const Client& client, const Query& query) {
+absl::Status ShowAllStreams(const Client& client, const Target& query) {
   const absl::StatusOr<std::vector<v1::StreamStatus>> streams = client.ListStreams();
   if (!streams.ok()) return streams.status();
   if (query.json) {
@@ -56,7 +44,7 @@ absl::Status ShowAllStreams(const Client& client, const Query& query) {
   return absl::OkStatus();
 }
 
-absl::Status ShowStatus(const Client& client, const Query& query) {
+absl::Status ShowStatus(const Client& client, const Target& query) {
   if (query.stream.empty()) return ShowAllStreams(client, query);
   const absl::StatusOr<v1::StreamStatus> status = client.GetStatus(query.stream);
   if (!status.ok()) return status.status();
@@ -68,7 +56,7 @@ absl::Status ShowStatus(const Client& client, const Query& query) {
   return absl::OkStatus();
 }
 
-absl::Status ShowAlarms(const Client& client, const Query& query) {
+absl::Status ShowAlarms(const Client& client, const Target& query) {
   const absl::StatusOr<v1::ListAlarmsResponse> list = client.ListAlarms(query.stream);
   if (!list.ok()) return list.status();
   const Describer describer = DescriberFor(client, query.stream);
@@ -78,6 +66,39 @@ absl::Status ShowAlarms(const Client& client, const Query& query) {
     Tell("the server no longer keeps " + Counted(list->dropped_alarms(), "older alarm"));
   }
   return absl::OkStatus();
+}
+
+struct AlarmQuery : Target {
+  std::optional<uint64_t> id;
+};
+
+absl::Status ExplainAlarm(const Client& client, const AlarmQuery& query) {
+  const absl::StatusOr<v1::Alarm> alarm = client.GetAlarm(query.stream, query.id.value_or(0));
+  const absl::StatusOr<v1::Stream> stream = client.GetStream(query.stream);
+  if (!stream.ok()) return stream.status();
+  return Report(alarm, query,
+                [&](const v1::Alarm& found) { return Explain(found, stream->config()); });
+}
+
+std::vector<std::string> DecisionLines(const v1::Decisions& decisions) {
+  constexpr size_t kLeastShown = 10;
+  std::vector<v1::Decision> channels(decisions.channels().begin(), decisions.channels().end());
+  std::ranges::stable_sort(channels, std::greater(), &v1::Decision::weight);
+  const size_t signals = std::ranges::count_if(channels, &v1::Decision::signal);
+  std::vector<std::string> lines = {
+      fmt::format("A signal in {} of {} over the last {}.", signals,
+                  Counted(channels.size(), "channel"), Counted(decisions.window_rows(), "row")),
+      "WEIGHT    SCORE  SIGNAL  CHANNEL"};
+  channels.resize(std::min(channels.size(), std::max(signals, kLeastShown)));
+  for (const v1::Decision& channel : channels) {
+    lines.push_back(fmt::format("{:6.2f} {:8.1f}  {:<6}  {}", channel.weight(), channel.score(),
+                                channel.signal() ? "yes" : "no", channel.name()));
+  }
+  return lines;
+}
+
+absl::Status ShowDecisions(const Client& client, const Target& query) {
+  return Report(client.GetDecisions(query.stream), query, DecisionLines);
 }
 
 // Prints events for people, who want an update only if it changes the picture.
@@ -91,10 +112,11 @@ class EventPrinter {
     if (!streams_.contains(stream)) streams_.emplace(stream, Seen{DescriberFor(client_, stream)});
     Seen& seen = streams_.at(stream);
 
+    if (!event.has_alarm()) return PrintLines(seen.describer.Event(stream, event));
     const v1::Alarm& alarm = event.alarm();
     Shown& shown = seen.open_alarms[alarm.id()];
-    if (event.kind() == v1::AlarmEvent::KIND_UPDATED && alarm.pattern() == shown.pattern &&
-        alarm.channels_size() < 2 * shown.channels) {
+    if (event.kind() == v1::AlarmEvent::KIND_UPDATED && event.paging() != v1::PAGING_PAGE &&
+        alarm.pattern() == shown.pattern && alarm.channels_size() < 2 * shown.channels) {
       return;
     }
     shown = {alarm.pattern(), alarm.channels_size()};
@@ -116,7 +138,12 @@ class EventPrinter {
   std::map<std::string, Seen> streams_;
 };
 
-absl::Status WatchAlarms(const Client& client, const Query& query) {
+struct WatchQuery : Target {
+  std::optional<uint64_t> after_revision;
+  bool only_pages = false;
+};
+
+absl::Status WatchAlarms(const Client& client, const WatchQuery& query) {
   if (query.after_revision && query.stream.empty()) {
     return Invalid("--after-revision needs the name of a stream");
   }
@@ -126,6 +153,8 @@ absl::Status WatchAlarms(const Client& client, const Query& query) {
   while (true) {
     const absl::StatusOr<v1::WatchAlarmsResponse> response = watch.Next();
     if (!response.ok()) return response.status();
+    const v1::Paging paging = response->event().paging();
+    if (query.only_pages && paging != v1::PAGING_PAGE && paging != v1::PAGING_RESOLVE) continue;
     if (query.json) {
       PrintJson(*response);
     } else {
@@ -135,37 +164,40 @@ absl::Status WatchAlarms(const Client& client, const Query& query) {
   }
 }
 
-Command QueryCommand(std::string name, std::string summary, Flag::Use stream_use,
-                     absl::Status (*run)(const Client&, const Query&),
-                     const std::shared_ptr<Query>& query = std::make_shared<Query>()) {
-  const bool required = stream_use == Flag::Use::kRequired;
-  return {std::move(name),
-          std::move(summary),
-          {{"NAME", "", required ? "The stream." : "The stream. Default: all of them.",
-            StoreIn(query->stream), stream_use},
-           ServerFlag(query->server),
-           JsonFlag(query->json)},
-          [query, run] { return run(Client(query->server), *query); }};
-}
-
 }  // namespace
 
 Command StatusCommand() {
-  return QueryCommand("status", "Show how streams are doing.", Flag::Use::kOptional, ShowStatus);
+  return ServerCommand("status", "Show how streams are doing.", std::make_shared<Target>(),
+                       ShowStatus, Flag::Use::kOptional);
 }
 
 Command AlarmsCommand() {
-  return QueryCommand("alarms", "List a stream's alarms.", Flag::Use::kRequired, ShowAlarms);
+  return ServerCommand("alarms", "List a stream's alarms.", std::make_shared<Target>(), ShowAlarms);
 }
 
 Command WatchCommand() {
-  const auto query = std::make_shared<Query>();
-  Command command = QueryCommand("watch", "Print alarms as they open, change and close.",
-                                 Flag::Use::kOptional, WatchAlarms, query);
+  const auto query = std::make_shared<WatchQuery>();
+  Command command = ServerCommand("watch", "Print alarms and other events as they happen.", query,
+                                  WatchAlarms, Flag::Use::kOptional);
   command.Add({{"--after-revision", "NUMBER",
                 "Start with the stream's events after this one; 0 replays them all.",
-                StoreCountIn(query->after_revision)}});
+                StoreCountIn(query->after_revision)},
+               SwitchFlag("--pages", "Print only what should page someone, and its end.",
+                          query->only_pages)});
   return command;
+}
+
+Command ExplainCommand() {
+  const auto query = std::make_shared<AlarmQuery>();
+  Command command = ServerCommand(
+      "explain", "Say what moved in an alarm, by how much and since when.", query, ExplainAlarm);
+  command.Add({IdFlag("The alarm.", query->id)});
+  return command;
+}
+
+Command DecisionsCommand() {
+  return ServerCommand("decisions", "Show which channels carry a signal now.",
+                       std::make_shared<Target>(), ShowDecisions);
 }
 
 }  // namespace lockstep

@@ -6,6 +6,7 @@
 
 #include "client/cli/command.h"
 #include "client/cli/describe.h"
+#include "client/cli/explain.h"
 #include "client/cli/flags.h"
 #include "client/cli/source.h"
 #include "client/cli/terminal.h"
@@ -21,12 +22,14 @@ constexpr size_t kBatchValues = 32 << 10;
 struct ScanOptions {
   SourceOptions source;
   bool json = false;
+  bool explain = false;
 };
 
 // Prints each alarm once, in its last state and in the order of ids, as early as that allows.
 class AlarmPrinter {
  public:
-  AlarmPrinter(const v1::Settings& settings, bool json) : describer_(settings), json_(json) {}
+  AlarmPrinter(const v1::StreamConfig& config, const ScanOptions& options)
+      : config_(config), describer_(config.settings()), options_(options) {}
 
   void Add(v1::AlarmEvent event) {
     const uint64_t id = event.alarm().id();
@@ -39,10 +42,16 @@ class AlarmPrinter {
   }
 
  private:
-  void PrintFirst() { PrintAlarm(waiting_.extract(waiting_.begin()).mapped(), describer_, json_); }
+  void PrintFirst() {
+    const v1::Alarm alarm = std::move(waiting_.extract(waiting_.begin()).mapped());
+    if (options_.json || !options_.explain) return PrintAlarm(alarm, describer_, options_.json);
+    PrintLines(Explain(alarm, config_));
+    PrintLine("");
+  }
 
+  const v1::StreamConfig& config_;
   Describer describer_;
-  bool json_;
+  const ScanOptions& options_;
   std::map<uint64_t, v1::Alarm> waiting_;
 };
 
@@ -65,7 +74,7 @@ absl::Status Scan(const ScanOptions& options) {
   absl::StatusOr<Monitor> monitor = Monitor::Create(source->config());
   if (!monitor.ok()) return monitor.status();
 
-  AlarmPrinter printer(monitor->config().settings(), options.json);
+  AlarmPrinter printer(monitor->config(), options);
   const size_t batch_rows = std::max<size_t>(1, kBatchValues / source->config().channels_size());
   absl::Status status = source->Read(batch_rows, [&](const Rows& rows) {
     for (v1::AlarmEvent& event : monitor->Apply(rows)) printer.Add(std::move(event));
@@ -82,9 +91,11 @@ absl::Status Scan(const ScanOptions& options) {
 Command ScanCommand() {
   const auto options = std::make_shared<ScanOptions>();
   Command command{
-      "scan", "Find the alarms in a file, with no server.", {JsonFlag(options->json)}, [options] {
-        return Scan(*options);
-      }};
+      "scan",
+      "Find the alarms in a file, with no server.",
+      {JsonFlag(options->json),
+       SwitchFlag("--explain", "Explain each alarm as `lockstep explain` does.", options->explain)},
+      [options] { return Scan(*options); }};
   command.Add(SourceFlags(options->source));
   return command;
 }

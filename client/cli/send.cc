@@ -2,6 +2,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -18,15 +19,19 @@
 #include "client/cpp/client.h"
 #include "service/ingest/batch.h"
 #include "service/ingest/message.h"
+#include "service/monitor/timeline.h"
 
 namespace lockstep {
 namespace {
 
 // 1 MB of doubles, the size that gRPC carries fastest.
 constexpr size_t kDefaultBatchValues = 128 << 10;
+// A tick takes about four times the room of a value.
+constexpr size_t kDefaultBatchTicks = kDefaultBatchValues / 4;
 
 struct SendOptions {
   SourceOptions source;
+  v1::FeedSettings feed;
   std::string stream;
   std::string server;
   std::optional<uint64_t> batch_rows;
@@ -44,29 +49,47 @@ absl::StatusOr<Source> OpenSource(const Client& client, const SendOptions& optio
   return Source::Open(source);
 }
 
+// Fails if --groups gives the channel something that the stream does not.
+absl::Status CheckChannelFits(const v1::Channel& given, const v1::Channel& actual) {
+  if (!given.group().empty() && given.group() != actual.group()) {
+    return Invalid("its channel {} is not in group {}, as --groups says", Excerpt(given.name()),
+                   Excerpt(given.group()));
+  }
+  v1::Channel merged = actual;
+  merged.MergeFrom(given);
+  if (merged.SerializeAsString() == actual.SerializeAsString()) return absl::OkStatus();
+  return Invalid("its channel {} has another transform, direction or min_shift than --groups says",
+                 Excerpt(given.name()));
+}
+
 // Fails if the file or the flags ask for something that the stream is not.
-absl::Status CheckFits(const v1::StreamConfig& file, const v1::StreamConfig& stream) {
-  std::unordered_map<std::string_view, std::string_view> groups;
-  for (const v1::Channel& channel : stream.channels()) groups[channel.name()] = channel.group();
+absl::Status CheckFits(const v1::StreamConfig& file, const v1::FeedSettings& feed,
+                       const v1::Stream& stream) {
+  std::unordered_map<std::string_view, const v1::Channel*> channels;
+  for (const v1::Channel& channel : stream.config().channels()) channels[channel.name()] = &channel;
   std::vector<std::string> unknown;
+  absl::Status status;
   for (const v1::Channel& channel : file.channels()) {
-    const auto found = groups.find(channel.name());
-    if (found == groups.end()) {
+    const auto found = channels.find(channel.name());
+    if (found == channels.end()) {
       unknown.push_back(channel.name());
-    } else if (!channel.group().empty() && channel.group() != found->second) {
-      return Invalid("its channel {} is not in group {}, as --groups says", Excerpt(channel.name()),
-                     Excerpt(channel.group()));
+    } else {
+      status.Update(CheckChannelFits(channel, *found->second));
     }
   }
   if (!unknown.empty()) {
     return Invalid("it has no channel for {} (see --ignore)", QuoteSome(unknown));
   }
-  return CheckSettingsAgree(file.settings(), stream.settings());
+  status.Update(CheckSettingsAgree(file.settings(), stream.config().settings()));
+  status.Update(CheckSettingsAgree(feed, stream.feed()));
+  return status;
 }
 
 // The file's channels, then those of the stream that the file lacks.
-RowLayout LayoutOf(const v1::StreamConfig& file, const v1::StreamConfig& stream) {
-  RowLayout layout{.width = static_cast<size_t>(stream.channels_size())};
+RowLayout LayoutOf(const v1::StreamConfig& file, const v1::Stream& target) {
+  const v1::StreamConfig& stream = target.config();
+  RowLayout layout{.width = static_cast<size_t>(stream.channels_size()),
+                   .version = target.layout()};
   const auto name = &v1::Channel::name;
   if (std::ranges::equal(file.channels(), stream.channels(), {}, name, name)) return layout;
   std::unordered_set<std::string_view> listed;
@@ -132,6 +155,41 @@ absl::StatusOr<v1::Ack> SendNewRows(Source& source, Ingest ingest, const v1::Str
   return ack;
 }
 
+std::vector<v1::Tick> TicksOf(const Rows& rows, const v1::StreamConfig& file) {
+  const size_t width = file.channels_size();
+  std::vector<v1::Tick> ticks;
+  std::visit(
+      [&](auto values) {
+        for (size_t i = 0; i < values.size(); ++i) {
+          if (std::isnan(values[i])) continue;
+          v1::Tick& tick = ticks.emplace_back();
+          tick.set_channel(file.channels(static_cast<int>(i % width)).name());
+          *tick.mutable_time() = ToTimestamp(rows.times[i / width]);
+          tick.set_value(values[i]);
+        }
+      },
+      rows.values);
+  return ticks;
+}
+
+// Sends each value as a tick, for the server to gather.
+absl::StatusOr<v1::Ack> SendTicks(Source& source, Ingest ingest, size_t width,
+                                  std::optional<uint64_t> batch_rows) {
+  const size_t most = std::max<size_t>(1, kDefaultBatchTicks / width);
+  absl::Status status = source.Read(
+      std::min(batch_rows.value_or(most), most),
+      [&](const Rows& rows) { return ingest.SendTicks(TicksOf(rows, source.config())); });
+  status.Update(ingest.Finish().status());
+  const v1::Ack& ack = ingest.ack();
+  if (ack.late_ticks() > 0) {
+    Tell(fmt::format("dropped {}: the stream already has a row for the interval",
+                     Counted(ack.late_ticks(), "late tick")));
+  }
+  if (status.ok()) return ack;
+  Tell(fmt::format("the stream took {} before the error", Counted(ack.accepted_ticks(), "tick")));
+  return status;
+}
+
 void WarnOfDifferences(const Source& source, const v1::Stream& stream,
                        const v1::StreamStatus& before) {
   const int absent = stream.config().channels_size() - source.config().channels_size();
@@ -150,19 +208,27 @@ absl::Status Send(const SendOptions& options) {
   const Client client(options.server);
   absl::StatusOr<Source> source = OpenSource(client, options);
   if (!source.ok()) return source.status();
-  const auto stream = client.GetOrCreateStream(options.stream, source->config());
+  if (options.feed.has_interval() && !source->has_times()) {
+    return Invalid("--interval needs a file with times");
+  }
+  const auto stream = client.GetOrCreateStream(options.stream, source->config(), options.feed);
   if (!stream.ok()) return stream.status();
-  if (absl::Status status = CheckFits(source->config(), stream->config()); !status.ok()) {
-    return Invalid("stream {} already exists, and {}; match it, or choose a new --stream",
-                   Excerpt(options.stream), std::string(status.message()));
+  if (absl::Status status = CheckFits(source->config(), options.feed, *stream); !status.ok()) {
+    return Invalid(
+        "stream {} already exists, and {}; match it, change it with `lockstep update`, or choose a "
+        "new --stream",
+        Excerpt(options.stream), std::string(status.message()));
   }
   const absl::StatusOr<v1::StreamStatus> before = client.GetStatus(options.stream);
   if (!before.ok()) return before.status();
   WarnOfDifferences(*source, *stream, *before);
 
-  const RowLayout layout = LayoutOf(source->config(), stream->config());
+  const bool as_ticks = stream->feed().has_interval() && source->has_times();
+  Ingest ingest = client.StartIngest(options.stream,
+                                     as_ticks ? RowLayout() : LayoutOf(source->config(), *stream));
   const absl::StatusOr<v1::Ack> ack =
-      SendNewRows(*source, client.StartIngest(options.stream, layout), *before, options.batch_rows);
+      as_ticks ? SendTicks(*source, std::move(ingest), before->channels(), options.batch_rows)
+               : SendNewRows(*source, std::move(ingest), *before, options.batch_rows);
   if (!ack.ok()) return ack.status();
   if (ack->skipped_rows() > 0) {
     Tell(fmt::format("skipped {}: the stream already has rows up to {}",
@@ -175,10 +241,11 @@ absl::Status Send(const SendOptions& options) {
   }
   const absl::StatusOr<v1::StreamStatus> after = client.GetStatus(options.stream);
   if (!after.ok()) return after.status();
-  PrintLine(fmt::format("Sent {} to {}, with {}. It has {} and its state is {}.",
-                        Counted(ack->applied_rows(), "row"), options.stream,
-                        Counted(after->alarms() - before->alarms(), "new alarm"),
-                        Counted(after->rows(), "row"), StateText(*after)));
+  PrintLine(fmt::format(
+      "Sent {} to {}, with {}. It has {} and its state is {}.",
+      as_ticks ? Counted(ack->accepted_ticks(), "tick") : Counted(ack->applied_rows(), "row"),
+      options.stream, Counted(after->alarms() - before->alarms(), "new alarm"),
+      Counted(after->rows(), "row"), StateText(*after)));
   return absl::OkStatus();
 }
 
@@ -196,6 +263,7 @@ Command SendCommand() {
                    JsonFlag(options->json)},
                   [options] { return Send(*options); }};
   command.Add(SourceFlags(options->source));
+  command.Add(SettingsFlags(options->feed));
   return command;
 }
 

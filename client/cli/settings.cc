@@ -20,6 +20,7 @@ namespace {
 
 using google::protobuf::Duration;
 using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
 using google::protobuf::TextFormat;
 using google::protobuf::util::TimeUtil;
 
@@ -36,31 +37,6 @@ constexpr std::array<DurationUnit, 7> kDurationUnits = {{{"y", 365 * kDay},
                                                          {"m", 60e9},
                                                          {"s", 1e9},
                                                          {"ms", 1e6}}};
-
-absl::Status ParseDuration(const std::string& text, Duration& duration) {
-  for (const auto& [suffix, nanoseconds] : kDurationUnits) {
-    double count = 0;
-    if (!text.ends_with(suffix) ||
-        !absl::SimpleAtod(text.substr(0, text.size() - suffix.size()), &count)) {
-      continue;
-    }
-    if (!(count >= 0 && count * nanoseconds <= 250 * 365 * kDay)) {
-      return Invalid("a duration is from 0 to 250 years, not {}", Excerpt(text));
-    }
-    duration = TimeUtil::NanosecondsToDuration(std::llround(count * nanoseconds));
-    return absl::OkStatus();
-  }
-  return Invalid("expected a duration such as 90s, 15m, 12h, 7d, 2w or 1y, not {}", Excerpt(text));
-}
-
-std::string DurationText(const Duration& duration) {
-  const double length = static_cast<double>(duration.seconds()) * 1e9 + duration.nanos();
-  for (const auto& [suffix, nanoseconds] : kDurationUnits) {
-    const double count = length / nanoseconds;
-    if (count == std::floor(count)) return fmt::format("{}{}", count, suffix);
-  }
-  return TimeUtil::ToString(duration);
-}
 
 absl::Status ParseSpan(const std::string& text, v1::Span& span) {
   if (!text.empty() && absl::ascii_isalpha(text.back())) {
@@ -108,8 +84,8 @@ std::string ValueName(const FieldDescriptor& field) {
   }
 }
 
-absl::Status Set(const FieldDescriptor& field, const std::string& text, v1::Settings& settings) {
-  const auto& reflection = *v1::Settings::GetReflection();
+absl::Status Set(const FieldDescriptor& field, const std::string& text, Message& settings) {
+  const auto& reflection = *settings.GetReflection();
   if (IsSpan(field)) {
     return ParseSpan(text, static_cast<v1::Span&>(*reflection.MutableMessage(&settings, &field)));
   }
@@ -142,8 +118,8 @@ absl::Status Set(const FieldDescriptor& field, const std::string& text, v1::Sett
 }
 
 // The value as the user would type it.
-std::string ValueText(const FieldDescriptor& field, const v1::Settings& settings) {
-  const auto& reflection = *v1::Settings::GetReflection();
+std::string ValueText(const FieldDescriptor& field, const Message& settings) {
+  const auto& reflection = *settings.GetReflection();
   if (!reflection.HasField(settings, &field)) return "at its default";
   if (IsSpan(field)) {
     const auto& span = static_cast<const v1::Span&>(reflection.GetMessage(settings, &field));
@@ -163,11 +139,36 @@ std::string ValueText(const FieldDescriptor& field, const v1::Settings& settings
 
 }  // namespace
 
+absl::Status ParseDuration(const std::string& text, Duration& duration) {
+  for (const auto& [suffix, nanoseconds] : kDurationUnits) {
+    double count = 0;
+    if (!text.ends_with(suffix) ||
+        !absl::SimpleAtod(text.substr(0, text.size() - suffix.size()), &count)) {
+      continue;
+    }
+    if (!(count >= 0 && count * nanoseconds <= 250 * 365 * kDay)) {
+      return Invalid("a duration is from 0 to 250 years, not {}", Excerpt(text));
+    }
+    duration = TimeUtil::NanosecondsToDuration(std::llround(count * nanoseconds));
+    return absl::OkStatus();
+  }
+  return Invalid("expected a duration such as 90s, 15m, 12h, 7d, 2w or 1y, not {}", Excerpt(text));
+}
+
+std::string DurationText(const Duration& duration) {
+  const double length = static_cast<double>(duration.seconds()) * 1e9 + duration.nanos();
+  for (const auto& [suffix, nanoseconds] : kDurationUnits) {
+    const double count = length / nanoseconds;
+    if (count == std::floor(count)) return fmt::format("{}{}", count, suffix);
+  }
+  return TimeUtil::ToString(duration);
+}
+
 std::string FlagName(const std::string& field) { return "--" + Dashed(field); }
 
-std::vector<Flag> SettingsFlags(v1::Settings& settings) {
+std::vector<Flag> SettingsFlags(Message& settings) {
   std::vector<Flag> flags;
-  const auto& message = *v1::Settings::descriptor();
+  const auto& message = *settings.GetDescriptor();
   for (int i = 0; i < message.field_count(); ++i) {
     const FieldDescriptor& field = *message.field(i);
     flags.push_back(
@@ -180,9 +181,17 @@ std::vector<Flag> SettingsFlags(v1::Settings& settings) {
   return flags;
 }
 
-absl::Status CheckSettingsAgree(const v1::Settings& given, const v1::Settings& actual) {
+std::vector<std::string> GivenFields(const Message& settings) {
   std::vector<const FieldDescriptor*> fields;
-  v1::Settings::GetReflection()->ListFields(given, &fields);
+  settings.GetReflection()->ListFields(settings, &fields);
+  std::vector<std::string> names(fields.size());
+  std::ranges::transform(fields, names.begin(), &FieldDescriptor::name);
+  return names;
+}
+
+absl::Status CheckSettingsAgree(const Message& given, const Message& actual) {
+  std::vector<const FieldDescriptor*> fields;
+  given.GetReflection()->ListFields(given, &fields);
   for (const FieldDescriptor* field : fields) {
     const std::string wanted = ValueText(*field, given);
     const std::string found = ValueText(*field, actual);

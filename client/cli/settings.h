@@ -1,4 +1,4 @@
-// A stream's settings as flags, made from the Settings message by reflection.
+// A stream's settings as flags, made from the Settings and FeedSettings messages by reflection.
 #pragma once
 
 #include <absl/status/status.h>
@@ -11,13 +11,21 @@
 
 namespace lockstep {
 
+// As in 90s, 15m or 7d.
+absl::Status ParseDuration(const std::string& text, google::protobuf::Duration& duration);
+std::string DurationText(const google::protobuf::Duration& duration);
+
 // false_alarm_every becomes --false-alarm-every.
 std::string FlagName(const std::string& field);
 
 // One flag per field.
-std::vector<Flag> SettingsFlags(v1::Settings& settings);
+std::vector<Flag> SettingsFlags(google::protobuf::Message& settings);
+
+// The names of the fields that are set.
+std::vector<std::string> GivenFields(const google::protobuf::Message& settings);
 
 // Fails, naming the flag, if a field that is set in `given` has another value in `actual`.
-absl::Status CheckSettingsAgree(const v1::Settings& given, const v1::Settings& actual);
+absl::Status CheckSettingsAgree(const google::protobuf::Message& given,
+                                const google::protobuf::Message& actual);
 
 }  // namespace lockstep

@@ -24,13 +24,19 @@ absl::Status CheckSettings(const v1::Settings& settings) {
 
 }  // namespace
 
+Flag GroupsFlag(std::string& path) {
+  return {.name = "--groups",
+          .value_name = "FILE",
+          .help =
+              "CSV of channel,group. A group may be a path such as plant/line/pump. With a "
+              "header, it may also have the columns transform, direction and min_shift.",
+          .set = StoreIn(path),
+          .heading = "Stream settings"};
+}
+
 std::vector<Flag> SourceFlags(SourceOptions& options) {
   std::vector<Flag> flags = SettingsFlags(options.settings);
-  flags.push_back({.name = "--groups",
-                   .value_name = "FILE",
-                   .help = "CSV of channel,group. A group may be a path such as plant/line/pump.",
-                   .set = StoreIn(options.groups_path),
-                   .heading = flags.back().heading});
+  flags.push_back(GroupsFlag(options.groups_path));
   flags.push_back({"FILE", "", "A CSV table or a NumPy .npy array; - is standard input.",
                    StoreIn(options.path), Flag::Use::kRequired});
   for (Flag& flag : TableFlags(options.table)) flags.push_back(std::move(flag));
@@ -66,10 +72,10 @@ Source::Source(std::string name, std::unique_ptr<Table> table)
 }
 
 absl::Status Source::AddGroups(const SourceOptions& options) {
-  const auto groups = ReadGroups(options.groups_path, table_->channels(), options.table.encoding);
+  const auto groups = ReadGroups(options.groups_path, config_, options.table.encoding);
   if (!groups.ok()) return groups.status();
-  for (int i = 0; i < config_.channels_size(); ++i) {
-    config_.mutable_channels(i)->set_group(groups->of_channel[i]);
+  for (const auto& [position, channel] : groups->channels) {
+    *config_.mutable_channels(position) = channel;
   }
   if (!groups->unknown_channels.empty()) {
     Tell(fmt::format("{}: not channels of {}: {}", options.groups_path, name_,

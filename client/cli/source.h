@@ -23,6 +23,7 @@ struct SourceOptions {
   TableOptions table;
 };
 
+Flag GroupsFlag(std::string& path);
 // FILE, the stream's settings, --groups and the flags on reading CSV.
 std::vector<Flag> SourceFlags(SourceOptions& options);
 
@@ -31,7 +32,7 @@ class Source {
  public:
   static absl::StatusOr<Source> Open(const SourceOptions& options);
 
-  // The file's channels with their groups, and the settings as given.
+  // The file's channels with their groups and rules, and the settings as given.
   const v1::StreamConfig& config() const { return config_; }
   bool has_times() const { return table_->has_times(); }
 

@@ -37,7 +37,8 @@ v1::PushRequest PushRequestFor(const std::string& stream, const RowLayout& layou
   v1::Batch& batch = *request.mutable_batch();
   if (layout.sequence) batch.set_sequence(*layout.sequence);
   batch.mutable_channels()->Assign(layout.channels.begin(), layout.channels.end());
-  batch.mutable_packed()->set_width(layout.width);
+  batch.set_layout(layout.version);
+  if (layout.width > 0) batch.mutable_packed()->set_width(layout.width);
   return request;
 }
 
@@ -100,6 +101,13 @@ struct Ingest::Call : StreamingCall<grpc::ClientReaderWriter<v1::PushRequest, v1
     return ending ? EndedEarly(*ending) : absl::OkStatus();
   }
 
+  absl::Status Write() {
+    if (absl::Status status = AwaitAcks(kMaxUnackedBatches); !status.ok()) return status;
+    if (!rpc->Write(request)) return EndedEarly(End());
+    ++sent_batches;
+    return absl::OkStatus();
+  }
+
   v1::PushRequest request;
   uint64_t sent_batches = 0;
 };
@@ -109,18 +117,24 @@ Ingest::Ingest(Ingest&&) noexcept = default;
 Ingest::~Ingest() = default;
 
 absl::Status Ingest::Send(const Rows& rows) {
-  if (absl::Status status = call_->AwaitAcks(kMaxUnackedBatches); !status.ok()) return status;
   v1::Batch& batch = *call_->request.mutable_batch();
   const size_t count = Pack(rows, *batch.mutable_packed());
-  if (!call_->rpc->Write(call_->request)) return EndedEarly(call_->End());
-  ++call_->sent_batches;
+  if (absl::Status status = call_->Write(); !status.ok()) return status;
   if (batch.has_sequence()) batch.set_sequence(batch.sequence() + count);
   return absl::OkStatus();
 }
 
+absl::Status Ingest::SendTicks(std::span<const v1::Tick> ticks) {
+  v1::Batch& batch = *call_->request.mutable_batch();
+  batch.mutable_ticks()->Assign(ticks.begin(), ticks.end());
+  absl::Status status = call_->Write();
+  batch.clear_ticks();
+  return status;
+}
+
 absl::StatusOr<v1::Ack> Ingest::Flush() {
   // With nothing sent yet, an empty batch gets the stream's position.
-  absl::Status status = call_->sent_batches == 0 ? Send({}) : absl::OkStatus();
+  absl::Status status = call_->sent_batches == 0 ? call_->Write() : absl::OkStatus();
   status.Update(call_->AwaitAcks(0));
   if (!status.ok()) return status;
   return ack();
@@ -199,9 +213,11 @@ Client::Client(const std::string& address, std::chrono::milliseconds timeout) {
 }
 
 absl::StatusOr<v1::Stream> Client::CreateStream(const std::string& stream,
-                                                const v1::StreamConfig& config) const {
+                                                const v1::StreamConfig& config,
+                                                const v1::FeedSettings& feed) const {
   auto request = RequestFor<v1::CreateStreamRequest>(stream);
   *request.mutable_config() = config;
+  *request.mutable_feed() = feed;
   return connection_->Call(&Stub::CreateStream, request);
 }
 
@@ -210,10 +226,15 @@ absl::StatusOr<v1::Stream> Client::GetStream(const std::string& stream) const {
 }
 
 absl::StatusOr<v1::Stream> Client::GetOrCreateStream(const std::string& stream,
-                                                     const v1::StreamConfig& config) const {
-  auto created = CreateStream(stream, config);
+                                                     const v1::StreamConfig& config,
+                                                     const v1::FeedSettings& feed) const {
+  auto created = CreateStream(stream, config, feed);
   if (absl::IsAlreadyExists(created.status())) return GetStream(stream);
   return created;
+}
+
+absl::StatusOr<v1::Stream> Client::UpdateStream(const v1::UpdateStreamRequest& request) const {
+  return connection_->Call(&Stub::UpdateStream, request);
 }
 
 absl::StatusOr<std::vector<v1::StreamStatus>> Client::ListStreams() const {
@@ -231,6 +252,13 @@ absl::StatusOr<v1::Ack> Client::Push(const std::string& stream, const RowLayout&
                                      const Rows& rows) const {
   v1::PushRequest request = PushRequestFor(stream, layout);
   Pack(rows, *request.mutable_batch()->mutable_packed());
+  return connection_->Call(&Stub::Push, request);
+}
+
+absl::StatusOr<v1::Ack> Client::PushTicks(const std::string& stream,
+                                          std::span<const v1::Tick> ticks) const {
+  auto request = RequestFor<v1::PushRequest>(stream);
+  request.mutable_batch()->mutable_ticks()->Assign(ticks.begin(), ticks.end());
   return connection_->Call(&Stub::Push, request);
 }
 
@@ -253,6 +281,12 @@ absl::StatusOr<v1::ListAlarmsResponse> Client::ListAlarms(const std::string& str
   return connection_->CallForAllPages(&Stub::ListAlarms, RequestFor<v1::ListAlarmsRequest>(stream));
 }
 
+absl::StatusOr<v1::Alarm> Client::GetAlarm(const std::string& stream, uint64_t alarm_id) const {
+  auto request = RequestFor<v1::GetAlarmRequest>(stream);
+  request.set_alarm_id(alarm_id);
+  return connection_->Call(&Stub::GetAlarm, request);
+}
+
 Watch Client::StartWatch(const std::string& stream, std::optional<uint64_t> after_revision) const {
   auto request = RequestFor<v1::WatchAlarmsRequest>(stream);
   if (after_revision) request.set_after_revision(*after_revision);
@@ -260,6 +294,36 @@ Watch Client::StartWatch(const std::string& stream, std::optional<uint64_t> afte
   call->rpc = connection_->stub->WatchAlarms(&call->context, request);
   call->rpc->WaitForInitialMetadata();
   return Watch(std::move(call));
+}
+
+absl::StatusOr<v1::Alarm> Client::Acknowledge(const std::string& stream, uint64_t alarm_id,
+                                              const std::string& note) const {
+  auto request = RequestFor<v1::AcknowledgeAlarmRequest>(stream);
+  request.set_alarm_id(alarm_id);
+  request.set_note(note);
+  return connection_->Call(&Stub::AcknowledgeAlarm, request);
+}
+
+absl::StatusOr<v1::StreamStatus> Client::AcceptNormal(const std::string& stream,
+                                                      std::optional<uint64_t> alarm_id) const {
+  auto request = RequestFor<v1::AcceptNormalRequest>(stream);
+  alarm_id ? request.set_alarm_id(*alarm_id) : request.set_whole_stream(true);
+  return connection_->Call(&Stub::AcceptNormal, request);
+}
+
+absl::StatusOr<v1::Silence> Client::CreateSilence(const v1::CreateSilenceRequest& request) const {
+  return connection_->Call(&Stub::CreateSilence, request);
+}
+
+absl::StatusOr<v1::ListSilencesResponse> Client::ListSilences(const std::string& stream) const {
+  return connection_->Call(&Stub::ListSilences, RequestFor<v1::ListSilencesRequest>(stream));
+}
+
+absl::StatusOr<v1::Silence> Client::DeleteSilence(const std::string& stream,
+                                                  uint64_t silence_id) const {
+  auto request = RequestFor<v1::DeleteSilenceRequest>(stream);
+  request.set_silence_id(silence_id);
+  return connection_->Call(&Stub::DeleteSilence, request);
 }
 
 }  // namespace lockstep

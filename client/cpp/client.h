@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct RowLayout {
   // The stream's row number for the first row. With it, a retry is applied once; without it, the
   // rows are appended.
   std::optional<uint64_t> sequence;
+  // The `Stream.layout` that unnamed columns follow. Rows are refused once it has changed.
+  uint64_t version = 0;
 };
 
 // A pipeline of batches into one stream. It is not thread-safe. Destroying it before Finish cancels
@@ -39,6 +42,8 @@ class Ingest {
   // Sends the rows that follow those sent before as one batch, waiting only while the server is
   // behind. About 1 MB a batch is fastest. An error may concern an earlier batch, and is final.
   absl::Status Send(const Rows& rows);
+  // The same for ticks. The Ingest must have been started with an empty layout.
+  absl::Status SendTicks(std::span<const v1::Tick> ticks);
   // Waits until every batch sent so far is applied.
   absl::StatusOr<v1::Ack> Flush();
   // Flushes, and ends the call.
@@ -54,7 +59,7 @@ class Ingest {
   std::unique_ptr<Call> call_;
 };
 
-// A feed of alarm events.
+// A feed of events.
 class Watch {
  public:
   Watch(Watch&&) noexcept;
@@ -80,29 +85,43 @@ class Client {
   explicit Client(const std::string& address = kDefaultServer,
                   std::chrono::milliseconds timeout = std::chrono::minutes(1));
 
-  absl::StatusOr<v1::Stream> CreateStream(const std::string& stream,
-                                          const v1::StreamConfig& config) const;
+  absl::StatusOr<v1::Stream> CreateStream(const std::string& stream, const v1::StreamConfig& config,
+                                          const v1::FeedSettings& feed = {}) const;
   absl::StatusOr<v1::Stream> GetStream(const std::string& stream) const;
   // A stream that exists keeps its own config, which may differ from the one given.
   absl::StatusOr<v1::Stream> GetOrCreateStream(const std::string& stream,
-                                               const v1::StreamConfig& config) const;
+                                               const v1::StreamConfig& config,
+                                               const v1::FeedSettings& feed = {}) const;
+  absl::StatusOr<v1::Stream> UpdateStream(const v1::UpdateStreamRequest& request) const;
   // The status of every stream, in order of name.
   absl::StatusOr<std::vector<v1::StreamStatus>> ListStreams() const;
   absl::Status DeleteStream(const std::string& stream) const;
 
   absl::StatusOr<v1::Ack> Push(const std::string& stream, const RowLayout& layout,
                                const Rows& rows) const;
-  Ingest StartIngest(const std::string& stream, const RowLayout& layout) const;
+  absl::StatusOr<v1::Ack> PushTicks(const std::string& stream,
+                                    std::span<const v1::Tick> ticks) const;
+  Ingest StartIngest(const std::string& stream, const RowLayout& layout = {}) const;
 
   absl::StatusOr<v1::StreamStatus> GetStatus(const std::string& stream) const;
   absl::StatusOr<v1::Decisions> GetDecisions(const std::string& stream) const;
 
   // Every page, joined into one.
   absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(const std::string& stream) const;
+  absl::StatusOr<v1::Alarm> GetAlarm(const std::string& stream, uint64_t alarm_id) const;
   // Returns once the watch is in place or has failed; Next reports a failure. An empty name watches
   // every stream. Without a revision, only new events arrive.
   Watch StartWatch(const std::string& stream,
                    std::optional<uint64_t> after_revision = std::nullopt) const;
+
+  absl::StatusOr<v1::Alarm> Acknowledge(const std::string& stream, uint64_t alarm_id,
+                                        const std::string& note = "") const;
+  // Closes the alarm and learns its channels afresh. Without an id, does so for the whole stream.
+  absl::StatusOr<v1::StreamStatus> AcceptNormal(const std::string& stream,
+                                                std::optional<uint64_t> alarm_id) const;
+  absl::StatusOr<v1::Silence> CreateSilence(const v1::CreateSilenceRequest& request) const;
+  absl::StatusOr<v1::ListSilencesResponse> ListSilences(const std::string& stream) const;
+  absl::StatusOr<v1::Silence> DeleteSilence(const std::string& stream, uint64_t silence_id) const;
 
  private:
   struct Connection;

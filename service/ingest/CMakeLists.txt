@@ -5,7 +5,9 @@ add_library(lockstep_ingest
   batch.cc
   csv_table.cc
   dates.cc
+  feed.cc
   file.cc
+  gatherer.cc
   groups.cc
   header.cc
   input.cc
@@ -14,9 +16,11 @@ add_library(lockstep_ingest
   npy_table.cc
   numbers.cc
   records.cc
+  rhythm.cc
   row_order.cc
   table.cc
-  time_reader.cc)
+  time_reader.cc
+  time_rules.cc)
 target_link_libraries(lockstep_ingest
-  PUBLIC lockstep_monitor absl::strings absl::time fmt::fmt
-  PRIVATE absl::flat_hash_map FastFloat::fast_float ${CSV_LIBRARY})
+  PUBLIC lockstep_monitor absl::flat_hash_map absl::strings absl::time fmt::fmt
+  PRIVATE FastFloat::fast_float ${CSV_LIBRARY})

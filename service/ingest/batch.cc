@@ -1,37 +1,22 @@
 #include "service/ingest/batch.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/time/time.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "service/ingest/message.h"
-#include "service/ingest/refusal.h"
 #include "service/ingest/time_rules.h"
+#include "service/monitor/refusal.h"
 
 namespace lockstep {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "packed values are used in place");
-
-constexpr int64_t kNanosPerSecond = 1'000'000'000;
-
-std::optional<int64_t> ToNanos(const google::protobuf::Timestamp& time) {
-  constexpr int64_t kLimit = std::numeric_limits<int64_t>::max() / kNanosPerSecond;
-  if (time.seconds() <= -kLimit || time.seconds() >= kLimit) return std::nullopt;
-  if (time.nanos() < 0 || time.nanos() >= kNanosPerSecond) return std::nullopt;
-  return time.seconds() * kNanosPerSecond + time.nanos();
-}
-
-std::string TimeText(int64_t time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", absl::FromUnixNanos(time), absl::UTCTimeZone());
-}
 
 // A string's storage is aligned for any number.
 template <typename Value>

@@ -1,22 +1,26 @@
-// Reads a CSV file of channel,group.
+// Reads a CSV file of channel,group, with optional transform, direction and min_shift columns.
 #pragma once
 
 #include <absl/status/statusor.h>
 
+#include <map>
 #include <string>
 #include <vector>
+
+#include "lockstep/v1/config.pb.h"
 
 namespace lockstep {
 
 struct Groups {
-  // One per channel; empty for a channel that the file gives no group.
-  std::vector<std::string> of_channel;
+  // The channels that the file lists, with its columns applied, by position in the config.
+  std::map<int, v1::Channel> channels;
   // Names in the file that are not among the channels.
   std::vector<std::string> unknown_channels;
 };
 
-// The header is optional. Fails if the file gives a channel two groups, or names no channel at all.
-absl::StatusOr<Groups> ReadGroups(const std::string& path, const std::vector<std::string>& channels,
+// Only the optional columns need a header. Fails if the file says two things about a channel, or
+// names no channel at all.
+absl::StatusOr<Groups> ReadGroups(const std::string& path, const v1::StreamConfig& config,
                                   const std::string& encoding);
 
 }  // namespace lockstep

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "service/ingest/refusal.h"
+#include "service/monitor/refusal.h"
 
 namespace lockstep {
 

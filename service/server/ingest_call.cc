@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "service/ingest/refusal.h"
+#include "service/monitor/refusal.h"
 #include "service/server/calls.h"
 
 namespace lockstep {
@@ -83,7 +83,7 @@ class IngestCall final : public IngestReactor,
     if (!aborted_) {
       lock.unlock();
       // Only the strand changes ack_.
-      auto ack = stream.Push(batch, ack_);
+      auto ack = stream.Change(&StreamState::Push, batch, ack_);
       lock.lock();
       if (ack.ok()) {
         ack_ = *std::move(ack);

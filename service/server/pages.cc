@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "service/ingest/refusal.h"
+#include "service/monitor/refusal.h"
 
 namespace lockstep {
 namespace {
@@ -48,8 +48,9 @@ void ListStreamsPage(const Registry& registry, const v1::ListStreamsRequest& req
   // The last task to let go of this runs `done`.
   const std::shared_ptr<void> pending(nullptr, [done = std::move(done)](void*) { done(); });
   for (const auto& listed : streams) {
-    listed->Post(
-        [pending, status = response.add_streams()](Stream& stream) { *status = stream.Status(); });
+    listed->Post([pending, status = response.add_streams()](Stream& stream) {
+      *status = stream.state().Status();
+    });
   }
 }
 

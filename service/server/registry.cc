@@ -5,8 +5,8 @@
 
 #include <utility>
 
-#include "service/ingest/refusal.h"
 #include "service/monitor/config.h"
+#include "service/monitor/refusal.h"
 
 namespace lockstep {
 namespace {
@@ -22,19 +22,22 @@ absl::Status NameTakenError(const std::string& name) {
 
 }  // namespace
 
-absl::StatusOr<v1::Stream> Registry::Create(const std::string& name,
-                                            const v1::StreamConfig& config) {
+absl::StatusOr<v1::Stream> Registry::Create(const v1::CreateStreamRequest& request) {
+  const std::string& name = request.stream();
+  const v1::StreamConfig& config = request.config();
   if (absl::Status status = CheckName(name); !status.ok()) return status;
   if (Find(name).ok()) return NameTakenError(name);
   auto monitor = Monitor::Create(config);
   if (!monitor.ok()) return monitor.status();
-  const auto stream =
-      std::make_shared<Stream>(name, *std::move(monitor), workers_.MakeStrand(), stream_listeners_);
+  if (absl::Status status = CheckFeedSettings(request.feed(), config); !status.ok()) return status;
+  const auto stream = std::make_shared<Stream>(name, *std::move(monitor), request.feed(), workers_,
+                                               stream_listeners_);
   // No other thread knows the stream yet.
-  v1::Stream description = stream->Describe();
+  v1::Stream description = stream->state().Describe();
   if (const std::lock_guard lock(mutex_); !streams_.emplace(name, stream).second) {
     return NameTakenError(name);
   }
+  stream->Post(&Stream::CatchUp);
   spdlog::info("stream {}: created with {} channels", Quoted(name), config.channels_size());
   return description;
 }

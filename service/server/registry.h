@@ -23,7 +23,7 @@ class Registry {
   explicit Registry(Workers& workers) : workers_(workers) {}
 
   // Builds a Monitor, so call it on a worker.
-  absl::StatusOr<v1::Stream> Create(const std::string& name, const v1::StreamConfig& config);
+  absl::StatusOr<v1::Stream> Create(const v1::CreateStreamRequest& request);
   absl::StatusOr<std::shared_ptr<Stream>> Find(const std::string& name) const;
   // Up to `count` streams whose names come after `after`, in order.
   std::vector<std::shared_ptr<Stream>> List(const std::string& after, size_t count) const;

@@ -13,7 +13,7 @@
 #include <chrono>
 #include <utility>
 
-#include "service/ingest/refusal.h"
+#include "service/monitor/refusal.h"
 #include "service/server/service.h"
 
 namespace lockstep {

@@ -1,5 +1,5 @@
 // Sends each RPC to the strand or the worker that answers it. To add a unary RPC on a stream, list
-// it in ServiceBase and write a method that calls OnStream.
+// it in ServiceBase and write a method that calls OnStream, or Change if it changes the stream.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -24,6 +24,7 @@ struct Methods<Last> : Last<v1::Lockstep::Service> {};
 using ServiceBase = Methods<
     v1::Lockstep::WithCallbackMethod_CreateStream,
     v1::Lockstep::WithCallbackMethod_GetStream,
+    v1::Lockstep::WithCallbackMethod_UpdateStream,
     v1::Lockstep::WithCallbackMethod_ListStreams,
     v1::Lockstep::WithCallbackMethod_DeleteStream,
     v1::Lockstep::WithCallbackMethod_Push,
@@ -31,7 +32,13 @@ using ServiceBase = Methods<
     v1::Lockstep::WithCallbackMethod_GetStatus,
     v1::Lockstep::WithCallbackMethod_GetDecisions,
     v1::Lockstep::WithCallbackMethod_ListAlarms,
-    v1::Lockstep::WithCallbackMethod_WatchAlarms>;
+    v1::Lockstep::WithCallbackMethod_GetAlarm,
+    v1::Lockstep::WithCallbackMethod_WatchAlarms,
+    v1::Lockstep::WithCallbackMethod_AcknowledgeAlarm,
+    v1::Lockstep::WithCallbackMethod_AcceptNormal,
+    v1::Lockstep::WithCallbackMethod_CreateSilence,
+    v1::Lockstep::WithCallbackMethod_ListSilences,
+    v1::Lockstep::WithCallbackMethod_DeleteSilence>;
 // clang-format on
 
 class Service final : public ServiceBase {
@@ -43,14 +50,18 @@ class Service final : public ServiceBase {
 
   Reactor* CreateStream(Context* context, const v1::CreateStreamRequest* request,
                         v1::Stream* response) override {
-    return OnWorker(context, response, [this, request] {
-      return registry_.Create(request->stream(), request->config());
-    });
+    return OnWorker(context, response, [this, request] { return registry_.Create(*request); });
   }
 
   Reactor* GetStream(Context* context, const v1::GetStreamRequest* request,
                      v1::Stream* response) override {
-    return OnStream(context, request, response, [](Stream& stream) { return stream.Describe(); });
+    return OnStream(context, request, response,
+                    [](Stream& stream) { return stream.state().Describe(); });
+  }
+
+  Reactor* UpdateStream(Context* context, const v1::UpdateStreamRequest* request,
+                        v1::Stream* response) override {
+    return Change(context, request, response, &StreamState::Update);
   }
 
   Reactor* ListStreams(Context* context, const v1::ListStreamsRequest* request,
@@ -70,21 +81,23 @@ class Service final : public ServiceBase {
   }
 
   Reactor* Push(Context* context, const v1::PushRequest* request, v1::Ack* response) override {
-    return OnStream(context, request, response,
-                    [request](Stream& stream) { return stream.Push(request->batch()); });
+    return OnStream(context, request, response, [request](Stream& stream) {
+      return stream.Change(&StreamState::Push, request->batch(), v1::Ack());
+    });
   }
 
   IngestReactor* Ingest(Context* /*context*/) override { return StartIngest(registry_); }
 
   Reactor* GetStatus(Context* context, const v1::GetStatusRequest* request,
                      v1::StreamStatus* response) override {
-    return OnStream(context, request, response, [](Stream& stream) { return stream.Status(); });
+    return OnStream(context, request, response,
+                    [](Stream& stream) { return stream.state().Status(); });
   }
 
   Reactor* GetDecisions(Context* context, const v1::GetDecisionsRequest* request,
                         v1::Decisions* response) override {
     return OnStream(context, request, response,
-                    [](Stream& stream) { return stream.monitor().Decisions(); });
+                    [](Stream& stream) { return stream.state().monitor().Decisions(); });
   }
 
   Reactor* ListAlarms(Context* context, const v1::ListAlarmsRequest* request,
@@ -94,8 +107,41 @@ class Service final : public ServiceBase {
     });
   }
 
+  Reactor* GetAlarm(Context* context, const v1::GetAlarmRequest* request,
+                    v1::Alarm* response) override {
+    return OnStream(context, request, response, [request](Stream& stream) {
+      return stream.history().Alarm(request->alarm_id());
+    });
+  }
+
   WatchReactor* WatchAlarms(Context* /*context*/, const v1::WatchAlarmsRequest* request) override {
     return StartWatch(registry_, workers_, *request);
+  }
+
+  Reactor* AcknowledgeAlarm(Context* context, const v1::AcknowledgeAlarmRequest* request,
+                            v1::Alarm* response) override {
+    return Change(context, request, response, &StreamState::Acknowledge);
+  }
+
+  Reactor* AcceptNormal(Context* context, const v1::AcceptNormalRequest* request,
+                        v1::StreamStatus* response) override {
+    return Change(context, request, response, &StreamState::AcceptNormal);
+  }
+
+  Reactor* CreateSilence(Context* context, const v1::CreateSilenceRequest* request,
+                         v1::Silence* response) override {
+    return Change(context, request, response, &StreamState::CreateSilence);
+  }
+
+  Reactor* ListSilences(Context* context, const v1::ListSilencesRequest* request,
+                        v1::ListSilencesResponse* response) override {
+    return OnStream(context, request, response,
+                    [](Stream& stream) { return stream.state().desk().silences().List(); });
+  }
+
+  Reactor* DeleteSilence(Context* context, const v1::DeleteSilenceRequest* request,
+                         v1::Silence* response) override {
+    return Change(context, request, response, &StreamState::DeleteSilence);
   }
 
  private:
@@ -127,6 +173,13 @@ class Service final : public ServiceBase {
       Reply<Response>(reactor, response, work(stream));
     });
     return reactor;
+  }
+
+  template <typename Request, typename Response>
+  Reactor* Change(Context* context, const Request* request, Response* response,
+                  absl::StatusOr<Response> (StreamState::*change)(const Request&, int64_t)) {
+    return OnStream(context, request, response,
+                    [=](Stream& stream) { return stream.Change(change, *request); });
   }
 
   Registry& registry_;

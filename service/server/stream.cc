@@ -1,69 +1,72 @@
 #include "service/server/stream.h"
 
-#include <absl/time/clock.h>
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
 #include <utility>
 
-#include "service/ingest/batch.h"
-#include "service/ingest/refusal.h"
+#include "service/monitor/refusal.h"
 
 namespace lockstep {
 namespace {
 
 void LogEvent(const std::string& stream, const v1::AlarmEvent& event) {
-  if (event.kind() == v1::AlarmEvent::KIND_UPDATED) return;
-  spdlog::info("stream {}: alarm {} {} at row {}", Quoted(stream), event.alarm().id(),
-               event.kind() == v1::AlarmEvent::KIND_OPENED ? "opened" : "closed", event.row());
+  using Event = v1::AlarmEvent;
+  if (event.kind() == Event::KIND_OPENED || event.kind() == Event::KIND_CLOSED) {
+    spdlog::info("stream {}: alarm {} {} at row {}", Quoted(stream), event.alarm().id(),
+                 event.kind() == Event::KIND_OPENED ? "opened" : "closed", event.row());
+  } else if (event.kind() == Event::KIND_STALE || event.kind() == Event::KIND_RESUMED) {
+    spdlog::info("stream {}: the feed has {}", Quoted(stream),
+                 event.kind() == Event::KIND_STALE ? "stopped" : "resumed");
+  }
 }
 
 }  // namespace
 
-Stream::Stream(std::string name, Monitor monitor, Executor strand,
+Stream::Stream(std::string name, Monitor monitor, v1::FeedSettings settings, Workers& workers,
                const Listeners& server_listeners)
-    : name_(std::move(name)),
-      strand_(std::move(strand)),
-      server_listeners_(server_listeners),
-      monitor_(std::move(monitor)) {}
+    : state_(std::move(name), std::move(monitor), std::move(settings), absl::GetCurrentTimeNanos()),
+      strand_(workers.MakeStrand()),
+      timer_(workers),
+      server_listeners_(server_listeners) {}
 
 void Stream::Post(std::function<void(Stream&)> task) {
   strand_([self = shared_from_this(), task = std::move(task)] { task(*self); });
 }
 
 absl::Status Stream::DeletedError() const {
-  return absl::NotFoundError(fmt::format("stream {} was deleted", Quoted(name_)));
+  return absl::NotFoundError(fmt::format("stream {} was deleted", Quoted(name())));
 }
 
-absl::StatusOr<v1::Ack> Stream::Push(const v1::Batch& batch, v1::Ack ack) {
-  if (deleted_) return DeletedError();
-  const auto checked =
-      CheckedBatch::Check(batch, monitor_.config(), {monitor_.rows(), monitor_.last_time()},
-                          absl::GetCurrentTimeNanos());
-  if (!checked.ok()) {
-    spdlog::warn("stream {}: refused a batch: {}", Quoted(name_),
-                 std::string(checked.status().message()));
-    return checked.status();
-  }
-  if (checked->new_rows() > 0) Apply(checked->rows());
-  ack.set_rows(monitor_.rows());
-  ack.set_revision(history_.revision());
-  ack.set_batches(ack.batches() + 1);
-  ack.set_applied_rows(ack.applied_rows() + checked->new_rows());
-  ack.set_skipped_rows(ack.skipped_rows() + checked->skipped_rows());
-  return ack;
+void Stream::CatchUp() {
+  if (deleted_) return;
+  wake_time_.reset();
+  state_.Advance(absl::GetCurrentTimeNanos());
+  Publish();
 }
 
-void Stream::Apply(const Entry& entry) {
-  std::vector<v1::AlarmEvent> events = monitor_.Apply(entry);
-  if (events.empty()) return;
-  const uint64_t first = events.front().revision();
-  const uint64_t last = events.back().revision();
-  for (v1::AlarmEvent& event : events) {
-    LogEvent(name_, event);
-    history_.Append(std::move(event));
+void Stream::Publish() {
+  const uint64_t first = published_revision_ + 1;
+  published_revision_ = history().revision();
+  if (first <= published_revision_) {
+    for (uint64_t revision = first; revision <= published_revision_; ++revision) {
+      if (const auto event = history().Event(revision); event.ok()) LogEvent(name(), *event);
+    }
+    for (const auto& listener : AllListeners()) {
+      listener->OnEvents(*this, first, published_revision_);
+    }
   }
-  for (const auto& listener : AllListeners()) listener->OnEvents(*this, first, last);
+  // Each batch puts the stale time off. Waking too early is cheaper than following it.
+  const std::optional<int64_t> due = state_.NextDue();
+  if (!due || (wake_time_ && *wake_time_ <= *due)) return;
+  wake_time_ = due;
+  timer_.Set(*due, [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->Post(&Stream::CatchUp);
+  });
+}
+
+void Stream::LogRefusal(const absl::Status& status) const {
+  spdlog::warn("stream {}: refused a request: {}", Quoted(name()), std::string(status.message()));
 }
 
 void Stream::AddListener(const std::shared_ptr<Listener>& listener) {
@@ -77,19 +80,6 @@ void Stream::AddListener(const std::shared_ptr<Listener>& listener) {
 void Stream::MarkDeleted() {
   deleted_ = true;
   for (const auto& listener : AllListeners()) listener->OnDeleted(*this);
-}
-
-v1::Stream Stream::Describe() const {
-  v1::Stream stream;
-  stream.set_name(name_);
-  *stream.mutable_config() = monitor_.config();
-  return stream;
-}
-
-v1::StreamStatus Stream::Status() const {
-  v1::StreamStatus status = monitor_.Status();
-  status.set_name(name_);
-  return status;
 }
 
 std::vector<std::shared_ptr<Listener>> Stream::AllListeners() const {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include "service/ingest/refusal.h"
+#include "service/monitor/refusal.h"
 #include "service/server/calls.h"
 
 namespace lockstep {

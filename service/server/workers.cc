@@ -5,7 +5,9 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/strand.hpp>
+#include <boost/asio/system_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <chrono>
 #include <csignal>
 #include <thread>
 #include <utility>
@@ -17,6 +19,8 @@ namespace asio = boost::asio;
 struct Workers::Pool {
   // With one thread, a busy stream would hold up every other.
   asio::thread_pool threads{std::max(2U, std::thread::hardware_concurrency())};
+  // Apart, so that Join need not wait for them.
+  asio::thread_pool timers{1};
 };
 
 Workers::Workers() : pool_(std::make_unique<Pool>()) {}
@@ -30,7 +34,26 @@ Executor Workers::MakeStrand() {
   };
 }
 
-void Workers::Join() { pool_->threads.join(); }
+void Workers::Join() {
+  pool_->timers.stop();
+  pool_->timers.join();
+  pool_->threads.join();
+}
+
+struct Timer::Wait {
+  asio::system_timer timer;
+};
+
+Timer::Timer(Workers& workers)
+    : wait_(std::make_unique<Wait>(Wait{asio::system_timer(workers.pool_->timers)})) {}
+Timer::~Timer() = default;
+
+void Timer::Set(int64_t time, Task task) {
+  wait_->timer.expires_at(std::chrono::system_clock::time_point(std::chrono::nanoseconds(time)));
+  wait_->timer.async_wait([task = std::move(task)](const boost::system::error_code& cancelled) {
+    if (!cancelled) task();
+  });
+}
 
 struct StopSignal::Handler {
   asio::io_context context;

@@ -1,6 +1,7 @@
 // The threads that do the server's work, so that gRPC's own threads never wait.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -19,13 +20,30 @@ class Workers {
   void Post(Task task);
   // An executor whose tasks run one at a time, in order.
   Executor MakeStrand();
-  // Waits for every queued task, and ends the threads.
+  // Stops the timers, waits for every queued task, and ends the threads.
   void Join();
 
  private:
+  friend class Timer;
   struct Pool;
 
   std::unique_ptr<Pool> pool_;
+};
+
+// Runs a task at a time on the wall clock. It is not thread-safe.
+class Timer {
+ public:
+  explicit Timer(Workers& workers);
+  ~Timer();
+
+  // Replaces the task that is waiting. `time` is in nanoseconds since 1970. All timers share one
+  // thread, so the task should only post another.
+  void Set(int64_t time, Task task);
+
+ private:
+  struct Wait;
+
+  std::unique_ptr<Wait> wait_;
 };
 
 // Catches SIGTERM and SIGINT from the moment it is made.

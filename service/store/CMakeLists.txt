@@ -1,2 +1,2 @@
-add_library(lockstep_store alarm_history.cc)
-target_link_libraries(lockstep_store PUBLIC lockstep_messages absl::statusor PRIVATE fmt::fmt)
+add_library(lockstep_store alarm_desk.cc alarm_history.cc silences.cc)
+target_link_libraries(lockstep_store PUBLIC lockstep_messages absl::statusor PRIVATE lockstep_ingest)

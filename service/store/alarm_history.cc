@@ -13,10 +13,12 @@ void AlarmHistory::Append(v1::AlarmEvent event) {
   revision_ = record->event.revision();
   events_.push_back(record);
   event_bytes_ += bytes;
-  RecordPtr& latest = alarms_[record->event.alarm().id()];
-  if (latest) alarm_bytes_ -= latest->bytes;
-  latest = record;
-  alarm_bytes_ += bytes;
+  if (record->event.has_alarm()) {
+    RecordPtr& latest = alarms_[record->event.alarm().id()];
+    if (latest) alarm_bytes_ -= latest->bytes;
+    latest = record;
+    alarm_bytes_ += bytes;
+  }
   DropOldest();
 }
 
@@ -54,6 +56,14 @@ absl::StatusOr<v1::AlarmEvent> AlarmHistory::Event(uint64_t revision) const {
   const RecordPtr record = events_[revision - oldest];
   lock.unlock();
   return record->event;
+}
+
+absl::StatusOr<v1::Alarm> AlarmHistory::Alarm(uint64_t id) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = alarms_.find(id);
+  if (found != alarms_.end()) return found->second->event.alarm();
+  return absl::NotFoundError(fmt::format("the stream has no alarm {}{}", id,
+                                         dropped_alarms_ > 0 ? ", or no longer keeps it" : ""));
 }
 
 AlarmPage AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const {

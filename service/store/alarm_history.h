@@ -42,6 +42,8 @@ class AlarmHistory {
   uint64_t revision() const;
   // Fails with OUT_OF_RANGE, naming the oldest and latest revisions kept.
   absl::StatusOr<v1::AlarmEvent> Event(uint64_t revision) const;
+  // In its latest state. Fails with NOT_FOUND.
+  absl::StatusOr<v1::Alarm> Alarm(uint64_t id) const;
   // The alarms after `after_id`, in order. The first is returned whatever its size.
   AlarmPage List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const;
 

@@ -120,8 +120,11 @@ TEST_F(Cli, MistakesFailAndNameTheirCause) {
 
 TEST(CliDocs, SettingsTableMatchesTheProto) {
   v1::Settings settings;
+  v1::FeedSettings feed;
+  std::vector<Flag> flags = SettingsFlags(settings);
+  for (const Flag& flag : SettingsFlags(feed)) flags.push_back(flag);
   std::string table = "| Flag | Meaning |\n|---|---|\n";
-  for (const Flag& flag : SettingsFlags(settings)) {
+  for (const Flag& flag : flags) {
     table += fmt::format("| `{} {}` | {} |\n", flag.name,
                          absl::StrReplaceAll(flag.value_name, {{"|", "\\|"}}), flag.help);
   }
@@ -277,6 +280,82 @@ TEST_F(CliWithServer, WatchShowsEventsLiveAndResumes) {
   const Outcome outcome = resumed.Finish();
   EXPECT_THAT(outcome.out, testing::StartsWith(R"({"stream":"s","event":{"revision":"2",)"));
   EXPECT_EQ(outcome.exit_code, 1);
+}
+
+TEST_F(CliWithServer, ExplainsAnAlarmAsScanDoes) {
+  const Words options = {"--false-alarm-every", "1y"};
+  Send(Plant(), options);
+  const std::string text = Ask({"explain", "s", "1"}).out;
+  EXPECT_THAT(text,
+              AllOf(HasSubstr("06:40:00 UTC (row 400)"), HasSubstr("of the stream's 6"),
+                    HasSubstr("(threshold "),
+                    testing::ContainsRegex("b: its mean value was 2[78][.0-9]* against (19|20)")));
+  EXPECT_THAT(Lockstep(Words{"scan", plant_, "--explain"} + options).out,
+              testing::StartsWith(text));
+  EXPECT_THAT(Ask({"explain", "s", "9"}).err, HasSubstr("no alarm 9"));
+  EXPECT_THAT(Ask({"status", "s"}).out,
+              AllOf(HasSubstr("STALE (history)"), HasSubstr("observed one in 450 rows")));
+}
+
+TEST_F(CliWithServer, WatchShowsWhatPagesAndWhatPeopleDid) {
+  Program all(AtServer({LOCKSTEP_PATH, "watch"}));
+  Program pages(AtServer({LOCKSTEP_PATH, "watch", "--pages"}));
+  ASSERT_TRUE(all.WaitFor("waiting") && pages.WaitFor("waiting"));
+  Send(Plant(0, 430), {"--false-alarm-every", "1y"});
+  EXPECT_THAT(Ask({"decisions", "s"}).out, testing::ContainsRegex("yes +b"));
+  Ask({"ack", "s", "1", "--note", "seen\x1b[2J"});
+  Ask({"silence", "s", "--for", "2h", "--note", "repairs"});
+  EXPECT_THAT(Ask({"silences", "s"}).out, testing::ContainsRegex("whole stream until .*repairs"));
+  Ask({"update", "s", "--stale-after", "1ms"});
+  Ask({"unsilence", "s", "1"});
+  EXPECT_EQ(Ask({"accept", "s"}).exit_code, 1);
+  Ask({"accept", "s", "1"});
+  for (const char* text : {" [history]", "(seen\\x1b[2J)", "stopped [silenced]", "Silence 1 ended",
+                           "accepted as the new normal"}) {
+    EXPECT_TRUE(all.WaitFor(text)) << text;
+  }
+  server_.Stop();
+  EXPECT_THAT(pages.Finish().out, testing::MatchesRegex("[^\n]*stopped .PAGE.\n"));
+}
+
+TEST_F(CliWithServer, ChannelRulesWorkAlikeInScanSendAndUpdate) {
+  const std::string rules = scratch_.Write("channel,direction,min_shift\nb,down,\nc,,20\n");
+  const Words rare = {"--false-alarm-every", "1y"};
+  EXPECT_EQ(Lockstep(Words{"scan", plant_, "--json", "--groups", rules} + rare).out, "");
+  Send(Plant(0, 300), rare);
+  EXPECT_THAT(Send(Plant(), {"--groups", rules}).err, HasSubstr("lockstep update"));
+  EXPECT_THAT(Ask({"update", "s", "--groups", rules}).out, HasSubstr("Updated"));
+  EXPECT_THAT(Send(Plant(), {"--groups", rules}).out, HasSubstr("0 new alarms"));
+}
+
+TEST_F(CliWithServer, UpdatesChannelsAndMaintenanceAndDeletes) {
+  Send(Plant(0, 380, "abcde"), {"--timezone", "Asia/Tokyo", "--false-alarm-every", "1y"});
+  Ask({"update", "s", "--add-channel", "f", "--retire-channel", "a", "--stale-after", "1h"});
+  EXPECT_THAT(Ask({"status", "s"}).out, HasSubstr("f has 0 of the"));
+  EXPECT_THAT(Ask({"maintenance", "s", "--from", "2024-03-04 06:40", "--until", "50m"}).out,
+              HasSubstr("from 2024-03-04 06:40:00 JST until 2024-03-04 07:30:00 JST"));
+  EXPECT_THAT(Ask({"maintenance", "s", "--from", "03/04/2024"}).err, HasSubstr("--from"));
+  EXPECT_THAT(Send(Plant(380, 700, "bcdef")).out, HasSubstr("320 rows to s, with 0 new alarms"));
+  EXPECT_THAT(Ask({"maintenance", "s", "--remove", "1"}).out, HasSubstr("0 maintenance periods"));
+  const auto reset =
+      ParseLines<v1::Stream>(Ask({"update", "s", "--reset", "stale-after", "--json"}));
+  EXPECT_FALSE(reset.at(0).feed().has_stale_after());
+  EXPECT_EQ(Ask({"delete", "s"}).exit_code, 0);
+  EXPECT_THAT(Ask({"status"}).out, HasSubstr("no streams"));
+}
+
+TEST_F(CliWithServer, SendsTicksToAStreamWithAnInterval) {
+  EXPECT_THAT(Send(Plant(0, 101), {"--interval", "10m"}).out, HasSubstr("Sent 606 ticks"));
+  EXPECT_EQ(RowsInStream(), 9);
+  EXPECT_THAT(Send(Plant(0, 120)).err, HasSubstr("dropped 540 late ticks"));
+}
+
+TEST_F(CliWithServer, SendAndScanAlikeReportSkippedRows) {
+  const std::string file = scratch_.Write(Plant(0, 300) + "2024-03-04 04:59,1,2,3,4,5,6\n");
+  const std::string report = Lockstep({"scan", file}).err;
+  EXPECT_THAT(report, HasSubstr("skipped 1 row"));
+  EXPECT_EQ(Ask({"send", file, "--stream", "s"}).err, report);
+  EXPECT_EQ(RowsInStream(), 300);
 }
 
 }  // namespace

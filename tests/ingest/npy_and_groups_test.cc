@@ -73,7 +73,9 @@ TEST(Npy, RefusesWhatItCannotRead) {
 
 absl::StatusOr<Groups> GroupsOfABC(std::string_view text) {
   Scratch scratch;
-  return ReadGroups(scratch.Write(text), {"a", "b", "c"}, "");
+  v1::StreamConfig config;
+  for (const char* name : {"a", "b", "c"}) config.add_channels()->set_name(name);
+  return ReadGroups(scratch.Write(text), config, "");
 }
 
 TEST(Groups, ReadsOrdinaryForms) {
@@ -82,10 +84,33 @@ TEST(Groups, ReadsOrdinaryForms) {
            "c,\"Oil, Gas\"\nb,\na,plant/pump",
            "\xef\xbb\xbfSectors\r\n\r\nGroup;Channel\r\nplant/pump;A\r\nOil, Gas;c\r\n",
        }) {
+    auto groups = GroupsOfABC(text);
+    ASSERT_TRUE(groups.ok()) << groups.status();
+    EXPECT_EQ(groups->channels[0].group(), "plant/pump") << text;
+    EXPECT_EQ(groups->channels[1].group(), "") << text;
+    EXPECT_EQ(groups->channels[2].group(), "Oil, Gas") << text;
+    EXPECT_THAT(groups->unknown_channels, testing::IsEmpty());
+  }
+}
+
+TEST(Groups, ReadsRulesForEachChannel) {
+  for (const char* text : {
+           "channel,group,transform,direction,min_shift\na,,log-return,down,0.5\nb,,,both,\n",
+           "Min Shift;Channel;Direction;Transform\n0,5;a;DOWN;Log Return\n;b\n",
+       }) {
     const auto groups = GroupsOfABC(text);
     ASSERT_TRUE(groups.ok()) << groups.status();
-    EXPECT_THAT(groups->of_channel, ElementsAre("plant/pump", "", "Oil, Gas")) << text;
-    EXPECT_THAT(groups->unknown_channels, testing::IsEmpty());
+    EXPECT_EQ(
+        groups->channels.at(0).ShortDebugString(),
+        "name: \"a\" transform: TRANSFORM_LOG_RETURN direction: DIRECTION_DOWN min_shift: 0.5");
+    EXPECT_EQ(groups->channels.at(1).ShortDebugString(), "name: \"b\"");
+  }
+  for (const auto& [text, cause] : {std::pair{"channel,transform\na,log\n", "line 2: a transform"},
+                                    {"channel,direction\na,left\n", "up, down or both"},
+                                    {"channel,min_shift\na,-1\n", "from 0 up"},
+                                    {"channel,min_shift\na,5%\n", "the channel's units"},
+                                    {"channel;min_shift\na;1,000\n", "decimals or thousands"}}) {
+    EXPECT_THAT(GroupsOfABC(text).status().ToString(), HasSubstr(cause));
   }
 }
 

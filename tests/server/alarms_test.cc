@@ -36,7 +36,9 @@ void ExpectEvents(Watch& watch, const std::string& stream,
                   std::span<const v1::AlarmEvent> expected) {
   ASSERT_FALSE(expected.empty());
   for (const v1::AlarmEvent& event : expected) {
-    const v1::WatchAlarmsResponse response = watch.Next().value();
+    v1::WatchAlarmsResponse response = watch.Next().value();
+    response.mutable_event()->clear_paging();
+    response.mutable_event()->clear_time();
     ASSERT_EQ(response.stream(), stream);
     ASSERT_EQ(response.event().DebugString(), event.DebugString());
   }

@@ -1,0 +1,53 @@
+// What the commands that call the server about a stream have in common.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "client/cli/command.h"
+#include "client/cli/describe.h"
+#include "client/cli/flags.h"
+#include "client/cli/terminal.h"
+#include "client/cpp/client.h"
+
+namespace lockstep {
+
+// A command's options derive from this.
+struct Target {
+  std::string stream;
+  std::string server;
+  bool json = false;
+};
+
+// A command with the flags NAME, --server and --json.
+template <typename Options>
+Command ServerCommand(std::string name, std::string summary,
+                      const std::shared_ptr<Options>& options,
+                      absl::Status (*run)(const Client&, const Options&),
+                      Flag::Use stream_use = Flag::Use::kRequired) {
+  const bool required = stream_use == Flag::Use::kRequired;
+  return {std::move(name),
+          std::move(summary),
+          {{"NAME", "", required ? "The stream." : "The stream. Default: all of them.",
+            StoreIn(options->stream), stream_use},
+           ServerFlag(options->server),
+           JsonFlag(options->json)},
+          [options, run] { return run(Client(options->server), *options); }};
+}
+
+// Prints the server's answer as JSON, or as the line or lines that `to_text` makes of it.
+template <typename Message, typename ToText>
+absl::Status Report(const absl::StatusOr<Message>& answer, const Target& target, ToText to_text) {
+  if (!answer.ok()) return answer.status();
+  target.json ? PrintJson(*answer) : PrintLines({to_text(*answer)});
+  return absl::OkStatus();
+}
+
+// The stream's settings give only the zone of its times, so UTC will do if it has just been
+// deleted.
+inline Describer DescriberFor(const Client& client, const std::string& stream) {
+  return Describer(client.GetStream(stream).value_or(v1::Stream()).config().settings());
+}
+
+}  // namespace lockstep

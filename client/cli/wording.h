@@ -1,0 +1,41 @@
+// The phrases and the layout that descriptions share.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <iterator>
+#include <string>
+#include <string_view>
+
+#include "lockstep/v1/alarm.pb.h"
+
+namespace lockstep {
+
+// ("STATE_WARMING_UP", "STATE_") gives "warming up".
+std::string Words(const std::string& enum_name, std::string_view prefix);
+
+// An indented line with its value in a column.
+std::string Field(std::string_view label, std::string_view value);
+
+// As many items as fit on a line.
+template <typename Items, typename ToText>
+std::string Listed(const Items& items, ToText to_text) {
+  constexpr size_t kWidth = 68;
+  std::string list;
+  int shown = 0;
+  for (const auto& item : items) {
+    const std::string& text = to_text(item);
+    if (shown > 0 && list.size() + text.size() > kWidth) break;
+    list += (shown++ > 0 ? ", " : "") + text;
+  }
+  if (shown < std::ssize(items)) list += fmt::format(" and {} more", std::ssize(items) - shown);
+  return list;
+}
+
+// "8 channels move together".
+std::string Headline(const v1::Alarm& alarm);
+std::string CloseReasonText(v1::CloseReason reason);
+// "90 seconds", "2.5 hours", "7 days".
+std::string LengthText(double seconds);
+
+}  // namespace lockstep

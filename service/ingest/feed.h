@@ -1,0 +1,55 @@
+// Judges whether a stream's rows are live or history, and when its feed counts as stopped.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "lockstep/v1/feed.pb.h"
+#include "service/ingest/rhythm.h"
+
+namespace lockstep {
+
+absl::Status CheckFeedSettings(const v1::FeedSettings& settings, const v1::StreamConfig& config);
+
+// It has no clock: `now` is the wall clock, in nanoseconds since 1970.
+class Feed {
+ public:
+  explicit Feed(int64_t now) : created_(now) {}
+
+  // New rows came, with these times or with none.
+  void AddRows(std::span<const int64_t> times, int64_t now);
+  // Rows or ticks came.
+  void MarkArrival(int64_t now) { last_arrival_ = now; }
+
+  // Rows are live if they are recent, or if they come no faster than their times pass, as those of
+  // a delayed feed or a wrong clock do. Rows without times are always live.
+  bool live() const { return live_; }
+  bool IsRecent(int64_t time, int64_t now) const;
+  std::optional<int64_t> last_arrival() const { return last_arrival_; }
+  // When the feed counts as stopped, unless more comes first.
+  int64_t StaleTime(const v1::FeedSettings& settings) const;
+
+ private:
+  // A row's time and when it came, against which the pace of later rows is measured.
+  struct Anchor {
+    int64_t time = 0;
+    int64_t arrival = 0;
+    int arrivals_since = 0;
+  };
+
+  int64_t Patience() const;
+  void JudgePace(int64_t time, int64_t now);
+
+  int64_t created_;
+  std::optional<int64_t> last_arrival_;
+  // Both matter, since rows a second apart may be delivered once an hour.
+  Rhythm row_times_;
+  Rhythm deliveries_;
+  std::optional<Anchor> anchor_;
+  bool live_ = true;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,141 @@
+#include "service/ingest/gatherer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "service/ingest/message.h"
+#include "service/ingest/time_rules.h"
+
+namespace lockstep {
+namespace {
+
+// What a row costs besides its cells, in cells.
+constexpr size_t kRowOverhead = 8;
+
+size_t MostWaitingRows(size_t channels) { return 2 * kMaxBatchValues / (channels + kRowOverhead); }
+
+int64_t WaitOf(const v1::FeedSettings& settings) {
+  if (settings.has_straggler_wait()) return ToNanos(settings.straggler_wait());
+  return std::clamp(ToNanos(settings.interval()), kNanosPerSecond, kNanosPerMinute);
+}
+
+}  // namespace
+
+absl::Status Gatherer::CheckSettings(const v1::FeedSettings& settings, size_t channels) {
+  if (!settings.has_interval()) {
+    if (!settings.has_straggler_wait()) return absl::OkStatus();
+    return Invalid("straggler_wait needs an interval");
+  }
+  absl::Status status = CheckDuration("interval", settings.interval());
+  if (settings.has_straggler_wait()) {
+    status.Update(CheckDuration("straggler_wait", settings.straggler_wait()));
+  }
+  if (!status.ok()) return status;
+  // The other half of the room is for the batch in hand.
+  const size_t most = MostWaitingRows(channels) / 2;
+  if (std::cmp_less_equal(WaitOf(settings) / ToNanos(settings.interval()), most)) return status;
+  return Invalid("with {}, straggler_wait may be at most {}", Counted(channels, "channel"),
+                 Counted(most, "interval"));
+}
+
+void Gatherer::Configure(const v1::FeedSettings& settings, const v1::StreamConfig& config) {
+  interval_ = ToNanos(settings.interval());
+  wait_ = WaitOf(settings);
+  const auto old_columns = std::exchange(columns_, {});
+  if (interval_ == 0) return;
+  std::vector<std::pair<uint32_t, uint32_t>> moves;
+  for (int column = 0; column < config.channels_size(); ++column) {
+    const std::string& name = config.channels(column).name();
+    columns_.emplace(name, column);
+    const auto old = old_columns.find(name);
+    if (old != old_columns.end()) moves.emplace_back(old->second, column);
+  }
+  for (auto& [start, cells] : waiting_) {
+    std::vector<Cell> moved(columns_.size());
+    for (const auto& [from, to] : moves) moved[to] = cells[from];
+    cells = std::move(moved);
+  }
+}
+
+absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosition& position,
+                                       int64_t now) {
+  if (batch.has_packed() || !batch.rows().empty() || batch.has_sequence() ||
+      !batch.channels().empty()) {
+    return Invalid("a batch of ticks has no `rows`, `packed`, `sequence` or `channels`");
+  }
+  if (interval_ == 0) {
+    return absl::FailedPreconditionError("the stream takes no ticks, because it has no interval");
+  }
+  if (position.rows > 0 && !position.last_time) {
+    return Invalid("ticks have times, but the stream's rows have none");
+  }
+  std::vector<PlacedTick> ticks;
+  uint64_t late = 0;
+  for (int i = 0; i < batch.ticks_size(); ++i) {
+    const absl::StatusOr<PlacedTick> tick = Place(batch.ticks(i), now);
+    if (!tick.ok()) return ErrorAt(fmt::format("tick {} of the batch", i), tick.status());
+    if (position.last_time && tick->start <= *position.last_time) {
+      ++late;
+    } else if (!std::isnan(tick->cell.value)) {
+      ticks.push_back(*tick);
+    }
+  }
+  if (absl::Status status = CheckRoom(ticks); !status.ok()) return status;
+
+  for (const PlacedTick& tick : ticks) {
+    Cell& cell = waiting_.try_emplace(tick.start, columns_.size()).first->second[tick.column];
+    if (tick.cell.time >= cell.time) cell = tick.cell;
+    // One channel with a fast clock must not make the others late.
+    const int64_t time = std::min(tick.cell.time, now);
+    if (!newest_ || time >= newest_->time) newest_ = Newest{time, now};
+  }
+  late_ticks_ += late;
+  return late;
+}
+
+absl::StatusOr<Gatherer::PlacedTick> Gatherer::Place(const v1::Tick& tick, int64_t now) const {
+  const auto column = columns_.find(tick.channel());
+  if (column == columns_.end()) {
+    return Invalid("the stream has no channel {}", Quoted(tick.channel()));
+  }
+  const std::optional<int64_t> time = ToNanos(tick.time());
+  if (!tick.has_time() || !time || *time < 0) return Invalid("it needs a valid time from 1970 on");
+  if (CheckTime(*time, std::nullopt, now) != TimeFault::kNone) {
+    return Invalid("its time {} is far in the future; the server's clock says {}", TimeText(*time),
+                   TimeText(now));
+  }
+  return PlacedTick{*time - *time % interval_, column->second, {*time, tick.value()}};
+}
+
+absl::Status Gatherer::CheckRoom(const std::vector<PlacedTick>& ticks) const {
+  const size_t most = MostWaitingRows(columns_.size());
+  std::set<int64_t> added;
+  for (const PlacedTick& tick : ticks) {
+    if (waiting_.contains(tick.start) || !added.insert(tick.start).second) continue;
+    if (waiting_.size() + added.size() <= most) continue;
+    return absl::ResourceExhaustedError(
+        fmt::format("the ticks would leave more than {} waiting; send a shorter stretch of time in "
+                    "each batch, and none ahead of the server's clock",
+                    Counted(most, "interval")));
+  }
+  return absl::OkStatus();
+}
+
+std::optional<int64_t> Gatherer::NextDue() const {
+  if (waiting_.empty() || !newest_) return std::nullopt;
+  return newest_->arrival + (waiting_.begin()->first + interval_ + wait_ - newest_->time);
+}
+
+GatheredRows Gatherer::TakeDue(int64_t now) {
+  GatheredRows rows;
+  for (std::optional<int64_t> due = NextDue(); due && *due <= now; due = NextDue()) {
+    const auto row = waiting_.extract(waiting_.begin());
+    rows.times.push_back(row.key());
+    for (const Cell& cell : row.mapped()) rows.values.push_back(cell.value);
+  }
+  return rows;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,80 @@
+// Gathers ticks, which come per channel at uneven times, into one row per interval.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lockstep/v1/batch.pb.h"
+#include "lockstep/v1/feed.pb.h"
+#include "service/ingest/batch.h"
+
+namespace lockstep {
+
+struct GatheredRows {
+  std::vector<double> values;
+  std::vector<int64_t> times;
+
+  Rows View() const { return {std::span<const double>(values), times}; }
+};
+
+// A row has its interval's start as its time, and each channel's last value in the interval. An
+// interval with no tick gives no row.
+//
+// Waits are measured on the feed's own clock: the time of its newest tick, plus the time since
+// that came. So history and delayed feeds are gathered as live ones are. A Gatherer reads no clock
+// itself: `now` is the wall clock, in nanoseconds since 1970.
+class Gatherer {
+ public:
+  static absl::Status CheckSettings(const v1::FeedSettings& settings, size_t channels);
+
+  // The settings must have passed CheckSettings. Waiting values follow their channels by name.
+  // Take every row before changing the interval.
+  void Configure(const v1::FeedSettings& settings, const v1::StreamConfig& config);
+
+  // Takes the batch's ticks, or refuses them all. Returns how many were late, and so dropped.
+  absl::StatusOr<uint64_t> Add(const v1::Batch& batch, const StreamPosition& position, int64_t now);
+
+  // The wall-clock time at which the oldest interval's wait is over.
+  std::optional<int64_t> NextDue() const;
+  GatheredRows TakeDue(int64_t now);
+  GatheredRows TakeAll() { return TakeDue(std::numeric_limits<int64_t>::max()); }
+
+  bool empty() const { return waiting_.empty(); }
+  uint64_t late_ticks() const { return late_ticks_; }
+
+ private:
+  struct Cell {
+    int64_t time = std::numeric_limits<int64_t>::min();
+    double value = std::numeric_limits<double>::quiet_NaN();
+  };
+  struct PlacedTick {
+    int64_t start = 0;
+    uint32_t column = 0;
+    Cell cell;
+  };
+  struct Newest {
+    int64_t time = 0;
+    int64_t arrival = 0;
+  };
+
+  absl::StatusOr<PlacedTick> Place(const v1::Tick& tick, int64_t now) const;
+  absl::Status CheckRoom(const std::vector<PlacedTick>& ticks) const;
+
+  int64_t interval_ = 0;
+  int64_t wait_ = 0;
+  absl::flat_hash_map<std::string, uint32_t> columns_;
+  // By the start of their interval.
+  std::map<int64_t, std::vector<Cell>> waiting_;
+  std::optional<Newest> newest_;
+  uint64_t late_ticks_ = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,202 @@
+#include "service/server/stream_state.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "service/ingest/time_rules.h"
+#include "service/monitor/refusal.h"
+#include "service/monitor/timeline.h"
+#include "service/server/update.h"
+
+namespace lockstep {
+
+StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, int64_t now)
+    : name_(std::move(name)),
+      monitor_(std::move(monitor)),
+      settings_(std::move(settings)),
+      feed_(now) {
+  gatherer_.Configure(settings_, monitor_.config());
+}
+
+absl::StatusOr<v1::Ack> StreamState::Push(const v1::Batch& batch, v1::Ack ack, int64_t now) {
+  const uint64_t rows_before = monitor_.rows();
+  const absl::Status status =
+      batch.ticks().empty() ? PushRows(batch, ack, now) : PushTicks(batch, ack, now);
+  if (!status.ok()) return status;
+  ack.set_rows(monitor_.rows());
+  ack.set_revision(desk_.history().revision());
+  ack.set_batches(ack.batches() + 1);
+  ack.set_applied_rows(ack.applied_rows() + monitor_.rows() - rows_before);
+  return ack;
+}
+
+absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, int64_t now) {
+  if (absl::Status status = CheckLayout(batch); !status.ok()) return status;
+  const auto checked = CheckedBatch::Check(batch, monitor_.config(), Position(), now);
+  if (!checked.ok()) return checked.status();
+  ack.set_skipped_rows(ack.skipped_rows() + checked->skipped_rows());
+  if (checked->new_rows() == 0) return absl::OkStatus();
+  if (!gatherer_.empty()) {
+    return absl::FailedPreconditionError("the stream takes no rows while ticks are waiting");
+  }
+  MarkArrival(now);
+  ApplyRows(checked->rows(), now);
+  return absl::OkStatus();
+}
+
+absl::Status StreamState::PushTicks(const v1::Batch& batch, v1::Ack& ack, int64_t now) {
+  const absl::StatusOr<uint64_t> late = gatherer_.Add(batch, Position(), now);
+  if (!late.ok()) return late.status();
+  const uint64_t accepted = batch.ticks_size() - *late;
+  ack.set_accepted_ticks(ack.accepted_ticks() + accepted);
+  ack.set_late_ticks(ack.late_ticks() + *late);
+  if (accepted > 0) MarkArrival(now);
+  ApplyGathered(gatherer_.TakeDue(now), now);
+  return absl::OkStatus();
+}
+
+// A writer that has missed an update usually gives itself away by its width. This covers the rest.
+absl::Status StreamState::CheckLayout(const v1::Batch& batch) const {
+  const bool has_columns = batch.has_packed() || !batch.rows().empty();
+  if (!has_columns || !batch.channels().empty() || batch.layout() == layout_) {
+    return absl::OkStatus();
+  }
+  if (batch.layout() == 0 && !past_widths_.contains(monitor_.config().channels_size())) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      fmt::format("the stream's channels have changed; name the batch's `channels`, or follow "
+                  "the new order and set `layout` to {}",
+                  layout_));
+}
+
+void StreamState::MarkArrival(int64_t now) {
+  feed_.MarkArrival(now);
+  if (desk_.stale()) desk_.FeedResumed(At(now));
+}
+
+void StreamState::ApplyRows(const Rows& rows, int64_t now) {
+  const uint64_t first_row = monitor_.rows();
+  const bool was_live = first_row > 0 && feed_.live();
+  feed_.AddRows(rows.times, now);
+  // The batch that reaches the present may begin far in the past.
+  const bool all_live = rows.times.empty() || (was_live && feed_.live());
+  for (v1::AlarmEvent& event : monitor_.Apply(rows)) {
+    const uint64_t row = event.row();
+    const bool live = all_live || feed_.IsRecent(rows.times[row - first_row], now);
+    desk_.Record(std::move(event), {now, row, live});
+  }
+  if (!was_live && feed_.live()) desk_.Review(monitor_.config(), At(now));
+}
+
+void StreamState::ApplyGathered(const GatheredRows& rows, int64_t now) {
+  if (!rows.times.empty()) ApplyRows(rows.View(), now);
+}
+
+void StreamState::ApplyCommand(const Entry& command, int64_t now) {
+  for (v1::AlarmEvent& event : monitor_.Apply(command)) desk_.Record(std::move(event), At(now));
+}
+
+absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& request,
+                                               int64_t now) {
+  absl::StatusOr<v1::Stream> next = UpdatedStream(Describe(), Position(), request);
+  if (!next.ok()) return next;
+  if (ToNanos(next->feed().interval()) != ToNanos(settings_.interval())) {
+    ApplyGathered(gatherer_.TakeAll(), now);
+  }
+  if (next->layout() != layout_) past_widths_.insert(monitor_.config().channels_size());
+  layout_ = next->layout();
+  settings_ = next->feed();
+  gatherer_.Configure(settings_, next->config());
+  if (next->config().SerializeAsString() != monitor_.config().SerializeAsString()) {
+    ApplyCommand(Reconfigure{next->config()}, now);
+    desk_.Review(monitor_.config(), At(now));
+  }
+  return next;
+}
+
+absl::StatusOr<v1::StreamStatus> StreamState::AcceptNormal(const v1::AcceptNormalRequest& request,
+                                                           int64_t now) {
+  if (request.has_alarm_id()) {
+    const absl::StatusOr<v1::Alarm> alarm = desk_.history().Alarm(request.alarm_id());
+    if (!alarm.ok()) return alarm.status();
+    if (alarm->has_closed_row()) {
+      return absl::FailedPreconditionError(fmt::format("alarm {} is closed", alarm->id()));
+    }
+  } else if (!request.whole_stream()) {
+    return Invalid("give an alarm_id, or set whole_stream");
+  }
+  if (monitor_.config().settings().baseline() == v1::BASELINE_STANDARD) {
+    return absl::FailedPreconditionError("the standard baseline cannot learn a new normal");
+  }
+  ApplyCommand(Relearn{request.alarm_id()}, now);
+  return Status();
+}
+
+absl::StatusOr<v1::Alarm> StreamState::Acknowledge(const v1::AcknowledgeAlarmRequest& request,
+                                                   int64_t now) {
+  return desk_.Acknowledge(request, At(now));
+}
+
+absl::StatusOr<v1::Silence> StreamState::CreateSilence(const v1::CreateSilenceRequest& request,
+                                                       int64_t now) {
+  return desk_.StartSilence(request, monitor_.config(), At(now));
+}
+
+absl::StatusOr<v1::Silence> StreamState::DeleteSilence(const v1::DeleteSilenceRequest& request,
+                                                       int64_t now) {
+  return desk_.EndSilence(request.silence_id(), monitor_.config(), At(now));
+}
+
+void StreamState::Advance(int64_t now) {
+  ApplyGathered(gatherer_.TakeDue(now), now);
+  desk_.ExpireSilences(monitor_.config(), At(now));
+  if (desk_.stale() || now < feed_.StaleTime(settings_)) return;
+  // Only a feed that was live, or that its owner said to expect, is missed.
+  Moment moment = At(now);
+  moment.live = (feed_.live() && feed_.last_arrival()) || settings_.has_stale_after();
+  desk_.FeedStopped(moment);
+}
+
+std::optional<int64_t> StreamState::NextDue() const {
+  std::optional<int64_t> next;
+  if (!desk_.stale()) next = feed_.StaleTime(settings_);
+  for (const std::optional<int64_t> due : {gatherer_.NextDue(), desk_.silences().next_end()}) {
+    if (due) next = std::min(*due, next.value_or(*due));
+  }
+  return next;
+}
+
+Moment StreamState::At(int64_t now) const {
+  return {now, std::max<uint64_t>(monitor_.rows(), 1) - 1, feed_.live()};
+}
+
+v1::Stream StreamState::Describe() const {
+  v1::Stream stream;
+  stream.set_name(name_);
+  *stream.mutable_config() = monitor_.config();
+  *stream.mutable_feed() = settings_;
+  stream.set_layout(layout_);
+  return stream;
+}
+
+v1::StreamStatus StreamState::Status() const {
+  v1::StreamStatus status = monitor_.Status();
+  status.set_name(name_);
+  status.set_revision(desk_.history().revision());
+  status.set_silences(desk_.silences().size());
+  if (desk_.stale() || (!feed_.live() && status.state() == v1::STATE_OK)) {
+    status.set_state(v1::STATE_STALE);
+  }
+  v1::FeedStatus& feed = *status.mutable_feed();
+  feed.set_phase(feed_.live() ? v1::FeedStatus::PHASE_LIVE : v1::FeedStatus::PHASE_HISTORY);
+  if (desk_.stale()) feed.set_phase(v1::FeedStatus::PHASE_STOPPED);
+  if (const std::optional<int64_t> arrival = feed_.last_arrival()) {
+    *feed.mutable_last_arrival_time() = ToTimestamp(*arrival);
+  }
+  *feed.mutable_stale_time() = ToTimestamp(feed_.StaleTime(settings_));
+  feed.set_late_ticks(gatherer_.late_ticks());
+  return status;
+}
+
+}  // namespace lockstep

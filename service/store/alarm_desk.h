@@ -1,0 +1,68 @@
+// Puts all of a stream's events into one order, and decides which of them page.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "lockstep/v1/service.pb.h"
+#include "service/store/alarm_history.h"
+#include "service/store/silences.h"
+
+namespace lockstep {
+
+// Where a stream is when something happens to it.
+struct Moment {
+  // The wall clock, in nanoseconds since 1970.
+  int64_t now = 0;
+  uint64_t row = 0;
+  // Whether that row belongs to the present.
+  bool live = true;
+};
+
+// It has no clock. Only its history is thread-safe.
+class AlarmDesk {
+ public:
+  // Takes an event from the Monitor, and gives it the stream's next revision.
+  void Record(v1::AlarmEvent event, const Moment& moment);
+  absl::StatusOr<v1::Alarm> Acknowledge(const v1::AcknowledgeAlarmRequest& request,
+                                        const Moment& moment);
+
+  absl::StatusOr<v1::Silence> StartSilence(const v1::CreateSilenceRequest& request,
+                                           const v1::StreamConfig& config, const Moment& moment);
+  absl::StatusOr<v1::Silence> EndSilence(uint64_t id, const v1::StreamConfig& config,
+                                         const Moment& moment);
+  void ExpireSilences(const v1::StreamConfig& config, const Moment& moment);
+  // Pages for whatever was held back and no longer is. Call it when the config has changed, and
+  // when the stream reaches the present.
+  void Review(const v1::StreamConfig& config, const Moment& moment);
+
+  void FeedStopped(const Moment& moment);
+  void FeedResumed(const Moment& moment);
+
+  bool stale() const { return stop_.has_value(); }
+  const Silences& silences() const { return silences_; }
+  const AlarmHistory& history() const { return history_; }
+
+ private:
+  struct OpenAlarm {
+    bool paged = false;
+    std::optional<v1::Acknowledgement> acknowledgement;
+  };
+
+  // What an event of an open alarm asks for.
+  v1::Paging Decide(OpenAlarm& open, const v1::Alarm& alarm, const Moment& moment) const;
+  void AppendSilence(v1::AlarmEvent::Kind kind, const v1::Silence& silence, const Moment& moment);
+  void Append(v1::AlarmEvent::Kind kind, v1::Paging paging, const Moment& moment,
+              v1::AlarmEvent event = {});
+
+  AlarmHistory history_;
+  Silences silences_;
+  std::map<uint64_t, OpenAlarm> open_;
+  // While the feed is stopped: what its STALE event asked for.
+  std::optional<v1::Paging> stop_;
+};
+
+}  // namespace lockstep

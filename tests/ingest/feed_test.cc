@@ -1,0 +1,230 @@
+// The parts of ingest that depend on the wall clock, which the tests here supply.
+#include "service/ingest/feed.h"
+
+#include <google/protobuf/util/time_util.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+#include <sstream>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "service/ingest/gatherer.h"
+#include "service/ingest/time_rules.h"
+#include "service/monitor/timeline.h"
+
+namespace lockstep {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+
+constexpr int64_t kSecond = kNanosPerSecond;
+constexpr int64_t kMinute = kNanosPerMinute;
+constexpr int64_t kHour = 60 * kMinute;
+constexpr int64_t kDay = kNanosPerDay;
+// 2024-01-01.
+constexpr int64_t kMonday = 19'723 * kDay;
+
+class FeedTest : public testing::Test {
+ protected:
+  void Deliver(const std::vector<int64_t>& times, int64_t now) {
+    stops_ += static_cast<int>(feed_.last_arrival() && now >= feed_.StaleTime({}));
+    feed_.MarkArrival(now);
+    feed_.AddRows(times, now);
+  }
+  int64_t Allowance() const { return feed_.StaleTime({}) - feed_.last_arrival().value_or(0); }
+
+  static std::vector<int64_t> Times(int64_t first, int64_t step, int count) {
+    std::vector<int64_t> times(count);
+    for (int i = 0; i < count; ++i) times[i] = first + i * step;
+    return times;
+  }
+
+  Feed feed_{kMonday};
+  int stops_ = 0;
+};
+
+TEST_F(FeedTest, ADailyMarketFeedSitsOutWeekendsAndHolidays) {
+  for (int day = 0; day < 365; ++day) {
+    if (day % 7 >= 5 || day % 49 == 7) continue;
+    Deliver({kMonday + day * kDay}, kMonday + day * kDay + 22 * kHour);
+    EXPECT_TRUE(day == 0 || feed_.live()) << day;
+  }
+  EXPECT_EQ(stops_, 0);
+  EXPECT_LE(Allowance(), 8 * kDay);
+}
+
+TEST_F(FeedTest, AnIntradayFeedMayPauseAtTheCloseButNotAtNoon) {
+  const auto open = [](int day) { return kMonday + day * kDay + (day < 30 ? 14 : 13) * kHour; };
+  std::vector<int64_t> history;
+  for (int day = 0; day < 12; ++day) {
+    if (day % 7 >= 5) continue;
+    for (const int64_t time : Times(open(day), kMinute, 390)) history.push_back(time);
+  }
+  Deliver(history, history.back());
+  for (int day = 14; day < 60; ++day) {
+    if (day % 7 >= 5 || day == 42) continue;
+    for (const int64_t time : Times(open(day), kMinute, 390)) {
+      Deliver({time}, time + kSecond);
+      if (time != open(day) + 180 * kMinute) continue;
+      EXPECT_EQ(Allowance(), 5 * kMinute);
+    }
+  }
+  EXPECT_EQ(stops_, 0);
+}
+
+TEST_F(FeedTest, OneOutageIsNotLearnedAsUsual) {
+  for (const int64_t time : Times(kMonday, kSecond, 100)) Deliver({time}, time);
+  for (const int64_t time : Times(kMonday + kDay, kSecond, 100)) Deliver({time}, time);
+  EXPECT_EQ(stops_, 1);
+  EXPECT_EQ(Allowance(), kMinute);
+}
+
+TEST_F(FeedTest, RowsAtRandomTimesSeldomLookStopped) {
+  std::mt19937 random(1);
+  std::exponential_distribution<double> gap;
+  int64_t time = kMonday;
+  for (int row = 0; row < 20'000; ++row) {
+    time += 1 + std::llround(gap(random) * kMinute);
+    Deliver({time}, time);
+  }
+  EXPECT_LE(stops_, 40);
+}
+
+TEST_F(FeedTest, HourlyDeliveriesSetThePace) {
+  for (const int64_t hour : Times(kMonday, kHour, 48)) {
+    Deliver(Times(hour, kMinute, 60), hour + kHour);
+  }
+  EXPECT_EQ(stops_, 1) << "only before the second delivery has shown the pace";
+  EXPECT_EQ(Allowance(), 5 * kHour);
+}
+
+TEST_F(FeedTest, ABackfillIsHistoryUntilItReachesThePresent) {
+  const int64_t now = kMonday + 1000 * kDay;
+  for (int day = 0; day < 990; ++day) {
+    Deliver({kMonday + day * kDay}, now + day * kSecond);
+    ASSERT_FALSE(feed_.live()) << day;
+  }
+  Deliver(Times(kMonday + 990 * kDay, kDay, 10), now + kHour);
+  EXPECT_TRUE(feed_.live());
+}
+
+TEST_F(FeedTest, AFeedWhoseClockIsHoursBehindBecomesLive) {
+  for (const int64_t time : Times(kMonday, kSecond, 100)) {
+    Deliver({time}, time + 8 * kHour);
+    EXPECT_EQ(feed_.live(), time >= kMonday + 10 * kSecond);
+  }
+}
+
+class GathererTest : public testing::Test {
+ protected:
+  // Channel, seconds after kMonday, value.
+  using Ticks = std::vector<std::tuple<std::string, int, double>>;
+
+  void SetUp() override {
+    *settings_.mutable_interval() = TimeUtil::SecondsToDuration(10);
+    *settings_.mutable_straggler_wait() = TimeUtil::SecondsToDuration(3);
+    Configure({"a", "b"});
+  }
+
+  void Configure(const std::vector<std::string>& names) {
+    v1::StreamConfig config;
+    for (const std::string& name : names) config.add_channels()->set_name(name);
+    gatherer_.Configure(settings_, config);
+  }
+
+  // The number of late ticks, or the error.
+  std::string Add(const Ticks& ticks, int now) {
+    v1::Batch batch;
+    for (const auto& [channel, second, value] : ticks) {
+      v1::Tick& tick = *batch.add_ticks();
+      tick.set_channel(channel);
+      *tick.mutable_time() = ToTimestamp(kMonday + second * kSecond);
+      tick.set_value(value);
+    }
+    const auto late = gatherer_.Add(batch, position_, kMonday + now * kSecond);
+    return late.ok() ? std::to_string(*late) : std::string(late.status().message());
+  }
+
+  // As in "0: 1 nan; 10: 2 3; ".
+  std::string Take(int now) {
+    const GatheredRows rows = gatherer_.TakeDue(kMonday + now * kSecond);
+    std::ostringstream text;
+    for (size_t row = 0; row < rows.times.size(); ++row) {
+      const size_t width = rows.values.size() / rows.times.size();
+      text << (rows.times[row] - kMonday) / kSecond << ":";
+      for (size_t i = 0; i < width; ++i) text << " " << rows.values[row * width + i];
+      text << "; ";
+      position_ = {position_.rows + 1, rows.times[row]};
+    }
+    return text.str();
+  }
+
+  v1::FeedSettings settings_;
+  StreamPosition position_;
+  Gatherer gatherer_;
+};
+
+TEST_F(GathererTest, KeepsEachChannelsLastValueAndFillsNothing) {
+  EXPECT_EQ(Add({{"a", 9, 2}, {"a", 1, 1}, {"a", 41, 4}, {"b", 5, 7}, {"b", 10, 3}}, 41), "0");
+  EXPECT_EQ(Take(41), "0: 2 7; 10: nan 3; ");
+  EXPECT_EQ(Take(1000), "40: 4 nan; ");
+  EXPECT_TRUE(gatherer_.empty());
+}
+
+TEST_F(GathererTest, WaitsForStragglersAndThenCountsThemLate) {
+  Add({{"a", 8, 1}}, 8);
+  EXPECT_EQ(gatherer_.NextDue(), kMonday + 13 * kSecond);
+  EXPECT_EQ(Take(12), "");
+  EXPECT_EQ(Add({{"b", 7, 2}}, 12), "0");
+  EXPECT_EQ(Take(13), "0: 1 2; ");
+  EXPECT_EQ(Add({{"b", 9, 5}, {"b", 11, 6}}, 14), "1");
+  EXPECT_EQ(gatherer_.late_ticks(), 1);
+  EXPECT_EQ(Take(30), "10: nan 6; ");
+}
+
+TEST_F(GathererTest, OldTicksGetTheSameWait) {
+  Add({{"a", 8, 1}}, 5000);
+  EXPECT_EQ(Take(5004), "");
+  Add({{"b", 9, 2}, {"a", 13, 3}}, 5004);
+  EXPECT_EQ(Take(5004), "0: 1 2; ");
+}
+
+TEST_F(GathererTest, OneFastClockMakesNobodyLate) {
+  Add({{"a", 3600, 1}, {"b", 1, 2}}, 1);
+  EXPECT_EQ(Take(2), "");
+  EXPECT_EQ(Add({{"b", 4, 3}}, 4), "0");
+  EXPECT_EQ(Take(13), "0: nan 3; ");
+}
+
+TEST_F(GathererTest, WaitingValuesFollowTheirChannels) {
+  Add({{"a", 1, 1}, {"b", 1, 2}}, 1);
+  Configure({"b", "c", "d"});
+  Add({{"d", 2, 4}}, 2);
+  EXPECT_EQ(Take(13), "0: 2 nan 4; ");
+}
+
+TEST_F(GathererTest, RefusesABadBatchWhole) {
+  EXPECT_EQ(Add({{"a", 1, 1}, {"x", 1, 1}}, 1),
+            "tick 1 of the batch: the stream has no channel \"x\"");
+  EXPECT_NE(Add({{"a", 1, 1}, {"a", 100'000, 1}}, 1).find("far in the future"), std::string::npos);
+  EXPECT_TRUE(gatherer_.empty());
+}
+
+TEST_F(GathererTest, BoundsTheIntervalsThatWait) {
+  std::vector<std::string> names(100'000);
+  for (size_t i = 0; i < names.size(); ++i) names[i] = std::to_string(i);
+  Configure(names);
+  Ticks ahead;
+  for (int i = 0; i < 84; ++i) ahead.emplace_back("0", 10 * i, 1);
+  EXPECT_NE(Add(ahead, 0).find("more than 83 intervals"), std::string::npos);
+  EXPECT_TRUE(gatherer_.empty());
+  *settings_.mutable_straggler_wait() = TimeUtil::HoursToDuration(1);
+  EXPECT_FALSE(Gatherer::CheckSettings(settings_, names.size()).ok());
+  EXPECT_TRUE(Gatherer::CheckSettings(settings_, 100).ok());
+}
+
+}  // namespace
+}  // namespace lockstep
