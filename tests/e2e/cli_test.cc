@@ -321,11 +321,14 @@ TEST_F(CliWithServer, WatchShowsWhatPagesAndWhatPeopleDid) {
 TEST_F(CliWithServer, ChannelRulesWorkAlikeInScanSendAndUpdate) {
   const std::string rules = scratch_.Write("channel,direction,min_shift\nb,down,\nc,,20\n");
   const Words rare = {"--false-alarm-every", "1y"};
-  EXPECT_EQ(Lockstep(Words{"scan", plant_, "--json", "--groups", rules} + rare).out, "");
-  Send(Plant(0, 300), rare);
-  EXPECT_THAT(Send(Plant(), {"--groups", rules}).err, HasSubstr("lockstep update"));
+  const std::string rows = Plant(0, 700, "bc");
+  const Words scan = Words{"scan", scratch_.Write(rows)} + rare;
+  EXPECT_THAT(Lockstep(scan).out, HasSubstr("Alarm 1"));
+  EXPECT_THAT(Lockstep(scan + Words{"--groups", rules}).out, testing::StartsWith("0 alarms"));
+  Send(Plant(0, 300, "bc"), rare);
+  EXPECT_THAT(Send(rows, {"--groups", rules}).err, HasSubstr("lockstep update"));
   EXPECT_THAT(Ask({"update", "s", "--groups", rules}).out, HasSubstr("Updated"));
-  EXPECT_THAT(Send(Plant(), {"--groups", rules}).out, HasSubstr("0 new alarms"));
+  EXPECT_THAT(Send(rows, {"--groups", rules}).out, HasSubstr("0 new alarms"));
 }
 
 TEST_F(CliWithServer, UpdatesChannelsAndMaintenanceAndDeletes) {
