@@ -15,12 +15,14 @@ constexpr size_t kRareKnot = 4;
 // One vector of channels on one row.
 struct Observation {
   Mask present;
+  Mask judged;
   Vec learned;  // 1 or 0
   Vec value;
   Vec cycles;
   Vec terms[kTerms - 1];
   Vec forecast_step;
   Vec error;
+  Vec stale;  // the error's variance as a multiple of a fresh one's
   Vec fresh;  // the share of the error's variance that is this row's own
   Vec variance;
   Vec precision;  // 1 / √variance
@@ -40,6 +42,8 @@ HWY_INLINE Vec Noise(uint32_t row, uint32_t channel) {
   return hn::ConvertTo(kFloat, number) * All(0x1p-32F);
 }
 
+// Unless `kIrregular`, the compiler may assume that no value is missing now or was on the last row.
+template <bool kIrregular>
 HWY_INLINE Observation Observe(const ModelBlock& block, size_t lane, const ModelRow& row,
                                size_t i) {
   const Memory<Lanes>& memory = block.memory;
@@ -47,7 +51,7 @@ HWY_INLINE Observation Observe(const ModelBlock& block, size_t lane, const Model
   Observation seen;
   seen.value = Get(row.values + i);
   seen.cycles = Get(row.cycles + i);
-  seen.present = Present(seen.value);
+  seen.present = kIrregular ? Present(seen.value) : hn::FirstN(kFloat, kStep);
 
   const Vec lag = Get(&memory.lag[lane]);
   seen.terms[0] = All(1);
@@ -63,16 +67,19 @@ HWY_INLINE Observation Observe(const ModelBlock& block, size_t lane, const Model
   Put(forecast, row.forecasts + i);
   seen.error = Where(seen.present, seen.value - forecast);
 
-  const Vec staleness = Get(&memory.staleness[lane]);
+  const Vec staleness = kIrregular ? Get(&memory.staleness[lane]) : All(0);
   const Vec dither = Get(&model.dither[lane]);
   const Vec usual = hn::MulAdd(Get(&model.spread_gain[lane]), Get(&memory.swing[lane]),
                                Get(&model.spread_base[lane]));
-  seen.fresh = hn::IfThenElse(staleness > All(0), Inverse(All(1) + staleness), All(1));
-  seen.variance = hn::MulAdd(usual * usual, All(1) + staleness, dither * dither * All(1.0F / 12));
+  seen.stale = kIrregular ? All(1) + staleness : All(1);
+  seen.fresh = kIrregular ? All(1) / seen.stale : All(1);
+  seen.variance = hn::MulAdd(usual * usual, seen.stale, dither * dither * All(1.0F / 12));
   seen.precision = InverseRoot(seen.variance);
   seen.limit = seen.variance * seen.precision * All(kOutlier);
-  seen.standard = hn::MulAdd(dither, Noise(row.number, i), seen.error) * seen.precision;
-  seen.learned = Where(hn::And(seen.present, staleness < All(kAfterGap)), Get(row.learning + i));
+  const bool ties = !hn::AllFalse(kFloat, dither > All(0));
+  seen.standard = (ties ? hn::MulAdd(dither, Noise(row.number, i), seen.error) : seen.error) * seen.precision;
+  seen.judged = hn::And(seen.present, staleness < All(kAfterGap));
+  seen.learned = Where(seen.judged, Get(row.learning + i));
 
   seen.move = Where(seen.present, hn::Abs(seen.value - Get(&memory.previous[lane])));
   seen.run =
@@ -115,7 +122,7 @@ HWY_INLINE void StepRange(Range<Lanes>& range, size_t lane, const Observation& s
   const Vec judged =
       hn::MulAdd(hn::MulAdd(seen.variance, seen.fresh, error_variance), All(0.5F),
                  hn::Min(variance * All(kRangeShare), error_variance * All(kLargestRangeShare)));
-  Put(Knee(seen.error * InverseRoot(judged * Inverse(seen.fresh))) + hidden, error_score);
+  Put(Knee(seen.error * InverseRoot(judged * seen.stale)) + hidden, error_score);
   const Vec tamed_error = hn::Min(error_squared, judged * All(kPlainOutlier * kPlainOutlier));
   const Vec error_rate = seen.learned * hn::Max(rate, All(1 / kErrorMemoryRows));
   Put(hn::MulAdd(error_rate, tamed_error - error_variance, error_variance),
@@ -178,7 +185,7 @@ HWY_INLINE void Remember(ModelBlock& block, size_t lane, const Observation& seen
   Put(hn::IfThenElse(seen.present, All(2) * hn::Abs(seen.error), reach), &memory.reach[lane]);
 
   // What happened during missing rows has had time to reach the averages.
-  const Vec unseen = hn::NegMulAdd(seen.fresh, surprise, surprise);
+  const Vec unseen = surprise - seen.fresh * surprise;
   const Vec fast = Get(&memory.fast[lane]) + unseen;
   const Vec slow = Get(&memory.slow[lane]) + unseen;
   Put(hn::MulAdd(there * All(kFastRate), lag - fast, fast), &memory.fast[lane]);
@@ -190,15 +197,29 @@ HWY_INLINE void Remember(ModelBlock& block, size_t lane, const Observation& seen
   Put(hn::IfThenElse(seen.present, seen.value, Get(&memory.previous[lane])),
       &memory.previous[lane]);
   Put(seen.run, &memory.run[lane]);
+}
 
-  const Vec staleness = Get(&memory.staleness[lane]);
+HWY_INLINE void Age(ModelBlock& block, size_t lane, const Observation& seen) {
+  const Vec staleness = Get(&block.memory.staleness[lane]);
   const Mask after_gap = staleness >= All(kAfterGap);
-  if (hn::AllTrue(kFloat, hn::And(seen.present, staleness == All(0)))) return;
   const Vec carry = Get(&block.forecast.carry[lane]);
   const Vec older = hn::MulAdd(Get(&block.forecast.persistence[lane]), staleness, carry);
-  Put(hn::IfThenZeroElse(seen.present, hn::IfThenElse(after_gap, staleness, older)),
-      &memory.staleness[lane]);
-  AddTo(Where(after_gap, carry * unseen), &block.range.mean[lane]);
+  Put(hn::IfThenZeroElse(seen.present, hn::IfThenElse(after_gap, staleness, older)), &block.memory.staleness[lane]);
+  // A wandering channel's range goes with it across a gap.
+  AddTo(Where(after_gap, carry * seen.error), &block.range.mean[lane]);
+}
+
+template <bool kIrregular>
+HWY_INLINE void StepLanes(ModelBlock& block, size_t lane, const ModelRow& row, size_t i) {
+  const Observation seen = Observe<kIrregular>(block, lane, row, i);
+  const Vec hidden = hn::IfThenElse(seen.judged, Get(&block.hidden[lane]), All(kMissing));
+  const Vec repeat = Where(seen.run > All(0), Get(&block.forecast.repeat_surprise[lane]));
+  Put(NormalScoreOfRank(block.ranks, lane, seen.standard) + hidden, row.scores.residuals + i);
+  Put(repeat + hidden, row.scores.repeats + i);
+  StepRange(block.range, lane, seen, hidden, row.scores.errors + i, row.scores.levels + i);
+  if (row.summed[i / kLanes] != 0) AddToSums(block.sums, lane, seen, Get(&block.memory.swing[lane]));
+  Remember(block, lane, seen);
+  if constexpr (kIrregular) Age(block, lane, seen);
 }
 
 void StepModels(std::span<ModelBlock> blocks, const ModelRow& given) {
@@ -206,16 +227,12 @@ void StepModels(std::span<ModelBlock> blocks, const ModelRow& given) {
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     ModelBlock& block = blocks[i / kLanes];
     const size_t lane = i % kLanes;
-    const Observation seen = Observe(block, lane, row, i);
-    const Mask judged = hn::And(seen.present, Get(&block.memory.staleness[lane]) < All(kAfterGap));
-    const Vec hidden = hn::IfThenElse(judged, Get(&block.hidden[lane]), All(kMissing));
-    Put(NormalScoreOfRank(block.ranks, lane, seen.standard) + hidden, row.scores.residuals + i);
-    Put(Where(seen.run > All(0), Get(&block.forecast.repeat_surprise[lane])) + hidden,
-        row.scores.repeats + i);
-    StepRange(block.range, lane, seen, hidden, row.scores.errors + i, row.scores.levels + i);
-    if (row.summed[i / kLanes] != 0)
-      AddToSums(block.sums, lane, seen, Get(&block.memory.swing[lane]));
-    Remember(block, lane, seen);
+    const Mask fresh = Get(&block.memory.staleness[lane]) == All(0);
+    if (hn::AllTrue(kFloat, hn::And(fresh, Present(Get(row.values + i))))) {
+      StepLanes<false>(block, lane, row, i);
+    } else {
+      StepLanes<true>(block, lane, row, i);
+    }
   }
 }
 

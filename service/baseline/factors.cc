@@ -5,6 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "service/baseline/sampling.h"
+
 namespace lockstep {
 namespace {
 
@@ -13,7 +15,7 @@ constexpr uint64_t kShortestFit = 8;
 constexpr uint64_t kLongestFit = 128;
 // A stream that has shown no factor for this long is only sampled for one.
 constexpr uint64_t kSettledRows = 256;
-constexpr uint64_t kSampleEvery = 7;
+constexpr uint32_t kSampleEvery = 8;
 
 // A factor is real when its scores have this variance, beyond their noise.
 constexpr float kRealVariance = 1.4F;
@@ -40,7 +42,7 @@ Factors::Factors(size_t channels, size_t history_rows)
 
 void Factors::Step(const float* residuals, const float* learning) {
   const bool sampled = count_ == 0 && scored_ > kSettledRows;
-  if (most_ == 0 || (sampled && ++rows_ % kSampleEvery != 0)) return;
+  if (most_ == 0 || (sampled && !IsSampled(++rows_, kSampleEvery))) return;
   FactorScores scores = ScoreFactors(blocks_, residuals);
   RemoveFactors(blocks_, residuals, learning, scores, count_, own_.Advance());
   if (count_ > 0) DampWildRow(own_[0], own_.width());

@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "service/baseline/sampling.h"
 #include "service/baseline/transform.h"
 
 namespace lockstep {
 namespace {
 
 // A young block learns from every row, and is refitted when its youngest channel is a sixth older.
-// A mature one changes so slowly that a sample of the rows will do.
 constexpr uint64_t kShortestRefit = 8;
 constexpr double kMatureRows = 2048;
+constexpr uint32_t kMatureSampling = 4;
 constexpr uint64_t kMatureRefit = 1024;
 constexpr double kRowsToFitAfterCycle = 50;
 // The detectors learn from the rest of the warm-up, so residuals start early in it.
@@ -24,9 +25,6 @@ constexpr double kStoppedRun = 32;
 constexpr float kLeastAdoptedRows = 16;
 // How far, in standard deviations, a channel may wander before its origin follows it.
 constexpr float kFarFromOrigin = 64;
-
-// One row in four, spaced by the golden ratio so that no period in the data is favoured.
-bool IsSampled(uint32_t row) { return row * 0x9E3779B9U < 1U << 30; }
 
 }  // namespace
 
@@ -62,7 +60,7 @@ size_t LearnedChannels::Step(std::optional<int64_t> time, const double* values,
   for (const Cycle::Switch& change : switches) FollowCycle(change);
 
   const auto number = static_cast<uint32_t>(rows_);
-  const uint8_t* summed = IsSampled(number) ? every_block_.data() : young_.data();
+  const uint8_t* summed = IsSampled(rows_, kMatureSampling) ? every_block_.data() : young_.data();
   StepModels(blocks_, {number, scaled, cycles, learning(), summed, forecasts, scores});
   cycles_.Watch(scores.levels);
   for (const uint32_t i : held_channels_)

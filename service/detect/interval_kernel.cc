@@ -32,8 +32,7 @@ HWY_INLINE Vec AddEvidence(IntervalBlock& block, size_t lane, Mask counted, Vec 
   return hn::Max(weak, strong);
 }
 
-float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
-                             const float* counts) {
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts, bool learn) {
   Vec highest = All(std::numeric_limits<float>::lowest());
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     IntervalBlock& block = blocks[i / kLanes];
@@ -45,13 +44,15 @@ float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
     const Vec inflation = hn::MulAdd(others, hn::Max(correlation, All(0)), All(1));
     const Vec ratio = sum * sum * Inverse(hn::MulAdd(others, inflation, inflation));
 
-    const Vec rows = Get(&block.rows[lane]) + Where(several, All(1));
-    const Vec error = hn::Min(ratio, All(kLargestLearnedRatio)) * inflation -
-                      hn::MulAdd(others, correlation, All(1));
-    Put(correlation + Where(several, error * Inverse(others * rows)), &block.correlation[lane]);
-    Put(hn::Min(rows, All(kIntervalMemoryRows)), &block.rows[lane]);
+    const Vec rows = Get(&block.rows[lane]);
+    if (learn) {
+      const Vec added = Where(several, All(1));
+      const Vec error = hn::Min(ratio, All(kLargestLearnedRatio)) * inflation - hn::MulAdd(others, correlation, All(1));
+      Put(correlation + Where(several, error * Inverse(others * (rows + added))), &block.correlation[lane]);
+      Put(hn::Min(rows + added, All(kIntervalMemoryRows)), &block.rows[lane]);
+    }
 
-    const Mask counted = hn::And(several, rows > All(kFewestIntervalRows));
+    const Mask counted = hn::And(several, rows >= All(kFewestIntervalRows));
     // An estimate from few rows may be too low, so it is trusted less.
     const Vec trust = rows * Inverse(rows + All(kFewestIntervalRows));
     const Vec square = hn::Min(ratio * trust, All(kLargestCountedRatio));
@@ -90,9 +91,8 @@ namespace lockstep {
 HWY_EXPORT(UpdateLearnedIntervals);
 HWY_EXPORT(UpdateStandardIntervals);
 
-float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
-                             const float* counts) {
-  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, sums, counts);
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts, bool learn) {
+  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, sums, counts, learn);
 }
 
 float UpdateStandardIntervals(std::span<IntervalBlock> blocks, const float* sums,

@@ -29,9 +29,8 @@ struct IntervalBlock {
 // Each adds one row's log-likelihood ratios, given every interval's sum and how many values are in
 // it, and returns the highest evidence.
 
-// Judges each interval against its usual correlation, and tracks that.
-float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
-                             const float* counts);
+// Judges each interval against its usual correlation, and may learn that from this row.
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts, bool learn);
 
 // Where variances are known to be 1, a common factor also draws the values closer to each other.
 // This adds that term of the GLRT, at half weight so that an event which adds variance loses

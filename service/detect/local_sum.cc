@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "service/baseline/sampling.h"
 #include "service/baseline/transform.h"
 #include "service/detect/detector.h"
 #include "service/detect/interval_kernel.h"
@@ -21,6 +22,8 @@ constexpr float kLearnedCrossingRate = 0.04F;
 constexpr float kStandardCrossingRate = 0.075F;
 // The groups that users name get this share of the prior.
 constexpr double kGroupShare = 0.3;
+constexpr uint64_t kMatureRows = 2048;
+constexpr uint32_t kMatureSampling = 3;
 constexpr float kNoPrior = -1e30F;
 
 // With a learned baseline, one channel's outlier must not pass for its neighbours' correlation.
@@ -60,7 +63,8 @@ class LocalSumDetector final : public Detector {
     counts_complete_ = complete;
     dyadic_.Sum(values_, sums_);
     if (learned_) {
-      return UpdateLearnedIntervals(blocks_, sums_.data(), counts_.data()) -
+      const bool learn = ++steady_rows_ < kMatureRows || IsSampled(steady_rows_, kMatureSampling);
+      return UpdateLearnedIntervals(blocks_, sums_.data(), counts_.data(), learn) -
              std::log(kLearnedCrossingRate);
     }
     Square(values_.data(), Padded(channels_));
@@ -92,6 +96,7 @@ class LocalSumDetector final : public Detector {
   }
 
   void Relearn(std::span<const uint32_t> channels) override {
+    steady_rows_ = 0;
     // A few channels hardly change the variance of a long interval.
     ForEachTouched(channels, [](IntervalBlock& block, size_t lane, float touched, float size) {
       if (touched * (touched - 1) >= size / 2) block.rows[lane] = 0;
@@ -100,6 +105,7 @@ class LocalSumDetector final : public Detector {
 
   void Persist(Archive& archive) override {
     archive.Version("local-sum detector", 1);
+    archive(steady_rows_);
     std::vector<Interval> intervals = dyadic_.intervals();
     std::vector<IntervalBlock> blocks = blocks_;
     archive.Resized(intervals);
@@ -107,6 +113,7 @@ class LocalSumDetector final : public Detector {
     archive.Require(archive.map() != nullptr ||
                     (intervals == dyadic_.intervals() && blocks.size() == blocks_.size()));
     if (archive.map() != nullptr) {
+      steady_rows_ = 0;
       Inherit(MatchIntervals(intervals, dyadic_.intervals(), *archive.map()), blocks);
     } else if (archive.restoring()) {
       blocks_ = std::move(blocks);
@@ -170,6 +177,7 @@ class LocalSumDetector final : public Detector {
 
   size_t channels_;
   bool learned_;
+  uint64_t steady_rows_ = 0;  // since any interval had to start learning
   DyadicSums dyadic_;
   Floats values_;
   Floats present_;

@@ -48,7 +48,7 @@ class PileDetector final : public Detector {
   explicit PileDetector(const DetectorSetup& setup)
       : channels_(setup.channels),
         learned_(setup.learned),
-        bins_(std::max<uint32_t>(std::bit_floor(channels_), kFewestBins)),
+        bins_(std::max<uint32_t>(std::bit_floor(channels_) / 2, kFewestBins)),
         indices_(Padded(channels_)),
         row_test_(bins_),
         pooled_test_(bins_),

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "service/baseline/sampling.h"
 #include "service/detect/detector.h"
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
@@ -23,7 +24,9 @@ constexpr float kMemoryRows = 4096;
 constexpr uint64_t kFewestLengths = 3;
 constexpr float kFewestRememberedLengths = 16;
 // Neighbouring windows are so alike that learning from one in this many loses little.
-constexpr uint64_t kLearnEvery = 3;
+constexpr uint32_t kYoungSampling = 3;
+constexpr uint32_t kMatureSampling = 12;
+constexpr uint64_t kMatureUpdates = 1024;
 
 // In blocks. Each time scale starts where the one below it ends.
 std::vector<uint32_t> WindowLengths(uint32_t block_rows) {
@@ -57,10 +60,11 @@ class ShiftDetector final : public Detector {
 
   float Update(const float* row) override {
     if (sums_.Add(row) > 0 || lived_ > 0) ++lived_;
+    const bool learns = learned_ && IsSampled(lived_, LearnEvery());
     float highest = 0;
     for (size_t window = 0; window < lengths_.size(); ++window) {
       const uint32_t length = lengths_[window];
-      if (learned_ && lived_ % kLearnEvery == 0 && lived_ >= length && length * block_rows_ >= 2)
+      if (learns && lived_ >= length && length * block_rows_ >= 2)
         Learn(window);
       if (learned_ && lived_ < kFewestLengths * length) continue;
       const auto excesses = sums_.SumExcesses(length, variances_[window].precisions(), cuts_);
@@ -108,13 +112,16 @@ class ShiftDetector final : public Detector {
   }
 
  private:
+  uint32_t LearnEvery() const { return lived_ < kMatureUpdates ? kYoungSampling : kMatureSampling; }
+
   void Learn(size_t window) {
     const auto length = static_cast<float>(lengths_[window]);
-    const float span = std::max<float>(length, kLearnEvery);
+    const auto every = static_cast<float>(LearnEvery());
+    const float span = std::max(length, every);
     const float memory = std::max(kMemoryRows / block_rows_, kFewestRememberedLengths * span);
     const float seen = std::min(static_cast<float>(lived_), memory) + span;
     sums_.Standardise(lengths_[window], scores_.data());
-    variances_[window].Learn(scores_.data(), kLearnEvery / seen, seen / span);
+    variances_[window].Learn(scores_.data(), every / seen, seen / span);
   }
 
   size_t channels_;

@@ -24,7 +24,7 @@ void LearnVariances(const float* scores, size_t size, float rate, float independ
     variance += Where(Present(score), All(rate) * (square - variance));
     Put(variance, shown + i);
     const Vec excess = hn::Max(variance - All(floor + error), All(0));
-    Put(All(1) / hn::MulAdd(excess, All(1 + 2 * error), All(floor)), precisions + i);
+    Put(Inverse(hn::MulAdd(excess, All(1 + 2 * error), All(floor))), precisions + i);
   }
 }
 

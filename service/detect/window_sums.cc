@@ -39,7 +39,7 @@ HWY_INLINE Vec CountAt(const WindowSums::Window& window, size_t i) {
 void StandardiseWindow(const WindowSums::Window& window, float* scores) {
   for (size_t i = 0; i < window.size; i += kStep) {
     const Vec count = CountAt(window, i);
-    Put(hn::IfThenElse(count > All(0), SumAt(window, i) / hn::Sqrt(count), All(kMissing)),
+    Put(hn::IfThenElse(count > All(0), SumAt(window, i) * InverseRoot(count), All(kMissing)),
         scores + i);
   }
 }
@@ -54,7 +54,7 @@ WindowSums::Cuts SumWindowExcesses(const WindowSums::Window& window, const float
   for (size_t i = 0; i < window.size; i += kStep) {
     const Vec sum = SumAt(window, i);
     Vec square = sum * sum * Get(precisions + i);
-    if (!complete) square /= hn::Max(CountAt(window, i), All(1));
+    if (!complete) square *= Inverse(hn::Max(CountAt(window, i), All(1)));
 #pragma GCC unroll 3
     for (size_t c = 0; c < 3; ++c) excess[c] += hn::Max(square - cut[c], All(0));
   }

@@ -19,7 +19,7 @@ ExcessTail::ExcessTail(size_t size, double expected) : surprises_(kPoints) {
   const double cut = NormalScore(expected / coordinates / 2);
   const double step = (40 + expected + 10 * std::sqrt(expected)) / kPoints;
   squared_cut_ = static_cast<float>(cut * cut);
-  step_ = static_cast<float>(step);
+  points_per_unit_ = static_cast<float>(1 / step);
 
   // The expected number of coordinates that add more than `steps`.
   const auto beyond = [&](double steps) {
@@ -43,8 +43,8 @@ ExcessTail::ExcessTail(size_t size, double expected) : surprises_(kPoints) {
 
 float ExcessTail::Surprise(float excess) const {
   // Past the table, the last segment goes on.
-  const float position = excess / step_;
-  const auto below = static_cast<size_t>(std::min<float>(position, kPoints - 2));
+  const float position = excess * points_per_unit_;
+  const auto below = static_cast<int>(std::min<float>(position, kPoints - 2));
   const float slope = surprises_[below + 1] - surprises_[below];
   return surprises_[below] + slope * (position - static_cast<float>(below));
 }

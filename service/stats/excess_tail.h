@@ -21,8 +21,8 @@ class ExcessTail {
 
  private:
   float squared_cut_;
-  float step_;
-  std::vector<float> surprises_;  // at 0, step_, 2 step_, ...
+  float points_per_unit_;
+  std::vector<float> surprises_;
 };
 
 }  // namespace lockstep

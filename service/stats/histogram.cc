@@ -50,7 +50,7 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 namespace {
 
-constexpr uint32_t kLongestRun = 48;
+constexpr uint32_t kLongestRun = 16;
 
 // exp(-evidence) overstates a Poisson tail by at least this factor wherever the tail is small.
 constexpr double kChernoffSlack = 4;

@@ -36,7 +36,7 @@ void AddPresent(const float* row, size_t size, float* sums, float* counts) {
 void TakeStandardSums(float* sums, float* counts, size_t size, float* row) {
   for (size_t i = 0; i < size; i += kStep) {
     const Vec count = Get(counts + i);
-    Put(hn::IfThenElse(count > All(0), Get(sums + i) / hn::Sqrt(count), All(kMissing)), row + i);
+    Put(hn::IfThenElse(count > All(0), Get(sums + i) * InverseRoot(count), All(kMissing)), row + i);
     Put(All(0), sums + i);
     Put(All(0), counts + i);
   }

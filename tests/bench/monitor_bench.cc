@@ -11,8 +11,8 @@ namespace lockstep {
 namespace {
 
 // More rows than any window, and more values than the caches hold.
-constexpr size_t kFewestRows = 1500;
-constexpr size_t kFewestValues = 8'000'000;
+constexpr size_t kFewestRows = 2000;
+constexpr size_t kFewestValues = 16'000'000;
 
 v1::StreamConfig Config(size_t channels) {
   v1::StreamConfig config;
@@ -36,10 +36,10 @@ double HeapBytes() {
 void Apply(benchmark::State& state) {
   const auto channels = static_cast<size_t>(state.range(0));
   const std::vector<float> values = Noise(channels);
-  // Each pass gives every channel another column, so that nothing repeats.
-  size_t pass = 0;
-  const size_t size = values.size() - channels;
-  const auto next_rows = [&] { return Rows{std::span(values).subspan(++pass % channels, size)}; };
+  // Each pass starts at another row and column, so that the stream shows no cycle.
+  std::mt19937 random(2);
+  const size_t size = values.size() / channels / 2 * channels;
+  const auto next_rows = [&] { return Rows{std::span(values).subspan(random() % size, size)}; };
   const double heap_before = HeapBytes();
   const auto bytes_per_channel = [&] {
     return (HeapBytes() - heap_before) / static_cast<double>(channels);
