@@ -77,7 +77,8 @@ HWY_INLINE Observation Observe(const ModelBlock& block, size_t lane, const Model
   seen.precision = InverseRoot(seen.variance);
   seen.limit = seen.variance * seen.precision * All(kOutlier);
   const bool ties = !hn::AllFalse(kFloat, dither > All(0));
-  seen.standard = (ties ? hn::MulAdd(dither, Noise(row.number, i), seen.error) : seen.error) * seen.precision;
+  seen.standard =
+      (ties ? hn::MulAdd(dither, Noise(row.number, i), seen.error) : seen.error) * seen.precision;
   seen.judged = hn::And(seen.present, staleness < All(kAfterGap));
   seen.learned = Where(seen.judged, Get(row.learning + i));
 
@@ -90,15 +91,18 @@ HWY_INLINE Observation Observe(const ModelBlock& block, size_t lane, const Model
 HWY_INLINE Vec NormalScoreOfRank(const RankMap<Lanes>& ranks, size_t lane, Vec standard) {
   const Mask positive = standard > All(0);
   const Vec size = hn::Abs(standard);
+  const auto slope = [&](size_t k) HWY_ATTR {
+    return hn::IfThenElse(positive, Get(&ranks.slopes_above[k][lane]),
+                          Get(&ranks.slopes_below[k][lane]));
+  };
   Vec score = All(0);
+  Vec covered = All(0);
 #pragma GCC unroll 8
   for (size_t k = 0; k < kSegments; ++k) {
-    const Mask past = size > All(kKnots[k]);
-    if (k == kRareKnot && hn::AllFalse(kFloat, past)) break;
-    const Vec slope = hn::IfThenElse(positive, Get(&ranks.slopes_above[k][lane]),
-                                     Get(&ranks.slopes_below[k][lane]));
-    score =
-        hn::MulAdd(slope, Where(past, hn::Min(size, All(kKnots[k + 1])) - All(kKnots[k])), score);
+    if (k == kRareKnot && HWY_LIKELY(hn::AllFalse(kFloat, size > covered))) break;
+    const Vec reached = hn::Min(size, All(kKnots[k + 1]));
+    score = hn::MulAdd(slope(k), reached - covered, score);
+    covered = reached;
   }
   return Get(&ranks.centre[lane]) + hn::CopySignToAbs(score, standard);
 }
@@ -204,7 +208,8 @@ HWY_INLINE void Age(ModelBlock& block, size_t lane, const Observation& seen) {
   const Mask after_gap = staleness >= All(kAfterGap);
   const Vec carry = Get(&block.forecast.carry[lane]);
   const Vec older = hn::MulAdd(Get(&block.forecast.persistence[lane]), staleness, carry);
-  Put(hn::IfThenZeroElse(seen.present, hn::IfThenElse(after_gap, staleness, older)), &block.memory.staleness[lane]);
+  Put(hn::IfThenZeroElse(seen.present, hn::IfThenElse(after_gap, staleness, older)),
+      &block.memory.staleness[lane]);
   // A wandering channel's range goes with it across a gap.
   AddTo(Where(after_gap, carry * seen.error), &block.range.mean[lane]);
 }
@@ -217,7 +222,8 @@ HWY_INLINE void StepLanes(ModelBlock& block, size_t lane, const ModelRow& row, s
   Put(NormalScoreOfRank(block.ranks, lane, seen.standard) + hidden, row.scores.residuals + i);
   Put(repeat + hidden, row.scores.repeats + i);
   StepRange(block.range, lane, seen, hidden, row.scores.errors + i, row.scores.levels + i);
-  if (row.summed[i / kLanes] != 0) AddToSums(block.sums, lane, seen, Get(&block.memory.swing[lane]));
+  if (row.summed[i / kLanes] != 0)
+    AddToSums(block.sums, lane, seen, Get(&block.memory.swing[lane]));
   Remember(block, lane, seen);
   if constexpr (kIrregular) Age(block, lane, seen);
 }

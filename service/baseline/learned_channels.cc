@@ -13,7 +13,7 @@ namespace {
 constexpr uint64_t kShortestRefit = 8;
 constexpr double kMatureRows = 2048;
 constexpr uint32_t kMatureSampling = 4;
-constexpr uint64_t kMatureRefit = 1024;
+constexpr uint64_t kMatureRefit = 2048;
 constexpr double kRowsToFitAfterCycle = 50;
 // The detectors learn from the rest of the warm-up, so residuals start early in it.
 constexpr uint64_t kLatestReady = 100;

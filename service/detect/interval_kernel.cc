@@ -32,7 +32,14 @@ HWY_INLINE Vec AddEvidence(IntervalBlock& block, size_t lane, Mask counted, Vec 
   return hn::Max(weak, strong);
 }
 
-float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts, bool learn) {
+HWY_INLINE Vec AddLearnedEvidence(IntervalBlock& block, size_t lane, Mask counted, Vec ratio) {
+  const Vec square = hn::Min(ratio, All(kLargestCountedRatio));
+  return AddEvidence(block, lane, counted, SumGain(square, kVarianceRatios[0]),
+                     SumGain(square, kVarianceRatios[1]));
+}
+
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
+                             const float* counts) {
   Vec highest = All(std::numeric_limits<float>::lowest());
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     IntervalBlock& block = blocks[i / kLanes];
@@ -40,25 +47,34 @@ float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums,
     const Vec sum = Get(sums + i);
     const Vec others = Get(counts + i) - All(1);
     const Mask several = others > All(0);
-    const Vec correlation = Get(&block.correlation[lane]);
+    const Vec correlation = Get(&usual[i / kLanes].correlation[lane]);
     const Vec inflation = hn::MulAdd(others, hn::Max(correlation, All(0)), All(1));
-    const Vec ratio = sum * sum * Inverse(hn::MulAdd(others, inflation, inflation));
+    const Vec precision = Inverse(hn::MulAdd(others, inflation, inflation));
 
-    const Vec rows = Get(&block.rows[lane]);
-    if (learn) {
-      const Vec added = Where(several, All(1));
-      const Vec error = hn::Min(ratio, All(kLargestLearnedRatio)) * inflation - hn::MulAdd(others, correlation, All(1));
-      Put(correlation + Where(several, error * Inverse(others * (rows + added))), &block.correlation[lane]);
-      Put(hn::Min(rows + added, All(kIntervalMemoryRows)), &block.rows[lane]);
-    }
-
-    const Mask counted = hn::And(several, rows >= All(kFewestIntervalRows));
     // An estimate from few rows may be too low, so it is trusted less.
-    const Vec trust = rows * Inverse(rows + All(kFewestIntervalRows));
-    const Vec square = hn::Min(ratio * trust, All(kLargestCountedRatio));
-    highest =
-        hn::Max(highest, AddEvidence(block, lane, counted, SumGain(square, kVarianceRatios[0]),
-                                     SumGain(square, kVarianceRatios[1])));
+    const Vec rows = Get(&usual[i / kLanes].rows[lane]) + Where(several, All(1));
+    const Mask counted = hn::And(several, rows > All(kFewestIntervalRows));
+    const Vec trusted = Where(counted, precision * rows * Inverse(rows + All(kFewestIntervalRows)));
+    Put(trusted, &block.precision[lane]);
+    highest = hn::Max(highest, AddLearnedEvidence(block, lane, counted, sum * sum * trusted));
+
+    const Vec error = hn::Min(sum * sum * precision, All(kLargestLearnedRatio)) * inflation -
+                      hn::MulAdd(others, correlation, All(1));
+    Put(correlation + Where(several, error * Inverse(others * rows)),
+        &usual[i / kLanes].correlation[lane]);
+    Put(hn::Min(rows, All(kIntervalMemoryRows)), &usual[i / kLanes].rows[lane]);
+  }
+  return Highest(highest);
+}
+
+float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums) {
+  const Mask every = hn::FirstN(kFloat, kStep);
+  Vec highest = All(std::numeric_limits<float>::lowest());
+  for (IntervalBlock& block : blocks) {
+    for (size_t lane = 0; lane < kLanes; lane += kStep, sums += kStep) {
+      const Vec ratio = Get(sums) * Get(sums) * Get(&block.precision[lane]);
+      highest = hn::Max(highest, AddLearnedEvidence(block, lane, every, ratio));
+    }
   }
   return Highest(highest);
 }
@@ -89,10 +105,16 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 
 HWY_EXPORT(UpdateLearnedIntervals);
+HWY_EXPORT(UpdateSteadyIntervals);
 HWY_EXPORT(UpdateStandardIntervals);
 
-float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts, bool learn) {
-  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, sums, counts, learn);
+float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums) {
+  return HWY_DYNAMIC_DISPATCH(UpdateSteadyIntervals)(blocks, sums);
+}
+
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
+                             const float* counts) {
+  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, usual, sums, counts);
 }
 
 float UpdateStandardIntervals(std::span<IntervalBlock> blocks, const float* sums,

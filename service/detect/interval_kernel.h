@@ -22,15 +22,24 @@ inline constexpr float kLargestCountedRatio = 30;
 struct IntervalBlock {
   std::array<Lanes, kVarianceRatios.size()> evidence;  // CUSUMs, which never fall below `prior`
   Lanes prior;
-  Lanes correlation;  // the usual mean correlation of the interval's channels
+  Lanes precision;  // 1 / the sum's usual variance, as far as it is trusted
+};
+
+// What those intervals have learned. It is kept apart because most rows do not touch it.
+struct UsualBlock {
+  Lanes correlation;  // the mean correlation of the interval's channels
   Lanes rows;         // that it was learned from
 };
 
 // Each adds one row's log-likelihood ratios, given every interval's sum and how many values are in
 // it, and returns the highest evidence.
 
-// Judges each interval against its usual correlation, and may learn that from this row.
-float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, const float* sums, const float* counts, bool learn);
+// Judges each interval against its usual correlation, and learns that from this row.
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
+                             const float* counts);
+
+// Judges a row that has the same counts as the last one learned from, and learns nothing.
+float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums);
 
 // Where variances are known to be 1, a common factor also draws the values closer to each other.
 // This adds that term of the GLRT, at half weight so that an event which adds variance loses

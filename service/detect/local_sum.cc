@@ -23,7 +23,7 @@ constexpr float kStandardCrossingRate = 0.075F;
 // The groups that users name get this share of the prior.
 constexpr double kGroupShare = 0.3;
 constexpr uint64_t kMatureRows = 2048;
-constexpr uint32_t kMatureSampling = 3;
+constexpr uint32_t kMatureSampling = 4;
 constexpr float kNoPrior = -1e30F;
 
 // With a learned baseline, one channel's outlier must not pass for its neighbours' correlation.
@@ -51,20 +51,25 @@ class LocalSumDetector final : public Detector {
         sums_(dyadic_.MakeSums()),
         counts_(dyadic_.MakeSums()),
         squares_(learned_ ? Floats() : dyadic_.MakeSums()),
-        blocks_(Padded(dyadic_.intervals().size()) / kLanes) {
+        blocks_(Padded(dyadic_.intervals().size()) / kLanes),
+        usual_(blocks_.size()) {
     SetPriors();
+    std::ranges::transform(dyadic_.intervals(), counts_.begin(), &Interval::size);
   }
 
   float Update(const float* row) override {
     const float limit = learned_ ? kLargestLearnedResidual : kLargestScaledValue;
     const bool complete =
         SplitMissing(row, Padded(channels_), limit, values_.data(), present_.data()) == channels_;
-    if (!complete || !counts_complete_) dyadic_.Sum(present_, counts_);
-    counts_complete_ = complete;
+    const bool same_counts = complete && was_complete_;
+    was_complete_ = complete;
+    if (!same_counts) dyadic_.Sum(present_, counts_);
     dyadic_.Sum(values_, sums_);
     if (learned_) {
-      const bool learn = ++steady_rows_ < kMatureRows || IsSampled(steady_rows_, kMatureSampling);
-      return UpdateLearnedIntervals(blocks_, sums_.data(), counts_.data(), learn) -
+      const bool learn =
+          ++steady_rows_ < kMatureRows || IsSampled(steady_rows_, kMatureSampling) || !same_counts;
+      return (learn ? UpdateLearnedIntervals(blocks_, usual_.data(), sums_.data(), counts_.data())
+                    : UpdateSteadyIntervals(blocks_, sums_.data())) -
              std::log(kLearnedCrossingRate);
     }
     Square(values_.data(), Padded(channels_));
@@ -78,7 +83,7 @@ class LocalSumDetector final : public Detector {
     for (size_t i = 1; i < dyadic_.intervals().size(); ++i) {
       if (EvidenceOf(i) > EvidenceOf(best)) best = i;
     }
-    const float correlation = blocks_[best / kLanes].correlation[best % kLanes];
+    const float correlation = usual_[best / kLanes].correlation[best % kLanes];
     Finding finding{.pattern = v1::PATTERN_TOGETHER,
                     .usual_correlation = std::max(correlation, 0.F)};
     const Interval interval = dyadic_.intervals()[best];
@@ -89,51 +94,59 @@ class LocalSumDetector final : public Detector {
   }
 
   void Forget(std::span<const uint32_t> channels) override {
-    ForEachTouched(channels,
-                   [](IntervalBlock& block, size_t lane, float /*touched*/, float /*size*/) {
-                     for (Lanes& evidence : block.evidence) evidence[lane] = block.prior[lane];
-                   });
+    CountIn(channels);
+    for (size_t i = 0; i < dyadic_.intervals().size(); ++i) {
+      if (sums_[i] == 0) continue;
+      IntervalBlock& block = blocks_[i / kLanes];
+      for (Lanes& evidence : block.evidence) evidence[i % kLanes] = block.prior[i % kLanes];
+    }
   }
 
   void Relearn(std::span<const uint32_t> channels) override {
     steady_rows_ = 0;
-    // A few channels hardly change the variance of a long interval.
-    ForEachTouched(channels, [](IntervalBlock& block, size_t lane, float touched, float size) {
-      if (touched * (touched - 1) >= size / 2) block.rows[lane] = 0;
-    });
+    CountIn(channels);
+    for (size_t i = 0; i < dyadic_.intervals().size(); ++i) {
+      // A few channels hardly change the variance of a long interval.
+      const auto size = static_cast<float>(dyadic_.intervals()[i].size());
+      if (sums_[i] * (sums_[i] - 1) >= size / 2) usual_[i / kLanes].rows[i % kLanes] = 0;
+    }
   }
 
   void Persist(Archive& archive) override {
     archive.Version("local-sum detector", 1);
-    archive(steady_rows_);
     std::vector<Interval> intervals = dyadic_.intervals();
-    std::vector<IntervalBlock> blocks = blocks_;
     archive.Resized(intervals);
-    archive.Resized(blocks);
-    archive.Require(archive.map() != nullptr ||
-                    (intervals == dyadic_.intervals() && blocks.size() == blocks_.size()));
-    if (archive.map() != nullptr) {
-      steady_rows_ = 0;
-      Inherit(MatchIntervals(intervals, dyadic_.intervals(), *archive.map()), blocks);
-    } else if (archive.restoring()) {
-      blocks_ = std::move(blocks);
+    if (archive.map() == nullptr) {
+      archive.Require(intervals == dyadic_.intervals());
+      return archive(blocks_, usual_, steady_rows_, was_complete_);
+    }
+    std::vector<IntervalBlock> blocks(Padded(intervals.size()) / kLanes);
+    std::vector<UsualBlock> usual(blocks.size());
+    archive(blocks, usual);
+    for (const IntervalMatch& match :
+         MatchIntervals(intervals, dyadic_.intervals(), *archive.map())) {
+      Inherit(match, blocks[match.from / kLanes], usual[match.from / kLanes]);
     }
   }
 
  private:
-  void Inherit(std::span<const IntervalMatch> matches, std::span<const IntervalBlock> old_blocks) {
-    for (const IntervalMatch& match : matches) {
-      const IntervalBlock& old = old_blocks[match.from / kLanes];
-      const size_t from = match.from % kLanes;
-      IntervalBlock& block = blocks_[match.to / kLanes];
-      const size_t lane = match.to % kLanes;
-      block.correlation[lane] = old.correlation[from];
-      // A near match is only a good start.
-      block.rows[lane] =
-          match.exact ? old.rows[from] : std::min(old.rows[from], kFewestIntervalRows);
-      for (size_t ratio = 0; ratio < kVarianceRatios.size(); ++ratio) {
-        block.evidence[ratio][lane] += old.evidence[ratio][from] - old.prior[from];
-      }
+  // Leaves in sums_ how many of the channels each interval holds.
+  void CountIn(std::span<const uint32_t> channels) {
+    std::ranges::fill(values_, 0.F);
+    for (const uint32_t channel : channels) values_[channel] = 1;
+    dyadic_.Sum(values_, sums_);
+  }
+
+  void Inherit(IntervalMatch match, const IntervalBlock& old, const UsualBlock& old_usual) {
+    const size_t from = match.from % kLanes;
+    const size_t to = match.to % kLanes;
+    UsualBlock& usual = usual_[match.to / kLanes];
+    usual.correlation[to] = old_usual.correlation[from];
+    // A near match is only a good start.
+    usual.rows[to] =
+        std::min(old_usual.rows[from], match.exact ? kIntervalMemoryRows : kFewestIntervalRows);
+    for (size_t ratio = 0; ratio < kVarianceRatios.size(); ++ratio) {
+      blocks_[match.to / kLanes].evidence[ratio][to] += old.evidence[ratio][from] - old.prior[from];
     }
   }
 
@@ -162,19 +175,6 @@ class LocalSumDetector final : public Detector {
     return std::max(evidence[0][interval % kLanes], evidence[1][interval % kLanes]);
   }
 
-  // Visits each interval that holds any of the channels, with how many of them, and its size.
-  template <typename Visit>
-  void ForEachTouched(std::span<const uint32_t> channels, Visit visit) {
-    std::ranges::fill(values_, 0.F);
-    for (const uint32_t channel : channels) values_[channel] = 1;
-    dyadic_.Sum(values_, sums_);
-    for (size_t i = 0; i < dyadic_.intervals().size(); ++i) {
-      if (sums_[i] == 0) continue;
-      visit(blocks_[i / kLanes], i % kLanes, sums_[i],
-            static_cast<float>(dyadic_.intervals()[i].size()));
-    }
-  }
-
   size_t channels_;
   bool learned_;
   uint64_t steady_rows_ = 0;  // since any interval had to start learning
@@ -184,8 +184,9 @@ class LocalSumDetector final : public Detector {
   Floats sums_;
   Floats counts_;
   Floats squares_;
-  bool counts_complete_ = false;  // counts_ holds the intervals' full lengths
+  bool was_complete_ = true;  // so that counts_ holds the intervals' full lengths
   std::vector<IntervalBlock> blocks_;
+  std::vector<UsualBlock> usual_;
 };
 
 }  // namespace

@@ -56,14 +56,9 @@ class PileDetector final : public Detector {
         pooled_counts_(row_counts_) {}
 
   float Update(const float* row) override {
-    const size_t present = FindBins(row, indices_.size(), bins_, indices_.data());
-    if (present > 0) {
-      std::ranges::fill(row_counts_, 0.F);
-      for (size_t i = 0; i < channels_; ++i) ++row_counts_[indices_[i]];
-      row_counts_[bins_] = 0;
-      moving_.Add(row_test_.Surprise(row_counts_, static_cast<double>(present)), learned_);
-      Pool(present);
-    }
+    // Learned residuals are seldom exact enough to pile up, so there every other row will do until
+    // something shows.
+    if (!learned_ || ++rows_ % 2 == 0 || moving_.total > 0) Test(row);
     const double tests = 2;
     return static_cast<float>(std::max(moving_.total, still_.total) -
                               std::log(kCrossingRate * tests));
@@ -94,12 +89,22 @@ class PileDetector final : public Detector {
 
   void Persist(Archive& archive) override {
     archive.Version("pile detector", 1);
-    archive(moving_, still_);
+    archive(rows_, moving_, still_);
     if (archive.map() != nullptr) return Forget({});  // the bins may have changed
     archive(still_bins_, pooled_counts_, pooled_rows_, pooled_values_);
   }
 
  private:
+  void Test(const float* row) {
+    const size_t present = FindBins(row, indices_.size(), bins_, indices_.data());
+    if (present == 0) return;
+    std::ranges::fill(row_counts_, 0.F);
+    for (size_t i = 0; i < channels_; ++i) ++row_counts_[indices_[i]];
+    row_counts_[bins_] = 0;
+    moving_.Add(row_test_.Surprise(row_counts_, static_cast<double>(present)), learned_);
+    Pool(present);
+  }
+
   void Pool(size_t present) {
     Add(pooled_counts_.data(), row_counts_.data(), bins_, pooled_counts_.data());
     pooled_values_ += static_cast<double>(present);
@@ -129,6 +134,7 @@ class PileDetector final : public Detector {
   FullestBins pooled_test_;
   Floats row_counts_;
   Floats pooled_counts_;
+  uint64_t rows_ = 0;
   uint64_t pooled_rows_ = 0;
   double pooled_values_ = 0;
   PileEvidence moving_;

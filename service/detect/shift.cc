@@ -56,6 +56,8 @@ class ShiftDetector final : public Detector {
     for (const uint32_t length : lengths_)
       tests += std::min(1.F, 2 / std::sqrt(static_cast<float>(length)));
     log_tests_ = std::log(tests * static_cast<float>(tails_.size()));
+    for (size_t cut = 0; cut < tails_.size(); ++cut)
+      ordinary_[cut] = tails_[cut].ExcessAt(log_tests_);
   }
 
   float Update(const float* row) override {
@@ -64,12 +66,12 @@ class ShiftDetector final : public Detector {
     float highest = 0;
     for (size_t window = 0; window < lengths_.size(); ++window) {
       const uint32_t length = lengths_[window];
-      if (learns && lived_ >= length && length * block_rows_ >= 2)
-        Learn(window);
+      if (learns && lived_ >= length && length * block_rows_ >= 2) Learn(window);
       if (learned_ && lived_ < kFewestLengths * length) continue;
       const auto excesses = sums_.SumExcesses(length, variances_[window].precisions(), cuts_);
       for (size_t cut = 0; cut < tails_.size(); ++cut) {
-        float surprise = tails_[cut].Surprise(excesses[cut]);
+        if (excesses[cut] <= ordinary_[cut]) continue;
+        const float surprise = tails_[cut].Surprise(excesses[cut]);
         if (surprise <= highest) continue;
         highest = surprise;
         best_window_ = window;
@@ -130,6 +132,7 @@ class ShiftDetector final : public Detector {
   std::vector<uint32_t> lengths_;
   std::vector<ExcessTail> tails_;
   WindowSums::Cuts cuts_{};
+  WindowSums::Cuts ordinary_{};  // the excesses below which the score is negative
   float log_tests_ = 0;
   uint64_t lived_ = 0;  // updates since the first residual
   WindowSums sums_;

@@ -44,22 +44,29 @@ void StandardiseWindow(const WindowSums::Window& window, float* scores) {
   }
 }
 
-WindowSums::Cuts SumWindowExcesses(const WindowSums::Window& window, const float* precisions,
-                                   const WindowSums::Cuts& cuts) {
+template <bool kComplete>
+HWY_INLINE WindowSums::Cuts Excesses(WindowSums::Window window, const float* precisions,
+                                     const WindowSums::Cuts& cuts) {
   // Where nothing is missing, the cuts are scaled up in place of dividing every square.
-  const bool complete = window.absences == nullptr;
-  const float scale = complete ? window.length : 1;
+  const float scale = kComplete ? window.length : 1;
   const Vec cut[] = {All(cuts[0] * scale), All(cuts[1] * scale), All(cuts[2] * scale)};
   Vec excess[] = {All(0), All(0), All(0)};
+#pragma GCC unroll 4
   for (size_t i = 0; i < window.size; i += kStep) {
     const Vec sum = SumAt(window, i);
     Vec square = sum * sum * Get(precisions + i);
-    if (!complete) square *= Inverse(hn::Max(CountAt(window, i), All(1)));
+    if constexpr (!kComplete) square *= Inverse(hn::Max(CountAt(window, i), All(1)));
 #pragma GCC unroll 3
     for (size_t c = 0; c < 3; ++c) excess[c] += hn::Max(square - cut[c], All(0));
   }
   const float half = 0.5F / scale;
   return {Total(excess[0]) * half, Total(excess[1]) * half, Total(excess[2]) * half};
+}
+
+WindowSums::Cuts SumWindowExcesses(const WindowSums::Window& window, const float* precisions,
+                                   const WindowSums::Cuts& cuts) {
+  return window.absences == nullptr ? Excesses<true>(window, precisions, cuts)
+                                    : Excesses<false>(window, precisions, cuts);
 }
 
 }  // namespace lockstep::HWY_NAMESPACE

@@ -49,4 +49,9 @@ float ExcessTail::Surprise(float excess) const {
   return surprises_[below] + slope * (position - static_cast<float>(below));
 }
 
+float ExcessTail::ExcessAt(float surprise) const {
+  const auto above = std::ranges::lower_bound(surprises_, surprise) - surprises_.begin();
+  return static_cast<float>(std::max<ptrdiff_t>(above - 1, 0)) / points_per_unit_;
+}
+
 }  // namespace lockstep

@@ -18,6 +18,8 @@ class ExcessTail {
 
   // -log P(sum > excess).
   float Surprise(float excess) const;
+  // The largest tabulated sum whose surprise is below this.
+  float ExcessAt(float surprise) const;
 
  private:
   float squared_cut_;

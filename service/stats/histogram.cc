@@ -17,12 +17,13 @@ namespace lockstep::HWY_NAMESPACE {
 // Abramowitz and Stegun 26.2.19, which is within 1.5e-7 and needs no exponential.
 HWY_INLINE Vec NormalCdf(Vec z) {
   const Vec x = hn::Min(hn::Abs(z), All(8));
-  Vec power = hn::MulAdd(x, All(5.383e-6F), All(4.88906e-5F));
-  power = hn::MulAdd(x, power, All(3.80036e-5F));
-  power = hn::MulAdd(x, power, All(3.2776263e-3F));
-  power = hn::MulAdd(x, power, All(2.11410061e-2F));
-  power = hn::MulAdd(x, power, All(4.9867347e-2F));
-  power = hn::MulAdd(x, power, All(1));
+  // In pairs of terms, which the processor can work on side by side.
+  const Vec square = x * x;
+  const Vec low = hn::MulAdd(x, All(4.9867347e-2F), All(1));
+  const Vec middle = hn::MulAdd(x, All(3.2776263e-3F), All(2.11410061e-2F));
+  const Vec high =
+      hn::MulAdd(square, All(5.383e-6F), hn::MulAdd(x, All(4.88906e-5F), All(3.80036e-5F)));
+  Vec power = hn::MulAdd(square * square, high, hn::MulAdd(square, middle, low));
   power *= power;
   power *= power;
   power *= power;
