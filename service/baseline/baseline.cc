@@ -16,6 +16,8 @@ constexpr size_t kRepeatHistoryRows = 16;
 constexpr double kGapSteps = 5;
 constexpr double kCounterGapSteps = 1.5;
 
+constexpr double kStructuredShare = 0.2;
+
 }  // namespace
 
 Baseline::Baseline(std::span<const v1::Transform> transforms, const v1::Settings& settings)
@@ -72,6 +74,10 @@ const RowRing& Baseline::history(View view) const {
     default:
       return residuals_;
   }
+}
+
+bool Baseline::HasStructure() const {
+  return factors() > 0 || (learned_ && learned_->channels.ShareWithMemory() > kStructuredShare);
 }
 
 Comparison Baseline::Compare(uint32_t channel, size_t rows) const {

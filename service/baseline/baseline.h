@@ -45,6 +45,12 @@ class Baseline {
   // missing, or whose channel is not ready. A view that the baseline lacks reads as kResidual.
   const RowRing& history(View view) const;
   size_t factors() const { return learned_ ? learned_->factors.count() : 0; }
+  // Whether the rows are plainly more than independent noise.
+  bool HasStructure() const;
+  // How much of a padded row of scores the common factors account for, from 0 to 1.
+  float CommonShare(const float* row) const {
+    return learned_ ? learned_->factors.CommonShare(row) : 0;
+  }
   Comparison Compare(uint32_t channel, size_t rows) const;
 
   // Learns nothing from these channels, and again from all others.

@@ -49,7 +49,7 @@ inline constexpr float kRangeShare = 0.01F;
 inline constexpr float kLargestRangeShare = 3;
 // A wandering channel has seen little of its range. Its variance is widened by this many times
 // variance / (error variance × rows), up to this multiple of it.
-inline constexpr float kWandering = 20;
+inline constexpr float kWandering = 200;
 inline constexpr float kLargestWandering = 5;
 
 template <typename T>

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "service/baseline/sampling.h"
@@ -53,6 +54,13 @@ void Factors::Step(const float* residuals, const float* learning) {
     variances_[k] += rate * (square - variances_[k]);
   }
   if (scored_ >= next_fit_ + kShortestFit) Fit();
+}
+
+float Factors::CommonShare(const float* row) const {
+  const FactorScores scores = ScoreFactors(blocks_, row);
+  const float along =
+      std::inner_product(scores.begin(), scores.begin() + count_, scores.begin(), 0.F);
+  return along > 0 ? along / std::inner_product(row, row + channels_.size(), row, 0.F) : 0;
 }
 
 void Factors::Fit() {

@@ -26,6 +26,9 @@ class Factors {
   // What they leave of each residual, standardised. Only while there are some.
   const RowRing& own() const { return own_; }
 
+  // The share of a padded row's squared length that lies along them.
+  float CommonShare(const float* row) const;
+
   void Relearn(uint32_t channel);
 
   void Persist(Archive& archive);

@@ -246,6 +246,14 @@ Comparison LearnedChannels::Compare(uint32_t channel, size_t rows) const {
           origins_[channel] + forecast / gains_[channel]};
 }
 
+double LearnedChannels::ShareWithMemory() const {
+  double count = 0;
+  for (const ModelBlock& block : blocks_) {
+    for (const float carry : block.forecast.carry) count += carry > 0 ? 1 : 0;
+  }
+  return count / static_cast<double>(channels_);
+}
+
 std::vector<Waiting> LearnedChannels::WaitingChannels() const {
   std::vector<Waiting> waiting;
   for (const auto& [channel, start] : starting_) {

@@ -52,6 +52,8 @@ class LearnedChannels {
 
   Comparison Compare(uint32_t channel, size_t rows) const;
 
+  // The share of the channels whose past helps to forecast them.
+  double ShareWithMemory() const;
   std::vector<Waiting> WaitingChannels() const;
   void Describe(v1::StreamStatus& status) const;
   void Persist(Archive& archive);

@@ -10,6 +10,8 @@ namespace {
 
 // A stream is not Gaussian if this many detectors show it; one may do so by chance.
 constexpr int kOddDetectors = 2;
+// Until there are this many rows, a stream with any structure is not trusted to be.
+constexpr uint64_t kRowsToJudgeByPeaks = 2048;
 constexpr uint64_t kJudgeEvery = 16;
 
 }  // namespace
@@ -89,14 +91,16 @@ std::vector<Crossing> DetectorBank::Update(const Baseline& baseline) {
     crossings.push_back({index, slot.spec->name, feed.view, slot.score, threshold,
                          slot.threshold.inflation(), std::move(finding)});
   }
-  if (rows_ % kJudgeEvery == 0) JudgeStream();
+  if (rows_ % kJudgeEvery == 0) JudgeStream(baseline);
   return crossings;
 }
 
-void DetectorBank::JudgeStream() {
+void DetectorBank::JudgeStream(const Baseline& baseline) {
   const auto odd = std::ranges::count_if(
       slots_, [](const Slot& slot) { return !slot.threshold.looks_gaussian(); });
-  for (Slot& slot : slots_) slot.threshold.SetWary(odd >= kOddDetectors);
+  const bool wary =
+      odd >= kOddDetectors || (rows_ < kRowsToJudgeByPeaks && baseline.HasStructure());
+  for (Slot& slot : slots_) slot.threshold.SetWary(wary);
 }
 
 void DetectorBank::Mute(uint32_t detector, std::span<const uint32_t> channels) {

@@ -67,7 +67,7 @@ class DetectorBank {
 
   size_t FeedFor(const DetectorSpec& spec);
 
-  void JudgeStream();
+  void JudgeStream(const Baseline& baseline);
   bool Rests(const Slot& slot) const;
 
   size_t channels_;

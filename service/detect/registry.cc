@@ -11,13 +11,13 @@ std::span<const DetectorSpec> DetectorSpecs() {
   using enum View;
   static constexpr DetectorSpec kSpecs[] = {
       // name, Gaussian share, fitted share, view, rows in a block
-      {"local-sum", 45, 25, kResidual, 1, MakeLocalSumDetector, kSeveralChannels},
+      {"local-sum", 45, 8, kResidual, 1, MakeLocalSumDetector, kSeveralChannels},
       {"local-sum-4", 1, 1, kResidual, 4, MakeLocalSumDetector, kSeveralChannels},
       {"local-sum-32", 1, 1, kResidual, 32, MakeLocalSumDetector, kSeveralChannels},
       {"hidden-sum", 15, 4, kOwn, 1, MakeLocalSumDetector, kFactors},
       {"pile", 3, 2, kOwn, 1, MakePileDetector},
-      {"jump", 12, 40, kError, 1, MakeShiftDetector, kNothing, Evidence::kBrief},
-      {"shift", 30, 15, kResidual, 4, MakeShiftDetector},
+      {"jump", 12, 50, kError, 1, MakeShiftDetector, kNothing, Evidence::kBrief},
+      {"shift", 30, 7, kResidual, 4, MakeShiftDetector},
       {"drift", 2, 2, kResidual, 32, MakeShiftDetector},
       {"range", 5, 6, kLevel, 4, MakeRangeDetector, kLearnedBaseline},
       {"noisy", 3, 3, kResidual, 1, MakeNoisyDetector},

@@ -18,12 +18,12 @@ constexpr float kLargestPeak = 4;
 // The generalised Pareto shape of a heavy tail, and how far past the peaks, in nats, it is
 // followed.
 constexpr double kHeavyShape = 0.25;
-constexpr double kFarthestUnseen = 6;
+constexpr double kFarthestUnseen = 8;
 
 // Events may be this many times as common as the false alarms, within these shares of the peaks.
 constexpr double kEventsPerFalseAlarm = 20;
 constexpr double kFewestEvents = 0.02;
-constexpr double kMostEvents = 0.1;
+constexpr double kMostEvents = 0.08;
 
 struct Policy {
   double fitted_share;  // of the peaks
@@ -32,7 +32,7 @@ struct Policy {
   double wary_rise;     // the least rise in a wary stream, as a share of the Gaussian threshold
 };
 constexpr Policy kBriefPolicy = {0.5, 1, 1, 0};
-constexpr Policy kLastingPolicy = {0.3, 0.5, 1.5, 0.4};
+constexpr Policy kLastingPolicy = {0.3, 0.5, 1.5, 1};
 
 }  // namespace
 

@@ -163,7 +163,8 @@ void Alarms::Steer() {
     for (const Track& track : episode.tracks()) {
       for (const Member member : track.members()) {
         muted[track.detector()].push_back(member.channel);
-        held.push_back(member.channel);
+        // The common factors come and go by themselves, and the baseline has to keep up with them.
+        if (track.sighting().scope != v1::SCOPE_COMMON) held.push_back(member.channel);
       }
     }
   }

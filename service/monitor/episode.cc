@@ -10,6 +10,8 @@ namespace {
 constexpr size_t kPastSightings = 4;
 // A sighting adds its channels to the alarm if it has this share of the strongest one's strength.
 constexpr float kTellingShare = 0.25F;
+// A channel with this score would raise an alarm by itself.
+constexpr float kClearScore = 5;
 
 // Each channel as the strongest sighting that names it has it, in the scan order.
 std::vector<SightedChannel> TellingChannels(std::span<const Sighting* const> sightings) {
@@ -43,7 +45,15 @@ void DropExcused(std::vector<SightedChannel>& channels, std::span<const Sighting
     }
   }
   if (excused.empty()) return;
+  const auto clearest = [&] {
+    float most = 0;
+    for (const SightedChannel& one : channels) most = std::max(most, std::abs(one.score));
+    return most;
+  };
+  const float needed = std::min(clearest(), kClearScore);
   std::erase_if(channels, [&](const SightedChannel& one) { return excused[one.channel]; });
+  // What is left may only have been named by chance beside the excused channels.
+  if (clearest() < needed) channels.clear();
 }
 
 }  // namespace

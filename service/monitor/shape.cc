@@ -123,9 +123,9 @@ void Shape::AddToTally(const float* row, std::span<const Member> members, Tally&
   }
 }
 
-std::vector<float> Shape::Scores(const Tally& tally, size_t channels) const {
-  std::vector<float> scores(channels);
-  for (size_t i = 0; i < channels; ++i) {
+std::vector<float> Shape::Scores(const Tally& tally) const {
+  std::vector<float> scores(tally.sums.size());
+  for (size_t i = 0; i < scores.size(); ++i) {
     if (tally.weights[i] < 1e-6F) continue;
     scores[i] = pattern_ == v1::PATTERN_PILE ? std::sqrt(2 * static_cast<float>(ExcessCountEvidence(
                                                                  tally.sums[i], tally.weights[i])))

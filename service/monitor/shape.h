@@ -38,7 +38,7 @@ class Shape {
   void AddToTally(const float* row, std::span<const Member> members, Tally& tally) const;
 
   // Each channel's part in the event so far: about N(0,1) for a channel that has none.
-  std::vector<float> Scores(const Tally& tally, size_t channels) const;
+  std::vector<float> Scores(const Tally& tally) const;
 
  private:
   float PileCentre(const float* row, std::span<const Member> members) const;

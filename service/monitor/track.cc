@@ -16,6 +16,8 @@ constexpr float kExplainedScore = 4;
 // without the common factors if it has that share there.
 constexpr float kShareInBothViews = 0.3F;
 constexpr float kShareToFollowOwn = 0.75F;
+// An event is common if the factors account for this much of its scores.
+constexpr float kCommonShare = 0.6F;
 // A mean square from the history is within its noise of 1 up to here.
 constexpr float kOrdinaryMeanSquare = 1.2F;
 
@@ -30,7 +32,7 @@ constexpr float kLevelBiasPerRow = 0.7F;
 Track::Track(size_t channels)
     : channels_(channels),
       tally_{Floats(Padded(channels)), Floats(Padded(channels))},
-      scores_(channels) {}
+      scores_(Padded(channels)) {}
 
 Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row)
     : Track(channels) {
@@ -54,11 +56,12 @@ Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline
     view_ = View::kOwn;
     sighting_.usual_correlation = 0;
   }
-  Classify(baseline, rows);
   const RowRing& history = baseline.history(view_);
   for (size_t age = std::min(rows, history.rows()); age-- > 0;) {
     shape_.AddToTally(history[age], members_, tally_);
   }
+  scores_ = shape_.Scores(tally_);
+  Classify(baseline, rows);
 }
 
 float Track::UsualSpread() const {
@@ -101,18 +104,14 @@ float Track::StrengthIn(const RowRing& history, size_t rows) const {
 }
 
 void Track::Classify(const Baseline& baseline, size_t rows) {
-  sighting_.pattern = shape_.pattern();
-  sighting_.scope = v1::SCOPE_SPECIFIC;
-  if (baseline.factors() == 0 || view_ == View::kRepeat || view_ == View::kLevel) return;
-  const bool own = view_ == View::kOwn;
-  if (own && shape_.pattern() != v1::PATTERN_SPREAD) return;
-  const float other = StrengthIn(baseline.history(own ? View::kResidual : View::kOwn), rows);
-  if (other >= kShareInBothViews * sighting_.strength) return;
-  if (own) {
-    sighting_.pattern = v1::PATTERN_BREAKAWAY;
-  } else if (members_.size() > 1) {
-    sighting_.scope = v1::SCOPE_COMMON;
-  }
+  const bool own = view_ == View::kOwn && baseline.factors() > 0;
+  const bool breakaway =
+      own && shape_.pattern() == v1::PATTERN_SPREAD &&
+      StrengthIn(baseline.history(View::kResidual), rows) < kShareInBothViews * sighting_.strength;
+  sighting_.pattern = breakaway ? v1::PATTERN_BREAKAWAY : shape_.pattern();
+  const bool common =
+      !own && members_.size() > 1 && baseline.CommonShare(scores_.data()) > kCommonShare;
+  sighting_.scope = common ? v1::SCOPE_COMMON : v1::SCOPE_SPECIFIC;
 }
 
 void Track::Step(const Baseline& baseline) {
@@ -131,13 +130,13 @@ float Track::ScoreNoise(uint64_t row) const {
 }
 
 void Track::Review(const Baseline& baseline, uint64_t row, const IsTaken& is_taken) {
-  scores_ = shape_.Scores(tally_, channels_);
+  scores_ = shape_.Scores(tally_);
   for (uint32_t channel = 0; channel < channels_; ++channel) {
     if (is_taken(channel)) scores_[channel] = 0;
   }
   const float noise = ScoreNoise(row);
   for (float& score : scores_) score /= noise;
-  const std::vector<Named> named = NameChannels(scores_, seed_);
+  const std::vector<Named> named = NameChannels(std::span(scores_).first(channels_), seed_);
   members_ = ChooseMembers(scores_, named, seed_);
   Measure(baseline, row);
   Classify(baseline, row + 1 - sighting_.onset);
