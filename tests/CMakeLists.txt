@@ -14,6 +14,9 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(stats)
+add_subdirectory(baseline)
+add_subdirectory(detect)
+add_subdirectory(monitor)
 
 find_package(benchmark REQUIRED)
 add_executable(monitor_bench bench/monitor_bench.cc)

@@ -92,6 +92,13 @@ Comparison Baseline::Compare(uint32_t channel, size_t rows) const {
   return {sum / count, 0};
 }
 
+void Baseline::Erase(std::span<const uint32_t> channels, size_t latest_rows) {
+  residuals_.Erase(channels, latest_rows);
+  if (!learned_) return;
+  for (RowRing* ring : {&learned_->factors.own(), &learned_->errors, &learned_->levels})
+    ring->Erase(channels, latest_rows);
+}
+
 void Baseline::Hold(std::vector<uint32_t> channels) {
   if (learned_) learned_->channels.Hold(std::move(channels));
 }
@@ -111,7 +118,7 @@ std::vector<Waiting> Baseline::WaitingChannels() const {
 void Baseline::Describe(v1::StreamStatus& status) const {
   status.set_unusable_values(unusable_values_);
   status.set_factors(factors());
-  if (learned_) learned_->channels.Describe(status);
+  if (learned_) learned_->channels.cycles().Describe(status);
 }
 
 void Baseline::Persist(Archive& archive) {

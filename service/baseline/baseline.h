@@ -45,6 +45,9 @@ class Baseline {
   // missing, or whose channel is not ready. A view that the baseline lacks reads as kResidual.
   const RowRing& history(View view) const;
   size_t factors() const { return learned_ ? learned_->factors.count() : 0; }
+  float strongest_factor() const { return learned_ ? learned_->factors.strongest() : 1; }
+  // Channels that follow a cycle, counted once for each.
+  size_t shapes() const { return learned_ ? learned_->channels.cycles().CountShapes() : 0; }
   // Whether the rows are plainly more than independent noise.
   bool HasStructure() const;
   // How much of a padded row of scores the common factors account for, from 0 to 1.
@@ -52,6 +55,9 @@ class Baseline {
     return learned_ ? learned_->factors.CommonShare(row) : 0;
   }
   Comparison Compare(uint32_t channel, size_t rows) const;
+
+  // Takes an event that is over out of the histories, so that it is not found in them again.
+  void Erase(std::span<const uint32_t> channels, size_t latest_rows);
 
   // Learns nothing from these channels, and again from all others.
   void Hold(std::vector<uint32_t> channels);

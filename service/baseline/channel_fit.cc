@@ -77,7 +77,9 @@ void FitMean(const Sums<double>& sums, Forecast<float>& forecast) {
   forecast.slopes = {intercept, slopes[0], slopes[1], slopes[2]};
   const double response = weights.dot(Eigen::Vector3d(1, kFastRate, kSlowRate));
   forecast.carry = static_cast<float>(std::min(response * response, 1.0));
-  const double pull = (1 - weights.sum()) * std::clamp(response, 0.0, 1.0);
+  // The pull toward the mean acts on an error only as fast as the averages take it in.
+  const double total = weights.sum();
+  const double pull = total > 0 ? (1 - total) * std::clamp(response / total, 0.0, 1.0) : 1;
   forecast.persistence = static_cast<float>(std::clamp(1 - 2 * pull, 0.0, 1.0));
 }
 

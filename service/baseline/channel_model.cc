@@ -210,8 +210,12 @@ HWY_INLINE void Age(ModelBlock& block, size_t lane, const Observation& seen) {
   const Vec older = hn::MulAdd(Get(&block.forecast.persistence[lane]), staleness, carry);
   Put(hn::IfThenZeroElse(seen.present, hn::IfThenElse(after_gap, staleness, older)),
       &block.memory.staleness[lane]);
-  // A wandering channel's range goes with it across a gap.
-  AddTo(Where(after_gap, carry * seen.error), &block.range.mean[lane]);
+  if (hn::AllFalse(kFloat, after_gap)) return;
+  // Across a gap, a channel that wanders takes its range and its centre with it.
+  const Mask wanders = Get(&block.forecast.persistence[lane]) > All(kWanderingPersistence);
+  const Vec moved = Where(hn::And(after_gap, wanders), seen.error);
+  AddTo(moved, &block.range.mean[lane]);
+  AddTo(hn::Neg(moved) * Get(&block.forecast.slopes[3][lane]), &block.forecast.slopes[0][lane]);
 }
 
 template <bool kIrregular>

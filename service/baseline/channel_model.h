@@ -35,6 +35,8 @@ inline constexpr size_t kTerms = 5;
 
 // The staleness of a channel that may be anywhere. Its next value is taken in, but not judged.
 inline constexpr float kAfterGap = 1e8F;
+// A channel with this persistence has no level of its own to return to.
+inline constexpr float kWanderingPersistence = 0.9F;
 
 // Plain scores. Ranks make a channel's usual spikes look ordinary, but they also make its largest
 // spike look like any other. Plain scores keep sizes in proportion: they are scaled by variances

@@ -17,8 +17,8 @@ constexpr float kJudgingMemory = 4;
 constexpr float kLooksPerPeriod = 8;
 
 // The share of variance that a shape must forecast to be removed, and then to stay so.
-constexpr float kExplainedToStart = 0.4F;
-constexpr float kExplainedToStay = 0.1F;
+constexpr float kExplainedToStart = 0.7F;
+constexpr float kExplainedToStay = 0.4F;
 constexpr float kSignificance = 12;
 constexpr float kOutlier = 4;
 
@@ -41,7 +41,7 @@ float* Cycle::Knot(int64_t knot) {
 }
 
 void Cycle::Step(double position, const float* values, const float* learning, float* shapes,
-                 std::vector<Switch>& switches) {
+                 const std::function<bool(uint32_t)>& is_built_on, std::vector<Switch>& switches) {
   const double place = position * static_cast<double>(knots_);
   const auto before = static_cast<int64_t>(std::floor(place));
   const auto along = static_cast<float>(place - std::floor(place));
@@ -59,7 +59,8 @@ void Cycle::Step(double position, const float* values, const float* learning, fl
     knot_ = nearest;
     for (uint32_t i = 0; i < channels_.size(); ++i) {
       const bool removed = removed_[i] != 0;
-      if (learning[i] == 0 || Forecasts(channels_[i], removed) == removed) continue;
+      if (learning[i] == 0 || Forecasts(channels_[i], removed) == removed || is_built_on(i))
+        continue;
       removed_[i] = removed ? 0 : 1;
       shaped_ = removed ? shaped_ - 1 : shaped_ + 1;
       switches.push_back({i, removed ? shape_of(i) : -shape_of(i)});
@@ -116,7 +117,8 @@ float Cycle::Learn(Channel& channel, float mean, float shape) const {
   const float limit = kOutlier * channel.typical_error;
   const float error = std::clamp(seen - shape, -limit, limit);
   channel.level += error / (kLevelMemory * knots);
-  return shape + error / std::min(1.5F + channel.judged / knots, kShapeMemory);
+  // The first periods were seen against a poor level, so later ones weigh more.
+  return shape + error / std::min(1.5F + channel.judged / knots / 2, kShapeMemory);
 }
 
 bool Cycle::Forecasts(const Channel& channel, bool already) const {

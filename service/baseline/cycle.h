@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <functional>
 #include <vector>
 
 #include "service/baseline/archive.h"
@@ -26,10 +26,12 @@ class Cycle {
   Cycle(size_t channels, size_t knots);
 
   // `position` counts periods. Takes what `shapes` leaves of `values`, and adds its own part to
-  // `shapes`. A channel whose `learning` is 0 is not learned from.
+  // `shapes`. A channel whose `learning` is 0 is not learned from. One for which another cycle has
+  // been built on this one stays as it is, removed or not.
   void Step(double position, const float* values, const float* learning, float* shapes,
-            std::vector<Switch>& switches);
+            const std::function<bool(uint32_t)>& is_built_on, std::vector<Switch>& switches);
 
+  bool removes(size_t channel) const { return removed_[channel] != 0; }
   size_t channels_with_shape() const { return shaped_; }
 
   void MoveLevel(size_t channel, float change) { channels_[channel].level += change; }

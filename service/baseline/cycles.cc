@@ -10,10 +10,8 @@ namespace {
 
 constexpr double kDay = 24 * 60 * 60;
 constexpr double kWeek = 7 * kDay;
-constexpr size_t kDayKnots = 96;
 // A short period has a knot for each row. In a longer one, knots average out some noise.
-constexpr double kShortPeriodRows = 64;
-constexpr double kRowsPerKnot = 3;
+constexpr size_t kDayKnots = 96;
 constexpr double kFewestRowsPerPeriod = 1.9;
 constexpr uint64_t kRowsToJudgeStep = 8;
 // Periods that differ by less than this share are the same one.
@@ -36,10 +34,21 @@ const float* Cycles::Step(std::optional<int64_t> time, const float* values, cons
   const double seconds = time ? LocalSeconds(*time) : 0;
   if (time && rows_ <= kRowsToJudgeStep) StartTimedCycles(seconds);
   if (!cycles_.empty()) std::ranges::fill(shapes_, 0.F);
-  for (Timed& timed : cycles_) {
+  for (size_t index = 0; index < cycles_.size(); ++index) {
+    Timed& timed = cycles_[index];
+    const auto is_built_on = [this, index](uint32_t channel) {
+      return std::ranges::any_of(std::span(cycles_).subspan(index + 1),
+                                 [&](const Timed& later) { return later.cycle.removes(channel); });
+    };
+    const size_t known = switches.size();
     const double now = timed.clock == Clock::kRows ? static_cast<double>(rows_) : seconds;
     timed.cycle.Step((now - timed.start) / timed.period, values, learning, shapes_.data(),
-                     switches);
+                     is_built_on, switches);
+    // Later cycles learn from what this one leaves, which has just changed.
+    for (const Cycle::Switch& change : std::span(switches).subspan(known)) {
+      for (Timed& later : std::span(cycles_).subspan(index + 1))
+        later.cycle.Restart(change.channel);
+    }
   }
   ++rows_;
   return shapes_.data();
@@ -73,11 +82,8 @@ void Cycles::Add(Clock clock, double period, double step, double start, size_t m
     return timed.clock == clock && timed.period == period;
   };
   if (rows < kFewestRowsPerPeriod || std::ranges::any_of(cycles_, same)) return;
-  const double knots =
-      rows <= kShortPeriodRows ? rows : std::max(rows / kRowsPerKnot, kShortPeriodRows / 2);
-  cycles_.push_back(
-      {clock, period, start,
-       Cycle(channels_, std::min<size_t>(std::llround(std::min(knots, 1e6)), most_knots))});
+  const size_t knots = rows < Cycle::kMostKnots + 0.5 ? std::llround(rows) : most_knots;
+  cycles_.push_back({clock, period, start, Cycle(channels_, knots)});
 }
 
 void Cycles::Watch(const float* levels) {
@@ -88,14 +94,14 @@ void Cycles::Watch(const float* levels) {
 
 void Cycles::Adopt(double rows) {
   // Periods in rows are usually whole, and an estimate would let the phase slip.
-  if (std::abs(rows - std::round(rows)) < rows * 2e-3) rows = std::round(rows);
+  if (std::abs(rows - std::round(rows)) < std::max(rows * 2e-3, 0.1)) rows = std::round(rows);
   for (Timed& timed : cycles_) {
     const double known = timed.clock == Clock::kRows ? timed.period : timed.period / step_seconds_;
     if (std::abs(rows - known) < kSamePeriod * known) {
       if (timed.clock != Clock::kRows) return;
       // A longer look gives a finer period. The phase carries on from where it is.
       const auto now = static_cast<double>(rows_);
-      timed.start = now - (now - timed.start) * rows / known;
+      timed.start = std::round(now - (now - timed.start) * rows / known);
       timed.period = rows;
       return;
     }
@@ -106,6 +112,12 @@ void Cycles::Adopt(double rows) {
     cycles_.erase(found);
   }
   Add(Clock::kRows, rows, 1, static_cast<double>(rows_), kDayKnots);
+}
+
+size_t Cycles::CountShapes() const {
+  size_t shapes = 0;
+  for (const Timed& timed : cycles_) shapes += timed.cycle.channels_with_shape();
+  return shapes;
 }
 
 void Cycles::Describe(v1::StreamStatus& status) const {

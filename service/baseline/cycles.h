@@ -23,6 +23,8 @@ class Cycles {
   const float* Step(std::optional<int64_t> time, const float* values, const float* learning,
                     std::vector<Cycle::Switch>& switches);
 
+  const Floats& shapes() const { return shapes_; }
+
   // Takes the row's standardised levels, to look for a period in them.
   void Watch(const float* levels);
 
@@ -31,6 +33,8 @@ class Cycles {
     for (Timed& timed : cycles_) change(timed.cycle);
   }
 
+  // Channels that follow a cycle, counted once for each.
+  size_t CountShapes() const;
   void Describe(v1::StreamStatus& status) const;
   void Persist(Archive& archive);
 

@@ -54,11 +54,17 @@ void RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float*
       left = hn::NegMulAdd(Get(&block.axes[k][lane]), removed[k], left);
       AddTo(tamed * score[k], &block.products[k][lane]);
     }
-    const Vec variance = hn::Max(Get(&block.own_variance[lane]), All(kLeastOwnVariance));
+    const Vec recent = Get(&block.recent_variance[lane]);
+    const Vec usual = Get(&block.usual_variance[lane]);
+    const Vec variance =
+        hn::Max(hn::Min(recent, usual * All(kLargestRecentRatio)), All(kLeastOwnVariance));
     Put(left * InverseRoot(variance), own + i);
     const Vec square = hn::Min(left * left, variance * All(kOutlier * kOutlier));
-    Put(variance + Where(learned, (square - variance) * All(kOwnVarianceRate)),
-        &block.own_variance[lane]);
+    Put(recent + Where(learned, (square - recent) * All(kRecentVarianceRate)),
+        &block.recent_variance[lane]);
+    const Vec rate =
+        hn::IfThenElse(recent > usual, All(kUsualVarianceRise), All(kUsualVarianceFall));
+    Put(usual + Where(learned, (recent - usual) * rate), &block.usual_variance[lane]);
     AddTo(Where(learned, All(1)), &block.rows[lane]);
   }
 }

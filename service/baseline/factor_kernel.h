@@ -12,7 +12,12 @@ namespace lockstep {
 inline constexpr size_t kMostFactors = 4;
 using FactorScores = std::array<float, kMostFactors>;
 
-inline constexpr float kOwnVarianceRate = 0.04F;
+// What the factors leave is scaled by its recent variance, but only up to a multiple of its usual
+// one, so that a channel which breaks away stays conspicuous.
+inline constexpr float kRecentVarianceRate = 0.04F;
+inline constexpr float kUsualVarianceFall = 0.01F;
+inline constexpr float kUsualVarianceRise = 0.0005F;
+inline constexpr float kLargestRecentRatio = 2.5F;
 // A channel that is a copy of another must not have its rounding errors watched.
 inline constexpr float kLeastOwnVariance = 0.05F;
 // Less of an axis than this says too little about its factor to be scaled up.
@@ -22,7 +27,8 @@ inline constexpr float kLargestRowSquare = 5;
 
 struct FactorBlock {
   std::array<Lanes, kMostFactors> axes;  // orthonormal over all the blocks
-  Lanes own_variance;                    // of what the factors leave
+  Lanes recent_variance;                 // of what the factors leave
+  Lanes usual_variance;
   // Sums since the last fit.
   std::array<Lanes, kMostFactors> products;  // residual × factor score
   Lanes rows;

@@ -36,7 +36,10 @@ Factors::Factors(size_t channels, size_t history_rows)
     for (float& covariance : channel.covariances) covariance = signs() % 2 == 0 ? 1 : -1;
     channel.covariances[0] = 1;
   }
-  for (FactorBlock& block : blocks_) block.own_variance.fill(1);
+  for (FactorBlock& block : blocks_) {
+    block.recent_variance.fill(1);
+    block.usual_variance.fill(1);
+  }
   variances_.fill(1);
   FitAxes();
 }
@@ -113,6 +116,7 @@ void Factors::CountRealFactors() {
 
 void Factors::Relearn(uint32_t channel) {
   channels_[channel].rows = std::min(channels_[channel].rows, kRelearnedRows);
+  blocks_[channel / kLanes].usual_variance[channel % kLanes] = 1;
   next_fit_ = std::min(next_fit_, scored_);
 }
 

@@ -21,6 +21,7 @@ constexpr uint64_t kLatestReady = 100;
 constexpr double kFewestRowsToFit = 12;
 // A channel that has repeated itself for this much longer than usual starts again as a constant.
 constexpr double kStoppedRun = 32;
+constexpr float kLastingRows = 32;
 // A new normal counts for at least this many rows, however early it is accepted.
 constexpr float kLeastAdoptedRows = 16;
 // How far, in standard deviations, a channel may wander before its origin follows it.
@@ -63,8 +64,15 @@ size_t LearnedChannels::Step(std::optional<int64_t> time, const double* values,
   const uint8_t* summed = IsSampled(rows_, kMatureSampling) ? every_block_.data() : young_.data();
   StepModels(blocks_, {number, scaled, cycles, learning(), summed, forecasts, scores});
   cycles_.Watch(scores.levels);
-  for (const uint32_t i : held_channels_)
+  for (const uint32_t i : held_channels_) {
     held_rows_[i].Add(scaled[i] - cycles[i], scaled[i] - forecasts[i]);
+    // A spike belongs to a channel's tail, but the first rows of a lasting fault do not.
+    if (held_rows_[i].rows == kLastingRows) SetLane(blocks_[i / kLanes].sums, i % kLanes, {});
+  }
+  if (cycles_.CountShapes() > 0) {
+    for (float* row : {scaled, forecasts})
+      std::transform(row, row + channels_, cycles, row, std::minus());
+  }
   if (++rows_ % kShortestRefit == 0) RefitDueBlocks();
   return unusable;
 }
@@ -126,7 +134,7 @@ void LearnedChannels::RefitDueBlocks() {
     double youngest = kMatureRows;
     for (size_t i = block * kLanes; i < std::min(channels_, (block + 1) * kLanes); ++i) {
       if (std::isnan(gains_[i])) continue;
-      Absorb(i);
+      if (learning_[i] != 0) Absorb(i);
       Refit(i);
       youngest = std::clamp(experience_[i].age, 0.0, youngest);
     }
@@ -243,7 +251,8 @@ Comparison LearnedChannels::Compare(uint32_t channel, size_t rows) const {
     forecast = forecasts_[age][channel];
   }
   return {origins_[channel] + sum / count / gains_[channel],
-          origins_[channel] + forecast / gains_[channel]};
+          origins_[channel] + forecast / gains_[channel],
+          cycles_.shapes()[channel] / gains_[channel]};
 }
 
 double LearnedChannels::ShareWithMemory() const {
@@ -271,8 +280,6 @@ std::vector<Waiting> LearnedChannels::WaitingChannels() const {
   std::ranges::sort(waiting, {}, &Waiting::channel);
   return waiting;
 }
-
-void LearnedChannels::Describe(v1::StreamStatus& status) const { cycles_.Describe(status); }
 
 void LearnedChannels::Persist(Archive& archive) {
   archive.Version("learned baseline", 1);

@@ -15,10 +15,12 @@
 
 namespace lockstep {
 
-// A channel's mean over its latest rows, and what was forecast for the first of them.
+// A channel's mean over its latest rows, and what was forecast for the first of them, both
+// without its cycles.
 struct Comparison {
   double observed = 0;
   double expected = 0;
+  double cycles = 0;  // their latest value, which is to be added to both
 };
 
 // A channel that gives no scores yet.
@@ -55,7 +57,7 @@ class LearnedChannels {
   // The share of the channels whose past helps to forecast them.
   double ShareWithMemory() const;
   std::vector<Waiting> WaitingChannels() const;
-  void Describe(v1::StreamStatus& status) const;
+  const Cycles& cycles() const { return cycles_; }
   void Persist(Archive& archive);
 
  private:

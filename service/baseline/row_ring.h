@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 
 #include "service/baseline/archive.h"
 #include "service/stats/lanes.h"
@@ -29,6 +30,12 @@ class RowRing {
 
   void Fill(size_t channel, float value) {
     for (size_t i = channel; i < values_.size(); i += width_) values_[i] = value;
+  }
+
+  void Erase(std::span<const uint32_t> channels, size_t latest_rows) {
+    for (size_t age = 0; age < std::min(latest_rows, rows_); ++age) {
+      for (const uint32_t channel : channels) (*this)[age][channel] = kMissing;
+    }
   }
 
   void Clear() { std::ranges::fill(values_, kMissing); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "service/stats/row_kernels.h"
 
@@ -100,7 +101,19 @@ void DetectorBank::JudgeStream(const Baseline& baseline) {
       slots_, [](const Slot& slot) { return !slot.threshold.looks_gaussian(); });
   const bool wary =
       odd >= kOddDetectors || (rows_ < kRowsToJudgeByPeaks && baseline.HasStructure());
-  for (Slot& slot : slots_) slot.threshold.SetWary(wary);
+  for (Slot& slot : slots_) {
+    slot.threshold.SetWary(wary);
+    const float factor = slot.spec->view == View::kOwn ? 1 : baseline.strongest_factor();
+    slot.threshold.SetLeast(slot.detector->ScoreWithFactor(slot.threshold.gaussian(), factor));
+  }
+
+  // What the detectors learned before a cycle was taken out no longer describes their input.
+  if (baseline.shapes() < shapes_ + std::max<size_t>(channels_ / 2, 1)) return;
+  shapes_ = baseline.shapes();
+  for (Slot& slot : slots_) {
+    slot.detector->Renew();
+    slot.threshold.Renew();
+  }
 }
 
 void DetectorBank::Mute(uint32_t detector, std::span<const uint32_t> channels) {
@@ -123,6 +136,12 @@ void DetectorBank::Forget(std::span<const uint32_t> channels) {
   }
 }
 
+void DetectorBank::ForgetAll() {
+  std::vector<uint32_t> all(channels_);
+  std::iota(all.begin(), all.end(), 0);
+  Forget(all);
+}
+
 void DetectorBank::Relearn(std::span<const uint32_t> channels) {
   for (Slot& slot : slots_) slot.detector->Relearn(channels);
 }
@@ -139,7 +158,7 @@ void DetectorBank::Describe(v1::StreamStatus& status) const {
 
 void DetectorBank::Persist(Archive& archive) {
   archive.Version("detectors", 1);
-  archive(rows_, every_, has_factors_);
+  archive(rows_, every_, shapes_, has_factors_);
   for (Feed& feed : feeds_) {
     if (feed.block_rows == 1) continue;
     archive.PerChannel(feed.sums);

@@ -39,6 +39,7 @@ class DetectorBank {
   // Hides exactly these channels from one detector, which frees it to find other events.
   void Mute(uint32_t detector, std::span<const uint32_t> channels);
   void Forget(std::span<const uint32_t> channels);
+  void ForgetAll();
   void Relearn(std::span<const uint32_t> channels);
 
   void Describe(v1::StreamStatus& status) const;
@@ -73,6 +74,7 @@ class DetectorBank {
   size_t channels_;
   size_t width_;
   double every_ = 0;
+  size_t shapes_ = 0;
   bool has_factors_ = false;
   uint64_t rows_ = 0;
   std::vector<Feed> feeds_;

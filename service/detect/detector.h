@@ -55,6 +55,10 @@ class Detector {
   // passes a score s at most once in e^s rows.
   virtual float Update(const float* row) = 0;
 
+  // The score that is as rare as `gaussian` when Gaussian rows have a common factor whose scores
+  // have this variance.
+  virtual float ScoreWithFactor(float gaussian, float /*variance*/) const { return gaussian; }
+
   // What is behind the last score. `row` is the last row again.
   virtual Finding Locate(const float* row) const = 0;
 
@@ -63,6 +67,9 @@ class Detector {
 
   // Drops what was learned about them.
   virtual void Relearn(std::span<const uint32_t> /*channels*/) {}
+
+  // Lets all that was learned count for little, because the input has changed its nature.
+  virtual void Renew() {}
 
   virtual void Persist(Archive& archive) = 0;
 };

@@ -112,6 +112,13 @@ class LocalSumDetector final : public Detector {
     }
   }
 
+  void Renew() override {
+    steady_rows_ = 0;
+    for (UsualBlock& block : usual_) {
+      for (float& rows : block.rows) rows = std::min(rows, kFewestIntervalRows);
+    }
+  }
+
   void Persist(Archive& archive) override {
     archive.Version("local-sum detector", 1);
     std::vector<Interval> intervals = dyadic_.intervals();

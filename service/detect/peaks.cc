@@ -12,6 +12,7 @@ namespace {
 constexpr uint32_t kShortestStretch = 32;
 constexpr uint32_t kFewestScoresPerPeak = 4;
 constexpr size_t kPeaks = 256;
+constexpr size_t kEnoughNewPeaks = 12;
 constexpr size_t kFewestFitted = 6;
 
 // This many peaks in alarms are events, and say nothing against a Gaussian tail.
@@ -29,10 +30,22 @@ bool Peaks::Add(float score, bool in_alarm) {
   next_.score = std::max(next_.score, score);
   next_.in_alarm |= in_alarm ? 1 : 0;
   if (++scores_ % scores_per_peak_ != 0) return false;
-  const uint64_t count = scores_ / scores_per_peak_;
-  if (peaks_.size() < kPeaks) peaks_.emplace_back();
-  peaks_[(count - 1) % peaks_.size()] = std::exchange(next_, {});
-  return count % (1 + peaks_.size() / 16) == 0;
+  // Evidence builds up before an alarm opens, so a peak waits to see what follows it.
+  const bool waited = std::exchange(is_waiting_, peaks_.size() >= kFewestFitted);
+  waiting_.in_alarm |= next_.in_alarm;
+  if (waited) peaks_.push_back(waiting_);
+  waiting_ = std::exchange(next_, {});
+  if (!is_waiting_) peaks_.push_back(waiting_);
+  const bool replaced = obsolete_ > 0 && peaks_.size() >= obsolete_ + kEnoughNewPeaks;
+  const size_t dropped = replaced ? obsolete_ : peaks_.size() - std::min(peaks_.size(), kPeaks);
+  peaks_.erase(peaks_.begin(), peaks_.begin() + static_cast<ptrdiff_t>(dropped));
+  obsolete_ -= std::min<uint64_t>(obsolete_, dropped);
+  return replaced || scores_ / scores_per_peak_ % (1 + peaks_.size() / 16) == 0;
+}
+
+double Peaks::AlarmShare() const {
+  return static_cast<double>(std::ranges::count(peaks_, 1, &Peak::in_alarm)) /
+         static_cast<double>(peaks_.size());
 }
 
 bool Peaks::LookGaussian() const {
@@ -55,13 +68,13 @@ bool Peaks::LookGaussian() const {
 std::vector<float> Peaks::Separated() const {
   std::vector<float> all;
   std::vector<float> ordinary;
-  float before = peaks_.back().score;
+  float before = peaks_.front().score;
   for (size_t i = 0; i < peaks_.size(); ++i) {
-    const Peak& next = peaks_[i + 1 < peaks_.size() ? i + 1 : 0];
+    const Peak& next = peaks_[std::min(i + 1, peaks_.size() - 1)];
     const float score = peaks_[i].score;
     const float shoulder = score < std::max(before, next.score) ? std::min(before, next.score) : 0;
     all.push_back(std::max(score - shoulder / 2, 0.F));
-    if (peaks_[i].in_alarm == 0 && next.in_alarm == 0) ordinary.push_back(all.back());
+    if (peaks_[i].in_alarm == 0) ordinary.push_back(all.back());
     before = score;
   }
   const double event_rows = static_cast<double>(all.size() - ordinary.size()) * stretch_rows();
@@ -86,7 +99,7 @@ Tail Peaks::Fit(double share, double event_share) const {
 
 void Peaks::Persist(Archive& archive) {
   archive.Version("peaks", 1);
-  archive(scores_, next_);
+  archive(scores_, next_, waiting_, is_waiting_, obsolete_);
   archive.Resized(peaks_);
 }
 

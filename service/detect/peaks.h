@@ -26,6 +26,12 @@ class Peaks {
   // Returns whether enough has changed to be worth a new fit.
   bool Add(float score, bool in_alarm);
 
+  // The peaks so far are dropped as soon as there are enough new ones.
+  void Renew() { obsolete_ = peaks_.size(); }
+
+  // The share of the peaks that were in alarms.
+  double AlarmShare() const;
+
   // Whether the peaks are as rare as a Gaussian score's, but for a few that were in alarms.
   bool LookGaussian() const;
 
@@ -47,7 +53,10 @@ class Peaks {
   uint32_t scores_per_peak_;
   uint64_t scores_ = 0;
   Peak next_;
-  std::vector<Peak> peaks_;  // a ring, once it is full
+  Peak waiting_;
+  bool is_waiting_ = false;
+  std::vector<Peak> peaks_;  // oldest first
+  uint64_t obsolete_ = 0;
 };
 
 }  // namespace lockstep

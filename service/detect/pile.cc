@@ -100,7 +100,8 @@ class PileDetector final : public Detector {
     if (present == 0) return;
     std::ranges::fill(row_counts_, 0.F);
     for (size_t i = 0; i < channels_; ++i) ++row_counts_[indices_[i]];
-    row_counts_[bins_] = 0;
+    // The outermost bins are endless, so values in them need not be close at all.
+    row_counts_[0] = row_counts_[bins_ - 1] = row_counts_[bins_] = 0;
     moving_.Add(row_test_.Surprise(row_counts_, static_cast<double>(present)), learned_);
     Pool(present);
   }

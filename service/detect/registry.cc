@@ -18,6 +18,7 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"pile", 3, 2, kOwn, 1, MakePileDetector},
       {"jump", 12, 50, kError, 1, MakeShiftDetector, kNothing, Evidence::kBrief},
       {"shift", 30, 7, kResidual, 4, MakeShiftDetector},
+      {"hidden-shift", 10, 2, kOwn, 4, MakeShiftDetector, kFactors},
       {"drift", 2, 2, kResidual, 32, MakeShiftDetector},
       {"range", 5, 6, kLevel, 4, MakeRangeDetector, kLearnedBaseline},
       {"noisy", 3, 3, kResidual, 1, MakeNoisyDetector},

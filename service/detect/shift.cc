@@ -81,6 +81,11 @@ class ShiftDetector final : public Detector {
     return highest - log_tests_;
   }
 
+  // A large factor score takes all channels past the lowest cut at once.
+  float ScoreWithFactor(float gaussian, float variance) const override {
+    return variance * gaussian - static_cast<float>(channels_) * tails_.back().squared_cut() / 2;
+  }
+
   Finding Locate(const float* /*row*/) const override {
     Floats scores(Padded(channels_));
     sums_.Standardise(lengths_[best_window_], scores.data());
@@ -107,6 +112,8 @@ class ShiftDetector final : public Detector {
   void Forget(std::span<const uint32_t> channels) override {
     for (const uint32_t channel : channels) sums_.Forget(channel);
   }
+
+  void Renew() override { lived_ = std::min(lived_, kFewestLengths * lengths_.back()); }
 
   void Persist(Archive& archive) override {
     archive.Version("shift detector", 1);

@@ -25,6 +25,8 @@ constexpr double kEventsPerFalseAlarm = 20;
 constexpr double kFewestEvents = 0.02;
 constexpr double kMostEvents = 0.08;
 
+constexpr double kFewAlarms = 0.1;
+
 struct Policy {
   double fitted_share;  // of the peaks
   double trust;         // how much of the way out to the highest peak the exponential fit holds
@@ -32,16 +34,16 @@ struct Policy {
   double wary_rise;     // the least rise in a wary stream, as a share of the Gaussian threshold
 };
 constexpr Policy kBriefPolicy = {0.5, 1, 1, 0};
-constexpr Policy kLastingPolicy = {0.3, 0.5, 1.5, 1};
+constexpr Policy kLastingPolicy = {0.3, 0.25, 1.5, 1};
 
 }  // namespace
 
 Threshold::Threshold(uint32_t block_rows, Evidence evidence, bool fitted)
     : has_blocks_(block_rows > 1), evidence_(evidence), fitted_(fitted), peaks_(block_rows) {}
 
-float Threshold::inflation() const {
-  return value_ / static_cast<float>(std::log(gaussian_every_));
-}
+float Threshold::gaussian() const { return static_cast<float>(std::log(gaussian_every_)); }
+
+float Threshold::inflation() const { return value() / gaussian(); }
 
 void Threshold::SetEvery(double gaussian_rows, double fitted_rows) {
   gaussian_every_ = gaussian_rows;
@@ -54,7 +56,7 @@ void Threshold::SetWary(bool wary) {
 }
 
 void Threshold::Observe(float score, bool in_alarm) {
-  if (fitted_ && peaks_.Add(std::min(score, kLargestPeak * value_), in_alarm)) Refit();
+  if (fitted_ && peaks_.Add(std::min(score, kLargestPeak * value()), in_alarm)) Refit();
 }
 
 void Threshold::Refit() {
@@ -74,7 +76,9 @@ double Threshold::FittedRise(double gaussian) const {
   const Policy& policy = brief ? kBriefPolicy : kLastingPolicy;
   const double allowed = peaks_.stretch_rows() / fitted_every_;  // as a share of the peaks
   const double events =
-      brief ? std::clamp(kEventsPerFalseAlarm * allowed, kFewestEvents, kMostEvents) : 0;
+      brief ? std::clamp(std::max(kEventsPerFalseAlarm * allowed, peaks_.AlarmShare()),
+                         kFewestEvents, kMostEvents)
+            : 0;
   const Tail tail = peaks_.Fit(policy.fitted_share, events);
 
   const double rarity = std::log(tail.share / allowed);
@@ -85,12 +89,15 @@ double Threshold::FittedRise(double gaussian) const {
   // A rise that is within the fit's own error is no reason to leave the Gaussian threshold.
   const double rise = Garrote(tail.base + tail.scale * rarity + margin - gaussian,
                               2 * rarity * rarity / tail.peaks);
-  return std::max(rise, wary_ ? policy.wary_rise * gaussian : 0);
+  // A fit would take this score's few events for its tail.
+  const bool only_events =
+      !brief && looks_gaussian_ && peaks_.AlarmShare() > 0 && peaks_.AlarmShare() < kFewAlarms;
+  return std::max(only_events ? 0 : rise, wary_ ? policy.wary_rise * gaussian : 0);
 }
 
 void Threshold::Persist(Archive& archive) {
   archive.Version("threshold", 1);
-  archive(peaks_, gaussian_every_, fitted_every_, looks_gaussian_, wary_, value_);
+  archive(peaks_, gaussian_every_, fitted_every_, looks_gaussian_, wary_, value_, least_);
 }
 
 }  // namespace lockstep

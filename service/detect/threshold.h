@@ -1,6 +1,7 @@
 // A detector's threshold: the Gaussian one, raised to the tail that its score really shows.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "service/baseline/archive.h"
@@ -25,8 +26,9 @@ class Threshold {
   Threshold(uint32_t block_rows, Evidence evidence, bool fitted);
 
   // Infinite while a detector with long blocks has too few peaks to be judged.
-  float value() const { return value_; }
-  // How many times the Gaussian threshold that is.
+  float value() const { return std::max(value_, least_); }
+  float gaussian() const;
+  // How many times the Gaussian threshold the value is.
   float inflation() const;
   bool looks_gaussian() const { return looks_gaussian_; }
 
@@ -34,7 +36,9 @@ class Threshold {
   void SetEvery(double gaussian_rows, double fitted_rows);
   // In a stream that is known not to be Gaussian, a score that looks so is not believed.
   void SetWary(bool wary);
+  void SetLeast(float least) { least_ = least; }
   void Observe(float score, bool in_alarm);
+  void Renew() { peaks_.Renew(); }
 
   void Persist(Archive& archive);
 
@@ -51,6 +55,7 @@ class Threshold {
   bool looks_gaussian_ = true;
   bool wary_ = false;
   float value_ = 0;
+  float least_ = 0;
 };
 
 }  // namespace lockstep

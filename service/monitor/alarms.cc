@@ -132,8 +132,18 @@ void Alarms::FollowConfig(Events& events) {
 
 void Alarms::Close(Episode& episode, v1::CloseReason reason, Events& events) {
   const std::vector<uint32_t> channels = episode.Channels();
-  // Slower detectors still hold evidence of this event, and must not raise it again.
-  detectors_.Forget(channels);
+  // Slower detectors and other alarms still hold evidence of this event, and must not take it up.
+  // A wide event has touched more channels than it names.
+  if (channels.size() > std::max<size_t>(this->channels() / 10, 2)) {
+    detectors_.ForgetAll();
+  } else {
+    detectors_.Forget(channels);
+  }
+  baseline_.Erase(channels, row() + 1 - episode.alarm().onset_row());
+  for (Episode& other : episodes_) {
+    if (&other == &episode) continue;
+    for (Track& track : other.tracks()) track.Disregard(channels);
+  }
   if (reason == v1::CLOSE_REASON_LASTED || reason == v1::CLOSE_REASON_ACCEPTED) {
     baseline_.Relearn(channels);
     detectors_.Relearn(channels);

@@ -153,8 +153,8 @@ bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
     named.set_name(order.ChannelAt(config, one.channel).name());
     named.set_weight(one.weight);
     named.set_score(one.score);
-    named.set_observed(one.values.observed);
-    named.set_expected(one.values.expected);
+    named.set_observed(one.values.observed + one.values.cycles);
+    named.set_expected(one.values.expected + one.values.cycles);
   }
 
   const uint64_t row = timeline.rows() - 1;

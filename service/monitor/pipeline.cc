@@ -13,8 +13,10 @@ namespace {
 
 constexpr double kDefaultFalseAlarmRows = 10'000;
 constexpr double kDefaultFalseAlarmSeconds = 24 * 60 * 60;
-constexpr double kDefaultRelearnRows = 300;
-constexpr double kDefaultRelearnSeconds = 60 * 60;
+constexpr double kDefaultRelearnRows = 200;
+constexpr double kShortestRelearnSeconds = 60 * 60;
+constexpr double kLongestRelearnSeconds = 90 * 24 * 60 * 60;
+constexpr double kFewestRelearnRows = 50;
 // The thresholds follow the spacing of rows when it has changed by this share.
 constexpr double kPaceTolerance = 0.02;
 constexpr int kMostWaitingListed = 100;
@@ -111,17 +113,18 @@ void Pipeline::Step(std::optional<int64_t> time, Alarms::Events& events) {
 
 // Turns the settings that are spans into rows.
 void Pipeline::FollowPace() {
-  const auto rows_in = [&](const v1::Span& span, double default_rows, double default_seconds) {
-    return timeline_.RowsIn(span).value_or(
-        std::max(default_rows, timeline_.RowsIn(default_seconds).value_or(0)));
-  };
   const v1::Settings& settings = config_.settings();
-  relearn_rows_ =
-      learned() ? rows_in(settings.relearn_after(), kDefaultRelearnRows, kDefaultRelearnSeconds)
-                : std::numeric_limits<double>::infinity();
+  const auto rows_in = [&](double seconds) { return timeline_.RowsIn(seconds).value_or(0); };
+  double relearn = std::max(kDefaultRelearnRows, rows_in(kShortestRelearnSeconds));
+  if (const auto longest = timeline_.RowsIn(kLongestRelearnSeconds)) {
+    relearn = std::min(relearn, std::max(*longest, kFewestRelearnRows));
+  }
+  relearn_rows_ = learned() ? timeline_.RowsIn(settings.relearn_after()).value_or(relearn)
+                            : std::numeric_limits<double>::infinity();
+
+  const double by_default = std::max(kDefaultFalseAlarmRows, rows_in(kDefaultFalseAlarmSeconds));
   const double every = std::max<double>(
-      rows_in(settings.false_alarm_every(), kDefaultFalseAlarmRows, kDefaultFalseAlarmSeconds),
-      kMinFalseAlarmRows);
+      timeline_.RowsIn(settings.false_alarm_every()).value_or(by_default), kMinFalseAlarmRows);
   if (std::abs(every - every_rows_) <= kPaceTolerance * every) return;
   every_rows_ = every;
   detectors_.SetEvery(every);
@@ -132,7 +135,7 @@ void Pipeline::Accept(const Relearn& command, Alarms::Events& events) {
     std::vector<uint32_t> all(channels());
     std::iota(all.begin(), all.end(), 0);
     baseline_.Relearn(all);
-    detectors_.Forget(all);
+    detectors_.ForgetAll();
   }
   alarms_.Accept(command.alarm_id, events);
 }

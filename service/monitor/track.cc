@@ -16,6 +16,7 @@ constexpr float kExplainedScore = 4;
 // without the common factors if it has that share there.
 constexpr float kShareInBothViews = 0.3F;
 constexpr float kShareToFollowOwn = 0.75F;
+constexpr float kDoubtfulStrength = 0.1F;
 // An event is common if the factors account for this much of its scores.
 constexpr float kCommonShare = 0.6F;
 // A mean square from the history is within its noise of 1 up to here.
@@ -160,6 +161,23 @@ void Track::Describe(const Baseline& baseline, uint64_t row, std::span<const Nam
   sighting_.channels = std::move(channels);
   if (shape_.pattern() == v1::PATTERN_TOGETHER || shape_.pattern() == v1::PATTERN_PILE) {
     sighting_.correlation = MeanCorrelation(baseline.history(view_), lasted, members_);
+  }
+  // One noisy channel widens a sum too, but it is the spread detectors' to describe.
+  const auto count = static_cast<float>(members_.size());
+  const float products =
+      count * (count - 1) / 2 *
+      static_cast<float>(std::min<uint64_t>(lasted, baseline.history(view_).rows()));
+  const float rise = sighting_.correlation - sighting_.usual_correlation;
+  if (shape_.pattern() == v1::PATTERN_TOGETHER && !(rise * std::sqrt(products) > kExplainedScore)) {
+    sighting_.strength *= kDoubtfulStrength;
+  }
+}
+
+void Track::Disregard(std::span<const uint32_t> channels) {
+  std::vector<bool> is_member(channels_);
+  for (const Member member : members_) is_member[member.channel] = true;
+  for (const uint32_t channel : channels) {
+    if (!is_member[channel]) tally_.sums[channel] = tally_.weights[channel] = scores_[channel] = 0;
   }
 }
 

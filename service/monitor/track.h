@@ -38,6 +38,9 @@ class Track {
   const std::vector<Member>& members() const { return members_; }
   const Sighting& sighting() const { return sighting_; }
 
+  // Drops what these channels have shown so far, unless they are its members.
+  void Disregard(std::span<const uint32_t> channels);
+
   // Whether that row, too, fits as the onset of a new track.
   bool MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const;
   // Whether these channels, as a set, had already shown this track's pattern at its last review.

@@ -1,0 +1,166 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "service/detect/channel_evidence.h"
+#include "service/detect/interval_kernel.h"
+#include "service/detect/threshold.h"
+#include "service/detect/usual_variance.h"
+#include "service/detect/window_sums.h"
+#include "tests/support/every_target.h"
+
+namespace lockstep {
+namespace {
+
+class DetectorKernels : public EveryTarget {};
+LOCKSTEP_ON_EVERY_TARGET(DetectorKernels);
+
+// The log of the N(0, ratio) density over the N(0,1) one.
+double VarianceLogRatio(double square, double ratio) {
+  return (square - square / ratio - std::log(ratio)) / 2;
+}
+
+TEST_P(DetectorKernels, LearnedIntervalsAddLogLikelihoodRatios) {
+  std::vector<IntervalBlock> blocks(1);
+  UsualBlock usual{};
+  usual.correlation.fill(0.2F);
+  usual.rows.fill(99);
+  for (Lanes& evidence : blocks[0].evidence) evidence.fill(5);
+  Floats sums = Row(kLanes);
+  for (float& sum : sums) sum *= 8;
+  Floats counts(kLanes, 6);
+  counts[0] = 1;
+
+  UpdateLearnedIntervals(blocks, &usual, sums.data(), counts.data());
+  EXPECT_EQ(blocks[0].evidence[1][0], 5);  // one channel cannot be correlated
+  const float highest = UpdateSteadyIntervals(blocks, sums.data());
+  double most = 0;
+  for (size_t i = 1; i < kLanes; ++i) {
+    const double square = sums[i] * sums[i] / 12;  // 6 (1 + 5 × 0.2)
+    for (size_t r = 0; r < kVarianceRatios.size(); ++r) {
+      const double expected =
+          5 + 2 * VarianceLogRatio(std::min(square / 1.3, 30.0), kVarianceRatios[r]);
+      EXPECT_NEAR(blocks[0].evidence[r][i], expected, 0.03);
+      most = std::max(most, expected);
+    }
+    const double correlation = (2 * std::min(square, 9.0) - 1) / 5;
+    EXPECT_NEAR(usual.correlation[i], 0.2 + (correlation - 0.2) / 100, 1e-4);
+  }
+  EXPECT_NEAR(highest, most, 0.03);
+}
+
+TEST_P(DetectorKernels, StandardIntervalsAddTheScatterTerm) {
+  std::vector<IntervalBlock> blocks(1);
+  for (Lanes& evidence : blocks[0].evidence) evidence.fill(20);
+  const Floats sums = Row(kLanes);
+  const Floats counts(kLanes, 9);
+  const Floats squares(kLanes, 6);
+  UpdateStandardIntervals(blocks, sums.data(), counts.data(), squares.data());
+  for (size_t i = 0; i < kLanes; ++i) {
+    // A ratio of 5 gives the scatter, with its 8 degrees of freedom, the variance 0.8.
+    const double square = sums[i] * sums[i] / 9;
+    const double scatter = 8 * VarianceLogRatio((6 - square) / 8, 0.8);
+    EXPECT_NEAR(blocks[0].evidence[1][i], 20 + VarianceLogRatio(square, 5) + scatter, 0.01);
+  }
+}
+
+TEST_P(DetectorKernels, WindowSumsEqualDirectSums) {
+  constexpr size_t kSize = 21;
+  constexpr size_t kLength = 3;
+  const WindowSums::Cuts cuts = {0.2F, 1, 3};
+  const Floats precisions(Padded(kSize), 0.8F);
+  WindowSums windows(kSize, kLength + 2);
+  std::vector<Floats> rows(kLength, Floats(Padded(kSize), kMissing));
+  // Long enough to rebase, with complete and incomplete stretches.
+  for (int row = 0; row < 1100; ++row) {
+    rows[row % kLength] = Row(kSize, row % 40 < 10 ? 0.5F : 0);
+    windows.Add(rows[row % kLength].data());
+    if (row % 97 == 0) {
+      windows.Forget(4);
+      for (Floats& old : rows) old[4] = kMissing;
+    }
+    Floats scores(Padded(kSize));
+    windows.Standardise(kLength, scores.data());
+    WindowSums::Cuts expected{};
+    for (size_t i = 0; i < kSize; ++i) {
+      float sum = 0;
+      float count = 0;
+      for (const Floats& old : rows) {
+        sum += std::isnan(old[i]) ? 0 : old[i];
+        count += std::isnan(old[i]) ? 0 : 1;
+      }
+      ASSERT_EQ(std::isnan(scores[i]), count == 0);
+      if (count == 0) continue;
+      ASSERT_NEAR(scores[i], sum / std::sqrt(count), 0.003);
+      for (size_t c = 0; c < cuts.size(); ++c)
+        expected[c] += std::max(0.8F * sum * sum / count - cuts[c], 0.F) / 2;
+    }
+    const WindowSums::Cuts excesses = windows.SumExcesses(kLength, precisions.data(), cuts);
+    for (size_t c = 0; c < cuts.size(); ++c) ASSERT_NEAR(excesses[c], expected[c], 0.02);
+  }
+}
+
+TEST_P(DetectorKernels, UsualVariancesRiseOnlyPastTheirError) {
+  UsualVariance variances(4);
+  Floats scores(kLanes, kMissing);
+  scores[0] = 1.1F;
+  scores[1] = 2;
+  scores[2] = 1000;
+  variances.Learn(scores.data(), 0.5F, 50);  // an error of 0.2 and a floor of 1.02
+  const std::array<float, 4> shown = {1.105F, 2.5F, (1 + kLargestLearnedSquare) / 2, 1};
+  for (size_t i = 0; i < shown.size(); ++i) {
+    EXPECT_NEAR(1 / variances.precisions()[i], 1.02 + 1.4 * std::max(shown[i] - 1.22, 0.0), 0.005);
+  }
+}
+
+TEST_P(DetectorKernels, ChannelEvidenceEqualsPlainCusums) {
+  constexpr size_t kSize = 20;
+  ChannelEvidence squares(kSize);
+  ChannelEvidence runs(kSize);
+  std::vector<float> square_totals(kSize);
+  std::vector<float> run_totals(kSize);
+  for (int step = 0; step < 50; ++step) {
+    const Floats row = Row(kSize, 0.2F);
+    for (size_t i = 0; i < kSize; ++i) {
+      if (std::isnan(row[i])) continue;
+      square_totals[i] =
+          std::max(square_totals[i] + 0.5F * std::min(row[i] * row[i], 4.F) - 0.4F, 0.F);
+      run_totals[i] = row[i] > 0 ? run_totals[i] + row[i] : 0;
+    }
+    ASSERT_NEAR(squares.AddSquares(row.data(), {0.5F, -0.4F, 4}), std::ranges::max(square_totals),
+                1e-4);
+    ASSERT_NEAR(runs.AddRuns(row.data()), std::ranges::max(run_totals), 1e-4);
+  }
+}
+
+// The threshold for one false alarm in 5,000 rows, after scores with an exponential tail.
+float ThresholdAfter(Evidence evidence, float scale, float fault = 0) {
+  std::mt19937 random(3);
+  std::exponential_distribution<float> score(1 / scale);
+  Threshold threshold(1, evidence, true);
+  threshold.SetEvery(5000, 5000);
+  for (int row = 0; row < 10'000; ++row) {
+    const bool in_fault = fault > 0 && row / 50 == 150;
+    threshold.Observe(in_fault ? fault : score(random), in_fault);
+  }
+  return threshold.value();
+}
+
+TEST(Threshold, IsGaussianUntilTheTailIsHeavier) {
+  const double gaussian = std::log(5000);
+  EXPECT_NEAR(ThresholdAfter(Evidence::kBrief, 0.5F), gaussian, 1e-5);
+  // The exact threshold is 10 times the Gaussian one, and the fit errs on the safe side.
+  EXPECT_NEAR(ThresholdAfter(Evidence::kBrief, 10), 12 * gaussian, 2 * gaussian);
+  EXPECT_GT(ThresholdAfter(Evidence::kLasting, 10), 10 * gaussian);
+}
+
+TEST(Threshold, DoesNotLearnAFault) {
+  for (const Evidence evidence : {Evidence::kBrief, Evidence::kLasting}) {
+    EXPECT_NEAR(ThresholdAfter(evidence, 0.8F, 1e6F), std::log(5000), 1e-5);
+    EXPECT_LT(ThresholdAfter(evidence, 10, 1e6F), 1.15 * ThresholdAfter(evidence, 10));
+  }
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,3 @@
+lockstep_test(monitor_test SOURCES awkward_streams_test.cc detection_test.cc entries_test.cc
+  recordings_test.cc
+  LIBRARIES lockstep_baseline lockstep_ingest lockstep_test_streams)

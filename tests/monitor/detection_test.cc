@@ -1,0 +1,188 @@
+// What a Monitor finds, how it describes it, and how often it is wrong.
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "tests/support/streams.h"
+
+namespace lockstep {
+namespace {
+
+v1::Alarm OnlyAlarm(const TestStream& stream) {
+  const std::vector<v1::Alarm> alarms = stream.Scan();
+  EXPECT_EQ(alarms.size(), 1) << Summary(alarms);
+  return alarms.empty() ? v1::Alarm() : alarms[0];
+}
+
+void UseStandard(TestStream& stream) {
+  stream.config.mutable_settings()->set_baseline(v1::BASELINE_STANDARD);
+}
+
+TEST(FalseAlarms, KeepThePromiseWithoutWastingIt) {
+  for (const size_t channels : {1, 5, 70}) {
+    TestStream stream(60'000, channels);
+    stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(500);
+    EXPECT_LE(stream.Scan().size(), 120);
+    UseStandard(stream);
+    EXPECT_LE(stream.Scan().size(), 120);
+    EXPECT_GE(stream.Scan().size(), 30);
+  }
+}
+
+TEST(FalseAlarms, KeepThePromiseOnUglyData) {
+  constexpr size_t kRows = 30'000;
+  TestStream stream(kRows, 24);
+  stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(1000);
+  stream.Tie({0, kRows}, Span{0, 16}, 0.5);
+  stream.Change({0, kRows}, {8, 20}, [](double z, size_t, size_t) { return std::sinh(z); });
+  stream.Filter(0.8);
+  stream.Change({0, kRows}, {0, 24}, [&](double z, size_t row, size_t channel) {
+    const double value = z + 4 * std::sin(static_cast<double>(row) / 20);
+    return stream.Uniform() < 0.1 ? NAN : channel % 3 == 0 ? std::round(value) : value;
+  });
+  EXPECT_LE(stream.Scan().size(), 45);
+}
+
+TEST(Alarm, DescribesNeighboursThatMoveTogether) {
+  TestStream stream(1000, 100);
+  stream.SetTimes(60);
+  stream.Tie({600, 750}, Span{37, 53}, 0.5);
+  const v1::Alarm alarm = OnlyAlarm(stream);
+  EXPECT_EQ(alarm.pattern(), v1::PATTERN_TOGETHER);
+  EXPECT_NEAR(alarm.onset_row(), 600, 6);
+  EXPECT_EQ(alarm.onset_time().seconds() * 1'000'000'000, stream.times[alarm.onset_row()]);
+  EXPECT_LT(alarm.opened_row(), 625);
+  EXPECT_NEAR(alarm.closed_row(), 775, 25);
+  EXPECT_EQ(alarm.close_reason(), v1::CLOSE_REASON_RECOVERED);
+  EXPECT_GT(NamingScore(alarm, Numbered({37, 53})), 0.9);
+  EXPECT_NEAR(alarm.correlation(), 0.5, 0.1);
+}
+
+TEST(Alarm, GivesAShiftInTheUsersUnitsWithEachDetectorsEvidence) {
+  TestStream stream(900, 30);
+  stream.Shift({600, 700}, {7, 8}, -5);
+  stream.Change({0, 900}, {0, 30}, [](double z, size_t, size_t) { return 300 + 10 * z; });
+  const v1::Alarm alarm = OnlyAlarm(stream);
+  EXPECT_EQ(alarm.pattern(), v1::PATTERN_SHIFT);
+  ASSERT_EQ(Names(alarm), Numbered({7, 8}));
+  EXPECT_NEAR(alarm.channels(0).observed(), 250, 6);
+  EXPECT_NEAR(alarm.channels(0).expected(), 300, 3);
+  EXPECT_GE(alarm.evidence_size(), 2);
+  for (const v1::Evidence& evidence : alarm.evidence())
+    EXPECT_GT(evidence.score(), evidence.threshold());
+}
+
+TEST(Alarm, NamesAGroupWhoseChannelsAreListedApart) {
+  TestStream stream(700, 60);
+  std::vector<size_t> pumps;
+  for (int i = 0; i < 60; ++i) {
+    stream.config.mutable_channels(i)->set_group("plant/line" + std::to_string(i % 6));
+    if (i % 6 == 2) pumps.push_back(i);
+  }
+  stream.Tie({500, 600}, pumps, 0.5);
+  const v1::Alarm alarm = OnlyAlarm(stream);
+  ASSERT_EQ(alarm.groups_size(), 1);
+  EXPECT_EQ(alarm.groups(0), "plant/line2");
+}
+
+TEST(Alarm, FindsAPileThatMovesAndOneThatStays) {
+  TestStream moving(300, 500);
+  UseStandard(moving);
+  std::vector<size_t> scattered;
+  for (size_t i = 0; i < 500; i += 20) scattered.push_back(i);
+  TestStream still = moving;
+  moving.Tie({200, 300}, scattered, 0.99999);
+  for (const size_t i : {20, 200, 260, 400}) still.Fill({200, 300}, {i, i + 1}, 0.3);
+  for (const auto& [stream, count] : {std::pair(&moving, 25), std::pair(&still, 4)}) {
+    const v1::Alarm alarm = OnlyAlarm(*stream);
+    EXPECT_TRUE(
+        std::ranges::any_of(alarm.evidence(), [](auto& one) { return one.detector() == "pile"; }));
+    EXPECT_NEAR(alarm.channels_size(), count, 1);
+  }
+}
+
+TEST(Alarm, FindsAChangedVarianceAndASlowDrift) {
+  for (const double scale : {3.0, 0.1}) {
+    TestStream stream(1200, 20);
+    stream.Change({1000, 1200}, {4, 5}, [&](double z, size_t, size_t) { return scale * z; });
+    const v1::Alarm alarm = OnlyAlarm(stream);
+    EXPECT_EQ(alarm.pattern(), v1::PATTERN_SPREAD);
+    ASSERT_EQ(Names(alarm), Numbered({4, 5}));
+    EXPECT_EQ(alarm.channels(0).score() > 0, scale > 1);
+  }
+  TestStream stream(2500, 20);
+  stream.Change({2000, 2500}, {4, 5}, [](double z, size_t row, size_t) {
+    return z + static_cast<double>(row - 2000) / 300;
+  });
+  EXPECT_EQ(Names(OnlyAlarm(stream)), Numbered({4, 5}));
+}
+
+TEST(Alarm, TellsACommonEventFromAHiddenGroupAndABreakaway) {
+  constexpr size_t kRows = 3300;
+  TestStream market(kRows, 80);
+  TestStream hidden = market;
+  hidden.Tie({3000, 3200}, Span{20, 32}, 0.6);
+  for (TestStream* stream : {&market, &hidden}) stream->Tie({0, kRows}, Span{0, 80}, 0.8);
+  TestStream lone = market;
+  market.Shift({3000, 3003}, {0, 80}, -7);
+  lone.Change({3000, 3200}, {9, 10}, [&](double, size_t, size_t) { return lone.Normal(); });
+
+  EXPECT_EQ(OnlyAlarm(market).scope(), v1::SCOPE_COMMON);
+  const v1::Alarm group = OnlyAlarm(hidden);
+  EXPECT_EQ(group.scope(), v1::SCOPE_SPECIFIC);
+  EXPECT_GT(NamingScore(group, Numbered({20, 32})), 0.85);
+  const v1::Alarm breakaway = OnlyAlarm(lone);
+  EXPECT_EQ(breakaway.pattern(), v1::PATTERN_BREAKAWAY);
+  EXPECT_EQ(Names(breakaway), Numbered({9, 10}));
+}
+
+TEST(Alarm, IsOneForAnEventThatHoversAtTheThreshold) {
+  TestStream stream(1500, 64);
+  UseStandard(stream);
+  stream.Tie({200, 1500}, Span{8, 24}, 0.2);
+  stream.Shift({200, 1500}, {8, 12}, 0.5);
+  EXPECT_GE(OnlyAlarm(stream).evidence_size(), 2);
+}
+
+TEST(Alarms, AreSeparateForUnrelatedEventsThatOverlap) {
+  TestStream stream(1100, 100);
+  stream.config.mutable_settings()->mutable_relearn_after()->set_rows(1000);
+  stream.Tie({600, 850}, Span{0, 16}, 0.5);
+  stream.Shift({680, 900}, {70, 72}, 3);
+  stream.Tie({760, 950}, Span{40, 56}, 0.5);
+  const std::vector<v1::Alarm> alarms = stream.Scan();
+  ASSERT_EQ(alarms.size(), 3) << Summary(alarms);
+  EXPECT_GT(NamingScore(alarms[0], Numbered({0, 16})), 0.9);
+  EXPECT_GE(NamingScore(alarms[1], Numbered({70, 72})), 0.8);
+  EXPECT_GT(NamingScore(alarms[2], Numbered({40, 56})), 0.9);
+}
+
+TEST(Alarm, ClosesAsTheNewNormalWhenAChangeIsPermanent) {
+  TestStream stream(3000, 20);
+  stream.config.mutable_settings()->mutable_relearn_after()->set_rows(400);
+  stream.Shift({600, 3000}, {3, 4}, 8);
+  stream.Shift({2500, 3000}, {3, 4}, 4);
+  const std::vector<v1::Alarm> alarms = stream.Scan();
+  ASSERT_EQ(alarms.size(), 2);
+  EXPECT_EQ(alarms[0].close_reason(), v1::CLOSE_REASON_LASTED);
+  EXPECT_EQ(alarms[0].closed_row(), alarms[0].opened_row() + 400);
+  EXPECT_NEAR(alarms[1].channels(0).expected(), 8, 0.5);
+}
+
+TEST(Decisions, WeighEveryChannelInTheConfigsOrder) {
+  TestStream stream(400, 50);
+  stream.config.mutable_channels(30)->set_group("first");
+  stream.Shift({380, 400}, {30, 31}, 2.5);
+  Monitor monitor = *Monitor::Create(stream.config);
+  monitor.Apply(stream.Slice({0, 400}));
+  const v1::Decisions decisions = monitor.Decisions();
+  ASSERT_EQ(decisions.channels_size(), 50);
+  for (int i = 0; i < 50; ++i) {
+    EXPECT_EQ(decisions.channels(i).name(), std::to_string(i));
+    EXPECT_EQ(decisions.channels(i).signal(), i == 30);
+  }
+  EXPECT_GT(decisions.channels(30).weight(), 0.9);
+}
+
+}  // namespace
+}  // namespace lockstep
