@@ -18,7 +18,7 @@ constexpr float kLooksPerPeriod = 8;
 
 // The share of variance that a shape must forecast to be removed, and then to stay so.
 constexpr float kExplainedToStart = 0.7F;
-constexpr float kExplainedToStay = 0.4F;
+constexpr float kExplainedToStay = 0.1F;
 constexpr float kSignificance = 12;
 constexpr float kOutlier = 4;
 

@@ -17,13 +17,14 @@ class Recording : public testing::Test {
     folder_ = folder;
   }
 
-  std::vector<v1::Alarm> Scan(const std::string& file, uint64_t warmup) const {
+  std::vector<v1::Alarm> Scan(const std::string& file, uint64_t warmup,
+                              uint64_t every = 10'000) const {
     const std::unique_ptr<Table> table =
         OpenTable(folder_ + "/more/" + file, {.timezone = "UTC"}).value();
     v1::StreamConfig config;
     for (const std::string& name : table->channels()) config.add_channels()->set_name(name);
     config.mutable_settings()->set_warmup(warmup);
-    config.mutable_settings()->mutable_false_alarm_every()->set_rows(10'000);
+    config.mutable_settings()->mutable_false_alarm_every()->set_rows(every);
     Monitor monitor = Monitor::Create(config).value();
     std::vector<v1::AlarmEvent> events;
     while (const std::optional<Rows> rows = table->Next(1000).value()) {
@@ -45,7 +46,8 @@ TEST_F(Recording, WeeklyDeathsAlarmInMarch2020OnNewYorkAndNewJersey) {
 }
 
 TEST_F(Recording, TheFirstIcequakeIsFoundWithinFiveRows) {
-  const std::vector<v1::Alarm> alarms = Scan("icequakes.csv", 250);
+  // One false alarm in two minutes, which is the length of the recording.
+  const std::vector<v1::Alarm> alarms = Scan("icequakes.csv", 250, 3750);
   EXPECT_TRUE(std::ranges::any_of(alarms, [](const v1::Alarm& alarm) {
     return alarm.opened_row() >= 2080 && alarm.opened_row() <= 2090;
   })) << Summary(alarms);
