@@ -125,6 +125,7 @@ std::string_view Finding(std::string_view detector) {
       {"jump", "a sudden jump"},
       {"range", "values outside their usual range"},
       {"shift", "a lasting shift"},
+      {"hidden-shift", "a lasting shift beyond the common factors"},
       {"drift", "a slow drift"},
       {"noisy", "more noise than usual"},
       {"calm", "less noise than usual"},

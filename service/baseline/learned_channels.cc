@@ -236,7 +236,7 @@ void LearnedChannels::Hold(std::vector<uint32_t> channels) {
     if (learning_[channel] != 0) held_rows_[channel] = {};
   }
   std::ranges::sort(channels);
-  channels.erase(std::ranges::unique(channels).begin(), channels.end());
+  channels.erase(std::unique(channels.begin(), channels.end()), channels.end());
   held_channels_ = std::move(channels);
 }
 

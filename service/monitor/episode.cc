@@ -21,8 +21,8 @@ std::vector<SightedChannel> TellingChannels(std::span<const Sighting* const> sig
     channels.insert(channels.end(), sighting->channels.begin(), sighting->channels.end());
   }
   std::ranges::stable_sort(channels, {}, &SightedChannel::channel);
-  const auto repeats = std::ranges::unique(channels, {}, &SightedChannel::channel);
-  channels.erase(repeats.begin(), repeats.end());
+  const auto same = [](const auto& a, const auto& b) { return a.channel == b.channel; };
+  channels.erase(std::unique(channels.begin(), channels.end(), same), channels.end());
   return channels;
 }
 

@@ -7,9 +7,11 @@ namespace lockstep {
 namespace {
 
 constexpr uint64_t kLongestReview = 64;
-// Onsets this close, or this nearly as likely, are the same one.
+// Onsets are the same if they are this close, or if the earlier one loses no more than this of the
+// log-likelihood ratio or keeps this share of it.
 constexpr uint64_t kSameOnsetRows = 4;
 constexpr float kSameOnsetLogRatio = 4;
+constexpr float kSameOnsetShare = 0.35F;
 constexpr float kExplainedScore = 4;
 
 // An event is in both views if the weaker one has this share of its strength, and is followed
@@ -189,7 +191,7 @@ bool Track::MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const {
   if (rows > signal.size()) return sighting_.onset < onset;
   const ChangeFit best = FitChange(shape_.raises(), signal, UsualSpread(), 1, signal.size());
   return FitChange(shape_.raises(), signal, UsualSpread(), rows, rows).log_ratio >
-         best.log_ratio - kSameOnsetLogRatio;
+         std::min(best.log_ratio - kSameOnsetLogRatio, kSameOnsetShare * best.log_ratio);
 }
 
 bool Track::Explains(std::span<const Member> channels) const {
