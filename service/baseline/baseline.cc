@@ -11,11 +11,6 @@ constexpr size_t kHistoryRows = 128;
 constexpr size_t kPlainHistoryRows = 48;
 constexpr size_t kRepeatHistoryRows = 16;
 
-// In the stream's usual spacing. A weekend between daily rows is no gap, but one lost scrape
-// already doubles a counter's increase.
-constexpr double kGapSteps = 5;
-constexpr double kCounterGapSteps = 1.5;
-
 constexpr double kStructuredShare = 0.2;
 
 }  // namespace
@@ -39,16 +34,17 @@ Baseline::Baseline(std::span<const v1::Transform> transforms, const v1::Settings
 
 void Baseline::Exclude(uint32_t channel) {
   row_[channel] = kMissing;
-  if (learned_) learned_->channels.MarkGap(channel);
+  MarkGap(channel, 1);
+}
+
+void Baseline::MarkGap(size_t channel, double rows) {
+  transforms_.Interrupt(channel);
+  if (learned_) learned_->channels.MarkGap(channel, static_cast<float>(rows));
 }
 
 void Baseline::Step(const RowTime& time) {
-  if (time.steps > kCounterGapSteps)
-    transforms_.Interrupt(/*counters_only=*/time.steps <= kGapSteps);
-  if (time.steps > kGapSteps && learned_) {
-    for (size_t channel = 0; channel < channels_; ++channel) learned_->channels.MarkGap(channel);
-  }
-  unusable_values_ += transforms_.Apply(row_.data());
+  for (size_t i = 0; time.gap_rows > 0 && i < channels_; ++i) MarkGap(i, time.gap_rows);
+  unusable_values_ += transforms_.Apply(row_.data(), time.nanoseconds);
   float* residuals = residuals_.Advance();
   if (!learned_) {
     unusable_values_ += Narrow(row_.data(), zeros_.data(), ones_.data(), row_.size(), residuals);
@@ -84,12 +80,14 @@ Comparison Baseline::Compare(uint32_t channel, size_t rows) const {
   if (learned_) return learned_->channels.Compare(channel, rows);
   double sum = 0;
   double count = 0;
-  for (size_t age = 0; age < std::min(rows, LearnedChannels::kRecentRows); ++age) {
+  for (size_t age = 0; age < residuals_.rows() &&
+                       (age < std::min(rows, LearnedChannels::kRecentRows) || count == 0);
+       ++age) {
     if (std::isnan(residuals_[age][channel])) continue;
     sum += residuals_[age][channel];
     ++count;
   }
-  return {sum / count, 0};
+  return {sum / std::max(count, 1.0), 0};
 }
 
 void Baseline::Erase(std::span<const uint32_t> channels, size_t latest_rows) {

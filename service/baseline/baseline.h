@@ -27,7 +27,7 @@ enum class View : uint32_t {
 // When a row came.
 struct RowTime {
   std::optional<int64_t> nanoseconds;
-  double steps = 1;  // since the last row, in the stream's usual spacing
+  double gap_rows = 0;  // that would have fitted in a pause before it
 };
 
 class Baseline {
@@ -75,6 +75,8 @@ class Baseline {
     RowRing levels;
     RowRing repeats;
   };
+
+  void MarkGap(size_t channel, double rows);
 
   size_t channels_;
   Transforms transforms_;

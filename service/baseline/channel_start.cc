@@ -13,6 +13,8 @@ namespace {
 constexpr double kMedianAbsNormal = 0.6745;
 // A first move is this many of the channel's units.
 constexpr double kFirstMove = 100;
+// A change of less than this share of the value is arithmetic, not a move.
+constexpr double kRounding = 1e-11;
 constexpr double kSmallestUnit = 1e-200;
 
 double Median(std::vector<double> values) {
@@ -43,15 +45,17 @@ FirstModel Plain(double origin, double unit, double last, bool wanders, double a
 
 }  // namespace
 
-std::optional<FirstModel> ChannelStart::Add(double value) {
+std::optional<FirstModel> ChannelStart::Add(double value, uint64_t ready_after) {
   if (std::isnan(value)) return std::nullopt;
+  if (seen_ >= kValues && moves_ > 0) return FromValues();
+  if (seen_ > 0 && std::abs(value - values_[0]) <= kRounding * std::abs(value)) value = values_[0];
+  if (seen_ >= kValues && value != values_[0]) {
+    if (seen_ >= ready_after) return FromFirstMove(value);
+    seen_ = 0;
+  }
   if (seen_ < kValues) {
-    moves_ += seen_ > 0 && value != values_[seen_ - 1] ? 1 : 0;
+    moves_ += seen_ > 0 && value != values_[0] ? 1 : 0;
     values_[seen_] = value;
-  } else if (moves_ > 0) {
-    return FromValues();
-  } else if (value != values_[0]) {
-    return FromFirstMove(value);
   }
   ++seen_;
   return std::nullopt;

@@ -25,8 +25,9 @@ class ChannelStart {
   bool constant() const { return seen_ >= kValues && moves_ == 0; }
 
   // Returns the model that is to judge `value`, once there is one. A channel that has never moved
-  // has no scale, so it waits for its first move, which that model then finds extreme.
-  std::optional<FirstModel> Add(double value);
+  // has no scale, so it waits for its first move, which that model then finds extreme. A move
+  // before `ready_after` values would not be judged, and starts the count again.
+  std::optional<FirstModel> Add(double value, uint64_t ready_after);
 
  private:
   FirstModel FromValues() const;

@@ -27,6 +27,24 @@ constexpr float kLeastAdoptedRows = 16;
 // How far, in standard deviations, a channel may wander before its origin follows it.
 constexpr float kFarFromOrigin = 64;
 
+constexpr float kRampRounding = 1e-3F;
+// In standard deviations: how far a channel may get unseen.
+constexpr float kReach = 8;
+// A new normal whose spread has changed by more than this factor is learned from the start.
+constexpr float kLargestGrowth = 30;
+
+bool IsWithinReach(const Memory<float>& memory, const Forecast<float>& forecast, float value,
+                   float rows) {
+  if (forecast.persistence <= kWanderingPersistence)
+    rows = std::min(rows, 2 / (1 - forecast.persistence));
+  const float spread = forecast.spread_base + forecast.spread_gain * memory.swing + forecast.dither;
+  return std::abs(value - memory.lag) < kReach * spread * std::sqrt(2 + rows * forecast.carry);
+}
+
+float UsualErrorSize(const Experience& experience) {
+  return static_cast<float>(experience.sums.size / experience.sums.products[0]);
+}
+
 }  // namespace
 
 LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
@@ -39,6 +57,7 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
       refit_rows_(blocks_.size()),
       young_(blocks_.size(), 1),
       every_block_(young_),
+      gap_rows_(channels),
       learning_(Padded(channels), 1),
       held_rows_(channels),
       cycles_(channels, settings),
@@ -59,6 +78,7 @@ size_t LearnedChannels::Step(std::optional<int64_t> time, const double* values,
   std::vector<Cycle::Switch> switches;
   const float* cycles = cycles_.Step(time, scaled, learning(), switches);
   for (const Cycle::Switch& change : switches) FollowCycle(change);
+  if (has_gaps_) JudgeGaps(scaled, cycles);
 
   const auto number = static_cast<uint32_t>(rows_);
   const uint8_t* summed = IsSampled(rows_, kMatureSampling) ? every_block_.data() : young_.data();
@@ -77,14 +97,29 @@ size_t LearnedChannels::Step(std::optional<int64_t> time, const double* values,
   return unusable;
 }
 
-void LearnedChannels::MarkGap(size_t channel) {
-  blocks_[channel / kLanes].memory.staleness[channel % kLanes] = kAfterGap;
+void LearnedChannels::MarkGap(size_t channel, float rows) {
+  gap_rows_[channel] += rows;
+  has_gaps_ = true;
+}
+
+void LearnedChannels::JudgeGaps(const float* values, const float* cycles) {
+  has_gaps_ = false;
+  for (size_t i = 0; i < channels_; ++i) {
+    if (gap_rows_[i] == 0) continue;
+    has_gaps_ |= std::isnan(values[i]);
+    if (std::isnan(values[i])) continue;
+    ModelBlock& block = blocks_[i / kLanes];
+    const bool within_reach =
+        IsWithinReach(GetLane(block.memory, i % kLanes), GetLane(block.forecast, i % kLanes),
+                      values[i] - cycles[i], std::exchange(gap_rows_[i], 0));
+    if (within_reach) block.memory.staleness[i % kLanes] = kAfterGap;
+  }
 }
 
 void LearnedChannels::StartChannels(const double* values) {
   size_t waiting = 0;
   for (Starting& one : starting_) {
-    if (const auto model = one.start.Add(values[one.channel])) {
+    if (const auto model = one.start.Add(values[one.channel], ready_after_)) {
       Begin(one.channel, *model);
     } else if (Starting& place = starting_[waiting++]; &place != &one) {
       place = one;
@@ -161,7 +196,11 @@ void LearnedChannels::Refit(size_t channel) {
   if (std::abs(level) > kFarFromOrigin * block.forecast.spread_base[lane]) {
     MoveOrigin(channel, level);
   }
-  SetLane(block.forecast, lane, FitForecast(experience));
+  Forecast<float> forecast = FitForecast(experience);
+  // On a steady ramp the only errors are those of rounding, and they are not to be watched.
+  const float rounding = kRampRounding * std::abs(block.memory.lag[lane] - block.memory.slow[lane]);
+  if (rounding > forecast.spread_base) forecast.dither = std::max(forecast.dither, 4 * rounding);
+  SetLane(block.forecast, lane, forecast);
   SetLane(block.ranks, lane, FitRanks(experience.sums));
   if (experience.age + ChannelStart::kValues >= static_cast<double>(ready_after_)) {
     block.hidden[lane] = 0;
@@ -191,13 +230,11 @@ void LearnedChannels::Relearn(uint32_t channel) {
   Absorb(channel);
   Experience& experience = experience_[channel];
   const bool stopped = present.run > kStoppedRun + experience.sums.runs / experience.sums.rows;
-  if (experience.age < kFewestRowsToFit || stopped) {
-    gains_[channel] = kMissing;
-    values_.Fill(channel, kMissing);
-    starting_.push_back({channel});
-    return;
-  }
   const HeldRows held = std::exchange(held_rows_[channel], {});
+  const float growth =
+      held.rows > kLeastAdoptedRows ? held.error_size / UsualErrorSize(experience) : 1;
+  const bool rescaled = !(growth < kLargestGrowth && growth > 1 / kLargestGrowth);
+  if (experience.age < kFewestRowsToFit || stopped || rescaled) return Restart(channel);
   if (held.rows > 0) Adopt(channel, held);
   experience.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
   blocks_[channel / kLanes].range.rows[channel % kLanes] = static_cast<float>(experience.age);
@@ -205,12 +242,18 @@ void LearnedChannels::Relearn(uint32_t channel) {
   WatchClosely(channel);
 }
 
+void LearnedChannels::Restart(size_t channel) {
+  gains_[channel] = kMissing;
+  values_.Fill(channel, kMissing);
+  starting_.push_back({channel});
+}
+
 void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
   ModelBlock& block = blocks_[channel / kLanes];
   const size_t lane = channel % kLanes;
   Experience& experience = experience_[channel];
-  const auto usual_size = static_cast<float>(experience.sums.size / experience.sums.products[0]);
-  const float ratio = std::clamp(held.error_size / usual_size, 1e-3F, 1e6F);
+  const float usual_size = UsualErrorSize(experience);
+  const float ratio = held.error_size / usual_size;
   const bool grown =
       held.rows > kLeastAdoptedRows && std::abs(std::log(ratio)) * std::sqrt(held.rows) > 2;
   const float growth = grown ? ratio : 1;
@@ -250,6 +293,11 @@ Comparison LearnedChannels::Compare(uint32_t channel, size_t rows) const {
     ++count;
     forecast = forecasts_[age][channel];
   }
+  if (count == 0) {
+    sum = blocks_[channel / kLanes].memory.previous[channel % kLanes];
+    count = 1;
+    forecast = blocks_[channel / kLanes].range.mean[channel % kLanes];
+  }
   return {origins_[channel] + sum / count / gains_[channel],
           origins_[channel] + forecast / gains_[channel],
           cycles_.shapes()[channel] / gains_[channel]};
@@ -284,6 +332,8 @@ std::vector<Waiting> LearnedChannels::WaitingChannels() const {
 void LearnedChannels::Persist(Archive& archive) {
   archive.Version("learned baseline", 1);
   archive(rows_, cycles_, values_, forecasts_);
+  archive(has_gaps_);
+  archive.PerChannel(gap_rows_);
   archive.PerChannel(origins_);
   archive.PerChannel(gains_);
   archive.PerChannel(experience_);

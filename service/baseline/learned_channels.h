@@ -41,8 +41,9 @@ class LearnedChannels {
   // Takes a row of transformed values. Returns how many were too large to use.
   size_t Step(std::optional<int64_t> time, const double* values, const Scores& scores);
 
-  // The channel may be anywhere by its next value, so that value is not judged.
-  void MarkGap(size_t channel);
+  // The channel has gone unseen for so many rows. Its next value is judged only if it is further
+  // than the channel could have got in that time.
+  void MarkGap(size_t channel, float rows);
 
   // Learns nothing from these channels, and again from all others.
   void Hold(std::vector<uint32_t> channels);
@@ -69,6 +70,8 @@ class LearnedChannels {
   void StartChannels(const double* values);
   void Begin(size_t channel, const FirstModel& model);
   void FollowCycle(const Cycle::Switch& change);
+  void JudgeGaps(const float* values, const float* cycles);
+  void Restart(size_t channel);
   void WatchClosely(size_t channel);
   void RefitDueBlocks();
   void Adopt(size_t channel, const HeldRows& held);
@@ -87,6 +90,8 @@ class LearnedChannels {
   std::vector<uint64_t> refit_rows_;  // per block
   std::vector<uint8_t> young_;        // per block
   std::vector<uint8_t> every_block_;
+  Floats gap_rows_;
+  bool has_gaps_ = false;
   Floats learning_;
   std::vector<uint32_t> held_channels_;
   std::vector<HeldRows> held_rows_;  // per channel

@@ -22,23 +22,23 @@ HWY_INLINE Doubles MissingUnless(hn::Mask<DoubleTag> keep, Doubles value) {
   return hn::IfThenElse(keep, value, hn::NaN(kDouble));
 }
 
-HWY_INLINE Doubles WithinLimit(Doubles value, double limit, size_t& beyond) {
-  const auto too_large = hn::Abs(value) > hn::Set(kDouble, limit);
-  beyond += hn::CountTrue(kDouble, too_large);
-  return MissingUnless(hn::Not(too_large), value);
+HWY_INLINE hn::Mask<DoubleTag> Is(Doubles kind, v1::Transform transform) {
+  return kind == hn::Set(kDouble, transform);
 }
 
-HWY_INLINE Doubles Step(Doubles kind, Doubles now, Doubles before) {
-  const auto is = [&](v1::Transform transform)
-                      HWY_ATTR { return kind == hn::Set(kDouble, transform); };
-  Doubles step = hn::IfThenElse(is(v1::TRANSFORM_NONE), now, now - before);
-  step = MissingUnless(hn::Not(hn::And(is(v1::TRANSFORM_COUNTER), now < before)), step);
-  if (hn::AllFalse(kDouble, is(v1::TRANSFORM_LOG_RETURN))) return step;
-  // Highway's Log does not pass NaN on.
-  const Doubles smallest = hn::Set(kDouble, 1 / kLargestValue);
-  const auto priced = hn::And(now > smallest, before > smallest);
-  const Doubles change = hn::Log(kDouble, hn::IfThenElse(priced, now / before, smallest));
-  return hn::IfThenElse(is(v1::TRANSFORM_LOG_RETURN), MissingUnless(priced, change), step);
+HWY_INLINE Doubles Step(Doubles kind, Doubles now, Doubles before, Doubles elapsed) {
+  Doubles step = now - before;
+  if (!hn::AllFalse(kDouble, Is(kind, v1::TRANSFORM_LOG_RETURN))) {
+    // Highway's Log does not pass NaN on.
+    const Doubles smallest = hn::Set(kDouble, 1 / kLargestValue);
+    const auto priced = hn::And(now > smallest, before > smallest);
+    const Doubles change = hn::Log(kDouble, hn::IfThenElse(priced, now / before, smallest));
+    step = hn::IfThenElse(Is(kind, v1::TRANSFORM_LOG_RETURN), MissingUnless(priced, change), step);
+  }
+  // A counter grows with the time, and a random walk with its root.
+  step = hn::IfThenElse(Is(kind, v1::TRANSFORM_COUNTER),
+                        MissingUnless(now >= before, step / elapsed), step / hn::Sqrt(elapsed));
+  return hn::IfThenElse(Is(kind, v1::TRANSFORM_NONE), now, step);
 }
 
 void Widen(std::span<const float> values, double* row) {
@@ -52,19 +52,31 @@ void Widen(std::span<const float> values, double* row) {
   std::copy(values.data() + i, values.data() + values.size(), row + i);
 }
 
-// Without `previous`, no channel has a transform.
-size_t ApplyTransforms(const double* kinds, size_t size, double* values, double* previous) {
+size_t DropFaults(size_t size, double* values) {
   size_t unusable = 0;
   for (size_t i = 0; i < size; i += hn::Lanes(kDouble)) {
-    Doubles value = WithinLimit(hn::LoadU(kDouble, values + i), kLargestValue, unusable);
-    if (previous != nullptr) {
-      const Doubles before = hn::LoadU(kDouble, previous + i);
-      hn::StoreU(value, kDouble, previous + i);
-      value = Step(hn::LoadU(kDouble, kinds + i), value, before);
-    }
-    hn::StoreU(value, kDouble, values + i);
+    const Doubles value = hn::LoadU(kDouble, values + i);
+    const auto fault = hn::Abs(value) > hn::Set(kDouble, kLargestValue);
+    if (HWY_LIKELY(hn::AllFalse(kDouble, fault))) continue;
+    unusable += hn::CountTrue(kDouble, fault);
+    hn::StoreU(MissingUnless(hn::Not(fault), value), kDouble, values + i);
   }
   return unusable;
+}
+
+void TakeSteps(std::span<const double> kinds, double row, double seconds, double* values,
+               double* previous, double* clocks) {
+  for (size_t i = 0; i < kinds.size(); i += hn::Lanes(kDouble)) {
+    const Doubles kind = hn::LoadU(kDouble, &kinds[i]);
+    const Doubles value = hn::LoadU(kDouble, values + i);
+    const Doubles before = hn::LoadU(kDouble, previous + i);
+    const Doubles then = hn::LoadU(kDouble, clocks + i);
+    const Doubles now = hn::IfThenElse(Is(kind, v1::TRANSFORM_COUNTER), hn::Set(kDouble, seconds),
+                                       hn::Set(kDouble, row));
+    hn::StoreU(Step(kind, value, before, now - then), kDouble, values + i);
+    hn::StoreU(hn::IfThenElse(hn::IsNaN(value), before, value), kDouble, previous + i);
+    hn::StoreU(hn::IfThenElse(hn::IsNaN(value), then, now), kDouble, clocks + i);
+  }
 }
 
 size_t Narrow(const double* values, const double* origins, const double* gains, size_t size,
@@ -72,9 +84,15 @@ size_t Narrow(const double* values, const double* origins, const double* gains, 
   const hn::Rebind<float, DoubleTag> floats;
   size_t unusable = 0;
   for (size_t i = 0; i < size; i += hn::Lanes(kDouble)) {
-    const Doubles offset = hn::LoadU(kDouble, values + i) - hn::LoadU(kDouble, origins + i);
-    const Doubles value =
-        WithinLimit(offset * hn::LoadU(kDouble, gains + i), kLargestScaledValue, unusable);
+    const Doubles given = hn::LoadU(kDouble, values + i);
+    Doubles value = (given - hn::LoadU(kDouble, origins + i)) * hn::LoadU(kDouble, gains + i);
+    const Doubles limit = hn::Set(kDouble, kLargestScaledValue);
+    if (const auto beyond = hn::Abs(value) > limit; HWY_UNLIKELY(!hn::AllFalse(kDouble, beyond))) {
+      const auto fault = hn::And(beyond, hn::Abs(given) > hn::Set(kDouble, kLargestLikelyValue));
+      unusable += hn::CountTrue(kDouble, fault);
+      value = MissingUnless(hn::Not(fault),
+                            hn::IfThenElse(beyond, hn::CopySignToAbs(limit, value), value));
+    }
     hn::StoreU(hn::DemoteTo(floats, value), floats, scaled + i);
   }
   return unusable;
@@ -87,7 +105,8 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 
 HWY_EXPORT(Widen);
-HWY_EXPORT(ApplyTransforms);
+HWY_EXPORT(DropFaults);
+HWY_EXPORT(TakeSteps);
 HWY_EXPORT(Narrow);
 
 void Widen(std::span<const float> values, double* row) { HWY_DYNAMIC_DISPATCH(Widen)(values, row); }
@@ -95,26 +114,32 @@ void Widen(std::span<const float> values, double* row) { HWY_DYNAMIC_DISPATCH(Wi
 Transforms::Transforms(std::span<const v1::Transform> transforms)
     : kinds_(transforms.begin(), transforms.end()),
       previous_(Padded(transforms.size()), kMissing),
+      previous_clocks_(previous_.size()),
       has_steps_(
           std::ranges::any_of(transforms, [](auto kind) { return kind != v1::TRANSFORM_NONE; })) {
   kinds_.resize(previous_.size(), v1::TRANSFORM_NONE);
 }
 
-size_t Transforms::Apply(double* values) {
-  return HWY_DYNAMIC_DISPATCH(ApplyTransforms)(kinds_.data(), kinds_.size(), values,
-                                               has_steps_ ? previous_.data() : nullptr);
-}
-
-void Transforms::Interrupt(bool counters_only) {
-  for (size_t i = 0; i < kinds_.size(); ++i) {
-    if (!counters_only || kinds_[i] == static_cast<double>(v1::TRANSFORM_COUNTER))
-      previous_[i] = kMissing;
+size_t Transforms::Apply(double* values, std::optional<int64_t> time) {
+  const size_t unusable = HWY_DYNAMIC_DISPATCH(DropFaults)(kinds_.size(), values);
+  if (rows_ == 0) first_time_ = time.value_or(0);
+  const auto row = static_cast<double>(rows_++);
+  if (has_steps_) {
+    const double seconds = time ? static_cast<double>(static_cast<uint64_t>(*time) -
+                                                      static_cast<uint64_t>(first_time_)) /
+                                      1e9
+                                : row;
+    HWY_DYNAMIC_DISPATCH(TakeSteps)
+    (kinds_, row, seconds, values, previous_.data(), previous_clocks_.data());
   }
+  return unusable;
 }
 
 void Transforms::Persist(Archive& archive) {
   archive.Version("transforms", 1);
+  archive(rows_, first_time_);
   archive.PerChannel(previous_);
+  archive.PerChannel(previous_clocks_);
 }
 
 size_t Narrow(const double* values, const double* origins, const double* gains, size_t size,

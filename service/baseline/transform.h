@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,8 +13,10 @@
 
 namespace lockstep {
 
-// Beyond these, in the user's units and in a channel's own, a value is a fault of the feed.
+// A value is a fault of the feed if it is beyond the first, or beyond the second and also beyond
+// the third in its channel's own units. Any other is only clipped to the third.
 inline constexpr double kLargestValue = 1e100;
+inline constexpr double kLargestLikelyValue = 1e30;
 inline constexpr float kLargestScaledValue = 1e12F;
 
 // Copies a row that is already in the scan order.
@@ -22,24 +26,28 @@ class Transforms {
  public:
   explicit Transforms(std::span<const v1::Transform> transforms);
 
-  // Replaces a padded row by its transforms. A step to or from a missing value is missing, as is a
-  // counter's reset and the log-return of a price that is not positive. Returns how many values
-  // were infinite or too large; they count as missing.
-  size_t Apply(double* values);
+  // Replaces a padded row by its transforms. A step over missing rows is scaled to one row, and a
+  // counter's to one second if there are times. A counter's reset is missing, as is the log-return
+  // of a price that is not positive. Returns how many values were infinite or too large; they count
+  // as missing.
+  size_t Apply(double* values, std::optional<int64_t> time);
 
-  // Makes the next step of every channel, or of every counter, missing.
-  void Interrupt(bool counters_only);
+  // Makes the channel's next step missing.
+  void Interrupt(size_t channel) { previous_[channel] = kMissing; }
 
   void Persist(Archive& archive);
 
  private:
   Aligned<double> kinds_;  // each channel's v1::Transform, in a form that vectors can compare
   Aligned<double> previous_;
+  Aligned<double> previous_clocks_;  // in rows or, for a counter, seconds
+  uint64_t rows_ = 0;
+  int64_t first_time_ = 0;
   bool has_steps_;
 };
 
 // Writes (value - origin) × gain, subtracting in double so that a large offset costs no digits.
-// Returns how many results were too large; they are written as missing. `size` is padded.
+// Returns how many values were faults; they are written as missing. `size` is padded.
 size_t Narrow(const double* values, const double* origins, const double* gains, size_t size,
               float* scaled);
 

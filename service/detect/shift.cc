@@ -66,7 +66,7 @@ class ShiftDetector final : public Detector {
     float highest = 0;
     for (size_t window = 0; window < lengths_.size(); ++window) {
       const uint32_t length = lengths_[window];
-      if (learns && lived_ >= length && length * block_rows_ >= 2) Learn(window);
+      if (learns && lived_ >= length && (length > 1 || block_rows_ > 1)) Learn(window);
       if (learned_ && lived_ < kFewestLengths * length) continue;
       const auto excesses = sums_.SumExcesses(length, variances_[window].precisions(), cuts_);
       for (size_t cut = 0; cut < tails_.size(); ++cut) {

@@ -25,9 +25,7 @@ Alarms::Alarms(const v1::StreamConfig& config, const ScanOrder& order, const Tim
 
 void Alarms::Step(std::span<const Crossing> crossings, double relearn_rows, Events& events) {
   if (episodes_.empty() && crossings.empty()) return;
-  for (Episode& episode : episodes_) {
-    for (Track& track : episode.tracks()) track.Step(baseline_);
-  }
+  for (Episode& episode : episodes_) episode.Step(baseline_);
   // New events claim their channels before older ones look for more.
   std::set<uint64_t> changed;
   for (const Crossing& crossing : crossings) changed.insert(Admit(crossing).key());
@@ -43,7 +41,7 @@ void Alarms::Step(std::span<const Crossing> crossings, double relearn_rows, Even
 
     if (episode.tracks().empty()) {
       Close(episode, v1::CLOSE_REASON_RECOVERED, events);
-    } else if (static_cast<double>(row() - episode.first_row()) >= relearn_rows) {
+    } else if (static_cast<double>(episode.observed_rows()) >= relearn_rows) {
       Close(episode, v1::CLOSE_REASON_LASTED, events);
       changed.insert(episode.key());
     }
@@ -124,8 +122,11 @@ void Alarms::Accept(uint64_t id, Events& events) {
 void Alarms::FollowConfig(Events& events) {
   for (Episode& episode : episodes_) {
     episode.RetireEndedTracks();
-    Report(episode, events);
-    if (episode.tracks().empty()) Close(episode, v1::CLOSE_REASON_RETIRED, events);
+    if (episode.orphaned() || episode.tracks().empty()) {
+      Close(episode, v1::CLOSE_REASON_RETIRED, events);
+    } else {
+      Report(episode, events);
+    }
   }
   Steer();
 }

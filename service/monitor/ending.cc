@@ -51,7 +51,6 @@ void Ending::Resize(const ChangeFit& change, size_t channels, float spread) {
 }
 
 void Ending::Step(float signal) {
-  if (std::isnan(signal)) return;
   // Doubt is capped so that an event that flickers back is seen as the same one.
   doubt_ = std::clamp(doubt_ - LogRatio(raises_, signal, size_), 0.F, kEndingDoubt);
   quiet_rows_ = doubt_ > 0 ? quiet_rows_ + 1 : 0;

@@ -64,6 +64,12 @@ void Episode::Open(uint64_t id, const Timeline& timeline) {
   if (const auto time = timeline.last_time()) *alarm_.mutable_opened_time() = ToTimestamp(*time);
 }
 
+void Episode::Step(const Baseline& baseline) {
+  bool observed = false;
+  for (Track& track : tracks_) observed |= track.Step(baseline);
+  observed_rows_ += observed ? 1 : 0;
+}
+
 void Episode::AddEvidence(const Crossing& crossing, uint64_t row) {
   auto& all = *alarm_.mutable_evidence();
   const auto known = std::find_if(all.begin(), all.end(), [&](const v1::Evidence& evidence) {
@@ -177,7 +183,7 @@ void Episode::Close(v1::CloseReason reason, const Timeline& timeline) {
 
 void Episode::Persist(Archive& archive) {
   archive.Version("alarm", 1);
-  archive(key_, first_row_, alarm_, told_detectors_, told_row_);
+  archive(key_, first_row_, observed_rows_, alarm_, told_detectors_, told_row_);
   archive.Resized(tracks_, Track(channels_));
   archive.Resized(past_);
   archive.Channels(told_channels_, channels_);

@@ -28,6 +28,13 @@ class Episode {
   std::vector<Track>& tracks() { return tracks_; }
   const std::vector<Track>& tracks() const { return tracks_; }
 
+  // Takes the baseline's newest row.
+  void Step(const Baseline& baseline);
+  // Those since it began that had a value from it.
+  uint64_t observed_rows() const { return observed_rows_; }
+  // Whether every channel that the alarm names has been retired.
+  bool orphaned() const { return opened() && told_channels_.empty(); }
+
   void AddEvidence(const Crossing& crossing, uint64_t row);
   // Keeps what ended tracks saw. Returns whether any had ended.
   bool RetireEndedTracks();
@@ -52,6 +59,7 @@ class Episode {
   size_t channels_;
   uint64_t key_ = 0;
   uint64_t first_row_ = 0;
+  uint64_t observed_rows_ = 0;
   std::vector<Track> tracks_;
   std::vector<Sighting> past_;
   v1::Alarm alarm_;

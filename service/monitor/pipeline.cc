@@ -103,9 +103,9 @@ void Pipeline::Load(std::span<const T> values) {
 void Pipeline::Step(std::optional<int64_t> time, Alarms::Events& events) {
   for (const uint32_t position : maintenance_.Excluded(timeline_.rows(), time))
     baseline_.Exclude(position);
-  const double steps = timeline_.AddRow(time);
+  const double gap_rows = timeline_.AddRow(time);
   if (time) FollowPace();
-  baseline_.Step({time, steps});
+  baseline_.Step({time, gap_rows});
   const std::vector<Crossing> crossings = detectors_.Update(baseline_);
   if (timeline_.rows() > config_.settings().warmup())
     alarms_.Step(crossings, relearn_rows_, events);

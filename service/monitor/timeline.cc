@@ -9,19 +9,24 @@ namespace {
 
 constexpr double kMemoryRows = 1000;
 constexpr double kStepMemoryRows = 16;
+// A weekend between daily rows is no gap.
+constexpr double kGapSteps = 5;
+constexpr uint64_t kGapsToChangePace = 3;
 // A weekend counts toward the usual spacing; an outage counts for no more than this many rows.
 constexpr double kLongestStep = 10;
 
 }  // namespace
 
 double Timeline::AddRow(std::optional<int64_t> time) {
-  double steps = 1;
+  double gap = 0;
   if (const std::optional<int64_t> last = last_time(); time && last) {
     // Unsigned, because two times can be further apart than a signed count holds.
     const auto nanoseconds = static_cast<uint64_t>(*time) - static_cast<uint64_t>(*last);
     const double step = static_cast<double>(nanoseconds) / 1e9;
     if (step_seconds_ == 0) spacing_seconds_ = step_seconds_ = step;
-    steps = step / step_seconds_;
+    gaps_in_a_row_ = step > kGapSteps * step_seconds_ ? gaps_in_a_row_ + 1 : 0;
+    if (gaps_in_a_row_ > 0) gap = step / step_seconds_;
+    if (gaps_in_a_row_ == kGapsToChangePace) step_seconds_ = step;
     const auto rows = static_cast<double>(rows_);
     spacing_seconds_ += (std::min(step, kLongestStep * spacing_seconds_) - spacing_seconds_) /
                         std::min(rows, kMemoryRows);
@@ -33,7 +38,7 @@ double Timeline::AddRow(std::optional<int64_t> time) {
     times_[rows_ % kRecentRows] = *time;
   }
   ++rows_;
-  return steps;
+  return gap;
 }
 
 std::optional<int64_t> Timeline::TimeOf(uint64_t row) const {
@@ -54,7 +59,7 @@ std::optional<double> Timeline::RowsIn(double seconds) const {
 
 void Timeline::Persist(Archive& archive) {
   archive.Version("timeline", 1);
-  archive(rows_, spacing_seconds_, step_seconds_);
+  archive(rows_, spacing_seconds_, step_seconds_, gaps_in_a_row_);
   archive.Resized(times_);
   archive.Require(times_.empty() || times_.size() == kRecentRows);
 }

@@ -17,7 +17,7 @@ class Timeline {
   // The times that are kept, which is as far back as an onset can be.
   static constexpr size_t kRecentRows = 512;
 
-  // Returns how many of its usual steps the stream has taken since the last row.
+  // Returns the length of the gap before this row, in usual steps, or 0 if there is none.
   double AddRow(std::optional<int64_t> time);
 
   uint64_t rows() const { return rows_; }
@@ -35,6 +35,7 @@ class Timeline {
   uint64_t rows_ = 0;
   double spacing_seconds_ = 0;  // the mean, nights and weekends included
   double step_seconds_ = 0;     // what is usual while the feed runs
+  uint64_t gaps_in_a_row_ = 0;
   std::vector<int64_t> times_;  // a ring; empty in a stream without times
 };
 

@@ -117,10 +117,12 @@ void Track::Classify(const Baseline& baseline, size_t rows) {
   sighting_.scope = common ? v1::SCOPE_COMMON : v1::SCOPE_SPECIFIC;
 }
 
-void Track::Step(const Baseline& baseline) {
+bool Track::Step(const Baseline& baseline) {
   const float* row = baseline.history(view_)[0];
   shape_.AddToTally(row, members_, tally_);
-  ending_.Step(shape_.Signal(row, members_) / UsualSpread());
+  const float signal = shape_.Signal(row, members_) / UsualSpread();
+  if (!std::isnan(signal)) ending_.Step(signal);
+  return !std::isnan(signal);
 }
 
 float Track::ScoreNoise(uint64_t row) const {

@@ -25,8 +25,8 @@ class Track {
   // Dates the crossing, which happened on `row`. Review must follow.
   Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row);
 
-  // Takes the baseline's newest row.
-  void Step(const Baseline& baseline);
+  // Takes the baseline's newest row. Returns whether any member is in it.
+  bool Step(const Baseline& baseline);
 
   // Reviews are frequent at first, and only on rows where the event is clearly still going on.
   bool WantsReview(uint64_t row) const { return row >= next_review_ && ending_.clearly_on(); }

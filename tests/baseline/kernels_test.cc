@@ -15,11 +15,15 @@ namespace {
 using testing::NanSensitiveDoubleNear;
 using testing::NanSensitiveFloatNear;
 
+constexpr size_t kFloatSize = sizeof(float);
+template <typename Fields>
+using AsFloats = std::array<float, sizeof(Fields) / kFloatSize>;
+
 class BaselineKernels : public EveryTarget {
  protected:
   template <typename Fields>
   Fields Random(float low, float high) {
-    std::array<float, sizeof(Fields) / sizeof(float)> values{};
+    AsFloats<Fields> values{};
     for (float& value : values) value = Uniform(low, high);
     return std::bit_cast<Fields>(values);
   }
@@ -42,9 +46,8 @@ LOCKSTEP_ON_EVERY_TARGET(BaselineKernels);
 
 template <typename Fields>
 void ExpectClose(const Fields& actual, const Fields& expected, const char* what) {
-  using Values = std::array<float, sizeof(Fields) / sizeof(float)>;
-  const auto got = std::bit_cast<Values>(actual);
-  const auto wanted = std::bit_cast<Values>(expected);
+  const auto got = std::bit_cast<AsFloats<Fields>>(actual);
+  const auto wanted = std::bit_cast<AsFloats<Fields>>(expected);
   for (size_t i = 0; i < got.size(); ++i) {
     const float tolerance = std::isnan(wanted[i]) ? 0 : 0.004F * (1 + std::abs(wanted[i]));
     ASSERT_THAT(got[i], NanSensitiveFloatNear(wanted[i], tolerance)) << what << " " << i;
@@ -103,15 +106,23 @@ TEST_P(BaselineKernels, TransformsFollowTheirDefinitions) {
   Aligned<double> row(kLanes, kMissing);
   const std::vector<float> first = {1, 2, 4, 10, 10, 3, kMissing, 1};
   Widen(first, row.data());
-  EXPECT_EQ(transforms.Apply(row.data()), 0);
+  EXPECT_EQ(transforms.Apply(row.data(), {}), 0);
   EXPECT_TRUE(std::isnan(row[1]));
 
   const std::vector<float> second = {5, -1, 6, 13, 2, -3, 7, INFINITY};
   Widen(second, row.data());
-  EXPECT_EQ(transforms.Apply(row.data()), 1);
+  EXPECT_EQ(transforms.Apply(row.data(), {}), 1);
   const std::vector<double> expected = {5, -3, std::log(1.5), 3, NAN, NAN, NAN, NAN};
   for (size_t i = 0; i < kinds.size(); ++i)
     EXPECT_THAT(row[i], NanSensitiveDoubleNear(expected[i], 1e-12)) << i;
+
+  // A step over a missing row is scaled to one row.
+  Widen(std::vector<float>(kinds.size(), kMissing), row.data());
+  transforms.Apply(row.data(), {});
+  Widen(std::vector<float>(kinds.size(), 21), row.data());
+  transforms.Apply(row.data(), {});
+  EXPECT_NEAR(row[1], 22 / std::sqrt(2), 1e-12);
+  EXPECT_NEAR(row[3], 4, 1e-12);
 }
 
 TEST_P(BaselineKernels, NarrowingKeepsTheDigitsUnderALargeOffset) {

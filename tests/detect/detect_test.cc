@@ -65,6 +65,17 @@ TEST_P(DetectorKernels, StandardIntervalsAddTheScatterTerm) {
   }
 }
 
+std::pair<float, float> SumAndCount(const std::vector<Floats>& rows, size_t channel) {
+  float sum = 0;
+  float count = 0;
+  for (const Floats& row : rows) {
+    if (std::isnan(row[channel])) continue;
+    sum += row[channel];
+    ++count;
+  }
+  return {sum, count};
+}
+
 TEST_P(DetectorKernels, WindowSumsEqualDirectSums) {
   constexpr size_t kSize = 21;
   constexpr size_t kLength = 3;
@@ -84,12 +95,7 @@ TEST_P(DetectorKernels, WindowSumsEqualDirectSums) {
     windows.Standardise(kLength, scores.data());
     WindowSums::Cuts expected{};
     for (size_t i = 0; i < kSize; ++i) {
-      float sum = 0;
-      float count = 0;
-      for (const Floats& old : rows) {
-        sum += std::isnan(old[i]) ? 0 : old[i];
-        count += std::isnan(old[i]) ? 0 : 1;
-      }
+      const auto [sum, count] = SumAndCount(rows, i);
       ASSERT_EQ(std::isnan(scores[i]), count == 0);
       if (count == 0) continue;
       ASSERT_NEAR(scores[i], sum / std::sqrt(count), 0.003);

@@ -51,9 +51,9 @@ TEST(AwkwardStream, ChannelsThatGoMissingTogetherDoNotSeemToMoveTogether) {
 
 TEST(AwkwardStream, AbsurdValuesAreCountedAndLeaveNoTrace) {
   TestStream stream(1000, 8);
-  stream.at(3, 1) = INFINITY;
+  stream.at(3, 1) = HUGE_VAL;
   stream.at(5, 1) = 1e300;
-  stream.at(400, 1) = -INFINITY;
+  stream.at(400, 1) = -HUGE_VAL;
   stream.at(500, 1) = 1e38;
   EXPECT_EQ(FinalStatus(stream).unusable_values(), 4);
   stream.at(0, 1) = 1e30;  // too early to be known as absurd
@@ -122,6 +122,37 @@ TEST(AwkwardStream, AGapOfAMonthRaisesNothing) {
     stream.SetTimes(60);
     for (size_t row = 800; row < 1500; ++row) stream.times[row] += 720 * kHour * 1'000'000'000;
     ExpectOnlyTheLateShift(stream, 60);
+  }
+}
+
+TEST(AwkwardStream, AShortGapDoesNotHideALargeStep) {
+  TestStream stream(1000, 4);
+  stream.Filter(0.98);
+  stream.SetTimes(60);
+  for (size_t row = 970; row < 1000; ++row) stream.times[row] += 360'000'000'000;
+  ExpectOnlyTheLateShift(stream, 500);
+}
+
+TEST(AwkwardStream, RoundingOnARampOrAConstantIsNotWatched) {
+  TestStream stream(10'000, 4);
+  stream.Change({0, 10'000}, {2, 3},
+                [](double, size_t row, size_t) { return 0.1 * static_cast<double>(row); });
+  stream.Change({0, 10'000}, {1, 2},
+                [](double z, size_t, size_t) { return z > 0 ? 0.3 : 0.1 + 0.2; });
+  ExpectOnlyTheLateShift(stream, 50);
+}
+
+TEST(AwkwardStream, AChannelIsWatchedAgainAfterAFaultValueOrANewScale) {
+  TestStream faulty(2000, 5);
+  TestStream rescaled = faulty;
+  faulty.Fill({800, 1040}, {1, 2}, -9999);
+  rescaled.Change({800, 2000}, {1, 2}, [](double z, size_t, size_t) { return z / 1000; });
+  faulty.Shift({1970, 2000}, {1, 2}, 10);
+  rescaled.Shift({1970, 2000}, {1, 2}, 0.01);
+  for (const TestStream* stream : {&faulty, &rescaled}) {
+    const std::vector<v1::Alarm> alarms = stream->Scan();
+    ASSERT_EQ(alarms.size(), 2) << Summary(alarms);
+    EXPECT_GE(alarms[1].opened_row(), 1970);
   }
 }
 

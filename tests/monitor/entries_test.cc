@@ -216,6 +216,17 @@ TEST(Channels, HaveRulesForDirectionAndSize) {
   }
 }
 
+TEST(Maintenance, DoesNotTurnTheFaultBeingRepairedIntoTheNewNormal) {
+  TestStream stream(1700, 4);
+  v1::Maintenance& repair = *stream.config.add_maintenance();
+  repair.set_start_row(1030);
+  repair.set_end_row(1400);
+  stream.Shift({1000, 1400}, {0, 1}, 10);
+  const std::vector<v1::Alarm> alarms = stream.Scan();
+  ASSERT_EQ(alarms.size(), 1) << Summary(alarms);
+  EXPECT_EQ(alarms[0].close_reason(), v1::CLOSE_REASON_RECOVERED);
+}
+
 TEST(Maintenance, IsNeitherAlarmedOnNorLearned) {
   TestStream stream(1500, 8);
   stream.SetTimes(60);
