@@ -121,6 +121,7 @@ std::string_view Finding(std::string_view detector) {
       {"local-sum-4", "channels moving together over several rows"},
       {"local-sum-32", "channels moving together slowly"},
       {"hidden-sum", "channels moving together beyond the common factors"},
+      {"scattered", "channels moving together, though they are not neighbours"},
       {"pile", "channels landing in one narrow range"},
       {"jump", "a sudden jump"},
       {"range", "values outside their usual range"},

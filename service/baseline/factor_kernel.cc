@@ -35,11 +35,14 @@ FactorScores ScoreFactors(std::span<const FactorBlock> blocks, const float* row)
   return scores;
 }
 
-void RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float* learning,
-                   const FactorScores& scores, size_t count, float* own) {
+FactorScores RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float* learning,
+                           const FactorScores& scores, size_t count, float* own) {
   Vec score[kMostFactors];
   Vec removed[kMostFactors];
+  Vec along[kMostFactors];
+  Vec coverage[kMostFactors];
   for (size_t k = 0; k < kMostFactors; ++k) {
+    along[k] = coverage[k] = All(0);
     score[k] = All(scores[k]);
     removed[k] = All(k < count ? scores[k] : 0);
   }
@@ -51,7 +54,10 @@ void RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float*
     const Vec tamed = Where(learned, Clip(left, All(kOutlier)));
 #pragma GCC unroll 8
     for (size_t k = 0; k < kMostFactors; ++k) {
-      left = hn::NegMulAdd(Get(&block.axes[k][lane]), removed[k], left);
+      const Vec axis = Get(&block.axes[k][lane]);
+      along[k] = hn::MulAdd(axis, tamed, along[k]);
+      coverage[k] += Where(learned, axis * axis);
+      left = hn::NegMulAdd(axis, removed[k], left);
       AddTo(tamed * score[k], &block.products[k][lane]);
     }
     const Vec recent = Get(&block.recent_variance[lane]);
@@ -67,6 +73,12 @@ void RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float*
     Put(usual + Where(learned, (recent - usual) * rate), &block.usual_variance[lane]);
     AddTo(Where(learned, All(1)), &block.rows[lane]);
   }
+  FactorScores squares;
+  for (size_t k = 0; k < kMostFactors; ++k) {
+    const float covered = Total(coverage[k]);
+    squares[k] = covered > 0 ? Total(along[k]) * Total(along[k]) / covered : kMissing;
+  }
+  return squares;
 }
 
 void DampWildRow(float* row, size_t size) {
@@ -98,9 +110,9 @@ FactorScores ScoreFactors(std::span<const FactorBlock> blocks, const float* row)
   return HWY_DYNAMIC_DISPATCH(ScoreFactors)(blocks, row);
 }
 
-void RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float* learning,
-                   const FactorScores& scores, size_t count, float* own) {
-  HWY_DYNAMIC_DISPATCH(RemoveFactors)(blocks, row, learning, scores, count, own);
+FactorScores RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float* learning,
+                           const FactorScores& scores, size_t count, float* own) {
+  return HWY_DYNAMIC_DISPATCH(RemoveFactors)(blocks, row, learning, scores, count, own);
 }
 
 void DampWildRow(float* row, size_t size) { HWY_DYNAMIC_DISPATCH(DampWildRow)(row, size); }

@@ -38,8 +38,10 @@ struct FactorBlock {
 FactorScores ScoreFactors(std::span<const FactorBlock> blocks, const float* row);
 
 // Writes what the first `count` factors leave of the row, standardised, and adds to the sums.
-void RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float* learning,
-                   const FactorScores& scores, size_t count, float* own);
+// Returns the squared score along each axis of the channels that were learned from, which has mean
+// 1 if they are independent.
+FactorScores RemoveFactors(std::span<FactorBlock> blocks, const float* row, const float* learning,
+                           const FactorScores& scores, size_t count, float* own);
 
 // Scales down a row that is wider than chance allows, so that a day on which everything is
 // volatile does not look like many small groups. `size` is padded.

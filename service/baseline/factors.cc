@@ -47,13 +47,15 @@ Factors::Factors(size_t channels, size_t history_rows)
 void Factors::Step(const float* residuals, const float* learning) {
   const bool sampled = count_ == 0 && scored_ > kSettledRows;
   if (most_ == 0 || (sampled && !IsSampled(++rows_, kSampleEvery))) return;
-  FactorScores scores = ScoreFactors(blocks_, residuals);
-  RemoveFactors(blocks_, residuals, learning, scores, count_, own_.Advance());
+  const FactorScores scores = ScoreFactors(blocks_, residuals);
+  const FactorScores squares =
+      RemoveFactors(blocks_, residuals, learning, scores, count_, own_.Advance());
   if (count_ > 0) DampWildRow(own_[0], own_.width());
-  if (scores[0] == 0) return;  // no channel is ready
+  if (std::isnan(squares[0])) return;  // no channel is ready, or all are held
   const float rate = 1 / std::min(static_cast<float>(++scored_) / 2 + 1, kMemoryRows);
   for (size_t k = 0; k < most_; ++k) {
-    const float square = std::min(scores[k] * scores[k], kLargestLearnedSquare * variances_[k]);
+    if (std::isnan(squares[k])) continue;
+    const float square = std::min(squares[k], kLargestLearnedSquare * variances_[k]);
     variances_[k] += rate * (square - variances_[k]);
   }
   if (scored_ >= next_fit_ + kShortestFit) Fit();

@@ -17,8 +17,13 @@ constexpr uint64_t kJudgeEvery = 16;
 
 }  // namespace
 
-DetectorBank::DetectorBank(size_t channels, std::span<const Interval> groups, bool learned)
-    : channels_(channels), width_(Padded(channels)), muted_row_(width_) {
+DetectorBank::DetectorBank(size_t channels, std::span<const Interval> groups,
+                           const v1::Settings& settings)
+    : channels_(channels),
+      width_(Padded(channels)),
+      wide_search_(settings.search() != v1::SEARCH_NEIGHBOURS),
+      muted_row_(width_) {
+  const bool learned = settings.baseline() == v1::BASELINE_LEARN;
   for (const DetectorSpec& spec : DetectorSpecs()) {
     if (!learned && (spec.needs == Needs::kLearnedBaseline || spec.needs == Needs::kFactors))
       continue;
@@ -53,7 +58,8 @@ void DetectorBank::SetEvery(double rows) {
 }
 
 bool DetectorBank::Rests(const Slot& slot) const {
-  return (slot.spec->needs == Needs::kFactors && !has_factors_) ||
+  return (slot.spec->needs == Needs::kWideSearch && (!wide_search_ || channels_ <= 2)) ||
+         (slot.spec->needs == Needs::kFactors && !has_factors_) ||
          (slot.spec->needs == Needs::kSeveralChannels && channels_ == 1);
 }
 

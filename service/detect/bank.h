@@ -25,7 +25,7 @@ struct Crossing {
 
 class DetectorBank {
  public:
-  DetectorBank(size_t channels, std::span<const Interval> groups, bool learned);
+  DetectorBank(size_t channels, std::span<const Interval> groups, const v1::Settings& settings);
 
   size_t size() const { return slots_.size(); }
 
@@ -40,6 +40,9 @@ class DetectorBank {
   void Mute(uint32_t detector, std::span<const uint32_t> channels);
   void Forget(std::span<const uint32_t> channels);
   void ForgetAll();
+  void Accustom(uint32_t detector, std::span<const Member> members) {
+    slots_[detector].detector->Accustom(ChannelsOf(members));
+  }
   void Relearn(std::span<const uint32_t> channels);
 
   void Describe(v1::StreamStatus& status) const;
@@ -73,6 +76,7 @@ class DetectorBank {
 
   size_t channels_;
   size_t width_;
+  bool wide_search_;
   double every_ = 0;
   size_t shapes_ = 0;
   bool has_factors_ = false;

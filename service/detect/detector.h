@@ -68,6 +68,9 @@ class Detector {
   // Drops what was learned about them.
   virtual void Relearn(std::span<const uint32_t> /*channels*/) {}
 
+  // Takes it as normal that these channels, which it found, do what it found.
+  virtual void Accustom(std::span<const uint32_t> /*channels*/) {}
+
   // Lets all that was learned count for little, because the input has changed its nature.
   virtual void Renew() {}
 

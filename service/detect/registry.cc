@@ -4,7 +4,7 @@ namespace lockstep {
 
 using Factory = std::unique_ptr<Detector>(const DetectorSetup&);
 Factory MakeCalmDetector, MakeLocalSumDetector, MakeNoisyDetector, MakePileDetector,
-    MakeRangeDetector, MakeShiftDetector, MakeStuckDetector;
+    MakeRangeDetector, MakeShiftDetector, MakeScatteredDetector, MakeStuckDetector;
 
 std::span<const DetectorSpec> DetectorSpecs() {
   using enum Needs;
@@ -15,13 +15,14 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"local-sum-4", 1, 1, kResidual, 4, MakeLocalSumDetector, kSeveralChannels},
       {"local-sum-32", 1, 1, kResidual, 32, MakeLocalSumDetector, kSeveralChannels},
       {"hidden-sum", 15, 4, kOwn, 1, MakeLocalSumDetector, kFactors},
+      {"scattered", 6, 1, kOwn, 1, MakeScatteredDetector, kWideSearch},
       {"pile", 3, 2, kOwn, 1, MakePileDetector},
       {"jump", 12, 50, kError, 1, MakeShiftDetector, kNothing, Evidence::kBrief},
       {"shift", 30, 7, kResidual, 4, MakeShiftDetector},
       {"hidden-shift", 10, 2, kOwn, 4, MakeShiftDetector, kFactors},
       {"drift", 2, 2, kResidual, 32, MakeShiftDetector},
       {"range", 5, 6, kLevel, 4, MakeRangeDetector, kLearnedBaseline},
-      {"noisy", 3, 3, kResidual, 1, MakeNoisyDetector},
+      {"noisy", 5, 3, kResidual, 1, MakeNoisyDetector},
       {"calm", 0.5, 0.5, kResidual, 1, MakeCalmDetector},
       {"breakaway", 3, 3, kOwn, 1, MakeNoisyDetector, kFactors},
       {"stuck", 1, 1, kRepeat, 1, MakeStuckDetector, kLearnedBaseline},

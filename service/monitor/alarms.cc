@@ -148,6 +148,8 @@ void Alarms::Close(Episode& episode, v1::CloseReason reason, Events& events) {
   if (reason == v1::CLOSE_REASON_LASTED || reason == v1::CLOSE_REASON_ACCEPTED) {
     baseline_.Relearn(channels);
     detectors_.Relearn(channels);
+    for (const Track& track : episode.tracks())
+      detectors_.Accustom(track.detector(), track.members());
   }
   episode.Close(reason, timeline_);
   if (episode.opened()) Tell(v1::AlarmEvent::KIND_CLOSED, episode, events);

@@ -94,6 +94,7 @@ absl::Status CheckSpan(std::string_view setting, const v1::Span& span, uint64_t 
 
 absl::Status CheckSettings(const v1::Settings& settings) {
   if (!v1::Baseline_IsValid(settings.baseline())) return Invalid("unknown baseline");
+  if (!v1::Search_IsValid(settings.search())) return Invalid("unknown search");
   if (!v1::Transform_IsValid(settings.transform())) return Invalid("unknown transform");
   if (settings.baseline() == v1::BASELINE_LEARN && settings.warmup() < kMinLearnedWarmup) {
     return Invalid("warmup must be at least {} rows to learn a baseline", kMinLearnedWarmup);
@@ -118,6 +119,7 @@ absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config) {
   v1::Settings& settings = *config.mutable_settings();
   if (settings.baseline() == v1::BASELINE_UNSPECIFIED) settings.set_baseline(v1::BASELINE_LEARN);
   if (settings.transform() == v1::TRANSFORM_UNSPECIFIED) settings.set_transform(v1::TRANSFORM_NONE);
+  if (settings.search() == v1::SEARCH_UNSPECIFIED) settings.set_search(v1::SEARCH_EVERYWHERE);
   if (settings.timezone().empty()) settings.set_timezone("UTC");
   if (!settings.has_warmup()) {
     settings.set_warmup(settings.baseline() == v1::BASELINE_LEARN ? kDefaultWarmup : 0);

@@ -28,7 +28,7 @@ Pipeline::Pipeline(v1::StreamConfig config)
       order_(config_),
       maintenance_(config_, order_),
       baseline_(ChannelTransforms(), config_.settings()),
-      detectors_(channels(), order_.groups(), learned()),
+      detectors_(channels(), order_.groups(), config_.settings()),
       alarms_(config_, order_, timeline_, baseline_, detectors_) {
   FollowPace();
 }
@@ -108,7 +108,10 @@ void Pipeline::Step(std::optional<int64_t> time, Alarms::Events& events) {
   baseline_.Step({time, gap_rows});
   const std::vector<Crossing> crossings = detectors_.Update(baseline_);
   if (timeline_.rows() > config_.settings().warmup())
-    alarms_.Step(crossings, relearn_rows_, events);
+    return alarms_.Step(crossings, relearn_rows_, events);
+  if (!learned()) return;
+  for (const Crossing& crossing : crossings)
+    detectors_.Accustom(crossing.detector, crossing.finding.seed);
 }
 
 // Turns the settings that are spans into rows.

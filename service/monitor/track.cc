@@ -10,7 +10,7 @@ constexpr uint64_t kLongestReview = 64;
 // Onsets are the same if they are this close, or if the earlier one loses no more than this of the
 // log-likelihood ratio or keeps this share of it.
 constexpr uint64_t kSameOnsetRows = 4;
-constexpr float kSameOnsetLogRatio = 4;
+constexpr float kSameOnsetLogRatio = 7;
 constexpr float kSameOnsetShare = 0.35F;
 constexpr float kExplainedScore = 4;
 

@@ -145,7 +145,8 @@ TEST_P(BaselineKernels, FactorsAreScoredAndRemoved) {
   const Floats learning(kSize, 1);
   const FactorScores scores = ScoreFactors(blocks, row.data());
   Floats own(kSize);
-  RemoveFactors(blocks, row.data(), learning.data(), scores, 2, own.data());
+  const FactorScores squares =
+      RemoveFactors(blocks, row.data(), learning.data(), scores, 2, own.data());
 
   FactorScores products{};
   FactorScores coverage{};
@@ -173,8 +174,10 @@ TEST_P(BaselineKernels, FactorsAreScoredAndRemoved) {
                   "product");
     }
   }
-  for (size_t k = 0; k < kMostFactors; ++k)
+  for (size_t k = 0; k < kMostFactors; ++k) {
     ExpectClose(scores[k], products[k] / coverage[k], "score");
+    ExpectClose(squares[k], products[k] * products[k] / coverage[k], "square");
+  }
 }
 
 TEST_P(BaselineKernels, OnlyAWildRowIsDamped) {

@@ -1,4 +1,4 @@
-// Monitor alone, on one core, at default settings: speed, memory and the time to create one.
+// Monitor alone, on one core: speed, memory and the time to create one.
 #include <benchmark/benchmark.h>
 #include <malloc.h>
 
@@ -33,7 +33,7 @@ double HeapBytes() {
   return static_cast<double>(heap.uordblks + heap.hblkhd);
 }
 
-void Apply(benchmark::State& state) {
+void Apply(benchmark::State& state, v1::Search search) {
   const auto channels = static_cast<size_t>(state.range(0));
   const std::vector<float> values = Noise(channels);
   // Each pass starts at another row and column, so that the stream shows no cycle.
@@ -44,7 +44,9 @@ void Apply(benchmark::State& state) {
   const auto bytes_per_channel = [&] {
     return (HeapBytes() - heap_before) / static_cast<double>(channels);
   };
-  Monitor monitor = *Monitor::Create(Config(channels));
+  v1::StreamConfig config = Config(channels);
+  config.mutable_settings()->set_search(search);
+  Monitor monitor = *Monitor::Create(config);
   monitor.Apply(next_rows());
   state.counters["bytes/channel, early"] = bytes_per_channel();
   for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(monitor.Apply(next_rows()));
@@ -53,10 +55,14 @@ void Apply(benchmark::State& state) {
   state.counters["values/s"] = {static_cast<double>(size),
                                 benchmark::Counter::kIsIterationInvariantRate};
 }
-BENCHMARK(Apply)
-    ->ArgsProduct({{16, 128, 1024, 10'000, 100'000}})
-    ->MinTime(2)
-    ->Unit(benchmark::kMillisecond);
+
+void EverySize(benchmark::internal::Benchmark* benchmark) {
+  benchmark->ArgsProduct({{16, 128, 1024, 10'000, 100'000}})
+      ->MinTime(2)
+      ->Unit(benchmark::kMillisecond);
+}
+BENCHMARK_CAPTURE(Apply, everywhere, v1::SEARCH_EVERYWHERE)->Apply(EverySize);
+BENCHMARK_CAPTURE(Apply, neighbours, v1::SEARCH_NEIGHBOURS)->Apply(EverySize);
 
 void Create(benchmark::State& state) {
   const v1::StreamConfig config = Config(state.range(0));

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "service/detect/channel_evidence.h"
 #include "service/detect/interval_kernel.h"
+#include "service/detect/matrix_kernel.h"
 #include "service/detect/threshold.h"
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
@@ -137,6 +139,43 @@ TEST_P(DetectorKernels, ChannelEvidenceEqualsPlainCusums) {
     ASSERT_NEAR(squares.AddSquares(row.data(), {0.5F, -0.4F, 4}), std::ranges::max(square_totals),
                 1e-4);
     ASSERT_NEAR(runs.AddRuns(row.data()), std::ranges::max(run_totals), 1e-4);
+  }
+}
+
+TEST_P(DetectorKernels, MatrixProductsEqualPlainOnes) {
+  constexpr size_t kSize = 3 * kLanes;
+  std::vector<Floats> data(20);
+  std::vector<float*> rows;
+  for (Floats& row : data) rows.push_back((row = Row(kSize)).data());
+  const auto four = [&](size_t i) {
+    return FourRows{rows[i], rows[i + 1], rows[i + 2], rows[i + 3]};
+  };
+  MultiplyRows(four(8), std::span(rows).first(8), kSize, four(12));
+  CombineRows(four(8), std::span(rows).first(8), kSize, four(16));
+  for (size_t k = 0; k < kFour; ++k) {
+    for (size_t j = 0; j < 8; ++j) {
+      EXPECT_NEAR(data[12 + k][j], std::inner_product(rows[j], rows[j] + kSize, rows[8 + k], 0.0),
+                  1e-4);
+    }
+    for (size_t i = 0; i < kSize; ++i) {
+      float sum = 0;
+      for (size_t j = 0; j < 8; ++j) sum += data[8 + k][j] * data[j][i];
+      EXPECT_NEAR(data[16 + k][i], sum, 1e-4);
+    }
+  }
+}
+
+TEST_P(DetectorKernels, ShrinkingAndSignsEqualPlainOnes) {
+  const Floats row = Row(2 * kLanes);
+  Floats shrunk = row;
+  std::vector<uint32_t> words(row.size(), 5);
+  Shrink(shrunk.data(), row.size(), 0.5F);
+  PushSigns(row.data(), row.size(), words.data());
+  EXPECT_NEAR(SumOfSquares(row.data(), row.size()),
+              std::inner_product(row.begin(), row.end(), row.begin(), 0.0), 1e-4);
+  for (size_t i = 0; i < row.size(); ++i) {
+    EXPECT_FLOAT_EQ(shrunk[i], std::copysign(std::max(std::abs(row[i]) - 0.5F, 0.F), row[i]));
+    EXPECT_EQ(words[i], row[i] < 0 ? 11 : 10);
   }
 }
 

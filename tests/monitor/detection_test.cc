@@ -19,7 +19,7 @@ void UseStandard(TestStream& stream) {
 }
 
 TEST(FalseAlarms, KeepThePromiseWithoutWastingIt) {
-  for (const size_t channels : {1, 5, 70}) {
+  for (const size_t channels : {1, 5, 70, 170}) {
     TestStream stream(60'000, channels);
     stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(500);
     EXPECT_LE(stream.Scan().size(), 120);
@@ -83,6 +83,35 @@ TEST(Alarm, NamesAGroupWhoseChannelsAreListedApart) {
   const v1::Alarm alarm = OnlyAlarm(stream);
   ASSERT_EQ(alarm.groups_size(), 1);
   EXPECT_EQ(alarm.groups(0), "plant/line2");
+}
+
+TEST(Alarm, NamesScatteredChannelsWithTheirSigns) {
+  for (const size_t channels : {100, 400}) {
+    TestStream stream(800, channels);
+    std::vector<size_t> tied;
+    for (size_t i = 1; i <= 10; ++i) tied.push_back(i * channels / 11);
+    stream.Tie({600, 800}, tied, 0.5, channels / 2);
+    const v1::Alarm alarm = OnlyAlarm(stream);
+    EXPECT_LT(alarm.opened_row(), 700);
+    ASSERT_GE(alarm.channels_size(), 10);
+    const auto side = [&](int i) {
+      return (std::stoul(alarm.channels(i).name()) < channels / 2) ==
+             (alarm.channels(i).score() > 0);
+    };
+    for (int i = 0; i < 10; ++i) {
+      EXPECT_EQ(std::ranges::count(tied, std::stoul(alarm.channels(i).name())), 1);
+      EXPECT_EQ(side(i), side(0));
+    }
+    stream.config.mutable_settings()->set_search(v1::SEARCH_NEIGHBOURS);
+    EXPECT_EQ(Summary(stream.Scan()), "");
+  }
+}
+
+TEST(Alarm, FindsAPairThatStartsToDuplicateBesideOneThatAlwaysHas) {
+  TestStream stream(800, 300);
+  stream.Tie({0, 800}, std::vector<size_t>{40, 250}, 0.999);
+  stream.Tie({700, 800}, std::vector<size_t>{17, 201}, 0.995);
+  EXPECT_EQ(Names(OnlyAlarm(stream)), (std::set<std::string>{"17", "201"}));
 }
 
 TEST(Alarm, FindsAPileThatMovesAndOneThatStays) {
