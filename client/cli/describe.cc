@@ -44,6 +44,14 @@ std::string_view PagingMark(v1::Paging paging) {
 
 void AddFindings(const v1::Alarm& alarm, std::vector<std::string>& lines) {
   if (!alarm.channels().empty()) lines.push_back(Field("channels", ChannelNames(alarm)));
+  if (alarm.has_box()) {
+    std::string box;
+    for (int axis = 0; axis < alarm.box().first_size(); ++axis) {
+      box += fmt::format("{}{} to {}", axis > 0 ? " by " : "", alarm.box().first(axis),
+                         alarm.box().last(axis));
+    }
+    lines.push_back(Field("box", box));
+  }
   if (!alarm.groups().empty())
     lines.push_back(Field("groups", Listed(alarm.groups(), std::identity())));
   if (alarm.scope() != v1::SCOPE_UNSPECIFIED) {

@@ -122,6 +122,8 @@ std::string_view Finding(std::string_view detector) {
       {"local-sum-32", "channels moving together slowly"},
       {"hidden-sum", "channels moving together beyond the common factors"},
       {"scattered", "channels moving together, though they are not neighbours"},
+      {"set-sum", "the channels of a set moving together"},
+      {"box-sum", "a box of cells moving together"},
       {"pile", "channels landing in one narrow range"},
       {"jump", "a sudden jump"},
       {"range", "values outside their usual range"},

@@ -56,10 +56,12 @@ absl::Status CheckChannelFits(const v1::Channel& given, const v1::Channel& actua
                    Excerpt(given.group()));
   }
   v1::Channel merged = actual;
+  if (given.sets_size() > 0) merged.clear_sets();
   merged.MergeFrom(given);
   if (merged.SerializeAsString() == actual.SerializeAsString()) return absl::OkStatus();
-  return Invalid("its channel {} has another transform, direction or min_shift than --groups says",
-                 Excerpt(given.name()));
+  return Invalid(
+      "its channel {} has another transform, direction, min_shift or sets than --groups says",
+      Excerpt(given.name()));
 }
 
 // Fails if the file or the flags ask for something that the stream is not.

@@ -76,7 +76,7 @@ std::string ValueName(const FieldDescriptor& field) {
     case FieldDescriptor::CPPTYPE_ENUM:
       return absl::StrJoin(Choices(field), "|");
     case FieldDescriptor::CPPTYPE_STRING:
-      return "NAME";
+      return "TEXT";
     case FieldDescriptor::CPPTYPE_BOOL:
       return "true|false";
     default:

@@ -63,6 +63,8 @@ void Archive::Message(google::protobuf::Message& message) {
   if (restoring()) Require(message.ParseFromString(*field));
 }
 
+size_t Archive::NextFieldSize() const { return part_.fields(fields_).size(); }
+
 std::string* Archive::NextField() {
   if (direction_ == kSave) return part_.add_fields();
   Require(fields_ < part_.fields_size());

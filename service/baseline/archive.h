@@ -93,6 +93,14 @@ class Archive {
     for (T& item : items) Require(position(item) < channels);
   }
 
+  // While the channels change: the next vector of plain data, as it was saved.
+  template <typename T>
+  std::vector<T> Take() {
+    std::vector<T> items(NextFieldSize() / sizeof(T));
+    Item(items);
+    return items;
+  }
+
   // Fails a restore whose values do not fit together.
   void Require(bool sound);
 
@@ -131,6 +139,7 @@ class Archive {
   void MoveColumns(void* items, size_t item_size, size_t rows, size_t width);
   void MoveLanes(void* blocks, size_t block_size);
   void Message(google::protobuf::Message& message);
+  size_t NextFieldSize() const;
   std::string* NextField();
   v1::SavedPart* NextPart();
   // Whether what is left can hold `count` items, so that a bad size allocates nothing.

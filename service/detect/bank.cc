@@ -17,17 +17,16 @@ constexpr uint64_t kJudgeEvery = 16;
 
 }  // namespace
 
-DetectorBank::DetectorBank(size_t channels, std::span<const Interval> groups,
-                           const v1::Settings& settings)
-    : channels_(channels),
-      width_(Padded(channels)),
+DetectorBank::DetectorBank(const Layout& layout, const v1::Settings& settings)
+    : channels_(layout.channels),
+      width_(Padded(channels_)),
       wide_search_(settings.search() != v1::SEARCH_NEIGHBOURS),
       muted_row_(width_) {
   const bool learned = settings.baseline() == v1::BASELINE_LEARN;
   for (const DetectorSpec& spec : DetectorSpecs()) {
     if (!learned && (spec.needs == Needs::kLearnedBaseline || spec.needs == Needs::kFactors))
       continue;
-    slots_.push_back({&spec, spec.make({channels, groups, learned, spec.block_rows}),
+    slots_.push_back({&spec, spec.make({channels_, layout, learned, spec.block_rows}),
                       Threshold(spec.block_rows, spec.evidence, learned), FeedFor(spec),
                       std::log(static_cast<float>(spec.block_rows)), Floats(width_)});
   }
@@ -58,9 +57,8 @@ void DetectorBank::SetEvery(double rows) {
 }
 
 bool DetectorBank::Rests(const Slot& slot) const {
-  return (slot.spec->needs == Needs::kWideSearch && (!wide_search_ || channels_ <= 2)) ||
-         (slot.spec->needs == Needs::kFactors && !has_factors_) ||
-         (slot.spec->needs == Needs::kSeveralChannels && channels_ == 1);
+  return !slot.has_work || (slot.spec->needs == Needs::kWideSearch && !wide_search_) ||
+         (slot.spec->needs == Needs::kFactors && !has_factors_);
 }
 
 std::vector<Crossing> DetectorBank::Update(const Baseline& baseline) {

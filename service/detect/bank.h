@@ -25,7 +25,7 @@ struct Crossing {
 
 class DetectorBank {
  public:
-  DetectorBank(size_t channels, std::span<const Interval> groups, const v1::Settings& settings);
+  DetectorBank(const Layout& layout, const v1::Settings& settings);
 
   size_t size() const { return slots_.size(); }
 
@@ -65,6 +65,7 @@ class DetectorBank {
     size_t feed;
     float log_block_rows;
     Floats mute;  // 0 or NaN per channel
+    bool has_work = detector->HasWork();
     bool muting = false;
     float score = 0;
   };

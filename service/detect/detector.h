@@ -8,7 +8,7 @@
 
 #include "lockstep/v1/alarm.pb.h"
 #include "service/baseline/archive.h"
-#include "service/stats/dyadic_sums.h"
+#include "service/detect/regions.h"
 
 namespace lockstep {
 
@@ -39,7 +39,7 @@ struct Finding {
 
 struct DetectorSetup {
   size_t channels;
-  std::span<const Interval> groups;
+  const Layout& layout;
   // Whether residuals come from a learned baseline, so that what is usual must be learned too.
   bool learned;
   // The stream's rows in each row that this detector is given.
@@ -50,6 +50,9 @@ struct DetectorSetup {
 class Detector {
  public:
   virtual ~Detector() = default;
+
+  // Whether the stream's layout leaves it anything to test.
+  virtual bool HasWork() const { return true; }
 
   // Returns a score in nats: on independent N(0,1) rows, a detector that forgets what it finds
   // passes a score s at most once in e^s rows.

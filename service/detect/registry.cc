@@ -3,18 +3,21 @@
 namespace lockstep {
 
 using Factory = std::unique_ptr<Detector>(const DetectorSetup&);
-Factory MakeCalmDetector, MakeLocalSumDetector, MakeNoisyDetector, MakePileDetector,
-    MakeRangeDetector, MakeShiftDetector, MakeScatteredDetector, MakeStuckDetector;
+Factory MakeBoxSumDetector, MakeSetSumDetector, MakeCalmDetector, MakeLocalSumDetector,
+    MakeNoisyDetector, MakePileDetector, MakeRangeDetector, MakeShiftDetector,
+    MakeScatteredDetector, MakeStuckDetector;
 
 std::span<const DetectorSpec> DetectorSpecs() {
   using enum Needs;
   using enum View;
   static constexpr DetectorSpec kSpecs[] = {
       // name, Gaussian share, fitted share, view, rows in a block
-      {"local-sum", 45, 8, kResidual, 1, MakeLocalSumDetector, kSeveralChannels},
-      {"local-sum-4", 1, 1, kResidual, 4, MakeLocalSumDetector, kSeveralChannels},
-      {"local-sum-32", 1, 1, kResidual, 32, MakeLocalSumDetector, kSeveralChannels},
+      {"local-sum", 45, 8, kResidual, 1, MakeLocalSumDetector},
+      {"local-sum-4", 1, 1, kResidual, 4, MakeLocalSumDetector},
+      {"local-sum-32", 1, 1, kResidual, 32, MakeLocalSumDetector},
       {"hidden-sum", 15, 4, kOwn, 1, MakeLocalSumDetector, kFactors},
+      {"set-sum", 20, 6, kOwn, 1, MakeSetSumDetector},
+      {"box-sum", 45, 8, kOwn, 1, MakeBoxSumDetector},
       {"scattered", 6, 1, kOwn, 1, MakeScatteredDetector, kWideSearch},
       {"pile", 3, 2, kOwn, 1, MakePileDetector},
       {"jump", 12, 50, kError, 1, MakeShiftDetector, kNothing, Evidence::kBrief},

@@ -11,7 +11,7 @@
 namespace lockstep {
 
 // Without it, a detector would have nothing to see or would repeat another.
-enum class Needs { kNothing, kSeveralChannels, kWideSearch, kLearnedBaseline, kFactors };
+enum class Needs { kNothing, kWideSearch, kLearnedBaseline, kFactors };
 
 struct DetectorSpec {
   std::string_view name;

@@ -65,6 +65,8 @@ class ScatteredDetector final : public Detector {
     }
   }
 
+  bool HasWork() const override { return channels_ > 2; }
+
   float Update(const float* row) override {
     const size_t width = Padded(channels_);
     if (has_usual_) Add(row, usual_.data(), width, scratch_.data());

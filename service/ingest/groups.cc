@@ -1,6 +1,7 @@
 #include "service/ingest/groups.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <cmath>
@@ -46,6 +47,7 @@ struct Columns {
   std::optional<size_t> transform;
   std::optional<size_t> direction;
   std::optional<size_t> min_shift;
+  std::optional<size_t> sets;
   uint64_t header_line = 0;
 };
 
@@ -66,10 +68,15 @@ Columns FindColumns(const Sample& sample) {
     };
     const std::optional<size_t> channel = column("CHANNEL");
     if (!channel) continue;
-    const Columns named{
-        *channel,   column("GROUP"), column("TRANSFORM"), column("DIRECTION"), column("MIN_SHIFT"),
-        record.line};
-    if (named.group || named.transform || named.direction || named.min_shift) return named;
+    const Columns named{*channel,
+                        column("GROUP"),
+                        column("TRANSFORM"),
+                        column("DIRECTION"),
+                        column("MIN_SHIFT"),
+                        column("SETS"),
+                        record.line};
+    if (named.group || named.transform || named.direction || named.min_shift || named.sets)
+      return named;
   }
   return {};
 }
@@ -121,6 +128,15 @@ absl::Status ReadLine(const RecordReader& records, const Columns& columns, v1::C
     if (!status.ok()) return status;
     channel.set_group(std::string(cell(*columns.group)));
   }
+  if (columns.sets) {
+    absl::Status status = CheckUtf8(cell(*columns.sets), records.line());
+    if (!status.ok()) return status;
+    channel.clear_sets();
+    for (const auto set :
+         absl::StrSplit(std::string(cell(*columns.sets)), '|', absl::SkipWhitespace())) {
+      channel.add_sets(std::string(absl::StripAsciiWhitespace(set)));
+    }
+  }
   absl::Status status;
   if (columns.transform) status.Update(SetTransform(cell(*columns.transform), channel));
   if (columns.direction) status.Update(SetDirection(cell(*columns.direction), channel));
@@ -147,7 +163,8 @@ absl::StatusOr<Groups> ReadRecords(RecordReader& records, const Columns& columns
     const auto [listed, is_new] = groups.channels.emplace(*position, channel);
     if (!is_new && listed->second.SerializeAsString() != channel.SerializeAsString()) {
       return Invalid(
-          "line {}: channel {} already has another group or rule; nest groups as plant/line",
+          "line {}: channel {} already has another group or rule; nest groups as plant/line, or "
+          "list overlapping ones as a|b in a column named sets",
           records.line(), Excerpt(name));
     }
     says_anything |= columns.header_line > 0 || !channel.group().empty();

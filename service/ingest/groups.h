@@ -1,4 +1,5 @@
-// Reads a CSV file of channel,group, with optional transform, direction and min_shift columns.
+// Reads a CSV file of channel,group, with optional transform, direction, min_shift and sets
+// columns.
 #pragma once
 
 #include <absl/status/statusor.h>

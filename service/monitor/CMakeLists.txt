@@ -1,7 +1,7 @@
 find_package(ZLIB REQUIRED)
 
 add_library(lockstep_monitor
-  alarms.cc change_fit.cc config.cc ending.cc episode.cc maintenance.cc monitor.cc naming.cc pipeline.cc
+  alarms.cc change_fit.cc config.cc ending.cc episode.cc grid.cc maintenance.cc monitor.cc naming.cc pipeline.cc
   scan_order.cc shape.cc timeline.cc track.cc)
 target_link_libraries(lockstep_monitor
   PUBLIC lockstep_messages absl::statusor absl::strings fmt::fmt

@@ -10,6 +10,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "service/monitor/grid.h"
 #include "service/monitor/refusal.h"
 
 namespace lockstep {
@@ -53,6 +54,29 @@ absl::Status CheckChannels(const v1::StreamConfig& config) {
                      Quoted(channel.name()));
     }
     if (absl::Status status = CheckGroup(channel); !status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckLayout(const v1::StreamConfig& config) {
+  for (const v1::Channel& channel : config.channels()) {
+    const auto is_bad = [](const std::string& set) {
+      return set.empty() || set.size() > kMaxNameBytes;
+    };
+    if (channel.sets_size() > kMaxSetsPerChannel ||
+        std::any_of(channel.sets().begin(), channel.sets().end(), is_bad)) {
+      return Invalid("channel {} may be in at most {} sets, with names of 1 to {} bytes",
+                     Quoted(channel.name()), kMaxSetsPerChannel, kMaxNameBytes);
+    }
+  }
+  const auto shape = ParseGrid(config.settings().grid());
+  if (!shape)
+    return Invalid("a grid is written as 32x48 or 8x8x8, not {}", Quoted(config.settings().grid()));
+  int64_t cells = 1;
+  for (const uint32_t length : *shape) cells *= length;
+  if (!shape->empty() && cells != config.channels_size()) {
+    return Invalid("the grid has {} cells, but the stream has {} channels", cells,
+                   config.channels_size());
   }
   return absl::OkStatus();
 }
@@ -126,6 +150,7 @@ absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config) {
   }
   absl::Status status = CheckChannels(config);
   status.Update(CheckSettings(settings));
+  status.Update(CheckLayout(config));
   status.Update(CheckMaintenance(config));
   if (!status.ok()) return status;
   return config;

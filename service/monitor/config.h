@@ -12,6 +12,7 @@ namespace lockstep {
 inline constexpr size_t kMaxChannels = 100'000;
 inline constexpr size_t kMaxNameBytes = 256;
 inline constexpr size_t kMaxGroupDepth = 16;
+inline constexpr int kMaxSetsPerChannel = 64;
 inline constexpr int kMaxMaintenancePeriods = 1000;
 inline constexpr uint64_t kMinFalseAlarmRows = 20;
 inline constexpr uint64_t kMinLearnedWarmup = 50;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
-#include "service/stats/dyadic_sums.h"
+#include "service/detect/regions.h"
 
 namespace lockstep {
 
@@ -28,17 +28,20 @@ class ScanOrder {
   }
   bool is_config_order() const { return is_config_order_; }
 
-  // Every group and every parent of one, parents first.
-  const std::vector<Interval>& groups() const { return groups_; }
+  // Its groups are every group and every parent of one, parents first.
+  const Layout& layout() const { return layout_; }
 
-  // The widest groups that have more than half of their channels among `positions`.
+  // The widest groups, and the sets, that have more than half of their channels among `positions`.
   std::vector<std::string> GroupsCovering(std::vector<uint32_t> positions) const;
 
  private:
+  void FindSetsAndGrid(const v1::StreamConfig& config);
+
   std::vector<uint32_t> columns_;
   bool is_config_order_;
-  std::vector<Interval> groups_;
+  Layout layout_;
   std::vector<std::string> group_names_;
+  std::vector<std::string> set_names_;
 };
 
 }  // namespace lockstep

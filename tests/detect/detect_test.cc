@@ -7,6 +7,7 @@
 #include "service/detect/channel_evidence.h"
 #include "service/detect/interval_kernel.h"
 #include "service/detect/matrix_kernel.h"
+#include "service/detect/regions.h"
 #include "service/detect/threshold.h"
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
@@ -176,6 +177,37 @@ TEST_P(DetectorKernels, ShrinkingAndSignsEqualPlainOnes) {
   for (size_t i = 0; i < row.size(); ++i) {
     EXPECT_FLOAT_EQ(shrunk[i], std::copysign(std::max(std::abs(row[i]) - 0.5F, 0.F), row[i]));
     EXPECT_EQ(words[i], row[i] < 0 ? 11 : 10);
+  }
+}
+
+TEST(Regions, SumTheirMembers) {
+  std::mt19937 random(1);
+  Layout layout{.channels = 210, .groups = {{3, 50}}, .sets = {{1, 9, 200}, {9, 10}}};
+  layout.grid.positions.resize(layout.channels);
+  std::iota(layout.grid.positions.begin(), layout.grid.positions.end(), 0);
+  std::ranges::shuffle(layout.grid.positions, random);
+  Floats values(Padded(layout.channels) + 2 * kLanes);
+  std::generate_n(values.begin(), layout.channels,
+                  [&] { return static_cast<float>(random() % 100); });
+  for (const auto& shape : {std::vector<uint32_t>{14, 15}, {5, 6, 7}, {1, 210}}) {
+    layout.grid.shape = shape;
+    for (const auto make : {MakeIntervalRegions, MakeSetRegions, MakeBoxRegions}) {
+      const std::unique_ptr<Regions> regions = make(layout);
+      Floats sums(30 * layout.channels);
+      regions->Sum(values, sums);
+      size_t count = 0;
+      double prior = 0;
+      for (const Regions::Kind& kind : regions->Kinds()) {
+        count += kind.count;
+        prior += kind.share;
+      }
+      EXPECT_NEAR(prior, 1, 1e-9);
+      const auto add = [&](float sum, uint32_t channel) { return sum + values[channel]; };
+      for (size_t i = 0; i < count; ++i) {
+        const std::vector<uint32_t> members = regions->Members(i);
+        ASSERT_EQ(sums[i], std::accumulate(members.begin(), members.end(), 0.F, add));
+      }
+    }
   }
 }
 

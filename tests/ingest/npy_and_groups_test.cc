@@ -114,6 +114,13 @@ TEST(Groups, ReadsRulesForEachChannel) {
   }
 }
 
+TEST(Groups, ReadsOverlappingSets) {
+  const auto groups = GroupsOfABC("channel,Sets\na,oil | large\nb,\n");
+  ASSERT_TRUE(groups.ok()) << groups.status();
+  EXPECT_THAT(groups->channels.at(0).sets(), ElementsAre("oil", "large"));
+  EXPECT_EQ(groups->channels.at(1).sets_size(), 0);
+}
+
 TEST(Groups, ReportsWhatDoesNotFit) {
   EXPECT_THAT(GroupsOfABC("a,x\nz,x\n")->unknown_channels, ElementsAre("z"));
   EXPECT_THAT(GroupsOfABC("a,x\na,y\n").status().ToString(), HasSubstr("line 2"));

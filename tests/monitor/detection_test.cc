@@ -85,6 +85,44 @@ TEST(Alarm, NamesAGroupWhoseChannelsAreListedApart) {
   EXPECT_EQ(alarm.groups(0), "plant/line2");
 }
 
+TEST(Alarm, NamesOneOfSeveralOverlappingSets) {
+  TestStream stream(700, 90);
+  stream.config.mutable_settings()->set_search(v1::SEARCH_NEIGHBOURS);
+  std::vector<size_t> sevens;
+  for (int i = 0; i < 90; ++i) {
+    for (const int step : {5, 7, 9}) {
+      if (i % step == 0) stream.config.mutable_channels(i)->add_sets(std::to_string(step) + "s");
+    }
+    if (i % 7 == 0) sevens.push_back(i);
+  }
+  stream.Tie({550, 700}, sevens, 0.4);
+  const v1::Alarm alarm = OnlyAlarm(stream);
+  EXPECT_EQ(alarm.evidence(0).detector(), "set-sum");
+  ASSERT_EQ(alarm.groups_size(), 1);
+  EXPECT_EQ(alarm.groups(0), "7s");
+}
+
+TEST(Alarm, GivesTheBoxOnAGrid) {
+  for (const auto& [grid, box] :
+       {std::pair("20x20", "first: 5 first: 11 last: 9 last: 14"),
+        std::pair("4x10x10", "first: 1 first: 5 first: 1 last: 2 last: 7 last: 4")}) {
+    TestStream stream(600, 400);
+    stream.config.mutable_settings()->set_grid(grid);
+    stream.config.mutable_settings()->set_search(v1::SEARCH_NEIGHBOURS);
+    stream.config.mutable_channels(399)->set_group("reorders the scan");
+    std::vector<size_t> cells;
+    for (size_t i = 0; i < 400; ++i) {
+      const bool flat = i / 20 - 5 < 5 && i % 20 - 11 < 4;
+      const bool solid = i / 100 - 1 < 2 && i / 10 % 10 - 5 < 3 && i % 10 - 1 < 4;
+      if (std::string(grid) == "20x20" ? flat : solid) cells.push_back(i);
+    }
+    stream.Tie({500, 600}, cells, 0.4);
+    const v1::Alarm alarm = OnlyAlarm(stream);
+    EXPECT_EQ(alarm.evidence(0).detector(), "box-sum");
+    EXPECT_EQ(alarm.box().ShortDebugString(), box);
+  }
+}
+
 TEST(Alarm, NamesScatteredChannelsWithTheirSigns) {
   for (const size_t channels : {100, 400}) {
     TestStream stream(800, channels);

@@ -17,6 +17,7 @@ TestStream BusyStream() {
   TestStream stream(kRows, 21);
   stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(100);
   stream.SetTimes(1800);
+  for (const int i : {0, 5, 15}) stream.config.mutable_channels(i)->add_sets("set");
   stream.Tie({0, kRows}, Span{0, 14}, 0.4);
   stream.Tie({1500, 1700}, Span{14, 21}, 0.999);
   stream.Shift({900, 1400}, {2, 4}, 9);
