@@ -3,9 +3,11 @@ add_library(lockstep_messages
   lockstep/v1/batch.proto
   lockstep/v1/config.proto
   lockstep/v1/feed.proto
+  lockstep/v1/prior.proto
   lockstep/v1/saved.proto
   lockstep/v1/service.proto
-  lockstep/v1/status.proto)
+  lockstep/v1/status.proto
+  lockstep/v1/vector.proto)
 target_link_libraries(lockstep_messages PUBLIC protobuf::libprotobuf)
 target_include_directories(lockstep_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 protobuf_generate(TARGET lockstep_messages)

@@ -12,7 +12,7 @@
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
 #include "service/stats/excess_tail.h"
-#include "service/stats/horseshoe.h"
+#include "service/stats/rule.h"
 
 namespace lockstep {
 namespace {
@@ -97,7 +97,7 @@ class ShiftDetector final : public Detector {
     Finding finding{.pattern = v1::PATTERN_SHIFT,
                     .rows = lengths_[best_window_] * static_cast<uint32_t>(block_rows_)};
     // Many small shifts can add up to an alarm with no channel a signal by itself.
-    const HorseshoeRule& rule = HorseshoeRule::Near(CountTau(scores));
+    const Rule& rule = Rule::Near(v1::PRIOR_HORSESHOE, CountTau(scores));
     const float largest = std::abs(std::ranges::max(scores, {}, [](float x) { return x * x; }));
     const float enough =
         rule.IsSignal(largest) ? largest : std::min(largest, std::sqrt(cuts_[best_cut_]));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "service/stats/horseshoe.h"
+#include "service/stats/rule.h"
 #include "service/stats/row_kernels.h"
 
 namespace lockstep {
@@ -38,8 +38,8 @@ std::vector<Named> NameChannels(std::span<const float> scores, std::span<const M
     seed_scores.push_back(scores[member.channel]);
   }
   const double tau = CountTau(scores);
-  const HorseshoeRule& rule = HorseshoeRule::Near(tau);
-  const HorseshoeRule& seed_rule = HorseshoeRule::Near(std::max(tau, CountTau(seed_scores)));
+  const Rule& rule = Rule::Near(v1::PRIOR_HORSESHOE, tau);
+  const Rule& seed_rule = Rule::Near(v1::PRIOR_HORSESHOE, std::max(tau, CountTau(seed_scores)));
 
   std::vector<Named> named;
   for (uint32_t i = 0; i < scores.size(); ++i) {
@@ -89,7 +89,7 @@ v1::Decisions DecideChannels(const RowRing& residuals, size_t channels) {
     decisions.set_window_rows(rows);
   }
   scores.resize(channels);
-  const HorseshoeRule& rule = HorseshoeRule::Near(CountTau(scores));
+  const Rule& rule = Rule::Near(v1::PRIOR_HORSESHOE, CountTau(scores));
   decisions.set_tau(rule.tau());
   for (const float score : scores) {
     v1::Decision& decision = *decisions.add_channels();
