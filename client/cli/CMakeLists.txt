@@ -6,6 +6,7 @@ add_library(lockstep_commands
   describe_status.cc
   explain.cc
   flags.cc
+  plan.cc
   queries.cc
   scan.cc
   send.cc
@@ -13,8 +14,11 @@ add_library(lockstep_commands
   source.cc
   terminal.cc
   update.cc
+  vector_file.cc
+  vectors.cc
   wording.cc)
-target_link_libraries(lockstep_commands PUBLIC lockstep_client lockstep_ingest lockstep_monitor)
+target_link_libraries(lockstep_commands
+  PUBLIC lockstep_client lockstep_ingest lockstep_monitor lockstep_stats)
 
 add_executable(lockstep main.cc)
 target_link_libraries(lockstep PRIVATE lockstep_commands CLI11::CLI11)

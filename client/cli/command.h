@@ -50,5 +50,8 @@ Command AcceptCommand();
 Command UpdateCommand();
 Command MaintenanceCommand();
 Command DeleteCommand();
+Command TestCommand();
+Command SelectCommand();
+Command PlanCommand();
 
 }  // namespace lockstep

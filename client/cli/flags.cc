@@ -104,6 +104,10 @@ Flag ServerFlag(std::string& address) {
           StoreIn(address)};
 }
 
+Flag& FlagNamed(std::vector<Flag>& flags, const std::string& name) {
+  return flags.at(std::ranges::find(flags, name, &Flag::name) - flags.begin());
+}
+
 std::vector<Flag> TableFlags(TableOptions& options) {
   using enum TimeUnit;
   std::vector<Flag> flags = {

@@ -33,6 +33,9 @@ Flag IdFlag(std::string help, std::optional<uint64_t>& id, Flag::Use use = Flag:
 // Also sets `address` to the default.
 Flag ServerFlag(std::string& address);
 
+// The flag must be there.
+Flag& FlagNamed(std::vector<Flag>& flags, const std::string& name);
+
 // The flags that overrule what is worked out about a file.
 std::vector<Flag> TableFlags(TableOptions& options);
 

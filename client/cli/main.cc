@@ -53,7 +53,8 @@ int Main(int argc, char** argv) {
                                          AlarmsCommand(),    WatchCommand(),       ExplainCommand(),
                                          DecisionsCommand(), AckCommand(),         SilenceCommand(),
                                          SilencesCommand(),  UnsilenceCommand(),   AcceptCommand(),
-                                         UpdateCommand(),    MaintenanceCommand(), DeleteCommand()};
+                                         UpdateCommand(),    MaintenanceCommand(), DeleteCommand(),
+                                         TestCommand(),      SelectCommand(),      PlanCommand()};
 
   CLI::App app("Tells when channels start moving together, pile up or shift.", "lockstep");
   app.formatter(std::make_shared<HelpFormatter>());

@@ -78,7 +78,7 @@ std::string ValueName(const FieldDescriptor& field) {
     case FieldDescriptor::CPPTYPE_STRING:
       return "TEXT";
     case FieldDescriptor::CPPTYPE_BOOL:
-      return "true|false";
+      return field.has_presence() ? "true|false" : "";
     default:
       return "NUMBER";
   }
@@ -166,17 +166,18 @@ std::string DurationText(const Duration& duration) {
 
 std::string FlagName(const std::string& field) { return "--" + Dashed(field); }
 
-std::vector<Flag> SettingsFlags(Message& settings) {
+std::vector<Flag> SettingsFlags(Message& settings, const std::string& heading) {
   std::vector<Flag> flags;
   const auto& message = *settings.GetDescriptor();
   for (int i = 0; i < message.field_count(); ++i) {
     const FieldDescriptor& field = *message.field(i);
+    if (!field.options().HasExtension(v1::help)) continue;
     flags.push_back(
         {.name = FlagName(field.name()),
          .value_name = ValueName(field),
          .help = field.options().GetExtension(v1::help),
          .set = [&field, &settings](const std::string& text) { return Set(field, text, settings); },
-         .heading = "Stream settings"});
+         .heading = heading});
   }
   return flags;
 }

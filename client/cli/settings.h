@@ -18,8 +18,9 @@ std::string DurationText(const google::protobuf::Duration& duration);
 // false_alarm_every becomes --false-alarm-every.
 std::string FlagName(const std::string& field);
 
-// One flag per field.
-std::vector<Flag> SettingsFlags(google::protobuf::Message& settings);
+// One flag per field that has help. A bool that cannot be absent is a switch.
+std::vector<Flag> SettingsFlags(google::protobuf::Message& settings,
+                                const std::string& heading = "Stream settings");
 
 // The names of the fields that are set.
 std::vector<std::string> GivenFields(const google::protobuf::Message& settings);

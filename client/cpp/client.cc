@@ -32,6 +32,14 @@ Request RequestFor(const std::string& stream) {
   return request;
 }
 
+template <typename Request, typename Options>
+Request RequestAbout(std::span<const double> values, const Options& options) {
+  Request request;
+  request.mutable_values()->Assign(values.begin(), values.end());
+  *request.mutable_options() = options;
+  return request;
+}
+
 v1::PushRequest PushRequestFor(const std::string& stream, const RowLayout& layout) {
   auto request = RequestFor<v1::PushRequest>(stream);
   v1::Batch& batch = *request.mutable_batch();
@@ -324,6 +332,17 @@ absl::StatusOr<v1::Silence> Client::DeleteSilence(const std::string& stream,
   auto request = RequestFor<v1::DeleteSilenceRequest>(stream);
   request.set_silence_id(silence_id);
   return connection_->Call(&Stub::DeleteSilence, request);
+}
+
+absl::StatusOr<v1::TestResult> Client::TestVector(std::span<const double> values,
+                                                  const v1::TestOptions& options) const {
+  return connection_->Call(&Stub::TestVector, RequestAbout<v1::TestVectorRequest>(values, options));
+}
+
+absl::StatusOr<v1::Selection> Client::SelectSignals(std::span<const double> values,
+                                                    const v1::SelectOptions& options) const {
+  return connection_->Call(&Stub::SelectSignals,
+                           RequestAbout<v1::SelectSignalsRequest>(values, options));
 }
 
 }  // namespace lockstep

@@ -123,6 +123,12 @@ class Client {
   absl::StatusOr<v1::ListSilencesResponse> ListSilences(const std::string& stream) const;
   absl::StatusOr<v1::Silence> DeleteSilence(const std::string& stream, uint64_t silence_id) const;
 
+  // These need no stream. service/stats has the same calls without a server.
+  absl::StatusOr<v1::TestResult> TestVector(std::span<const double> values,
+                                            const v1::TestOptions& options) const;
+  absl::StatusOr<v1::Selection> SelectSignals(std::span<const double> values,
+                                              const v1::SelectOptions& options = {}) const;
+
  private:
   struct Connection;
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "service/stats/rule.h"
 #include "service/stats/row_kernels.h"
+#include "service/stats/rule.h"
 
 namespace lockstep {
 namespace {

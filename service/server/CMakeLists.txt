@@ -7,5 +7,5 @@ add_executable(lockstepd
   watch_call.cc workers.cc)
 target_compile_definitions(lockstepd PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lockstepd PRIVATE
-  lockstep_grpc lockstep_health lockstep_ingest lockstep_monitor lockstep_store ${GRPC_REFLECTION}
-  absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt spdlog::spdlog)
+  lockstep_grpc lockstep_health lockstep_ingest lockstep_monitor lockstep_stats lockstep_store
+  ${GRPC_REFLECTION} absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt spdlog::spdlog)

@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <span>
 #include <utility>
 
 #include "lockstep/v1/service.grpc.pb.h"
@@ -11,6 +12,8 @@
 #include "service/server/pages.h"
 #include "service/server/registry.h"
 #include "service/server/workers.h"
+#include "service/stats/selection.h"
+#include "service/stats/tester.h"
 
 namespace lockstep {
 
@@ -38,7 +41,9 @@ using ServiceBase = Methods<
     v1::Lockstep::WithCallbackMethod_AcceptNormal,
     v1::Lockstep::WithCallbackMethod_CreateSilence,
     v1::Lockstep::WithCallbackMethod_ListSilences,
-    v1::Lockstep::WithCallbackMethod_DeleteSilence>;
+    v1::Lockstep::WithCallbackMethod_DeleteSilence,
+    v1::Lockstep::WithCallbackMethod_TestVector,
+    v1::Lockstep::WithCallbackMethod_SelectSignals>;
 // clang-format on
 
 class Service final : public ServiceBase {
@@ -50,7 +55,8 @@ class Service final : public ServiceBase {
 
   Reactor* CreateStream(Context* context, const v1::CreateStreamRequest* request,
                         v1::Stream* response) override {
-    return OnWorker(context, response, [this, request] { return registry_.Create(*request); });
+    return OnWorker(workers_, context, response,
+                    [this, request] { return registry_.Create(*request); });
   }
 
   Reactor* GetStream(Context* context, const v1::GetStreamRequest* request,
@@ -144,7 +150,27 @@ class Service final : public ServiceBase {
     return Change(context, request, response, &StreamState::DeleteSilence);
   }
 
+  Reactor* TestVector(Context* context, const v1::TestVectorRequest* request,
+                      v1::TestResult* response) override {
+    return OnWorker(vector_workers_, context, response, [context, request] {
+      return lockstep::TestVector(ValuesOf(*request), request->options(),
+                                  [context] { return context->IsCancelled(); });
+    });
+  }
+
+  Reactor* SelectSignals(Context* context, const v1::SelectSignalsRequest* request,
+                         v1::Selection* response) override {
+    return OnWorker(vector_workers_, context, response, [request] {
+      return lockstep::SelectSignals(ValuesOf(*request), request->options());
+    });
+  }
+
  private:
+  template <typename Request>
+  static std::span<const double> ValuesOf(const Request& request) {
+    return {request.values().data(), static_cast<size_t>(request.values_size())};
+  }
+
   template <typename Response>
   static void Reply(Reactor* reactor, Response* response, absl::StatusOr<Response> result) {
     if (result.ok()) *response = std::move(*result);
@@ -153,9 +179,12 @@ class Service final : public ServiceBase {
 
   // `work()` returns a Response, or a StatusOr of one.
   template <typename Response, typename Work>
-  Reactor* OnWorker(Context* context, Response* response, Work work) {
+  static Reactor* OnWorker(Workers& workers, Context* context, Response* response, Work work) {
     Reactor* reactor = context->DefaultReactor();
-    workers_.Post([=] { Reply<Response>(reactor, response, work()); });
+    workers.Post([=] {
+      if (context->IsCancelled()) return reactor->Finish(grpc::Status::CANCELLED);
+      Reply<Response>(reactor, response, work());
+    });
     return reactor;
   }
 
@@ -184,6 +213,8 @@ class Service final : public ServiceBase {
 
   Registry& registry_;
   Workers& workers_;
+  // Apart, so that no stream waits behind a long simulation.
+  Workers vector_workers_;
 };
 
 }  // namespace lockstep

@@ -37,6 +37,10 @@ inline absl::Status CheckVectorSize(size_t size) {
   return CheckLimit("the number of values", size, kMaxVectorSize);
 }
 
+inline absl::Status CheckIndexCount(size_t count) {
+  return CheckLimit("the number of indices in the sets", count, kMaxVectorSize);
+}
+
 inline absl::Status CheckVector(std::span<const double> x) {
   if (absl::Status status = CheckVectorSize(x.size()); !status.ok()) return status;
   for (size_t i = 0; i < x.size(); ++i) {

@@ -73,7 +73,8 @@ SimulatedRisk SimulateRisk(Statistic& statistic, const SetClass& sets, size_t n,
   const Sample first = Sorted({std::span(null).first(half), std::span(correlated).first(half)});
   const Sample second =
       Sorted({std::span(null).subspan(half), std::span(correlated).subspan(half)});
-  const double risk = (RiskAt(first, BestThreshold(second)) + RiskAt(second, BestThreshold(first))) / 2;
+  const double risk =
+      (RiskAt(first, BestThreshold(second)) + RiskAt(second, BestThreshold(first))) / 2;
   Sorted({null, correlated});
   return {std::min(risk, 1.0), ShareAbove(correlated, null[runs - 1 - runs / 20])};
 }

@@ -24,8 +24,6 @@ class Subsets final : public SetClass {
   void Find(std::span<const double> x, bool with_squares, Candidates& candidates) override {
     sorted_.assign(x.begin(), x.end());
     sorter_(sorted_.data(), n_, hwy::SortAscending());
-      std::ranges::sort(sorted_);
-    }
     const size_t runs = n_ - k_ + 1;
     candidates.sums.resize(runs);
     SumEachRun([&](size_t i) { return sorted_[i]; }, runs, k_, candidates.sums.data());

@@ -90,8 +90,7 @@ MadeClass ExplicitSets(const v1::SetClass& options, size_t n) {
   size_t total = 0;
   for (const v1::IndexSet& given : options.sets()) {
     total += given.indices_size();
-    absl::Status status = CheckLimit("the number of indices in the sets", total, kMaxVectorSize);
-    if (!status.ok()) return status;
+    if (absl::Status status = CheckIndexCount(total); !status.ok()) return status;
     Indices set(given.indices().begin(), given.indices().end());
     std::ranges::sort(set);
     if (set.empty()) return Refuse("set {} (counted from 0) is empty", sets.size());

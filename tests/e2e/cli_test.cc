@@ -78,6 +78,50 @@ TEST_F(Cli, ScanFindsThePlantedEvent) {
   EXPECT_THAT(names, IsSupersetOf({"b", "c"}));
 }
 
+TEST_F(Cli, TestTakesAColumnOrEachRowAsAVector) {
+  const std::string column = scratch_.Write("time,x\n1,0.1\n2,6\n3,7\n4,-1\n");
+  const Words local_sum = {"--test", "local-sum", "--k", "2"};
+  EXPECT_THAT(Lockstep(Words{"test", column} + local_sum).out,
+              AllOf(HasSubstr("Rejected"), HasSubstr("84.5"), HasSubstr("1-2")));
+  const Words rows = {"test", scratch_.Write("a,b,c,d\n5,0,1,6\n0,1,0,0\n"), "--json"};
+  const auto results = ParseLines<v1::TestResult>(Lockstep(rows + local_sum));
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_THAT(results[0].set(), testing::ElementsAre(0, 3));
+  EXPECT_FALSE(results[1].reject());
+  const auto first_set = [&](const Words& flags) {
+    return ParseLines<v1::TestResult>(Lockstep(rows + local_sum + flags)).at(0).set();
+  };
+  EXPECT_THAT(first_set({"--no-wrap"}), testing::ElementsAre(2, 3));
+  EXPECT_THAT(first_set({"--shape", "2x2", "--sides", "2x1"}), testing::ElementsAre(0, 2));
+  EXPECT_THAT(first_set({"--sets", scratch_.Write("# pairs\n1 2\n\n0;1\r\n")}),
+              testing::ElementsAre(0, 1));
+  EXPECT_THAT(Lockstep(rows + local_sum + Words{"--column", "e"}).err, HasSubstr("\"a\", \"b\""));
+  EXPECT_EQ(Lockstep({"select", column, "--tau", "count", "--signals", "1"}).exit_code, 2);
+}
+
+TEST_F(Cli, SelectGivesTheKnownFiguresOnTheProstateGenes) {
+  const std::string path = Recording("more/prostate-z.csv");
+  if (path.empty()) GTEST_SKIP() << kNoRecordings;
+  const Words select = {"select", path, "--column", "z"};
+  const auto mmle = ParseLines<v1::Selection>(Lockstep(select + Words{"--json"})).at(0);
+  EXPECT_NEAR(mmle.tau(), 0.0626, 1e-4);
+  EXPECT_EQ(mmle.selected_count(), 48);
+  EXPECT_THAT(Lockstep(select + Words{"--tau", "count"}).out,
+              HasSubstr("Selected 2 of 6,033 coordinates; Benjamini-Hochberg selects 59."));
+}
+
+TEST_F(Cli, PlanRanksTheTestsAndSimulatesAStream) {
+  const Words plan = {"plan", "--n", "32", "--k", "8", "--json", "--rho"};
+  const auto strong = ParseLines<v1::Plan>(Lockstep(plan + Words{"0.99"})).at(0);
+  const auto weak = ParseLines<v1::Plan>(Lockstep(plan + Words{"0.3"})).at(0);
+  ASSERT_EQ(strong.tests_size(), 5);
+  EXPECT_THAT(strong.tests(0).test(), testing::AnyOf(v1::TEST_KIND_BAYES, v1::TEST_KIND_GLRT));
+  EXPECT_LT(strong.tests(0).risk(), weak.risk_lower_bound());
+  EXPECT_LT(weak.risk_lower_bound(), weak.tests(0).risk());
+  EXPECT_EQ(weak.stream().detected_runs(), weak.stream().runs());
+  EXPECT_LT(strong.stream().mean_rows(), weak.stream().mean_rows());
+}
+
 TEST_F(Cli, JsonHasProtoNamesAndNoClosedRowWhileOpen) {
   const Outcome scan =
       Lockstep({"scan", scratch_.Write(Plant(0, 430)), "--json", "--false-alarm-every", "1e6"});

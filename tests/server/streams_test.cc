@@ -170,5 +170,27 @@ TEST_F(ServerTest, NamesStayTextInTheLog) {
   EXPECT_THAT(server_.Log(), Not(HasSubstr("\x1b")));
 }
 
+TEST_F(ServerTest, AnswersQuestionsAboutOneVector) {
+  std::vector<double> x = {0.1, -0.3, 6, 7, 0.5, -1, 0.2, 0.4};
+  v1::TestOptions options;
+  options.set_test(v1::TEST_KIND_LOCAL_SUM);
+  options.mutable_set_class()->set_k(2);
+  const v1::TestResult result = client_.TestVector(x, options).value();
+  EXPECT_EQ(result.statistic(), 84.5);
+  EXPECT_THAT(result.set(), testing::ElementsAre(2, 3));
+  EXPECT_EQ(client_.SelectSignals(x).value().selected_count(), 2);
+
+  options.set_simulations(1ULL << 40);
+  EXPECT_THAT(client_.TestVector(x, options),
+              Fails(absl::StatusCode::kResourceExhausted, "simulations"));
+  v1::SelectOptions unknown;
+  unknown.set_prior(static_cast<v1::Prior>(99));
+  EXPECT_THAT(client_.SelectSignals(x, unknown),
+              Fails(absl::StatusCode::kInvalidArgument, "prior"));
+  x[5] = std::numeric_limits<double>::quiet_NaN();
+  EXPECT_THAT(client_.SelectSignals(x), Fails(absl::StatusCode::kInvalidArgument, "coordinate 5"));
+  EXPECT_THAT(client_.SelectSignals({}), Fails(absl::StatusCode::kInvalidArgument, "no values"));
+}
+
 }  // namespace
 }  // namespace lockstep
