@@ -134,8 +134,12 @@ std::string StreamText(const v1::Plan& plan) {
 }
 
 void PrintPlan(const v1::Plan& plan) {
-  PrintLine(fmt::format("In one vector, the best test here is {}, with a risk of {:.2f}.",
-                        TestName(plan.tests(0).test()), plan.tests(0).risk()));
+  constexpr double kNearlyGuessing = 0.95;
+  const v1::TestRisk& best = plan.tests(0);
+  PrintLine(best.risk() > kNearlyGuessing
+                ? "In one vector, every test here is hardly better than guessing."
+                : fmt::format("In one vector, the best test here is {}, with a risk of {:.2f}.",
+                              TestName(best.test()), best.risk()));
   PrintLine(fmt::format("No test has a risk below {:.2f}.", plan.risk_lower_bound()));
   PrintLine("Risk is the chance of a false alarm plus that of a miss; guessing has 1.");
   PrintLine("");

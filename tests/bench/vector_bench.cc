@@ -1,9 +1,10 @@
 // The calls on one vector, on one core, from the options to the finished message.
 #include <benchmark/benchmark.h>
 
+#include <cmath>
 #include <vector>
 
-#include "service/stats/mixture.h"
+#include "service/stats/mixture_fit.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
 
@@ -19,9 +20,14 @@ std::vector<double> Noise(size_t size) {
   return x;
 }
 
+std::vector<double> WithSignals(size_t size) {
+  std::vector<double> x = Noise(size);
+  for (size_t i = 0; i < size; i += 100) x[i] += 4;
+  return x;
+}
+
 void Select(benchmark::State& state) {
-  std::vector<double> x = Noise(state.range(0));
-  for (size_t i = 0; i < x.size(); i += 100) x[i] += 4;
+  const std::vector<double> x = WithSignals(state.range(0));
   v1::SelectOptions options;
   options.set_prior(static_cast<v1::Prior>(state.range(1)));
   state.SetLabel(v1::Prior_Name(options.prior()));
@@ -31,6 +37,17 @@ BENCHMARK(Select)
     ->Args({1000, v1::PRIOR_HORSESHOE})
     ->ArgsProduct({{kMillion}, benchmark::CreateDenseRange(1, v1::Prior_MAX, 1)})
     ->Unit(benchmark::kMillisecond);
+
+// The same without the message, which takes an allocation per coordinate.
+void TauAndWeights(benchmark::State& state) {
+  std::vector<double> scores = WithSignals(kMillion);
+  for (double& score : scores) score = std::abs(score);
+  for ([[maybe_unused]] auto _ : state) {
+    Mixture mixture(v1::PRIOR_HORSESHOE, LikeliestTau(v1::PRIOR_HORSESHOE, scores, 1));
+    benchmark::DoNotOptimize(Weights(mixture, scores));
+  }
+}
+BENCHMARK(TauAndWeights)->Unit(benchmark::kMillisecond);
 
 // The arguments are n, the test, the class, k or 0, and whether the p-value is simulated.
 void Test(benchmark::State& state) {

@@ -192,5 +192,17 @@ TEST_F(ServerTest, AnswersQuestionsAboutOneVector) {
   EXPECT_THAT(client_.SelectSignals({}), Fails(absl::StatusCode::kInvalidArgument, "no values"));
 }
 
+TEST_F(ServerTest, OutlivesSimulationsThatTheCallerGaveUpOn) {
+  v1::TestOptions options;
+  options.set_test(v1::TEST_KIND_LOCAL_SUM);
+  options.set_simulations(1'000'000);
+  const Client hasty(server_.address(), std::chrono::milliseconds(100));
+  for (int call = 0; call < 3; ++call) {
+    EXPECT_THAT(hasty.TestVector(std::vector(3000, 1.0), options),
+                Fails(absl::StatusCode::kDeadlineExceeded, ""));
+  }
+  EXPECT_EQ(RowCount(), 0);
+}
+
 }  // namespace
 }  // namespace lockstep
