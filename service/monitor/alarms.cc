@@ -106,7 +106,7 @@ void Alarms::Review(Episode& episode, Track& track) {
   const auto is_taken = [&](uint32_t channel) {
     return std::ranges::binary_search(rivals, owners_[channel]);
   };
-  track.Review(baseline_, row(), is_taken);
+  track.Review(baseline_, row(), config_.settings().prior(), is_taken);
   for (const Member member : track.members()) {
     if (!is_taken(member.channel)) owners_[member.channel] = episode.key();
   }

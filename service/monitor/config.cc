@@ -118,6 +118,7 @@ absl::Status CheckSpan(std::string_view setting, const v1::Span& span, uint64_t 
 
 absl::Status CheckSettings(const v1::Settings& settings) {
   if (!v1::Baseline_IsValid(settings.baseline())) return Invalid("unknown baseline");
+  if (!v1::Prior_IsValid(settings.prior())) return Invalid("unknown prior");
   if (!v1::Search_IsValid(settings.search())) return Invalid("unknown search");
   if (!v1::Transform_IsValid(settings.transform())) return Invalid("unknown transform");
   if (settings.baseline() == v1::BASELINE_LEARN && settings.warmup() < kMinLearnedWarmup) {
@@ -144,6 +145,7 @@ absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config) {
   if (settings.baseline() == v1::BASELINE_UNSPECIFIED) settings.set_baseline(v1::BASELINE_LEARN);
   if (settings.transform() == v1::TRANSFORM_UNSPECIFIED) settings.set_transform(v1::TRANSFORM_NONE);
   if (settings.search() == v1::SEARCH_UNSPECIFIED) settings.set_search(v1::SEARCH_EVERYWHERE);
+  if (settings.prior() == v1::PRIOR_UNSPECIFIED) settings.set_prior(v1::PRIOR_HORSESHOE);
   if (settings.timezone().empty()) settings.set_timezone("UTC");
   if (!settings.has_warmup()) {
     settings.set_warmup(settings.baseline() == v1::BASELINE_LEARN ? kDefaultWarmup : 0);

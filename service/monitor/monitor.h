@@ -38,7 +38,7 @@ class Monitor {
 
   std::string Save() const;
 
-  // The config, with the baseline, warm-up, transform and time zone filled in.
+  // The config, with the defaults that do not depend on the rows filled in.
   const v1::StreamConfig& config() const;
   uint64_t rows() const;
   std::optional<int64_t> last_time() const;

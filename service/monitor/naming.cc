@@ -30,7 +30,8 @@ Floats StandardSums(const RowRing& residuals, size_t rows) {
 
 }  // namespace
 
-std::vector<Named> NameChannels(std::span<const float> scores, std::span<const Member> seed) {
+std::vector<Named> NameChannels(v1::Prior prior, std::span<const float> scores,
+                                std::span<const Member> seed) {
   std::vector<bool> in_seed(scores.size());
   std::vector<float> seed_scores;
   for (const Member member : seed) {
@@ -38,8 +39,8 @@ std::vector<Named> NameChannels(std::span<const float> scores, std::span<const M
     seed_scores.push_back(scores[member.channel]);
   }
   const double tau = CountTau(scores);
-  const Rule& rule = Rule::Near(v1::PRIOR_HORSESHOE, tau);
-  const Rule& seed_rule = Rule::Near(v1::PRIOR_HORSESHOE, std::max(tau, CountTau(seed_scores)));
+  const Rule& rule = Rule::Near(prior, tau);
+  const Rule& seed_rule = Rule::Near(prior, std::max(tau, CountTau(seed_scores)));
 
   std::vector<Named> named;
   for (uint32_t i = 0; i < scores.size(); ++i) {
@@ -74,7 +75,7 @@ std::vector<Member> ChooseMembers(std::span<const float> scores, std::span<const
   return members;
 }
 
-v1::Decisions DecideChannels(const RowRing& residuals, size_t channels) {
+v1::Decisions DecideChannels(v1::Prior prior, const RowRing& residuals, size_t channels) {
   v1::Decisions decisions;
   const float cut = 2 * std::log(static_cast<float>(channels)) + 4;
   Floats scores;
@@ -89,7 +90,7 @@ v1::Decisions DecideChannels(const RowRing& residuals, size_t channels) {
     decisions.set_window_rows(rows);
   }
   scores.resize(channels);
-  const Rule& rule = Rule::Near(v1::PRIOR_HORSESHOE, CountTau(scores));
+  const Rule& rule = Rule::Near(prior, CountTau(scores));
   decisions.set_tau(rule.tau());
   for (const float score : scores) {
     v1::Decision& decision = *decisions.add_channels();

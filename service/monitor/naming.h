@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "lockstep/v1/prior.pb.h"
 #include "lockstep/v1/status.pb.h"
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
@@ -18,7 +19,8 @@ struct Named {
 
 // The rule's signals; never none. The seed has its own τ, since the detector that chose it has
 // shown that signals are common there.
-std::vector<Named> NameChannels(std::span<const float> scores, std::span<const Member> seed);
+std::vector<Named> NameChannels(v1::Prior prior, std::span<const float> scores,
+                                std::span<const Member> seed);
 
 // The named channels, and those of the seed that are more likely in the event than out of it.
 std::vector<Member> ChooseMembers(std::span<const float> scores, std::span<const Named> named,
@@ -26,6 +28,6 @@ std::vector<Member> ChooseMembers(std::span<const float> scores, std::span<const
 
 // The rule applied to every channel's sum over whichever recent window shows the most. Channels
 // are in the scan order, without names.
-v1::Decisions DecideChannels(const RowRing& residuals, size_t channels);
+v1::Decisions DecideChannels(v1::Prior prior, const RowRing& residuals, size_t channels);
 
 }  // namespace lockstep

@@ -180,7 +180,8 @@ v1::StreamStatus Pipeline::Status() const {
 }
 
 v1::Decisions Pipeline::Decisions() const {
-  const v1::Decisions scanned = DecideChannels(baseline_.history(View::kResidual), channels());
+  const v1::Decisions scanned =
+      DecideChannels(config_.settings().prior(), baseline_.history(View::kResidual), channels());
   v1::Decisions decisions = scanned;
   for (int position = 0; position < scanned.channels_size(); ++position) {
     const auto column = static_cast<int>(order_.columns()[position]);

@@ -134,14 +134,15 @@ float Track::ScoreNoise(uint64_t row) const {
   return std::max({1.F, kNoiseShareOfSeed * seed_size, bias});
 }
 
-void Track::Review(const Baseline& baseline, uint64_t row, const IsTaken& is_taken) {
+void Track::Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
+                   const IsTaken& is_taken) {
   scores_ = shape_.Scores(tally_);
   for (uint32_t channel = 0; channel < channels_; ++channel) {
     if (is_taken(channel)) scores_[channel] = 0;
   }
   const float noise = ScoreNoise(row);
   for (float& score : scores_) score /= noise;
-  const std::vector<Named> named = NameChannels(std::span(scores_).first(channels_), seed_);
+  const std::vector<Named> named = NameChannels(prior, std::span(scores_).first(channels_), seed_);
   members_ = ChooseMembers(scores_, named, seed_);
   Measure(baseline, row);
   Classify(baseline, row + 1 - sighting_.onset);

@@ -30,7 +30,7 @@ class Track {
 
   // Reviews are frequent at first, and only on rows where the event is clearly still going on.
   bool WantsReview(uint64_t row) const { return row >= next_review_ && ending_.clearly_on(); }
-  void Review(const Baseline& baseline, uint64_t row, const IsTaken& is_taken);
+  void Review(const Baseline& baseline, uint64_t row, v1::Prior prior, const IsTaken& is_taken);
 
   bool ended() const { return members_.empty() || ending_.ended(); }
   uint32_t detector() const { return detector_; }

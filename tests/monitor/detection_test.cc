@@ -236,6 +236,19 @@ TEST(Alarm, ClosesAsTheNewNormalWhenAChangeIsPermanent) {
   EXPECT_NEAR(alarms[1].channels(0).expected(), 8, 0.5);
 }
 
+TEST(Alarm, NamesChannelsUnderEveryPrior) {
+  std::set<double> weights;
+  for (int prior = v1::PRIOR_HORSESHOE; prior <= v1::Prior_MAX; ++prior) {
+    TestStream stream(500, 40);
+    stream.config.mutable_settings()->set_prior(static_cast<v1::Prior>(prior));
+    stream.Shift({400, 500}, {10, 13}, 3);
+    const v1::Alarm alarm = OnlyAlarm(stream);
+    EXPECT_EQ(Names(alarm), Numbered({10, 13})) << prior;
+    weights.insert(alarm.channels(0).weight());
+  }
+  EXPECT_EQ(weights.size(), 6);
+}
+
 TEST(Decisions, WeighEveryChannelInTheConfigsOrder) {
   TestStream stream(400, 50);
   stream.config.mutable_channels(30)->set_group("first");
