@@ -1,7 +1,6 @@
 #include "client/cli/vector_file.h"
 
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -118,9 +117,10 @@ absl::StatusOr<std::vector<uint32_t>> ParseIndices(std::string_view text) {
   std::vector<uint32_t> indices;
   for (const absl::string_view word :
        absl::StrSplit(std::string(text), absl::ByAnyChar(",; \txX"), absl::SkipEmpty())) {
-    if (!absl::SimpleAtoi(word, &indices.emplace_back())) {
-      return Invalid("expected a whole number, not {}", Excerpt(std::string(word)));
-    }
+    const absl::StatusOr<uint64_t> index = ParseCount(std::string(word));
+    if (!index.ok()) return index.status();
+    if (*index > kMaxVectorSize) return Invalid("{} is past the end of any vector", *index);
+    indices.push_back(*index);
   }
   return indices;
 }
@@ -135,7 +135,7 @@ absl::StatusOr<std::vector<std::vector<uint32_t>>> ReadIndexSets(const std::stri
   std::vector<std::vector<uint32_t>> sets;
   size_t total = 0;
   while (records.Next()) {
-    if (records.cells().front().starts_with('#')) continue;
+    if (records.cells().front().starts_with("# ")) continue;
     std::vector<uint32_t> set;
     for (const std::string_view cell : records.cells()) {
       const auto indices = ParseIndices(cell);

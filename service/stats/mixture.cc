@@ -53,11 +53,11 @@ std::vector<Mixture::Atom> Mixture::MakeAtoms(double reach) const {
 
 Mixture::Posterior Mixture::Integrate(double x) {
   constexpr double kNegligible = -60;
+  const auto reach = [](size_t tier) { return static_cast<double>(4 << (2 * tier)); };
   size_t tier = 0;
-  double reach = 4;
-  for (; reach < std::min(std::abs(x), kFarthest); reach *= 4) ++tier;
+  while (reach(tier) < std::min(std::abs(x), kFarthest)) ++tier;
   std::vector<Atom>& atoms = atoms_[tier];
-  if (atoms.empty()) atoms = MakeAtoms(reach);
+  if (atoms.empty()) atoms = MakeAtoms(reach(tier));
 
   const auto log_term = [x](const Atom& atom) {
     return atom.log_mass - x * x / 2 * atom.precision;
