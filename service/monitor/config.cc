@@ -140,6 +140,14 @@ absl::Status CheckSettings(const v1::Settings& settings) {
 
 }  // namespace
 
+std::vector<std::string_view> GroupAndParents(std::string_view group) {
+  std::vector<std::string_view> paths;
+  for (size_t end = 1; end <= group.size(); ++end) {
+    if (end == group.size() || group[end] == '/') paths.push_back(group.substr(0, end));
+  }
+  return paths;
+}
+
 absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config) {
   v1::Settings& settings = *config.mutable_settings();
   if (settings.baseline() == v1::BASELINE_UNSPECIFIED) settings.set_baseline(v1::BASELINE_LEARN);

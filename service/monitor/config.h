@@ -4,6 +4,8 @@
 #include <absl/status/statusor.h>
 
 #include <cstddef>
+#include <string_view>
+#include <vector>
 
 #include "lockstep/v1/config.pb.h"
 
@@ -16,6 +18,9 @@ inline constexpr int kMaxSetsPerChannel = 64;
 inline constexpr int kMaxMaintenancePeriods = 1000;
 inline constexpr uint64_t kMinFalseAlarmRows = 20;
 inline constexpr uint64_t kMinLearnedWarmup = 50;
+
+// "a/b/c" gives "a", "a/b" and "a/b/c".
+std::vector<std::string_view> GroupAndParents(std::string_view group);
 
 // Spans stay unset, because their defaults depend on the rows' times.
 absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config);

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "service/monitor/config.h"
+
 namespace lockstep {
 namespace {
 

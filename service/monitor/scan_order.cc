@@ -6,17 +6,10 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "service/monitor/config.h"
 #include "service/monitor/grid.h"
 
 namespace lockstep {
-
-std::vector<std::string_view> GroupAndParents(std::string_view group) {
-  std::vector<std::string_view> paths;
-  for (size_t end = 1; end <= group.size(); ++end) {
-    if (end == group.size() || group[end] == '/') paths.push_back(group.substr(0, end));
-  }
-  return paths;
-}
 
 ScanOrder::ScanOrder(const v1::StreamConfig& config) : columns_(config.channels_size()) {
   std::unordered_map<std::string_view, uint32_t> first_columns;

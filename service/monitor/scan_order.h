@@ -4,16 +4,12 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
 #include "service/detect/regions.h"
 
 namespace lockstep {
-
-// "a/b/c" gives "a", "a/b" and "a/b/c".
-std::vector<std::string_view> GroupAndParents(std::string_view group);
 
 // Groups come in the order of their first channels, then the channels that have no group. Within
 // a group, channels keep their order.

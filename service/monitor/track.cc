@@ -12,7 +12,9 @@ constexpr uint64_t kLongestReview = 64;
 constexpr uint64_t kSameOnsetRows = 4;
 constexpr float kSameOnsetLogRatio = 7;
 constexpr float kSameOnsetShare = 0.35F;
-constexpr float kExplainedScore = 4;
+// Standard scores: for a track to have pointed to some channels, and for a correlation to be real.
+constexpr float kPointedScore = 2.5F;
+constexpr float kRealCorrelation = 4;
 
 // An event is in both views if the weaker one has this share of its strength, and is followed
 // without the common factors if it has that share there.
@@ -173,7 +175,8 @@ void Track::Describe(const Baseline& baseline, uint64_t row, std::span<const Nam
       count * (count - 1) / 2 *
       static_cast<float>(std::min<uint64_t>(lasted, baseline.history(view_).rows()));
   const float rise = sighting_.correlation - sighting_.usual_correlation;
-  if (shape_.pattern() == v1::PATTERN_TOGETHER && !(rise * std::sqrt(products) > kExplainedScore)) {
+  if (shape_.pattern() == v1::PATTERN_TOGETHER &&
+      !(rise * std::sqrt(products) > kRealCorrelation)) {
     sighting_.strength *= kDoubtfulStrength;
   }
 }
@@ -200,7 +203,7 @@ bool Track::MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const {
 bool Track::Explains(std::span<const Member> channels) const {
   float sum = 0;
   for (const Member member : channels) sum += member.sign * scores_[member.channel];
-  return std::abs(sum) > kExplainedScore * std::sqrt(static_cast<float>(channels.size()));
+  return std::abs(sum) > kPointedScore * std::sqrt(static_cast<float>(channels.size()));
 }
 
 void Track::Persist(Archive& archive) {

@@ -17,17 +17,6 @@ constexpr int kMaxNames = 1000;
 
 using Names = std::unordered_set<std::string_view>;
 
-// "plant/line" gives "plant/line" and "plant".
-std::vector<std::string_view> GroupsOf(const v1::Channel& channel) {
-  std::vector<std::string_view> groups;
-  for (std::string_view path = channel.group(); !path.empty();) {
-    groups.push_back(path);
-    const size_t slash = path.rfind('/');
-    path = path.substr(0, slash == std::string_view::npos ? 0 : slash);
-  }
-  return groups;
-}
-
 // A mistyped name would silence nothing, and say nothing.
 absl::Status CheckNames(const v1::CreateSilenceRequest& request, const v1::StreamConfig& config) {
   if (request.channels_size() + request.groups_size() > kMaxNames) {
@@ -37,7 +26,7 @@ absl::Status CheckNames(const v1::CreateSilenceRequest& request, const v1::Strea
   Names groups;
   for (const v1::Channel& channel : config.channels()) {
     channels.insert(channel.name());
-    for (const std::string_view group : GroupsOf(channel)) groups.insert(group);
+    for (const std::string_view group : GroupAndParents(channel.group())) groups.insert(group);
   }
   for (const std::string& name : request.channels()) {
     if (!channels.contains(name)) return Invalid("the stream has no channel {}", Quoted(name));
@@ -108,7 +97,8 @@ void Silences::Resolve(const v1::StreamConfig& config) {
   if (groups.empty()) return;
   const auto is_silenced = [&](std::string_view group) { return groups.contains(group); };
   for (const v1::Channel& channel : config.channels()) {
-    if (std::ranges::any_of(GroupsOf(channel), is_silenced)) channels_.insert(channel.name());
+    if (std::ranges::any_of(GroupAndParents(channel.group()), is_silenced))
+      channels_.insert(channel.name());
   }
 }
 
