@@ -17,8 +17,8 @@ constexpr uint64_t kJudgeEvery = 16;
 
 }  // namespace
 
-DetectorBank::DetectorBank(const Layout& layout, const v1::Settings& settings)
-    : channels_(layout.channels),
+DetectorBank::DetectorBank(const Arrangement& arrangement, const v1::Settings& settings)
+    : channels_(arrangement.channels),
       width_(Padded(channels_)),
       wide_search_(settings.search() != v1::SEARCH_NEIGHBOURS),
       muted_row_(width_) {
@@ -26,7 +26,7 @@ DetectorBank::DetectorBank(const Layout& layout, const v1::Settings& settings)
   for (const DetectorSpec& spec : DetectorSpecs()) {
     if (!learned && (spec.needs == Needs::kLearnedBaseline || spec.needs == Needs::kFactors))
       continue;
-    slots_.push_back({&spec, spec.make({channels_, layout, learned, spec.block_rows}),
+    slots_.push_back({&spec, spec.make({channels_, arrangement, learned, spec.block_rows}),
                       Threshold(spec.block_rows, spec.evidence, learned), FeedFor(spec),
                       std::log(static_cast<float>(spec.block_rows)), Floats(width_)});
   }

@@ -25,7 +25,7 @@ struct Crossing {
 
 class DetectorBank {
  public:
-  DetectorBank(const Layout& layout, const v1::Settings& settings);
+  DetectorBank(const Arrangement& arrangement, const v1::Settings& settings);
 
   size_t size() const { return slots_.size(); }
 

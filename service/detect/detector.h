@@ -39,7 +39,7 @@ struct Finding {
 
 struct DetectorSetup {
   size_t channels;
-  const Layout& layout;
+  const Arrangement& arrangement;
   // Whether residuals come from a learned baseline, so that what is usual must be learned too.
   bool learned;
   // The stream's rows in each row that this detector is given.
@@ -51,7 +51,7 @@ class Detector {
  public:
   virtual ~Detector() = default;
 
-  // Whether the stream's layout leaves it anything to test.
+  // Whether the stream's arrangement leaves it anything to test.
   virtual bool HasWork() const { return true; }
 
   // Returns a score in nats: on independent N(0,1) rows, a detector that forgets what it finds

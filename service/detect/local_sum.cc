@@ -188,15 +188,15 @@ class LocalSumDetector final : public Detector {
 }  // namespace
 
 std::unique_ptr<Detector> MakeLocalSumDetector(const DetectorSetup& setup) {
-  return std::make_unique<LocalSumDetector>(setup, MakeIntervalRegions(setup.layout));
+  return std::make_unique<LocalSumDetector>(setup, MakeIntervalRegions(setup.arrangement));
 }
 
 std::unique_ptr<Detector> MakeSetSumDetector(const DetectorSetup& setup) {
-  return std::make_unique<LocalSumDetector>(setup, MakeSetRegions(setup.layout));
+  return std::make_unique<LocalSumDetector>(setup, MakeSetRegions(setup.arrangement));
 }
 
 std::unique_ptr<Detector> MakeBoxSumDetector(const DetectorSetup& setup) {
-  return std::make_unique<LocalSumDetector>(setup, MakeBoxRegions(setup.layout));
+  return std::make_unique<LocalSumDetector>(setup, MakeBoxRegions(setup.arrangement));
 }
 
 }  // namespace lockstep

@@ -9,37 +9,44 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size, const FourRows& products) {
+void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size,
+                  const FourRows& products) {
   for (size_t first = 0; first < right.size(); first += kFour) {
     Vec sums[kFour * kFour];
     for (Vec& sum : sums) sum = All(0);
     for (size_t at = 0; at < size; at += kStep) {
 #pragma GCC unroll 16
       for (size_t k = 0; k < kFour * kFour; ++k) {
-        sums[k] = hn::MulAdd(Get(left[k / kFour] + at), Get(right[first + k % kFour] + at), sums[k]);
+        sums[k] =
+            hn::MulAdd(Get(left[k / kFour] + at), Get(right[first + k % kFour] + at), sums[k]);
       }
     }
 #pragma GCC unroll 16
-    for (size_t k = 0; k < kFour * kFour; ++k) products[k / kFour][first + k % kFour] = Total(sums[k]);
+    for (size_t k = 0; k < kFour * kFour; ++k)
+      products[k / kFour][first + k % kFour] = Total(sums[k]);
   }
 }
 
 // Several vectors at a time give the processor enough sums to work on side by side.
 template <size_t kVectors>
-HWY_INLINE void CombineAt(const FourRows& weights, std::span<float* const> rows, size_t at, const FourRows& sums) {
+HWY_INLINE void CombineAt(const FourRows& weights, std::span<float* const> rows, size_t at,
+                          const FourRows& sums) {
   Vec totals[kFour * kVectors];
   for (Vec& total : totals) total = All(0);
   for (size_t j = 0; j < rows.size(); ++j) {
 #pragma GCC unroll 16
     for (size_t k = 0; k < kFour * kVectors; ++k) {
-      totals[k] = hn::MulAdd(All(weights[k % kFour][j]), Get(rows[j] + at + k / kFour * kStep), totals[k]);
+      totals[k] =
+          hn::MulAdd(All(weights[k % kFour][j]), Get(rows[j] + at + k / kFour * kStep), totals[k]);
     }
   }
 #pragma GCC unroll 16
-  for (size_t k = 0; k < kFour * kVectors; ++k) Put(totals[k], sums[k % kFour] + at + k / kFour * kStep);
+  for (size_t k = 0; k < kFour * kVectors; ++k)
+    Put(totals[k], sums[k % kFour] + at + k / kFour * kStep);
 }
 
-void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size, const FourRows& sums) {
+void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size,
+                 const FourRows& sums) {
   size_t at = 0;
   for (; at + 2 * kStep <= size; at += 2 * kStep) CombineAt<2>(weights, rows, at, sums);
   if (at < size) CombineAt<1>(weights, rows, at, sums);
@@ -52,7 +59,8 @@ float SumOfSquares(const float* values, size_t size) {
 }
 
 void Shrink(float* values, size_t size, float amount) {
-  for (size_t i = 0; i < size; i += kStep) Put(Get(values + i) - Clip(Get(values + i), All(amount)), values + i);
+  for (size_t i = 0; i < size; i += kStep)
+    Put(Get(values + i) - Clip(Get(values + i), All(amount)), values + i);
 }
 
 void PushSigns(const float* values, size_t size, uint32_t* words) {
@@ -75,11 +83,13 @@ HWY_EXPORT(SumOfSquares);
 HWY_EXPORT(Shrink);
 HWY_EXPORT(PushSigns);
 
-void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size, const FourRows& products) {
+void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size,
+                  const FourRows& products) {
   HWY_DYNAMIC_DISPATCH(MultiplyRows)(left, right, size, products);
 }
 
-void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size, const FourRows& sums) {
+void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size,
+                 const FourRows& sums) {
   HWY_DYNAMIC_DISPATCH(CombineRows)(weights, rows, size, sums);
 }
 

@@ -14,10 +14,12 @@ using FourRows = std::array<float*, kFour>;
 // Rows are padded, and hold no NaN.
 
 // products[i][j] = left[i] · right[j]. The number of right rows is a multiple of four.
-void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size, const FourRows& products);
+void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size,
+                  const FourRows& products);
 
 // sums[i] = Σ weights[i][j] × rows[j].
-void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size, const FourRows& sums);
+void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size,
+                 const FourRows& sums);
 
 float SumOfSquares(const float* values, size_t size);
 

@@ -13,10 +13,10 @@ constexpr double kGroupShare = 0.3;
 constexpr uint32_t kFewestCells = 4;
 
 // The whole stream, then the groups that add something to it.
-std::vector<Interval> NamedIntervals(const Layout& layout) {
-  std::vector<Interval> named = {{0, static_cast<uint32_t>(layout.channels)}};
-  for (const Interval group : layout.groups) {
-    if (group.size() > 1 && group.size() < layout.channels && group != named.back())
+std::vector<Interval> NamedIntervals(const Arrangement& arrangement) {
+  std::vector<Interval> named = {{0, static_cast<uint32_t>(arrangement.channels)}};
+  for (const Interval group : arrangement.groups) {
+    if (group.size() > 1 && group.size() < arrangement.channels && group != named.back())
       named.push_back(group);
   }
   return named;
@@ -24,8 +24,8 @@ std::vector<Interval> NamedIntervals(const Layout& layout) {
 
 class IntervalRegions final : public Regions {
  public:
-  explicit IntervalRegions(const Layout& layout)
-      : dyadic_(layout.channels, layout.channels - 1, NamedIntervals(layout)) {}
+  explicit IntervalRegions(const Arrangement& arrangement)
+      : dyadic_(arrangement.channels, arrangement.channels - 1, NamedIntervals(arrangement)) {}
 
   // Each length is as likely as any other, and so is the whole stream.
   std::vector<Kind> Kinds() const override {
@@ -61,7 +61,7 @@ class IntervalRegions final : public Regions {
 
 class SetRegions final : public Regions {
  public:
-  explicit SetRegions(const Layout& layout) : sets_(layout.sets) {}
+  explicit SetRegions(const Arrangement& arrangement) : sets_(arrangement.sets) {}
 
   std::vector<Kind> Kinds() const override { return {{sets_.size(), 1}}; }
   std::vector<uint32_t> Members(size_t region) const override { return sets_[region]; }
@@ -175,14 +175,14 @@ class BoxRegions final : public Regions {
 
 }  // namespace
 
-std::unique_ptr<Regions> MakeIntervalRegions(const Layout& layout) {
-  return std::make_unique<IntervalRegions>(layout);
+std::unique_ptr<Regions> MakeIntervalRegions(const Arrangement& arrangement) {
+  return std::make_unique<IntervalRegions>(arrangement);
 }
-std::unique_ptr<Regions> MakeSetRegions(const Layout& layout) {
-  return std::make_unique<SetRegions>(layout);
+std::unique_ptr<Regions> MakeSetRegions(const Arrangement& arrangement) {
+  return std::make_unique<SetRegions>(arrangement);
 }
-std::unique_ptr<Regions> MakeBoxRegions(const Layout& layout) {
-  return std::make_unique<BoxRegions>(layout.grid);
+std::unique_ptr<Regions> MakeBoxRegions(const Arrangement& arrangement) {
+  return std::make_unique<BoxRegions>(arrangement.grid);
 }
 
 }  // namespace lockstep

@@ -19,7 +19,7 @@ struct Grid {
 };
 
 // What is known about how a stream's channels belong together, by position in the scan order.
-struct Layout {
+struct Arrangement {
   size_t channels = 0;
   std::vector<Interval> groups;
   std::vector<std::vector<uint32_t>> sets;
@@ -47,9 +47,9 @@ class Regions {
 };
 
 // Runs of neighbours at every scale, the groups, and the whole stream.
-std::unique_ptr<Regions> MakeIntervalRegions(const Layout& layout);
-std::unique_ptr<Regions> MakeSetRegions(const Layout& layout);
+std::unique_ptr<Regions> MakeIntervalRegions(const Arrangement& arrangement);
+std::unique_ptr<Regions> MakeSetRegions(const Arrangement& arrangement);
 // Boxes whose sides are powers of two, within a factor of two of each other, at half-side shifts.
-std::unique_ptr<Regions> MakeBoxRegions(const Layout& layout);
+std::unique_ptr<Regions> MakeBoxRegions(const Arrangement& arrangement);
 
 }  // namespace lockstep

@@ -58,7 +58,7 @@ absl::Status CheckChannels(const v1::StreamConfig& config) {
   return absl::OkStatus();
 }
 
-absl::Status CheckLayout(const v1::StreamConfig& config) {
+absl::Status CheckArrangement(const v1::StreamConfig& config) {
   for (const v1::Channel& channel : config.channels()) {
     const auto is_bad = [](const std::string& set) {
       return set.empty() || set.size() > kMaxNameBytes;
@@ -160,7 +160,7 @@ absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config) {
   }
   absl::Status status = CheckChannels(config);
   status.Update(CheckSettings(settings));
-  status.Update(CheckLayout(config));
+  status.Update(CheckArrangement(config));
   status.Update(CheckMaintenance(config));
   if (!status.ok()) return status;
   return config;

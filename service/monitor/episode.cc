@@ -154,10 +154,10 @@ bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
   std::vector<uint32_t> positions = ChannelsOf(channels);
   const std::vector<std::string> groups = order.GroupsCovering(positions);
   alarm_.mutable_groups()->Assign(groups.begin(), groups.end());
-  if (!order.layout().grid.shape.empty()) {
+  if (!order.arrangement().grid.shape.empty()) {
     std::vector<uint32_t> cells = positions;
     for (uint32_t& cell : cells) cell = order.columns()[cell];
-    *alarm_.mutable_box() = BoxAround(order.layout().grid.shape, cells);
+    *alarm_.mutable_box() = BoxAround(order.arrangement().grid.shape, cells);
   }
   std::ranges::stable_sort(channels, std::greater(), [](auto& one) { return std::abs(one.score); });
   alarm_.clear_channels();

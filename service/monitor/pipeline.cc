@@ -28,7 +28,7 @@ Pipeline::Pipeline(v1::StreamConfig config)
       order_(config_),
       maintenance_(config_, order_),
       baseline_(ChannelTransforms(), config_.settings()),
-      detectors_(order_.layout(), config_.settings()),
+      detectors_(order_.arrangement(), config_.settings()),
       alarms_(config_, order_, timeline_, baseline_, detectors_) {
   FollowPace();
 }

@@ -28,31 +28,32 @@ ScanOrder::ScanOrder(const v1::StreamConfig& config) : columns_(config.channels_
   for (uint32_t position = 0; position < columns_.size(); ++position) {
     const v1::Channel& channel = ChannelAt(config, position);
     for (const std::string_view path : GroupAndParents(channel.group())) {
-      const auto [entry, is_new] = indices.try_emplace(path, layout_.groups.size());
+      const auto [entry, is_new] = indices.try_emplace(path, arrangement_.groups.size());
       if (is_new) {
-        layout_.groups.push_back({position, position});
+        arrangement_.groups.push_back({position, position});
         group_names_.emplace_back(path);
       }
-      ++layout_.groups[entry->second].end;
+      ++arrangement_.groups[entry->second].end;
     }
   }
-  layout_.channels = columns_.size();
+  arrangement_.channels = columns_.size();
   FindSetsAndGrid(config);
 }
 
 void ScanOrder::FindSetsAndGrid(const v1::StreamConfig& config) {
   std::unordered_map<std::string_view, size_t> indices;
-  layout_.grid.shape = ParseGrid(config.settings().grid()).value_or(std::vector<uint32_t>());
-  layout_.grid.positions.resize(layout_.grid.shape.empty() ? 0 : columns_.size());
+  arrangement_.grid.shape = ParseGrid(config.settings().grid()).value_or(std::vector<uint32_t>());
+  arrangement_.grid.positions.resize(arrangement_.grid.shape.empty() ? 0 : columns_.size());
   for (uint32_t position = 0; position < columns_.size(); ++position) {
-    if (!layout_.grid.shape.empty()) layout_.grid.positions[columns_[position]] = position;
+    if (!arrangement_.grid.shape.empty())
+      arrangement_.grid.positions[columns_[position]] = position;
     for (const std::string& name : ChannelAt(config, position).sets()) {
       const auto [entry, is_new] = indices.try_emplace(name, set_names_.size());
       if (is_new) {
         set_names_.push_back(name);
-        layout_.sets.emplace_back();
+        arrangement_.sets.emplace_back();
       }
-      std::vector<uint32_t>& set = layout_.sets[entry->second];
+      std::vector<uint32_t>& set = arrangement_.sets[entry->second];
       if (set.empty() || set.back() != position) set.push_back(position);
     }
   }
@@ -62,8 +63,8 @@ std::vector<std::string> ScanOrder::GroupsCovering(std::vector<uint32_t> positio
   std::ranges::sort(positions);
   std::vector<std::string> names;
   uint32_t covered = 0;
-  for (size_t i = 0; i < layout_.groups.size(); ++i) {
-    const Interval group = layout_.groups[i];
+  for (size_t i = 0; i < arrangement_.groups.size(); ++i) {
+    const Interval group = arrangement_.groups[i];
     if (group.begin < covered) continue;
     const auto inside = std::ranges::lower_bound(positions, group.end) -
                         std::ranges::lower_bound(positions, group.begin);
@@ -75,7 +76,7 @@ std::vector<std::string> ScanOrder::GroupsCovering(std::vector<uint32_t> positio
     const auto named = [&](uint32_t position) {
       return std::ranges::binary_search(positions, position);
     };
-    if (2 * std::ranges::count_if(layout_.sets[i], named) > std::ssize(layout_.sets[i]))
+    if (2 * std::ranges::count_if(arrangement_.sets[i], named) > std::ssize(arrangement_.sets[i]))
       names.push_back(set_names_[i]);
   }
   return names;

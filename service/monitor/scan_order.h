@@ -25,7 +25,7 @@ class ScanOrder {
   bool is_config_order() const { return is_config_order_; }
 
   // Its groups are every group and every parent of one, parents first.
-  const Layout& layout() const { return layout_; }
+  const Arrangement& arrangement() const { return arrangement_; }
 
   // The widest groups, and the sets, that have more than half of their channels among `positions`.
   std::vector<std::string> GroupsCovering(std::vector<uint32_t> positions) const;
@@ -35,7 +35,7 @@ class ScanOrder {
 
   std::vector<uint32_t> columns_;
   bool is_config_order_;
-  Layout layout_;
+  Arrangement arrangement_;
   std::vector<std::string> group_names_;
   std::vector<std::string> set_names_;
 };

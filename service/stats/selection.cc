@@ -18,17 +18,17 @@ constexpr double kSmallestTau = 1e-12;
 
 absl::Status CheckOptions(const v1::SelectOptions& options, size_t size) {
   if (!v1::Prior_IsValid(options.prior()) || !v1::TauEstimator_IsValid(options.tau_estimator())) {
-    return Refuse("the prior or the estimator of tau is unknown");
+    return Invalid("the prior or the estimator of tau is unknown");
   }
   if (options.has_tau() && !(options.tau() >= kSmallestTau && options.tau() <= 1)) {
-    return Refuse("tau must be from {} to 1, not {}", kSmallestTau, options.tau());
+    return Invalid("tau must be from {} to 1, not {}", kSmallestTau, options.tau());
   }
   if (options.has_signals() && (options.signals() == 0 || options.signals() > size)) {
-    return Refuse("signals must be from 1 to the vector's {} values, not {}", size,
-                  options.signals());
+    return Invalid("signals must be from 1 to the vector's {} values, not {}", size,
+                   options.signals());
   }
   if (options.has_noise() && !(options.noise() > 0 && std::isfinite(options.noise()))) {
-    return Refuse("noise must be above 0, not {}", options.noise());
+    return Invalid("noise must be above 0, not {}", options.noise());
   }
   absl::Status status;
   if (options.has_alpha()) status.Update(CheckFraction("alpha", options.alpha()));
@@ -86,8 +86,8 @@ absl::StatusOr<v1::Selection> SelectSignals(std::span<const double> values,
   std::ranges::transform(values, scores.begin(), [](double x) { return std::abs(x); });
   double noise = options.has_noise() ? options.noise() : 1;
   if (options.estimate_noise()) noise = EstimateNoise(scores);
-  if (noise == 0) return Refuse("the noise cannot be estimated, because most values are 0");
-  for (double& score : scores) score = std::min(score / noise, kLargestValue);
+  if (noise == 0) return Invalid("the noise cannot be estimated, because most values are 0");
+  for (double& score : scores) score = std::min(score / noise, kLargestCoordinate);
 
   v1::Selection selection;
   selection.set_noise(noise);

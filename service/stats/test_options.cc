@@ -28,17 +28,17 @@ v1::SetClass::Kind KindOf(const v1::SetClass& options) {
 absl::Status CheckFieldsFitKind(const v1::SetClass& options) {
   const v1::SetClass::Kind kind = KindOf(options);
   if (kind != v1::SetClass::KIND_HYPERCUBES && options.shape_size() + options.sides_size() > 0) {
-    return Refuse("only hypercubes have a shape and sides");
+    return Invalid("only hypercubes have a shape and sides");
   }
   if (kind != v1::SetClass::KIND_EXPLICIT && !options.sets().empty()) {
-    return Refuse("only the explicit class has a list of sets");
+    return Invalid("only the explicit class has a list of sets");
   }
   return absl::OkStatus();
 }
 
 MadeClass Hypercubes(const v1::SetClass& options, size_t n) {
   const Indices shape(options.shape().begin(), options.shape().end());
-  if (shape.empty()) return Refuse("hypercubes need the shape of the grid");
+  if (shape.empty()) return Invalid("hypercubes need the shape of the grid");
   if (absl::Status status = CheckLimit("the number of axes", shape.size(), kMaxAxes);
       !status.ok()) {
     return status;
@@ -46,23 +46,23 @@ MadeClass Hypercubes(const v1::SetClass& options, size_t n) {
   double cells = 1;
   for (const uint32_t length : shape) cells *= length;
   if (cells != static_cast<double>(n)) {
-    return Refuse("the shape has {} cells, but the vector has {} values", cells, n);
+    return Invalid("the shape has {} cells, but the vector has {} values", cells, n);
   }
   Indices sides(options.sides().begin(), options.sides().end());
   if (sides.empty() && options.has_k()) {
     const auto axes = static_cast<double>(shape.size());
     const double side = std::round(std::pow(static_cast<double>(options.k()), 1 / axes));
     if (std::pow(side, axes) != static_cast<double>(options.k())) {
-      return Refuse("no box with {} equal sides has k = {}; give its sides", axes, options.k());
+      return Invalid("no box with {} equal sides has k = {}; give its sides", axes, options.k());
     }
     sides.assign(shape.size(), static_cast<uint32_t>(side));
   }
   if (sides.size() != shape.size()) {
-    return Refuse("hypercubes need k, or a side for each of the grid's {} axes", shape.size());
+    return Invalid("hypercubes need k, or a side for each of the grid's {} axes", shape.size());
   }
   for (size_t i = 0; i < shape.size(); ++i) {
     if (sides[i] == 0 || sides[i] > shape[i]) {
-      return Refuse("a side of {} does not fit an axis of length {}", sides[i], shape[i]);
+      return Invalid("a side of {} does not fit an axis of length {}", sides[i], shape[i]);
     }
   }
   return MakeBoxes(shape, sides, !options.no_wrap());
@@ -70,7 +70,7 @@ MadeClass Hypercubes(const v1::SetClass& options, size_t n) {
 
 MadeClass Matchings(size_t n) {
   const size_t k = std::lround(std::sqrt(n));
-  if (k * k != n) return Refuse("matchings need k × k values, and {} is not a square", n);
+  if (k * k != n) return Invalid("matchings need k × k values, and {} is not a square", n);
   const absl::Status status = CheckLimit("a matching's k", k, kMaxMatchingSize);
   return status.ok() ? MadeClass(MakeMatchings(k)) : status;
 }
@@ -78,14 +78,14 @@ MadeClass Matchings(size_t n) {
 MadeClass SpanningTrees(size_t n) {
   const auto k = static_cast<size_t>(std::sqrt(2 * n));
   if (k * (k + 1) != 2 * n) {
-    return Refuse("spanning trees need k(k + 1)/2 values, such as {}, not {}", k * (k + 1) / 2, n);
+    return Invalid("spanning trees need k(k + 1)/2 values, such as {}, not {}", k * (k + 1) / 2, n);
   }
   const absl::Status status = CheckLimit("a spanning tree's k", k, kMaxTreeSize);
   return status.ok() ? MadeClass(MakeSpanningTrees(k)) : status;
 }
 
 MadeClass ExplicitSets(const v1::SetClass& options, size_t n) {
-  if (options.sets().empty()) return Refuse("the explicit class needs its sets");
+  if (options.sets().empty()) return Invalid("the explicit class needs its sets");
   std::vector<Indices> sets;
   size_t total = 0;
   for (const v1::IndexSet& given : options.sets()) {
@@ -93,13 +93,13 @@ MadeClass ExplicitSets(const v1::SetClass& options, size_t n) {
     if (absl::Status status = CheckIndexCount(total); !status.ok()) return status;
     Indices set(given.indices().begin(), given.indices().end());
     std::ranges::sort(set);
-    if (set.empty()) return Refuse("set {} (counted from 0) is empty", sets.size());
+    if (set.empty()) return Invalid("set {} (counted from 0) is empty", sets.size());
     if (set.back() >= n) {
-      return Refuse("set {} has index {}, but the vector's run from 0 to {}", sets.size(),
-                    set.back(), n - 1);
+      return Invalid("set {} has index {}, but the vector's run from 0 to {}", sets.size(),
+                     set.back(), n - 1);
     }
     if (const auto twice = std::ranges::adjacent_find(set); twice != set.end()) {
-      return Refuse("set {} (counted from 0) has index {} twice", sets.size(), *twice);
+      return Invalid("set {} (counted from 0) has index {} twice", sets.size(), *twice);
     }
     sets.push_back(std::move(set));
   }
@@ -109,11 +109,11 @@ MadeClass ExplicitSets(const v1::SetClass& options, size_t n) {
 MadeClass ClassOfKind(const v1::SetClass& options, size_t n) {
   switch (KindOf(options)) {
     case v1::SetClass::KIND_INTERVALS:
-      if (!options.has_k()) return Refuse("intervals need k here");
+      if (!options.has_k()) return Invalid("intervals need k here");
       return MakeBoxes({static_cast<uint32_t>(n)}, {static_cast<uint32_t>(options.k())},
                        !options.no_wrap());
     case v1::SetClass::KIND_SETS:
-      if (!options.has_k()) return Refuse("sets need k; gof and squared-sum work without it");
+      if (!options.has_k()) return Invalid("sets need k; gof and squared-sum work without it");
       return MakeSubsets(n, options.k());
     case v1::SetClass::KIND_HYPERCUBES:
       return Hypercubes(options, n);
@@ -124,7 +124,7 @@ MadeClass ClassOfKind(const v1::SetClass& options, size_t n) {
     case v1::SetClass::KIND_EXPLICIT:
       return ExplicitSets(options, n);
     default:
-      return Refuse("the class is unknown");
+      return Invalid("the class is unknown");
   }
 }
 
@@ -139,23 +139,23 @@ MadeStatistic LocalSum(const v1::SetClass& options, size_t n) {
 }
 
 MadeStatistic LikelihoodRatio(const v1::TestOptions& options, size_t n) {
-  if (!options.has_rho()) return Refuse("glrt and bayes need rho; local-sum works without it");
+  if (!options.has_rho()) return Invalid("glrt and bayes need rho; local-sum works without it");
   if (absl::Status status = CheckFraction("rho", options.rho()); !status.ok()) return status;
   MadeClass made = MakeSetClass(options.set_class(), n);
   if (!made.ok()) return made.status();
   std::unique_ptr<SetClass> sets = *std::move(made);
   const SetClass::Facts facts = sets->facts();
-  if (facts.k < 2) return Refuse("glrt and bayes need sets of at least 2 coordinates");
+  if (facts.k < 2) return Invalid("glrt and bayes need sets of at least 2 coordinates");
   if (options.test() == v1::TEST_KIND_GLRT) {
     if (facts.search != SetClass::Search::kLargestSum) {
       return MakeGlrt(std::move(sets), options.rho());
     }
-    return Refuse("glrt has no exact method on matchings or spanning trees; use local-sum");
+    return Invalid("glrt has no exact method on matchings or spanning trees; use local-sum");
   }
   if (facts.search != SetClass::Search::kEverySet) {
     const double most = std::floor(kMaxIndicesToList / static_cast<double>(facts.k));
     if (facts.log_count > std::log(most + 0.5)) {
-      return Refuse(
+      return Invalid(
           "bayes has to list the class, which has about 10^{:.1f} sets, and the limit for this k "
           "is {}; use local-sum",
           facts.log_count / std::log(10), most);
@@ -172,11 +172,11 @@ MadeClass MakeSetClass(const v1::SetClass& options, size_t n) {
   status.Update(CheckFieldsFitKind(options));
   if (!status.ok()) return status;
   if (options.has_k() && (options.k() == 0 || options.k() > n)) {
-    return Refuse("k must be from 1 to the vector's {} values, not {}", n, options.k());
+    return Invalid("k must be from 1 to the vector's {} values, not {}", n, options.k());
   }
   MadeClass sets = ClassOfKind(options, n);
   if (sets.ok() && options.has_k() && options.k() != (*sets)->facts().k) {
-    return Refuse("k is {}, but this class has a set of {}", options.k(), (*sets)->facts().k);
+    return Invalid("k is {}, but this class has a set of {}", options.k(), (*sets)->facts().k);
   }
   return sets;
 }
@@ -196,9 +196,9 @@ MadeStatistic MakeStatistic(const v1::TestOptions& options, size_t n) {
       if (options.bins() >= 2 && options.bins() <= kMaxBins) {
         return MakeFullestBin(n, options.bins());
       }
-      return Refuse("bins must be from 2 to {}, not {}", kMaxBins, options.bins());
+      return Invalid("bins must be from 2 to {}, not {}", kMaxBins, options.bins());
     default:
-      return Refuse("choose a test: squared-sum, local-sum, glrt, gof or bayes");
+      return Invalid("choose a test: squared-sum, local-sum, glrt, gof or bayes");
   }
 }
 

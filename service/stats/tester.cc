@@ -34,7 +34,7 @@ absl::StatusOr<size_t> ChooseSimulations(const v1::TestOptions& options, size_t 
     if (asked == 0 || options.paper_threshold() || 1 / static_cast<double>(asked + 1) <= level) {
       return asked;
     }
-    return Refuse("{} simulations can never reject at level {}", asked, level);
+    return Invalid("{} simulations can never reject at level {}", asked, level);
   }
   // With fewer than about five simulated values past the threshold, a test loses much power.
   const double needed = std::max(100.0, std::ceil(5 / level)) - 1;
@@ -65,10 +65,10 @@ absl::StatusOr<Tester> Tester::Create(const v1::TestOptions& options, size_t siz
   auto statistic = MakeStatistic(options, size);
   if (!statistic.ok()) return statistic.status();
   if (options.paper_threshold() && options.has_level()) {
-    return Refuse("give a level or ask for the paper's threshold, not both");
+    return Invalid("give a level or ask for the paper's threshold, not both");
   }
   if (options.paper_threshold() && !(*statistic)->PaperThreshold()) {
-    return Refuse(
+    return Invalid(
         "the paper states no threshold for squared-sum, for local-sum without k, for gof without "
         "bins, or for glrt on sets of several sizes; use a level");
   }
@@ -84,7 +84,7 @@ absl::StatusOr<Tester> Tester::Create(const v1::TestOptions& options, size_t siz
 
 absl::StatusOr<v1::TestResult> Tester::Test(std::span<const double> values,
                                             const IsCancelled& is_cancelled) {
-  if (values.size() != size_) return Refuse("expected {} values, not {}", size_, values.size());
+  if (values.size() != size_) return Invalid("expected {} values, not {}", size_, values.size());
   if (absl::Status status = CheckVector(values); !status.ok()) return status;
   const double rounding = statistic_->AdoptRounding(values);
   const double observed = statistic_->Measure(values);

@@ -182,18 +182,18 @@ TEST_P(DetectorKernels, ShrinkingAndSignsEqualPlainOnes) {
 
 TEST(Regions, SumTheirMembers) {
   std::mt19937 random(1);
-  Layout layout{.channels = 210, .groups = {{3, 50}}, .sets = {{1, 9, 200}, {9, 10}}};
-  layout.grid.positions.resize(layout.channels);
-  std::iota(layout.grid.positions.begin(), layout.grid.positions.end(), 0);
-  std::ranges::shuffle(layout.grid.positions, random);
-  Floats values(Padded(layout.channels) + 2 * kLanes);
-  std::generate_n(values.begin(), layout.channels,
+  Arrangement arrangement{.channels = 210, .groups = {{3, 50}}, .sets = {{1, 9, 200}, {9, 10}}};
+  arrangement.grid.positions.resize(arrangement.channels);
+  std::iota(arrangement.grid.positions.begin(), arrangement.grid.positions.end(), 0);
+  std::ranges::shuffle(arrangement.grid.positions, random);
+  Floats values(Padded(arrangement.channels) + 2 * kLanes);
+  std::generate_n(values.begin(), arrangement.channels,
                   [&] { return static_cast<float>(random() % 100); });
   for (const auto& shape : {std::vector<uint32_t>{14, 15}, {5, 6, 7}, {1, 210}}) {
-    layout.grid.shape = shape;
+    arrangement.grid.shape = shape;
     for (const auto make : {MakeIntervalRegions, MakeSetRegions, MakeBoxRegions}) {
-      const std::unique_ptr<Regions> regions = make(layout);
-      Floats sums(30 * layout.channels);
+      const std::unique_ptr<Regions> regions = make(arrangement);
+      Floats sums(30 * arrangement.channels);
       regions->Sum(values, sums);
       size_t count = 0;
       double prior = 0;
