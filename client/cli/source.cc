@@ -19,6 +19,7 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   v1::StreamConfig config;
   config.add_channels()->set_name("any");
   *config.mutable_settings() = settings;
+  config.mutable_settings()->clear_grid();  // it can only be checked against the channels
   return CompleteConfig(std::move(config)).status();
 }
 
@@ -29,7 +30,7 @@ Flag GroupsFlag(std::string& path) {
           .value_name = "FILE",
           .help =
               "CSV of channel,group. A group may be a path such as plant/line/pump. With a "
-              "header, it may also have the columns transform, direction and min_shift.",
+              "header, it may also have the columns transform, direction, min_shift and sets.",
           .set = StoreIn(path),
           .heading = "Stream settings"};
 }

@@ -33,14 +33,13 @@ Floats StandardSums(const RowRing& residuals, size_t rows) {
 std::vector<Named> NameChannels(v1::Prior prior, std::span<const float> scores,
                                 std::span<const Member> seed) {
   std::vector<bool> in_seed(scores.size());
-  std::vector<float> seed_scores;
-  for (const Member member : seed) {
-    in_seed[member.channel] = true;
-    seed_scores.push_back(scores[member.channel]);
-  }
-  const double tau = CountTau(scores);
-  const Rule& rule = Rule::Near(prior, tau);
-  const Rule& seed_rule = Rule::Near(prior, std::max(tau, CountTau(seed_scores)));
+  for (const Member member : seed) in_seed[member.channel] = true;
+  const Rule& rule = Rule::Near(prior, CountTau(scores));
+  // A young event shows little in any one channel, so the seed's signals are counted generously.
+  const auto leaning =
+      std::ranges::count_if(seed, [&](Member m) { return m.sign * scores[m.channel] > 1; });
+  const double seed_tau = static_cast<double>(leaning) / static_cast<double>(seed.size());
+  const Rule& seed_rule = Rule::Near(prior, std::max(rule.tau(), seed_tau));
 
   std::vector<Named> named;
   for (uint32_t i = 0; i < scores.size(); ++i) {

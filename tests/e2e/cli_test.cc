@@ -78,6 +78,13 @@ TEST_F(Cli, ScanFindsThePlantedEvent) {
   EXPECT_THAT(names, IsSupersetOf({"b", "c"}));
 }
 
+TEST_F(Cli, ScanChecksAGridAgainstTheFilesChannels) {
+  const std::string file = scratch_.Write("a,b,c,d\n5,0,1,6\n0,1,0,0\n");
+  EXPECT_EQ(Lockstep({"scan", file, "--grid", "2x2"}).exit_code, 0);
+  EXPECT_THAT(Lockstep({"scan", file, "--grid", "2x3"}).err,
+              HasSubstr("6 cells, but the stream has 4"));
+}
+
 TEST_F(Cli, TestTakesAColumnOrEachRowAsAVector) {
   const std::string column = scratch_.Write("time,x\n1,0.1\n2,6\n3,7\n4,-1\n");
   const Words local_sum = {"--test", "local-sum", "--k", "2"};
