@@ -11,9 +11,19 @@ namespace {
 
 // The log of the prior odds that a channel of the seed is in the event.
 constexpr float kSeedLogOdds = 1.5F;
+constexpr float kLeastShareOfSeed = 0.5F;
 
 // The first wins when none shows anything.
 constexpr std::array<uint32_t, 4> kDecisionWindows = {16, 64, 4, 1};
+
+float UpperQuartile(std::span<const float> scores, std::span<const Member> seed) {
+  std::vector<float> sizes(seed.size());
+  std::ranges::transform(seed, sizes.begin(),
+                         [&](Member m) { return std::abs(scores[m.channel]); });
+  const auto quartile = sizes.begin() + std::ssize(sizes) * 3 / 4;
+  std::ranges::nth_element(sizes, quartile);
+  return *quartile;
+}
 
 Floats StandardSums(const RowRing& residuals, size_t rows) {
   Floats sums(residuals.width());
@@ -33,7 +43,11 @@ Floats StandardSums(const RowRing& residuals, size_t rows) {
 std::vector<Named> NameChannels(v1::Prior prior, std::span<const float> scores,
                                 std::span<const Member> seed) {
   std::vector<bool> in_seed(scores.size());
-  for (const Member member : seed) in_seed[member.channel] = true;
+  // A seed is chosen for looking involved, so those far behind its best get no benefit of the
+  // doubt.
+  const float least = kLeastShareOfSeed * UpperQuartile(scores, seed);
+  for (const Member member : seed)
+    in_seed[member.channel] = member.sign * scores[member.channel] >= least;
   const Rule& rule = Rule::Near(prior, CountTau(scores));
   // A young event shows little in any one channel, so the seed's signals are counted generously.
   const auto leaning =
