@@ -113,13 +113,14 @@ class ScatteredDetector final : public Detector {
 
   void Search() {
     best_score_ = 0;
+    const size_t first_new = (rows_ - every_) % window_;
     std::array<float*, SparseFactors::kLongestWindow> places{};
     for (size_t age = 0; age < window_; ++age) places[(rows_ - 1 - age) % window_] = history_[age];
     const auto rows = std::span(places).first(window_);
     if (std::exchange(stale_, false)) {
       factors_.Update(rows, 0, window_);
     } else {
-      factors_.Update(rows, (rows_ - every_) % window_, every_);
+      factors_.Update(rows, first_new, every_);
     }
     // Among few channels, any set worth finding also raises the leading eigenvalue.
     if (channels_ > kFewChannels || factors_.stands_out()) {

@@ -147,6 +147,7 @@ TEST_P(DetectorKernels, MatrixProductsEqualPlainOnes) {
   constexpr size_t kSize = 3 * kLanes;
   std::vector<Floats> data(20);
   std::vector<float*> rows;
+  rows.reserve(data.size());
   for (Floats& row : data) rows.push_back((row = Row(kSize)).data());
   const auto four = [&](size_t i) {
     return FourRows{rows[i], rows[i + 1], rows[i + 2], rows[i + 3]};
