@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "service/baseline/archive.h"
+#include "service/detect/detector.h"
 #include "service/stats/lanes.h"
 
 namespace lockstep {
@@ -37,6 +38,29 @@ class ChannelEvidence {
 
  private:
   Floats totals_;
+};
+
+// A detector that keeps nothing but that evidence, and reports its leaders.
+class ChannelDetector : public Detector {
+ public:
+  ChannelDetector(size_t channels, v1::Pattern pattern, float sign)
+      : evidence_(channels), pattern_(pattern), sign_(sign) {}
+
+  Finding Locate(const float* /*row*/) const final {
+    Finding finding{.pattern = pattern_};
+    for (const uint32_t channel : evidence_.Leaders()) finding.seed.push_back({channel, sign_});
+    return finding;
+  }
+  void Forget(std::span<const uint32_t> channels) final { evidence_.Forget(channels); }
+  void Persist(Archive& archive) final { evidence_.Persist(archive); }
+
+ protected:
+  ChannelEvidence& evidence() { return evidence_; }
+
+ private:
+  ChannelEvidence evidence_;
+  v1::Pattern pattern_;
+  float sign_;
 };
 
 }  // namespace lockstep

@@ -30,7 +30,7 @@ void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t si
 // Several vectors at a time give the processor enough sums to work on side by side.
 template <size_t kVectors>
 HWY_INLINE void CombineAt(const FourRows& weights, std::span<float* const> rows, size_t at,
-                          const FourRows& sums) {
+                          float scale, float keep, const FourRows& sums) {
   Vec totals[kFour * kVectors];
   for (Vec& total : totals) total = All(0);
   for (size_t j = 0; j < rows.size(); ++j) {
@@ -41,15 +41,24 @@ HWY_INLINE void CombineAt(const FourRows& weights, std::span<float* const> rows,
     }
   }
 #pragma GCC unroll 16
-  for (size_t k = 0; k < kFour * kVectors; ++k)
-    Put(totals[k], sums[k % kFour] + at + k / kFour * kStep);
+  for (size_t k = 0; k < kFour * kVectors; ++k) {
+    float* sum = sums[k % kFour] + at + k / kFour * kStep;
+    Put(hn::MulAdd(All(scale), totals[k], All(keep) * Get(sum)), sum);
+  }
 }
 
-void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size,
-                 const FourRows& sums) {
+void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size, float scale,
+                 float keep, const FourRows& sums) {
   size_t at = 0;
-  for (; at + 2 * kStep <= size; at += 2 * kStep) CombineAt<2>(weights, rows, at, sums);
-  if (at < size) CombineAt<1>(weights, rows, at, sums);
+  for (; at + 2 * kStep <= size; at += 2 * kStep)
+    CombineAt<2>(weights, rows, at, scale, keep, sums);
+  if (at < size) CombineAt<1>(weights, rows, at, scale, keep, sums);
+}
+
+float Sum(const float* values, size_t size) {
+  Vec sum = All(0);
+  for (size_t i = 0; i < size; i += kStep) sum += Get(values + i);
+  return Total(sum);
 }
 
 float SumOfSquares(const float* values, size_t size) {
@@ -58,9 +67,9 @@ float SumOfSquares(const float* values, size_t size) {
   return Total(sum);
 }
 
-void Shrink(float* values, size_t size, float amount) {
+void Shrink(float* values, size_t size, float low, float high) {
   for (size_t i = 0; i < size; i += kStep)
-    Put(Get(values + i) - Clip(Get(values + i), All(amount)), values + i);
+    Put(Get(values + i) - hn::Clamp(Get(values + i), All(low), All(high)), values + i);
 }
 
 void PushSigns(const float* values, size_t size, uint32_t* words) {
@@ -79,6 +88,7 @@ namespace lockstep {
 
 HWY_EXPORT(MultiplyRows);
 HWY_EXPORT(CombineRows);
+HWY_EXPORT(Sum);
 HWY_EXPORT(SumOfSquares);
 HWY_EXPORT(Shrink);
 HWY_EXPORT(PushSigns);
@@ -88,17 +98,19 @@ void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t si
   HWY_DYNAMIC_DISPATCH(MultiplyRows)(left, right, size, products);
 }
 
-void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size,
-                 const FourRows& sums) {
-  HWY_DYNAMIC_DISPATCH(CombineRows)(weights, rows, size, sums);
+void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size, float scale,
+                 float keep, const FourRows& sums) {
+  HWY_DYNAMIC_DISPATCH(CombineRows)(weights, rows, size, scale, keep, sums);
 }
+
+float Sum(const float* values, size_t size) { return HWY_DYNAMIC_DISPATCH(Sum)(values, size); }
 
 float SumOfSquares(const float* values, size_t size) {
   return HWY_DYNAMIC_DISPATCH(SumOfSquares)(values, size);
 }
 
-void Shrink(float* values, size_t size, float amount) {
-  HWY_DYNAMIC_DISPATCH(Shrink)(values, size, amount);
+void Shrink(float* values, size_t size, float low, float high) {
+  HWY_DYNAMIC_DISPATCH(Shrink)(values, size, low, high);
 }
 
 void PushSigns(const float* values, size_t size, uint32_t* words) {

@@ -17,14 +17,15 @@ using FourRows = std::array<float*, kFour>;
 void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size,
                   const FourRows& products);
 
-// sums[i] = Σ weights[i][j] × rows[j].
-void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size,
-                 const FourRows& sums);
+// sums[i] = scale × Σ weights[i][j] × rows[j] + keep × sums[i].
+void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size, float scale,
+                 float keep, const FourRows& sums);
 
+float Sum(const float* values, size_t size);
 float SumOfSquares(const float* values, size_t size);
 
-// Moves each value toward 0 by `amount`, stopping there.
-void Shrink(float* values, size_t size, float amount);
+// Leaves of each value what lies outside [low, high].
+void Shrink(float* values, size_t size, float low, float high);
 
 // Shifts each channel's word left, and makes its lowest bit whether the value is negative.
 void PushSigns(const float* values, size_t size, uint32_t* words);

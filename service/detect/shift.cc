@@ -13,12 +13,14 @@
 #include "service/detect/window_sums.h"
 #include "service/stats/excess_tail.h"
 #include "service/stats/rule.h"
+#include "service/stats/selection.h"
 
 namespace lockstep {
 namespace {
 
 // How many channels pass each cut by chance.
 constexpr std::array<double, 3> kExpectedPastCut = {0.1, 4, 32};
+constexpr double kChanceShareOfSeed = 0.2;
 constexpr float kMemoryRows = 4096;
 // A window's spread is judged from at least this many of its lengths, and remembered for more.
 constexpr uint64_t kFewestLengths = 3;
@@ -33,6 +35,15 @@ std::vector<uint32_t> WindowLengths(uint32_t block_rows) {
   if (block_rows == 1) return {1, 2, 4, 6};
   if (block_rows <= 4) return {2, 4, 6, 8, 12, 16, 24};
   return {4, 6, 8, 12};
+}
+
+// The size down to which the scores past a cut are mostly signals. Among many channels, most that
+// pass the lowest cut do so by chance.
+float LeastLikelySignal(const Floats& scores, float squared_cut) {
+  std::vector<double> sizes(scores.size());
+  std::ranges::transform(scores, sizes.begin(), [](float score) { return std::abs(score); });
+  return std::max(std::sqrt(squared_cut),
+                  static_cast<float>(BenjaminiHochbergCut(std::move(sizes), kChanceShareOfSeed)));
 }
 
 class ShiftDetector final : public Detector {
@@ -99,8 +110,9 @@ class ShiftDetector final : public Detector {
     // Many small shifts can add up to an alarm with no channel a signal by itself.
     const Rule& rule = Rule::Near(v1::PRIOR_HORSESHOE, CountTau(scores));
     const float largest = std::abs(std::ranges::max(scores, {}, [](float x) { return x * x; }));
-    const float enough =
-        rule.IsSignal(largest) ? largest : std::min(largest, std::sqrt(cuts_[best_cut_]));
+    const float enough = rule.IsSignal(largest)
+                             ? largest
+                             : std::min(largest, LeastLikelySignal(scores, cuts_[best_cut_]));
     for (uint32_t i = 0; i < channels_; ++i) {
       if (std::abs(scores[i]) >= enough || rule.IsSignal(scores[i])) {
         finding.seed.push_back({i, std::copysign(1.F, scores[i])});

@@ -9,9 +9,11 @@
 
 namespace lockstep {
 
-// The iteration starts from the leading eigenvectors of the rows' Gram matrix, which has a row and
-// a column per row of the window, so nothing here grows faster than the number of channels. It
-// starts afresh each time, because a sparse start would stay on whatever noise it had found.
+// Three starts are the leading eigenvectors of the rows' Gram matrix, which has a row and a column
+// per row of the window, so nothing here grows faster than the number of channels. The fourth looks
+// for members that all move the same way. Those also show faintly in the sum of all channels, so it
+// can find them before any eigenvector does. Each search starts afresh, because a sparse start
+// would stay on whatever noise it had found.
 class SparseFactors {
  public:
   static constexpr size_t kLongestWindow = 64;
@@ -31,13 +33,16 @@ class SparseFactors {
   void Persist(Archive& archive);
 
  private:
-  void Orthonormalise();
-  float Cut(float deviations, float squares) const;
+  void FindStarts(size_t steps);
+  void Threshold(size_t start, float deviations, float* loadings) const;
 
   size_t channels_;
   size_t window_;
-  Floats gram_;
-  Floats eigenvectors_;  // four rows each
+  Floats gram_;  // with 0 on the diagonal
+  Floats row_sums_;
+  Floats row_squares_;
+  float reach_ = 1;  // of the eigenvalues of noise as large as these rows
+  Floats starts_;    // four rows each
   Floats factors_;
   Floats loadings_;
   Floats scratch_;

@@ -14,38 +14,22 @@ namespace {
 // With a learned baseline, one wild value is the jump detector's business.
 constexpr float kLargestCountedSquare = 16;
 
-class SpreadDetector final : public Detector {
+class SpreadDetector final : public ChannelDetector {
  public:
   // The CUSUM passes h about once in e^h / `crossing_rate` rows (Siegmund's I ν²).
   SpreadDetector(const DetectorSetup& setup, float ratio, float crossing_rate)
-      : gain_{(1 - 1 / ratio) / 2, -std::log(ratio) / 2,
+      : ChannelDetector(setup.channels, v1::PATTERN_SPREAD, ratio > 1 ? 1 : -1),
+        gain_{(1 - 1 / ratio) / 2, -std::log(ratio) / 2,
               setup.learned ? kLargestCountedSquare : 1e6F},
-        log_chances_(std::log(crossing_rate * static_cast<float>(setup.channels))),
-        evidence_(setup.channels) {}
+        log_chances_(std::log(crossing_rate * static_cast<float>(setup.channels))) {}
 
   float Update(const float* row) override {
-    return evidence_.AddSquares(row, gain_) - log_chances_;
-  }
-
-  Finding Locate(const float* /*row*/) const override {
-    Finding finding{.pattern = v1::PATTERN_SPREAD};
-    for (const uint32_t channel : evidence_.Leaders()) {
-      finding.seed.push_back({channel, std::copysign(1.F, gain_.slope)});
-    }
-    return finding;
-  }
-
-  void Forget(std::span<const uint32_t> channels) override { evidence_.Forget(channels); }
-
-  void Persist(Archive& archive) override {
-    archive.Version("spread detector", 1);
-    archive(evidence_);
+    return evidence().AddSquares(row, gain_) - log_chances_;
   }
 
  private:
   SquareGain gain_;
   float log_chances_;
-  ChannelEvidence evidence_;
 };
 
 }  // namespace

@@ -13,30 +13,16 @@ namespace {
 // The most runs that a channel can start per row.
 constexpr float kRunsPerRow = 0.25F;
 
-class StuckDetector final : public Detector {
+class StuckDetector final : public ChannelDetector {
  public:
   explicit StuckDetector(const DetectorSetup& setup)
-      : log_chances_(std::log(kRunsPerRow * static_cast<float>(setup.channels))),
-        evidence_(setup.channels) {}
+      : ChannelDetector(setup.channels, v1::PATTERN_STUCK, 1),
+        log_chances_(std::log(kRunsPerRow * static_cast<float>(setup.channels))) {}
 
-  float Update(const float* row) override { return evidence_.AddRuns(row) - log_chances_; }
-
-  Finding Locate(const float* /*row*/) const override {
-    Finding finding{.pattern = v1::PATTERN_STUCK};
-    for (const uint32_t channel : evidence_.Leaders()) finding.seed.push_back({channel, 1});
-    return finding;
-  }
-
-  void Forget(std::span<const uint32_t> channels) override { evidence_.Forget(channels); }
-
-  void Persist(Archive& archive) override {
-    archive.Version("stuck detector", 1);
-    archive(evidence_);
-  }
+  float Update(const float* row) override { return evidence().AddRuns(row) - log_chances_; }
 
  private:
   float log_chances_;
-  ChannelEvidence evidence_;
 };
 
 }  // namespace

@@ -54,8 +54,10 @@ double ChooseTau(std::span<const double> scores, const v1::SelectOptions& option
   return LikeliestTau(options.prior(), scores, capped ? kLargestCountedTau : 1);
 }
 
-// The smallest score that Benjamini and Hochberg's step-up procedure selects. A score whose p-value
-// is above fdr × (scores left) / n cannot be selected, so a few passes leave little to sort.
+}  // namespace
+
+// A score whose p-value is above fdr × (scores left) / n cannot be selected, so a few passes leave
+// little to sort.
 double BenjaminiHochbergCut(std::vector<double> scores, double fdr) {
   const auto size = static_cast<double>(scores.size());
   const auto cut_at = [&](size_t rank) {
@@ -73,8 +75,6 @@ double BenjaminiHochbergCut(std::vector<double> scores, double fdr) {
   while (!scores.empty() && scores.back() < cut_at(scores.size())) scores.pop_back();
   return scores.empty() ? std::numeric_limits<double>::infinity() : scores.back();
 }
-
-}  // namespace
 
 absl::StatusOr<v1::Selection> SelectSignals(std::span<const double> values,
                                             const v1::SelectOptions& options) {

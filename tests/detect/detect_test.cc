@@ -153,7 +153,8 @@ TEST_P(DetectorKernels, MatrixProductsEqualPlainOnes) {
     return FourRows{rows[i], rows[i + 1], rows[i + 2], rows[i + 3]};
   };
   MultiplyRows(four(8), std::span(rows).first(8), kSize, four(12));
-  CombineRows(four(8), std::span(rows).first(8), kSize, four(16));
+  const std::vector<Floats> before = data;
+  CombineRows(four(8), std::span(rows).first(8), kSize, 2, -3, four(16));
   for (size_t k = 0; k < kFour; ++k) {
     for (size_t j = 0; j < 8; ++j) {
       EXPECT_NEAR(data[12 + k][j], std::inner_product(rows[j], rows[j] + kSize, rows[8 + k], 0.0),
@@ -162,7 +163,7 @@ TEST_P(DetectorKernels, MatrixProductsEqualPlainOnes) {
     for (size_t i = 0; i < kSize; ++i) {
       float sum = 0;
       for (size_t j = 0; j < 8; ++j) sum += data[8 + k][j] * data[j][i];
-      EXPECT_NEAR(data[16 + k][i], sum, 1e-4);
+      EXPECT_NEAR(data[16 + k][i], 2 * sum - 3 * before[16 + k][i], 1e-4);
     }
   }
 }
@@ -171,8 +172,9 @@ TEST_P(DetectorKernels, ShrinkingAndSignsEqualPlainOnes) {
   const Floats row = Row(2 * kLanes);
   Floats shrunk = row;
   std::vector<uint32_t> words(row.size(), 5);
-  Shrink(shrunk.data(), row.size(), 0.5F);
+  Shrink(shrunk.data(), row.size(), -0.5F, 0.5F);
   PushSigns(row.data(), row.size(), words.data());
+  EXPECT_NEAR(Sum(row.data(), row.size()), std::accumulate(row.begin(), row.end(), 0.0), 1e-4);
   EXPECT_NEAR(SumOfSquares(row.data(), row.size()),
               std::inner_product(row.begin(), row.end(), row.begin(), 0.0), 1e-4);
   for (size_t i = 0; i < row.size(); ++i) {

@@ -145,6 +145,38 @@ TEST(Alarm, NamesScatteredChannelsWithTheirSigns) {
   }
 }
 
+TEST(Alarm, FindsAFaintScatteredSetSoonerIfItsMembersMoveTheSameWay) {
+  const auto total_delay = [](size_t opposite) {
+    uint64_t total = 0;
+    for (uint32_t seed = 1; seed <= 20; ++seed) {
+      TestStream stream(400, 1024, seed);
+      UseStandard(stream);
+      std::vector<size_t> tied;
+      for (size_t i = 0; i < 16; ++i) tied.push_back(i * 64);
+      stream.Tie({128, 400}, tied, 0.3, opposite);
+      const std::vector<v1::Alarm> alarms = stream.Scan();
+      total += (alarms.empty() ? 400 : std::max<uint64_t>(alarms.back().opened_row(), 128)) - 128;
+    }
+    return total;
+  };
+  const uint64_t same_way = total_delay(SIZE_MAX);
+  EXPECT_LT(same_way, 20 * 80);
+  EXPECT_LT(same_way, total_delay(512));
+}
+
+TEST(Alarm, ThatIsFalseNamesFewOfManyChannels) {
+  TestStream stream(6000, 1024);
+  UseStandard(stream);
+  stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(50);
+  int shifts = 0;
+  for (const v1::Alarm& alarm : stream.Scan()) {
+    if (alarm.evidence_size() > 1 || alarm.pattern() != v1::PATTERN_SHIFT) continue;
+    ++shifts;
+    EXPECT_LT(alarm.channels_size(), 25);
+  }
+  EXPECT_GT(shifts, 10);
+}
+
 TEST(Alarm, FindsAPairThatStartsToDuplicateBesideOneThatAlwaysHas) {
   TestStream stream(800, 300);
   stream.Tie({0, 800}, std::vector<size_t>{40, 250}, 0.999);
