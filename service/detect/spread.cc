@@ -13,6 +13,9 @@ namespace {
 
 // With a learned baseline, one wild value is the jump detector's business.
 constexpr float kLargestCountedSquare = 16;
+// A learned spread is a little too small in some channels, which then look noisy this much more
+// often.
+constexpr float kLearnedCrossings = 3;
 
 class SpreadDetector final : public ChannelDetector {
  public:
@@ -35,7 +38,8 @@ class SpreadDetector final : public ChannelDetector {
 }  // namespace
 
 std::unique_ptr<Detector> MakeNoisyDetector(const DetectorSetup& setup) {
-  return std::make_unique<SpreadDetector>(setup, 4, 0.06F);
+  return std::make_unique<SpreadDetector>(setup, 4,
+                                          0.06F * (setup.learned ? kLearnedCrossings : 1));
 }
 
 std::unique_ptr<Detector> MakeCalmDetector(const DetectorSetup& setup) {
