@@ -1,10 +1,12 @@
 add_library(lockstep_messages
+  lockstep/v1/access.proto
   lockstep/v1/alarm.proto
   lockstep/v1/batch.proto
   lockstep/v1/config.proto
   lockstep/v1/feed.proto
   lockstep/v1/prior.proto
   lockstep/v1/saved.proto
+  lockstep/v1/server.proto
   lockstep/v1/service.proto
   lockstep/v1/status.proto
   lockstep/v1/vector.proto)

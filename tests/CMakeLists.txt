@@ -6,10 +6,11 @@ function(lockstep_test name)
   cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${TEST_SOURCES})
   target_link_libraries(${name} PRIVATE ${TEST_LIBRARIES} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Test bodies are slow to optimise and spend their time in the libraries.
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endfunction()
 
 add_subdirectory(support)
@@ -18,6 +19,8 @@ add_subdirectory(claims)
 add_subdirectory(baseline)
 add_subdirectory(detect)
 add_subdirectory(monitor)
+add_subdirectory(store)
+add_subdirectory(fuzz)
 
 find_package(benchmark REQUIRED)
 add_executable(monitor_bench bench/monitor_bench.cc)
@@ -26,18 +29,18 @@ add_executable(vector_bench bench/vector_bench.cc)
 target_link_libraries(vector_bench PRIVATE lockstep_stats benchmark::benchmark)
 
 lockstep_test(batch_test SOURCES ingest/batch_test.cc ingest/feed_test.cc LIBRARIES lockstep_ingest)
-lockstep_test(store_test SOURCES store/alarm_history_test.cc LIBRARIES lockstep_store)
 lockstep_test(server_test
-  SOURCES server/actions_test.cc server/alarms_test.cc server/streams_test.cc server/wire_test.cc
-  LIBRARIES lockstep_client lockstep_grpc lockstep_health lockstep_monitor lockstep_server_process)
+  SOURCES server/actions_test.cc server/alarms_test.cc server/crash_test.cc server/guards_test.cc
+    server/streams_test.cc server/wire_test.cc
+  LIBRARIES lockstep_client lockstep_grpc lockstep_health lockstep_programs lockstep_test_streams)
+add_executable(operation_bench bench/operation_bench.cc)
+target_link_libraries(operation_bench
+  PRIVATE lockstep_client lockstep_programs lockstep_test_streams)
 add_executable(ingest_bench bench/ingest_bench.cc)
 target_link_libraries(ingest_bench
-  PRIVATE lockstep_client lockstep_monitor lockstep_server_process benchmark::benchmark)
+  PRIVATE lockstep_client lockstep_monitor lockstep_programs benchmark::benchmark)
 
 lockstep_test(table_test
   SOURCES ingest/csv_test.cc ingest/npy_and_groups_test.cc LIBRARIES lockstep_ingest)
 lockstep_test(cli_test
-  SOURCES e2e/cli_test.cc e2e/program.cc LIBRARIES lockstep_commands lockstep_server_process)
-target_compile_definitions(cli_test
-  PRIVATE LOCKSTEP_PATH="$<TARGET_FILE:lockstep>" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(cli_test lockstep)
+  SOURCES e2e/cli_test.cc LIBRARIES lockstep_commands lockstep_programs)

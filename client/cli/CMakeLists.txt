@@ -2,6 +2,8 @@ find_package(CLI11 REQUIRED)
 
 add_library(lockstep_commands
   actions.cc
+  administration.cc
+  connection.cc
   describe.cc
   describe_status.cc
   explain.cc
@@ -10,7 +12,6 @@ add_library(lockstep_commands
   queries.cc
   scan.cc
   send.cc
-  settings.cc
   source.cc
   terminal.cc
   update.cc

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "client/cli/server_command.h"
-#include "client/cli/settings.h"
 #include "service/ingest/message.h"
+#include "service/ingest/settings.h"
 
 namespace lockstep {
 namespace {

@@ -8,22 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "service/ingest/flag.h"
+
 namespace lockstep {
-
-struct Flag {
-  enum class Use { kOptional, kRequired, kRepeated };
-
-  // "--name", or "NAME" for an argument that is given by position.
-  std::string name;
-  // Stands for the value in the help. A "--name" without one is a switch.
-  std::string value_name;
-  std::string help;
-  // Takes the text that the user gave; an error says what was expected.
-  std::function<absl::Status(const std::string&)> set;
-  Use use = Use::kOptional;
-  // The title that the help lists it under.
-  std::string heading = "Options";
-};
 
 struct Command {
   std::string name;
@@ -41,6 +28,7 @@ Command StatusCommand();
 Command AlarmsCommand();
 Command WatchCommand();
 Command ExplainCommand();
+Command EvidenceCommand();
 Command DecisionsCommand();
 Command AckCommand();
 Command SilenceCommand();
@@ -50,6 +38,10 @@ Command AcceptCommand();
 Command UpdateCommand();
 Command MaintenanceCommand();
 Command DeleteCommand();
+Command BackupCommand();
+Command GrantCommand();
+Command TokensCommand();
+Command RevokeCommand();
 Command TestCommand();
 Command SelectCommand();
 Command PlanCommand();

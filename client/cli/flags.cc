@@ -1,16 +1,12 @@
 #include "client/cli/flags.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <utility>
 
-#include "client/cpp/client.h"
 #include "service/ingest/message.h"
-#include "service/ingest/numbers.h"
 
 namespace lockstep {
 namespace {
@@ -51,28 +47,6 @@ std::function<absl::Status(const std::string&)> StoreCountIn(std::optional<uint6
   };
 }
 
-absl::StatusOr<uint64_t> ParseCount(const std::string& text) {
-  constexpr double kLargest = 1e15;
-  std::string grouped = text;
-  std::ranges::replace(grouped, '_', ',');
-  const std::optional<double> number = ParseNumber(grouped, {.mark = '.', .grouped = true});
-  if (!number || !(*number >= 0 && *number <= kLargest) || *number != std::floor(*number)) {
-    return Invalid("expected a whole number, not {}", Excerpt(text));
-  }
-  return static_cast<uint64_t>(*number);
-}
-
-absl::StatusOr<size_t> ParseChoice(const std::string& text,
-                                   const std::vector<std::string>& choices) {
-  std::string spelling = absl::AsciiStrToLower(text);
-  std::ranges::replace(spelling, '_', '-');
-  const auto found = std::ranges::find(choices, spelling);
-  if (found == choices.end()) {
-    return Invalid("expected one of {}, not {}", absl::StrJoin(choices, ", "), Excerpt(text));
-  }
-  return found - choices.begin();
-}
-
 Flag ListFlag(std::string name, std::string value_name, std::string help,
               std::vector<std::string>& target) {
   return {std::move(name), std::move(value_name), std::move(help),
@@ -96,12 +70,6 @@ Flag JsonFlag(bool& json) {
 
 Flag IdFlag(std::string help, std::optional<uint64_t>& id, Flag::Use use) {
   return {"ID", "", std::move(help), StoreCountIn(id), use};
-}
-
-Flag ServerFlag(std::string& address) {
-  address = kDefaultServer;
-  return {"--server", "HOST:PORT", "Where lockstepd listens. Default: " + address + ".",
-          StoreIn(address)};
 }
 
 Flag& FlagNamed(std::vector<Flag>& flags, const std::string& name) {

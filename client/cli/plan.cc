@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "client/cli/flags.h"
-#include "client/cli/settings.h"
 #include "client/cli/terminal.h"
 #include "client/cli/vectors.h"
 #include "service/ingest/message.h"
+#include "service/ingest/settings.h"
 #include "service/monitor/monitor.h"
 #include "service/stats/checks.h"
 #include "service/stats/risk.h"

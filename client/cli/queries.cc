@@ -1,5 +1,8 @@
 // The commands that show what the server knows about its streams.
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,6 +15,7 @@
 #include "client/cli/server_command.h"
 #include "client/cli/terminal.h"
 #include "service/ingest/message.h"
+#include "service/ingest/time_rules.h"
 
 namespace lockstep {
 namespace {
@@ -78,6 +82,30 @@ absl::Status ExplainAlarm(const Client& client, const AlarmQuery& query) {
   if (!stream.ok()) return stream.status();
   return Report(alarm, query,
                 [&](const v1::Alarm& found) { return Explain(found, stream->config()); });
+}
+
+// A spreadsheet would run a cell that begins like a formula.
+std::string CsvCell(const std::string& text) {
+  const bool formula = text.find_first_of("=+-@") == text.find_first_not_of(' ');
+  return '"' + std::string(formula ? "'" : "") + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
+}
+
+std::vector<std::string> CsvLines(const v1::AlarmRows& rows) {
+  std::vector<std::string> lines = {rows.times().empty() ? "row" : "row,time"};
+  for (const v1::ChannelValues& channel : rows.channels())
+    lines[0] += "," + CsvCell(channel.name());
+  for (int i = 0; !rows.channels().empty() && i < rows.channels(0).values_size(); ++i) {
+    std::string& line = lines.emplace_back(std::to_string(rows.first_row() + i));
+    if (!rows.times().empty()) line += "," + TimeText(rows.times(i));
+    for (const v1::ChannelValues& channel : rows.channels()) {
+      line += std::isnan(channel.values(i)) ? "," : fmt::format(",{}", channel.values(i));
+    }
+  }
+  return lines;
+}
+
+absl::Status ShowEvidence(const Client& client, const AlarmQuery& query) {
+  return Report(client.GetAlarmRows(query.stream, query.id.value_or(0)), query, CsvLines);
 }
 
 std::vector<std::string> DecisionLines(const v1::Decisions& decisions) {
@@ -191,6 +219,14 @@ Command ExplainCommand() {
   const auto query = std::make_shared<AlarmQuery>();
   Command command = ServerCommand(
       "explain", "Say what moved in an alarm, by how much and since when.", query, ExplainAlarm);
+  command.Add({IdFlag("The alarm.", query->id)});
+  return command;
+}
+
+Command EvidenceCommand() {
+  const auto query = std::make_shared<AlarmQuery>();
+  Command command =
+      ServerCommand("evidence", "Print the rows around an alarm, as CSV.", query, ShowEvidence);
   command.Add({IdFlag("The alarm.", query->id)});
   return command;
 }

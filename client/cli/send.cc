@@ -13,12 +13,13 @@
 #include "client/cli/command.h"
 #include "client/cli/describe.h"
 #include "client/cli/flags.h"
-#include "client/cli/settings.h"
+#include "client/cli/server_command.h"
 #include "client/cli/source.h"
 #include "client/cli/terminal.h"
 #include "client/cpp/client.h"
 #include "service/ingest/batch.h"
 #include "service/ingest/message.h"
+#include "service/ingest/settings.h"
 #include "service/monitor/timeline.h"
 
 namespace lockstep {
@@ -29,13 +30,10 @@ constexpr size_t kDefaultBatchValues = 128 << 10;
 // A tick takes about four times the room of a value.
 constexpr size_t kDefaultBatchTicks = kDefaultBatchValues / 4;
 
-struct SendOptions {
+struct SendOptions : Target {
   SourceOptions source;
   v1::FeedSettings feed;
-  std::string stream;
-  std::string server;
   std::optional<uint64_t> batch_rows;
-  bool json = false;
 };
 
 // Times that state no zone are read in the zone of the stream that they join.
@@ -205,9 +203,8 @@ void WarnOfDifferences(const Source& source, const v1::Stream& stream,
   }
 }
 
-absl::Status Send(const SendOptions& options) {
+absl::Status Send(const Client& client, const SendOptions& options) {
   if (options.batch_rows == 0) return Invalid("--batch-rows must be at least 1");
-  const Client client(options.server);
   absl::StatusOr<Source> source = OpenSource(client, options);
   if (!source.ok()) return source.status();
   if (options.feed.has_interval() && !source->has_times()) {
@@ -255,15 +252,13 @@ absl::Status Send(const SendOptions& options) {
 
 Command SendCommand() {
   const auto options = std::make_shared<SendOptions>();
-  Command command{"send",
-                  "Send a file's rows to a stream on the server.",
-                  {{"--stream", "NAME", "The stream, which is created if it is absent.",
-                    StoreIn(options->stream), Flag::Use::kRequired},
-                   ServerFlag(options->server),
-                   {"--batch-rows", "ROWS", "The most rows in one message. Default: about 1 MB.",
-                    StoreCountIn(options->batch_rows)},
-                   JsonFlag(options->json)},
-                  [options] { return Send(*options); }};
+  Command command = ConnectedCommand(
+      "send", "Send a file's rows to a stream on the server.", options, Send,
+      {{"--stream", "NAME", "The stream, which is created if it is absent.",
+        StoreIn(options->stream), Flag::Use::kRequired},
+       {"--batch-rows", "ROWS", "The most rows in one message. Default: about 1 MB.",
+        StoreCountIn(options->batch_rows)},
+       JsonFlag(options->json)});
   command.Add(SourceFlags(options->source));
   command.Add(SettingsFlags(options->feed));
   return command;

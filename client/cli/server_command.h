@@ -1,11 +1,13 @@
-// What the commands that call the server about a stream have in common.
+// What the commands that call the server have in common.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "client/cli/command.h"
+#include "client/cli/connection.h"
 #include "client/cli/describe.h"
 #include "client/cli/flags.h"
 #include "client/cli/terminal.h"
@@ -16,24 +18,35 @@ namespace lockstep {
 // A command's options derive from this.
 struct Target {
   std::string stream;
-  std::string server;
+  ConnectionOptions connection;
   bool json = false;
 };
 
-// A command with the flags NAME, --server and --json.
+template <typename Options>
+Command ConnectedCommand(std::string name, std::string summary,
+                         const std::shared_ptr<Options>& options,
+                         absl::Status (*run)(const Client&, const Options&),
+                         std::vector<Flag> flags) {
+  Command command{std::move(name), std::move(summary), std::move(flags), [options, run] {
+                    const absl::StatusOr<Client> client = Connect(options->connection);
+                    return client.ok() ? run(*client, *options) : client.status();
+                  }};
+  command.Add(ConnectionFlags(options->connection));
+  return command;
+}
+
+// One about a stream, with the flags NAME and --json.
 template <typename Options>
 Command ServerCommand(std::string name, std::string summary,
                       const std::shared_ptr<Options>& options,
                       absl::Status (*run)(const Client&, const Options&),
                       Flag::Use stream_use = Flag::Use::kRequired) {
   const bool required = stream_use == Flag::Use::kRequired;
-  return {std::move(name),
-          std::move(summary),
-          {{"NAME", "", required ? "The stream." : "The stream. Default: all of them.",
-            StoreIn(options->stream), stream_use},
-           ServerFlag(options->server),
-           JsonFlag(options->json)},
-          [options, run] { return run(Client(options->server), *options); }};
+  return ConnectedCommand(
+      std::move(name), std::move(summary), options, run,
+      {{"NAME", "", required ? "The stream." : "The stream. Default: all of them.",
+        StoreIn(options->stream), stream_use},
+       JsonFlag(options->json)});
 }
 
 // Prints the server's answer as JSON, or as the line or lines that `to_text` makes of it.

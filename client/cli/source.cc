@@ -4,10 +4,10 @@
 #include <variant>
 
 #include "client/cli/flags.h"
-#include "client/cli/settings.h"
 #include "client/cli/terminal.h"
 #include "service/ingest/groups.h"
 #include "service/ingest/message.h"
+#include "service/ingest/settings.h"
 #include "service/ingest/time_rules.h"
 #include "service/monitor/config.h"
 
@@ -102,10 +102,6 @@ absl::Status Source::Read(size_t batch_rows, const std::function<absl::Status(co
   }
   TellNotes();
   return absl::OkStatus();
-}
-
-size_t CountRows(const Rows& rows, size_t channels) {
-  return std::visit([](auto values) { return values.size(); }, rows.values) / channels;
 }
 
 }  // namespace lockstep

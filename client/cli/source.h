@@ -49,6 +49,4 @@ class Source {
   v1::StreamConfig config_;
 };
 
-size_t CountRows(const Rows& rows, size_t channels);
-
 }  // namespace lockstep

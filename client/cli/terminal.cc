@@ -1,14 +1,13 @@
 #include "client/cli/terminal.h"
 
 #include <fmt/core.h>
-#include <google/protobuf/util/json_util.h>
 #include <unicode/utf8.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <stdexcept>
 
+#include "service/ingest/json.h"
 #include "service/ingest/message.h"
 
 namespace lockstep {
@@ -56,15 +55,7 @@ void PrintLines(const std::vector<std::string>& lines) {
   for (const std::string& line : lines) PrintLine(line);
 }
 
-void PrintJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
-  std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
-  if (!status.ok()) throw std::runtime_error("cannot write JSON: " + status.ToString());
-  Write(stdout, json + '\n');
-}
+void PrintJson(const google::protobuf::Message& message) { Write(stdout, ToJson(message) + '\n'); }
 
 absl::Status FlushResults() {
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return absl::OkStatus();

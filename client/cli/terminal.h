@@ -23,7 +23,7 @@ std::string Printable(std::string_view text);
 // One line of results, made printable.
 void PrintLine(std::string_view line);
 void PrintLines(const std::vector<std::string>& lines);
-// One line of JSON, with the proto's field names and with zero values.
+// One line of JSON.
 void PrintJson(const google::protobuf::Message& message);
 // Fails if any result could not be written.
 absl::Status FlushResults();

@@ -9,11 +9,11 @@
 #include <utility>
 
 #include "client/cli/server_command.h"
-#include "client/cli/settings.h"
 #include "client/cli/source.h"
 #include "service/ingest/dates.h"
 #include "service/ingest/groups.h"
 #include "service/ingest/message.h"
+#include "service/ingest/settings.h"
 #include "service/ingest/time_reader.h"
 #include "service/ingest/time_rules.h"
 #include "service/monitor/timeline.h"

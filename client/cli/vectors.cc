@@ -11,11 +11,11 @@
 #include <utility>
 
 #include "client/cli/flags.h"
-#include "client/cli/settings.h"
 #include "client/cli/terminal.h"
 #include "client/cli/vector_file.h"
 #include "client/cli/wording.h"
 #include "service/ingest/message.h"
+#include "service/ingest/settings.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
 

@@ -52,6 +52,8 @@ std::string CloseReasonText(v1::CloseReason reason) {
       return "lasted, and is the new normal";
     case v1::CLOSE_REASON_ACCEPTED:
       return "accepted as the new normal";
+    case v1::CLOSE_REASON_INTERRUPTED:
+      return "not found again after a crash";
     case v1::CLOSE_REASON_RETIRED:
       return "its channels were retired";
     default:

@@ -1,29 +1,23 @@
 #include "client/cpp/client.h"
 
-#include <fmt/core.h>
-#include <grpcpp/client_context.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
+#include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <sstream>
 #include <type_traits>
 #include <utility>
 
-#include "lockstep/v1/service.grpc.pb.h"
+#include "client/cpp/connection.h"
 
 namespace lockstep {
 namespace {
 
 using Stub = v1::Lockstep::Stub;
 
-// Send reads an acknowledgement once this many batches are without one.
-constexpr uint64_t kMaxUnackedBatches = 1024;
-
-absl::Status FromGrpc(const grpc::Status& status, const std::string& address) {
-  const auto code = static_cast<absl::StatusCode>(status.error_code());
-  if (code != absl::StatusCode::kUnavailable) return {code, status.error_message()};
-  return {code, fmt::format("cannot reach lockstepd at {}: {}", address, status.error_message())};
-}
+// Whether a call may be sent again when it is not known to have been made.
+enum class Repeat : uint8_t { kSafe, kNever };
 
 template <typename Request>
 Request RequestFor(const std::string& stream) {
@@ -40,6 +34,60 @@ Request RequestAbout(std::span<const double> values, const Options& options) {
   return request;
 }
 
+template <typename Request, typename Response>
+absl::StatusOr<Response> Call(const Connection& connection,
+                              grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                           Response*),
+                              const Request& request, Repeat repeat = Repeat::kSafe) {
+  const auto deadline = std::chrono::system_clock::now() + connection.options.timeout;
+  Outage outage;
+  absl::Status status;
+  do {
+    const auto context = connection.NewContext();
+    context->set_deadline(deadline);
+    Response response;
+    const absl::Status latest =
+        connection.FromGrpc(((*connection.stub).*method)(context.get(), request, &response));
+    if (latest.ok()) return response;
+    // The outage says more than the deadline that it led to.
+    if (absl::IsDeadlineExceeded(latest) && !status.ok()) break;
+    status = latest;
+  } while (repeat == Repeat::kSafe && outage.Outlast(connection, status));
+  return status;
+}
+
+// Appends each page's lists to the first page.
+template <typename Method, typename Request>
+auto CallForAllPages(const Connection& connection, Method method, Request request) {
+  auto all = Call(connection, method, request);
+  while (all.ok() && !all->next_page_token().empty()) {
+    request.set_page_token(all->next_page_token());
+    auto page = Call(connection, method, request);
+    if (!page.ok()) return page;
+    // The first page's revision is the one to watch from.
+    if constexpr (requires { page->revision(); }) page->clear_revision();
+    all->clear_next_page_token();
+    all->MergeFrom(*page);
+  }
+  return all;
+}
+
+v1::CreateStreamRequest Creation(const std::string& stream, const v1::StreamConfig& config,
+                                 const v1::FeedSettings& feed) {
+  auto request = RequestFor<v1::CreateStreamRequest>(stream);
+  *request.mutable_config() = config;
+  *request.mutable_feed() = feed;
+  return request;
+}
+
+v1::GetAlarmRequest AlarmRequest(const std::string& stream, uint64_t alarm_id) {
+  auto request = RequestFor<v1::GetAlarmRequest>(stream);
+  request.set_alarm_id(alarm_id);
+  return request;
+}
+
+}  // namespace
+
 v1::PushRequest PushRequestFor(const std::string& stream, const RowLayout& layout) {
   auto request = RequestFor<v1::PushRequest>(stream);
   v1::Batch& batch = *request.mutable_batch();
@@ -50,7 +98,6 @@ v1::PushRequest PushRequestFor(const std::string& stream, const RowLayout& layou
   return request;
 }
 
-// Reuses the message's buffers, and returns the number of rows.
 size_t Pack(const Rows& rows, v1::PackedRows& packed) {
   packed.mutable_times()->Assign(rows.times.begin(), rows.times.end());
   return std::visit(
@@ -63,196 +110,50 @@ size_t Pack(const Rows& rows, v1::PackedRows& packed) {
       rows.values);
 }
 
-// A streaming call, and how it ended.
-template <typename Rpc, typename Response>
-struct StreamingCall {
-  explicit StreamingCall(std::string address) : address(std::move(address)) {}
-
-  ~StreamingCall() {
-    if (ending) return;
-    context.TryCancel();
-    End().IgnoreError();
-  }
-
-  // Reads what is left, and returns the call's status.
-  absl::Status End() {
-    if (!ending) {
-      while (rpc->Read(&response)) {
-      }
-      ending = FromGrpc(rpc->Finish(), address);
-    }
-    return *ending;
-  }
-
-  std::string address;
-  grpc::ClientContext context;
-  std::unique_ptr<Rpc> rpc;
-  // The latest one.
-  Response response;
-  std::optional<absl::Status> ending;
-};
-
-// For a call that is over when more was expected of it.
-absl::Status EndedEarly(const absl::Status& ending) {
-  return ending.ok() ? absl::FailedPreconditionError("the call has ended") : ending;
+absl::StatusOr<v1::Credentials> ReadCredentials(const std::string& path) {
+  const std::ifstream file(path);
+  if (!file) return absl::ErrnoToStatus(errno, "cannot open " + path);
+  v1::Credentials credentials;
+  const std::string json = (std::ostringstream() << file.rdbuf()).str();
+  // The parser's own message could quote a secret.
+  if (google::protobuf::util::JsonStringToMessage(json, &credentials).ok()) return credentials;
+  return absl::InvalidArgumentError(path + " is not a credentials file");
 }
 
-}  // namespace
-
-struct Ingest::Call : StreamingCall<grpc::ClientReaderWriter<v1::PushRequest, v1::Ack>, v1::Ack> {
-  using StreamingCall::StreamingCall;
-
-  absl::Status AwaitAcks(uint64_t max_unacked) {
-    while (!ending && sent_batches - response.batches() > max_unacked) {
-      if (!rpc->Read(&response)) End().IgnoreError();
-    }
-    return ending ? EndedEarly(*ending) : absl::OkStatus();
-  }
-
-  absl::Status Write() {
-    if (absl::Status status = AwaitAcks(kMaxUnackedBatches); !status.ok()) return status;
-    if (!rpc->Write(request)) return EndedEarly(End());
-    ++sent_batches;
-    return absl::OkStatus();
-  }
-
-  v1::PushRequest request;
-  uint64_t sent_batches = 0;
-};
-
-Ingest::Ingest(std::unique_ptr<Call> call) : call_(std::move(call)) {}
-Ingest::Ingest(Ingest&&) noexcept = default;
-Ingest::~Ingest() = default;
-
-absl::Status Ingest::Send(const Rows& rows) {
-  v1::Batch& batch = *call_->request.mutable_batch();
-  const size_t count = Pack(rows, *batch.mutable_packed());
-  if (absl::Status status = call_->Write(); !status.ok()) return status;
-  if (batch.has_sequence()) batch.set_sequence(batch.sequence() + count);
-  return absl::OkStatus();
-}
-
-absl::Status Ingest::SendTicks(std::span<const v1::Tick> ticks) {
-  v1::Batch& batch = *call_->request.mutable_batch();
-  batch.mutable_ticks()->Assign(ticks.begin(), ticks.end());
-  absl::Status status = call_->Write();
-  batch.clear_ticks();
-  return status;
-}
-
-absl::StatusOr<v1::Ack> Ingest::Flush() {
-  // With nothing sent yet, an empty batch gets the stream's position.
-  absl::Status status = call_->sent_batches == 0 ? call_->Write() : absl::OkStatus();
-  status.Update(call_->AwaitAcks(0));
-  if (!status.ok()) return status;
-  return ack();
-}
-
-absl::StatusOr<v1::Ack> Ingest::Finish() {
-  auto ack = Flush();
-  if (ack.ok()) {
-    call_->rpc->WritesDone();
-    // Every batch is applied, however the call ends.
-    call_->End().IgnoreError();
-  }
-  return ack;
-}
-
-const v1::Ack& Ingest::ack() const { return call_->response; }
-
-struct Watch::Call
-    : StreamingCall<grpc::ClientReader<v1::WatchAlarmsResponse>, v1::WatchAlarmsResponse> {
-  using StreamingCall::StreamingCall;
-};
-
-Watch::Watch(std::unique_ptr<Call> call) : call_(std::move(call)) {}
-Watch::Watch(Watch&&) noexcept = default;
-Watch::~Watch() = default;
-
-absl::StatusOr<v1::WatchAlarmsResponse> Watch::Next() {
-  if (!call_->ending && call_->rpc->Read(&call_->response)) return std::move(call_->response);
-  return EndedEarly(call_->End());
-}
-
-void Watch::Cancel() { call_->context.TryCancel(); }
-
-struct Client::Connection {
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                             Response*),
-                                const Request& request) const {
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + timeout);
-    Response response;
-    const grpc::Status status = ((*stub).*method)(&context, request, &response);
-    if (!status.ok()) return FromGrpc(status, address);
-    return response;
-  }
-
-  // Appends each page's lists to the first page.
-  template <typename Method, typename Request>
-  auto CallForAllPages(Method method, Request request) const {
-    auto all = Call(method, request);
-    while (all.ok() && !all->next_page_token().empty()) {
-      request.set_page_token(all->next_page_token());
-      auto page = Call(method, request);
-      if (!page.ok()) return page;
-      // The first page's revision is the one to watch from.
-      if constexpr (requires { page->revision(); }) page->clear_revision();
-      all->clear_next_page_token();
-      all->MergeFrom(*page);
-    }
-    return all;
-  }
-
-  std::string address;
-  std::chrono::milliseconds timeout;
-  std::unique_ptr<Stub> stub;
-};
-
-Client::Client(const std::string& address, std::chrono::milliseconds timeout) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  // gRPC would send rows through any http_proxy in the environment, even rows for this machine.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  auto stub = v1::Lockstep::NewStub(
-      grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments));
-  connection_ = std::make_shared<Connection>(Connection{address, timeout, std::move(stub)});
-}
+Client::Client(const std::string& address, ClientOptions options)
+    : connection_(std::make_shared<Connection>(address, std::move(options))) {}
 
 absl::StatusOr<v1::Stream> Client::CreateStream(const std::string& stream,
                                                 const v1::StreamConfig& config,
                                                 const v1::FeedSettings& feed) const {
-  auto request = RequestFor<v1::CreateStreamRequest>(stream);
-  *request.mutable_config() = config;
-  *request.mutable_feed() = feed;
-  return connection_->Call(&Stub::CreateStream, request);
+  return Call(*connection_, &Stub::CreateStream, Creation(stream, config, feed), Repeat::kNever);
 }
 
 absl::StatusOr<v1::Stream> Client::GetStream(const std::string& stream) const {
-  return connection_->Call(&Stub::GetStream, RequestFor<v1::GetStreamRequest>(stream));
+  return Call(*connection_, &Stub::GetStream, RequestFor<v1::GetStreamRequest>(stream));
 }
 
 absl::StatusOr<v1::Stream> Client::GetOrCreateStream(const std::string& stream,
                                                      const v1::StreamConfig& config,
                                                      const v1::FeedSettings& feed) const {
-  auto created = CreateStream(stream, config, feed);
+  auto created = Call(*connection_, &Stub::CreateStream, Creation(stream, config, feed));
   if (absl::IsAlreadyExists(created.status())) return GetStream(stream);
   return created;
 }
 
 absl::StatusOr<v1::Stream> Client::UpdateStream(const v1::UpdateStreamRequest& request) const {
-  return connection_->Call(&Stub::UpdateStream, request);
+  return Call(*connection_, &Stub::UpdateStream, request, Repeat::kNever);
 }
 
 absl::StatusOr<std::vector<v1::StreamStatus>> Client::ListStreams() const {
-  const auto all = connection_->CallForAllPages(&Stub::ListStreams, v1::ListStreamsRequest());
+  const auto all = CallForAllPages(*connection_, &Stub::ListStreams, v1::ListStreamsRequest());
   if (!all.ok()) return all.status();
   return std::vector<v1::StreamStatus>(all->streams().begin(), all->streams().end());
 }
 
 absl::Status Client::DeleteStream(const std::string& stream) const {
-  return connection_->Call(&Stub::DeleteStream, RequestFor<v1::DeleteStreamRequest>(stream))
+  return Call(*connection_, &Stub::DeleteStream, RequestFor<v1::DeleteStreamRequest>(stream),
+              Repeat::kNever)
       .status();
 }
 
@@ -260,48 +161,36 @@ absl::StatusOr<v1::Ack> Client::Push(const std::string& stream, const RowLayout&
                                      const Rows& rows) const {
   v1::PushRequest request = PushRequestFor(stream, layout);
   Pack(rows, *request.mutable_batch()->mutable_packed());
-  return connection_->Call(&Stub::Push, request);
+  return Call(*connection_, &Stub::Push, request, layout.sequence ? Repeat::kSafe : Repeat::kNever);
 }
 
 absl::StatusOr<v1::Ack> Client::PushTicks(const std::string& stream,
                                           std::span<const v1::Tick> ticks) const {
   auto request = RequestFor<v1::PushRequest>(stream);
   request.mutable_batch()->mutable_ticks()->Assign(ticks.begin(), ticks.end());
-  return connection_->Call(&Stub::Push, request);
-}
-
-Ingest Client::StartIngest(const std::string& stream, const RowLayout& layout) const {
-  auto call = std::make_unique<Ingest::Call>(connection_->address);
-  call->request = PushRequestFor(stream, layout);
-  call->rpc = connection_->stub->Ingest(&call->context);
-  return Ingest(std::move(call));
+  return Call(*connection_, &Stub::Push, request);
 }
 
 absl::StatusOr<v1::StreamStatus> Client::GetStatus(const std::string& stream) const {
-  return connection_->Call(&Stub::GetStatus, RequestFor<v1::GetStatusRequest>(stream));
+  return Call(*connection_, &Stub::GetStatus, RequestFor<v1::GetStatusRequest>(stream));
 }
 
 absl::StatusOr<v1::Decisions> Client::GetDecisions(const std::string& stream) const {
-  return connection_->Call(&Stub::GetDecisions, RequestFor<v1::GetDecisionsRequest>(stream));
+  return Call(*connection_, &Stub::GetDecisions, RequestFor<v1::GetDecisionsRequest>(stream));
 }
 
 absl::StatusOr<v1::ListAlarmsResponse> Client::ListAlarms(const std::string& stream) const {
-  return connection_->CallForAllPages(&Stub::ListAlarms, RequestFor<v1::ListAlarmsRequest>(stream));
+  return CallForAllPages(*connection_, &Stub::ListAlarms,
+                         RequestFor<v1::ListAlarmsRequest>(stream));
 }
 
 absl::StatusOr<v1::Alarm> Client::GetAlarm(const std::string& stream, uint64_t alarm_id) const {
-  auto request = RequestFor<v1::GetAlarmRequest>(stream);
-  request.set_alarm_id(alarm_id);
-  return connection_->Call(&Stub::GetAlarm, request);
+  return Call(*connection_, &Stub::GetAlarm, AlarmRequest(stream, alarm_id));
 }
 
-Watch Client::StartWatch(const std::string& stream, std::optional<uint64_t> after_revision) const {
-  auto request = RequestFor<v1::WatchAlarmsRequest>(stream);
-  if (after_revision) request.set_after_revision(*after_revision);
-  auto call = std::make_unique<Watch::Call>(connection_->address);
-  call->rpc = connection_->stub->WatchAlarms(&call->context, request);
-  call->rpc->WaitForInitialMetadata();
-  return Watch(std::move(call));
+absl::StatusOr<v1::AlarmRows> Client::GetAlarmRows(const std::string& stream,
+                                                   uint64_t alarm_id) const {
+  return Call(*connection_, &Stub::GetAlarmRows, AlarmRequest(stream, alarm_id));
 }
 
 absl::StatusOr<v1::Alarm> Client::Acknowledge(const std::string& stream, uint64_t alarm_id,
@@ -309,40 +198,64 @@ absl::StatusOr<v1::Alarm> Client::Acknowledge(const std::string& stream, uint64_
   auto request = RequestFor<v1::AcknowledgeAlarmRequest>(stream);
   request.set_alarm_id(alarm_id);
   request.set_note(note);
-  return connection_->Call(&Stub::AcknowledgeAlarm, request);
+  return Call(*connection_, &Stub::AcknowledgeAlarm, request);
 }
 
 absl::StatusOr<v1::StreamStatus> Client::AcceptNormal(const std::string& stream,
                                                       std::optional<uint64_t> alarm_id) const {
   auto request = RequestFor<v1::AcceptNormalRequest>(stream);
   alarm_id ? request.set_alarm_id(*alarm_id) : request.set_whole_stream(true);
-  return connection_->Call(&Stub::AcceptNormal, request);
+  return Call(*connection_, &Stub::AcceptNormal, request, Repeat::kNever);
 }
 
 absl::StatusOr<v1::Silence> Client::CreateSilence(const v1::CreateSilenceRequest& request) const {
-  return connection_->Call(&Stub::CreateSilence, request);
+  return Call(*connection_, &Stub::CreateSilence, request, Repeat::kNever);
 }
 
 absl::StatusOr<v1::ListSilencesResponse> Client::ListSilences(const std::string& stream) const {
-  return connection_->Call(&Stub::ListSilences, RequestFor<v1::ListSilencesRequest>(stream));
+  return Call(*connection_, &Stub::ListSilences, RequestFor<v1::ListSilencesRequest>(stream));
 }
 
 absl::StatusOr<v1::Silence> Client::DeleteSilence(const std::string& stream,
                                                   uint64_t silence_id) const {
   auto request = RequestFor<v1::DeleteSilenceRequest>(stream);
   request.set_silence_id(silence_id);
-  return connection_->Call(&Stub::DeleteSilence, request);
+  return Call(*connection_, &Stub::DeleteSilence, request, Repeat::kNever);
 }
 
 absl::StatusOr<v1::TestResult> Client::TestVector(std::span<const double> values,
                                                   const v1::TestOptions& options) const {
-  return connection_->Call(&Stub::TestVector, RequestAbout<v1::TestVectorRequest>(values, options));
+  return Call(*connection_, &Stub::TestVector,
+              RequestAbout<v1::TestVectorRequest>(values, options));
 }
 
 absl::StatusOr<v1::Selection> Client::SelectSignals(std::span<const double> values,
                                                     const v1::SelectOptions& options) const {
-  return connection_->Call(&Stub::SelectSignals,
-                           RequestAbout<v1::SelectSignalsRequest>(values, options));
+  return Call(*connection_, &Stub::SelectSignals,
+              RequestAbout<v1::SelectSignalsRequest>(values, options));
+}
+
+absl::Status Client::Backup(const std::function<absl::Status(std::string_view)>& write) const {
+  Attempt<grpc::ClientReader<v1::BackupPart>, v1::BackupPart> call(*connection_);
+  call.rpc = connection_->stub->Backup(call.context.get(), {});
+  for (v1::BackupPart part; call.rpc->Read(&part);) {
+    if (absl::Status status = write(part.data()); !status.ok()) return status;
+  }
+  return call.Finish(*connection_);
+}
+
+absl::StatusOr<v1::Credentials> Client::CreateToken(const v1::Token& token) const {
+  return Call(*connection_, &Stub::CreateToken, token, Repeat::kNever);
+}
+
+absl::StatusOr<v1::ListTokensResponse> Client::ListTokens() const {
+  return Call(*connection_, &Stub::ListTokens, v1::ListTokensRequest());
+}
+
+absl::StatusOr<v1::Token> Client::RevokeToken(const std::string& name) const {
+  v1::RevokeTokenRequest request;
+  request.set_name(name);
+  return Call(*connection_, &Stub::RevokeToken, request, Repeat::kNever);
 }
 
 }  // namespace lockstep

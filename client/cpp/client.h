@@ -6,10 +6,12 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lockstep/v1/service.pb.h"
@@ -18,6 +20,21 @@
 namespace lockstep {
 
 inline constexpr char kDefaultServer[] = "127.0.0.1:7557";
+
+struct ClientOptions {
+  // With any field set, the connection uses TLS.
+  v1::Credentials credentials;
+  // For each call but Ingest, Watch and Backup.
+  std::chrono::milliseconds timeout = std::chrono::minutes(1);
+  // How long to keep trying a server that has answered before and is now unavailable. An Ingest or
+  // a Watch goes on where it was, and a call that is safe to repeat is repeated until its timeout.
+  std::chrono::milliseconds reconnect_for = std::chrono::minutes(10);
+  // Told when such an outage begins.
+  std::function<void(const absl::Status&)> on_outage;
+};
+
+// Reads a server's keys/admin.json, or a file that `lockstep grant` wrote.
+absl::StatusOr<v1::Credentials> ReadCredentials(const std::string& path);
 
 // How the rows given to Push or to an Ingest fit into their stream.
 struct RowLayout {
@@ -32,8 +49,9 @@ struct RowLayout {
   uint64_t version = 0;
 };
 
-// A pipeline of batches into one stream. It is not thread-safe. Destroying it before Finish cancels
-// the call, and batches not yet acknowledged may or may not be applied.
+// A pipeline of batches into one stream, each applied once however often the connection breaks. It
+// is not thread-safe. Destroying it before Finish cancels the call, and batches not yet durable may
+// or may not be kept.
 class Ingest {
  public:
   Ingest(Ingest&&) noexcept;
@@ -46,20 +64,20 @@ class Ingest {
   absl::Status SendTicks(std::span<const v1::Tick> ticks);
   // Waits until every batch sent so far is applied.
   absl::StatusOr<v1::Ack> Flush();
-  // Flushes, and ends the call.
+  // Waits until every batch is durable, and ends the call.
   absl::StatusOr<v1::Ack> Finish();
   // The latest acknowledgement read. After a refusal, it says what was applied.
   const v1::Ack& ack() const;
 
  private:
   friend class Client;
-  struct Call;
+  class Call;
   explicit Ingest(std::unique_ptr<Call> call);
 
   std::unique_ptr<Call> call_;
 };
 
-// A feed of events.
+// A feed of events, with none missed or repeated when the connection breaks.
 class Watch {
  public:
   Watch(Watch&&) noexcept;
@@ -72,18 +90,20 @@ class Watch {
 
  private:
   friend class Client;
-  struct Call;
+  class Call;
   explicit Watch(std::unique_ptr<Call> call);
 
   std::unique_ptr<Call> call_;
 };
 
+struct Connection;
+
 // Thread-safe. Copies share one connection, which is made on the first call.
 class Client {
  public:
-  // The timeout applies to each call but Ingest and Watch.
-  explicit Client(const std::string& address = kDefaultServer,
-                  std::chrono::milliseconds timeout = std::chrono::minutes(1));
+  explicit Client(const std::string& address = kDefaultServer, ClientOptions options = {});
+  Client(const std::string& address, std::chrono::milliseconds timeout)
+      : Client(address, ClientOptions{.timeout = timeout}) {}
 
   absl::StatusOr<v1::Stream> CreateStream(const std::string& stream, const v1::StreamConfig& config,
                                           const v1::FeedSettings& feed = {}) const;
@@ -109,6 +129,7 @@ class Client {
   // Every page, joined into one.
   absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(const std::string& stream) const;
   absl::StatusOr<v1::Alarm> GetAlarm(const std::string& stream, uint64_t alarm_id) const;
+  absl::StatusOr<v1::AlarmRows> GetAlarmRows(const std::string& stream, uint64_t alarm_id) const;
   // Returns once the watch is in place or has failed; Next reports a failure. An empty name watches
   // every stream. Without a revision, only new events arrive.
   Watch StartWatch(const std::string& stream,
@@ -129,9 +150,13 @@ class Client {
   absl::StatusOr<v1::Selection> SelectSignals(std::span<const double> values,
                                               const v1::SelectOptions& options = {}) const;
 
- private:
-  struct Connection;
+  // Gives `write` the bytes of a database, in order.
+  absl::Status Backup(const std::function<absl::Status(std::string_view)>& write) const;
+  absl::StatusOr<v1::Credentials> CreateToken(const v1::Token& token) const;
+  absl::StatusOr<v1::ListTokensResponse> ListTokens() const;
+  absl::StatusOr<v1::Token> RevokeToken(const std::string& name) const;
 
+ private:
   std::shared_ptr<const Connection> connection_;
 };
 

@@ -4,6 +4,7 @@
 #include <absl/status/status.h>
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -41,6 +42,7 @@ class Archive {
       : direction_(direction), part_(part), status_(status), map_(map) {}
 
   bool restoring() const { return direction_ == kRestore && status_.ok(); }
+  bool failed() const { return !status_.ok(); }
   // Null unless the channels are changing.
   const ChannelMap* map() const { return map_; }
 
@@ -133,6 +135,21 @@ class Archive {
     } else {
       for (T& item : items) Item(item);
     }
+  }
+
+  // Not every byte is a valid bool, and an optional's layout is the compiler's own affair.
+  void Item(bool& item) {
+    uint8_t byte = item ? 1 : 0;
+    Item(byte);
+    item = byte != 0;
+  }
+
+  template <typename T>
+  void Item(std::optional<T>& item) {
+    bool present = item.has_value();
+    T value = item.value_or(T{});
+    (*this)(present, value);
+    item = present ? std::optional(value) : std::nullopt;
   }
 
   void Bytes(void* data, size_t size);

@@ -7,17 +7,21 @@ add_library(lockstep_ingest
   dates.cc
   feed.cc
   file.cc
+  flag.cc
   gatherer.cc
   groups.cc
   header.cc
   input.cc
+  json.cc
   layout.cc
   message.cc
+  new_file.cc
   npy_table.cc
   numbers.cc
   records.cc
   rhythm.cc
   row_order.cc
+  settings.cc
   table.cc
   time_reader.cc
   time_rules.cc)

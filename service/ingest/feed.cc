@@ -4,6 +4,7 @@
 
 #include "service/ingest/gatherer.h"
 #include "service/ingest/time_rules.h"
+#include "service/stats/invalid.h"
 
 namespace lockstep {
 namespace {
@@ -20,6 +21,7 @@ constexpr int kSteadyArrivals = 2;
 
 absl::Status CheckFeedSettings(const v1::FeedSettings& settings, const v1::StreamConfig& config) {
   absl::Status status = Gatherer::CheckSettings(settings, config.channels_size());
+  if (!v1::Log_IsValid(settings.log())) status.Update(Invalid("log must be on or off"));
   if (settings.has_stale_after()) {
     status.Update(CheckDuration("stale_after", settings.stale_after()));
   }
@@ -54,8 +56,15 @@ int64_t Feed::Patience() const {
 }
 
 int64_t Feed::StaleTime(const v1::FeedSettings& settings) const {
-  return last_arrival_.value_or(created_) +
-         (settings.has_stale_after() ? ToNanos(settings.stale_after()) : Patience());
+  const int64_t patience =
+      settings.has_stale_after() ? ToNanos(settings.stale_after()) : Patience();
+  return std::max(last_arrival_.value_or(created_) + patience,
+                  restarted_ + std::min(patience, kNanosPerMinute));
+}
+
+void Feed::Persist(Archive& archive) {
+  archive.Version("feed", 1);
+  archive(created_, restarted_, last_arrival_, row_times_, deliveries_, anchor_, live_);
 }
 
 }  // namespace lockstep

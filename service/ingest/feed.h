@@ -31,19 +31,24 @@ class Feed {
   std::optional<int64_t> last_arrival() const { return last_arrival_; }
   // When the feed counts as stopped, unless more comes first.
   int64_t StaleTime(const v1::FeedSettings& settings) const;
+  // The server has started again, and senders need a moment to find it.
+  void Restart(int64_t now) { restarted_ = now; }
+
+  void Persist(Archive& archive);
 
  private:
   // A row's time and when it came, against which the pace of later rows is measured.
   struct Anchor {
     int64_t time = 0;
     int64_t arrival = 0;
-    int arrivals_since = 0;
+    int64_t arrivals_since = 0;
   };
 
   int64_t Patience() const;
   void JudgePace(int64_t time, int64_t now);
 
   int64_t created_;
+  int64_t restarted_ = 0;
   std::optional<int64_t> last_arrival_;
   // Both matter, since rows a second apart may be delivered once an hour.
   Rhythm row_times_;

@@ -3,8 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
+
+#include "service/ingest/message.h"
 
 namespace lockstep {
 
@@ -59,6 +62,19 @@ absl::Status File::Append(std::span<const char> bytes) {
     bytes = bytes.subspan(count);
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
+  absl::StatusOr<File> file = File::Open(path);
+  if (!file.ok()) return ErrorAt(path, file.status());
+  std::string bytes;
+  std::array<char, 4096> piece{};
+  while (true) {
+    const absl::StatusOr<size_t> count = file->ReadSome(piece);
+    if (!count.ok()) return ErrorAt(path, count.status());
+    if (*count == 0) return bytes;
+    bytes.append(piece.data(), *count);
+  }
 }
 
 }  // namespace lockstep

@@ -38,6 +38,8 @@ class File {
   uint64_t position_ = 0;
 };
 
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path);
+
 template <typename T>
 std::span<char> BytesOf(std::span<T> values) {
   return {reinterpret_cast<char*>(values.data()), values.size_bytes()};

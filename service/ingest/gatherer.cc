@@ -138,4 +138,21 @@ GatheredRows Gatherer::TakeDue(int64_t now) {
   return rows;
 }
 
+void Gatherer::Restart(int64_t now) {
+  if (newest_) newest_->arrival = now;
+}
+
+void Gatherer::Persist(Archive& archive) {
+  archive.Version("ticks", 1);
+  archive(newest_, late_ticks_);
+  std::vector<int64_t> starts;
+  starts.reserve(waiting_.size());
+  for (const auto& [start, cells] : waiting_) starts.push_back(start);
+  archive.Resized(starts);
+  for (const int64_t start : starts) {
+    archive.Require(!columns_.empty());
+    if (!archive.failed()) archive(waiting_.try_emplace(start, columns_.size()).first->second);
+  }
+}
+
 }  // namespace lockstep

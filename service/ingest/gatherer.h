@@ -14,6 +14,7 @@
 
 #include "lockstep/v1/batch.pb.h"
 #include "lockstep/v1/feed.pb.h"
+#include "service/baseline/archive.h"
 #include "service/ingest/batch.h"
 
 namespace lockstep {
@@ -49,6 +50,11 @@ class Gatherer {
 
   bool empty() const { return waiting_.empty(); }
   uint64_t late_ticks() const { return late_ticks_; }
+
+  // The feed's clock stood still while the server was down, so resent ticks are not late.
+  void Restart(int64_t now);
+  // Restore it after Configure.
+  void Persist(Archive& archive);
 
  private:
   struct Cell {

@@ -30,7 +30,7 @@ void Rhythm::Add(int64_t time) {
     const int64_t gap = Elapsed(*last_, time);
     if (patience_ > 0 && gap > patience_) {
       pauses_.push_back({*last_, gap});
-      if (pauses_.size() > kMostPauses) pauses_.pop_front();
+      if (pauses_.size() > kMostPauses) pauses_.erase(pauses_.begin());
     }
     recent_gaps_[gaps_seen_++ % kRecentGaps] = gap;
     if (gaps_seen_ < kRecentGaps || gaps_seen_ % kRecentGaps == 0) UpdatePatience();
@@ -61,6 +61,12 @@ int64_t Rhythm::RegularPause() const {
   }
   // One pause is an outage. Half as long again allows for a holiday beside a weekend.
   return seen < 2 ? 0 : longest + longest / 2;
+}
+
+void Rhythm::Persist(Archive& archive) {
+  archive.Version("rhythm", 1);
+  archive(last_, gaps_seen_, recent_gaps_, patience_);
+  archive.Resized(pauses_);
 }
 
 }  // namespace lockstep

@@ -4,8 +4,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <optional>
+#include <vector>
+
+#include "service/baseline/archive.h"
 
 namespace lockstep {
 
@@ -20,6 +22,8 @@ class Rhythm {
   // The time to add to that if the series has paused before at the time of day of its last entry,
   // as a market does at its close.
   int64_t RegularPause() const;
+
+  void Persist(Archive& archive);
 
  private:
   static constexpr size_t kRecentGaps = 64;
@@ -36,7 +40,7 @@ class Rhythm {
   std::array<int64_t, kRecentGaps> recent_gaps_{};
   int64_t patience_ = 0;
   // The latest gaps that outlasted the patience.
-  std::deque<Pause> pauses_;
+  std::vector<Pause> pauses_;
 };
 
 // From `earlier` to `later`, or kLongestDuration if that is less.

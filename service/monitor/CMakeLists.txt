@@ -1,8 +1,6 @@
-find_package(ZLIB REQUIRED)
-
 add_library(lockstep_monitor
-  alarms.cc change_fit.cc config.cc ending.cc episode.cc grid.cc maintenance.cc monitor.cc naming.cc pipeline.cc
-  scan_order.cc shape.cc timeline.cc track.cc)
+  alarm_recorder.cc alarms.cc change_fit.cc config.cc ending.cc episode.cc grid.cc maintenance.cc
+  monitor.cc naming.cc pipeline.cc scan_order.cc shape.cc timeline.cc track.cc)
 target_link_libraries(lockstep_monitor
   PUBLIC lockstep_messages absl::statusor absl::strings fmt::fmt
-  PRIVATE lockstep_detect absl::time ZLIB::ZLIB)
+  PRIVATE lockstep_detect absl::time)

@@ -131,6 +131,16 @@ void Alarms::FollowConfig(Events& events) {
   Steer();
 }
 
+void Alarms::Follow(const FollowRecord& record, Events& events) {
+  opened_ = record.last_id;
+  for (Episode& episode : episodes_) {
+    if (!episode.opened() || std::ranges::count(record.open_ids, episode.alarm().id()) > 0)
+      continue;
+    episode.Open(++opened_, timeline_);
+    Tell(v1::AlarmEvent::KIND_OPENED, episode, events);
+  }
+}
+
 void Alarms::Close(Episode& episode, v1::CloseReason reason, Events& events) {
   const std::vector<uint32_t> channels = episode.Channels();
   // Slower detectors and other alarms still hold evidence of this event, and must not take it up.

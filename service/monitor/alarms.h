@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lockstep/v1/status.pb.h"
+#include "service/monitor/entry.h"
 #include "service/monitor/episode.h"
 
 namespace lockstep {
@@ -26,6 +27,7 @@ class Alarms {
   void Accept(uint64_t id, Events& events);
   // Brings the alarms in line with a config that has just changed.
   void FollowConfig(Events& events);
+  void Follow(const FollowRecord& record, Events& events);
 
   void Describe(v1::StreamStatus& status) const;
   void Persist(Archive& archive);

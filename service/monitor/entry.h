@@ -17,6 +17,10 @@ struct Rows {
   std::span<const int64_t> times;
 };
 
+inline size_t CountRows(const Rows& rows, size_t channels) {
+  return std::visit([](auto values) { return values.size(); }, rows.values) / channels;
+}
+
 // Accepts the present as the new normal: one open alarm closes and its channels are learned afresh.
 // Without an id, every alarm closes and every channel is.
 struct Relearn {
@@ -29,6 +33,13 @@ struct Reconfigure {
   v1::StreamConfig config;
 };
 
-using Entry = std::variant<Rows, Relearn, Reconfigure>;
+// Says which alarms users have been told of, where a replay by another build may have found others.
+// An open alarm that is not among them opens anew, and new alarms are numbered after `last_id`.
+struct FollowRecord {
+  uint64_t last_id = 0;
+  std::span<const uint64_t> open_ids;
+};
+
+using Entry = std::variant<Rows, Relearn, Reconfigure, FollowRecord>;
 
 }  // namespace lockstep

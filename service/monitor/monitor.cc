@@ -1,19 +1,10 @@
 #include "service/monitor/monitor.h"
 
-#include <zlib.h>
-
 #include "lockstep/v1/saved.pb.h"
 #include "service/monitor/config.h"
 #include "service/monitor/pipeline.h"
 
 namespace lockstep {
-namespace {
-
-uint32_t Checksum(const std::string& bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
-}  // namespace
 
 absl::StatusOr<Monitor> Monitor::Create(const v1::StreamConfig& config) {
   auto complete = CompleteConfig(config);
@@ -21,26 +12,16 @@ absl::StatusOr<Monitor> Monitor::Create(const v1::StreamConfig& config) {
   return Monitor(std::make_unique<Pipeline>(*std::move(complete)));
 }
 
-std::string Monitor::Save() const {
+v1::SavedMonitor Monitor::Save() const {
   v1::SavedMonitor saved;
   *saved.mutable_config() = config();
   absl::Status status;
   Archive archive(Archive::kSave, *saved.mutable_state(), status);
   pipeline_->Persist(archive);
-  v1::Checksummed sealed;
-  sealed.set_content(saved.SerializeAsString());
-  sealed.set_crc32(Checksum(sealed.content()));
-  return sealed.SerializeAsString();
+  return saved;
 }
 
-absl::StatusOr<Monitor> Monitor::Restore(std::string_view bytes) {
-  v1::Checksummed sealed;
-  v1::SavedMonitor saved;
-  if (!sealed.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
-      sealed.crc32() != Checksum(sealed.content()) || !saved.ParseFromString(sealed.content()) ||
-      !saved.has_state()) {
-    return absl::DataLossError("the saved monitor is damaged");
-  }
+absl::StatusOr<Monitor> Monitor::Restore(v1::SavedMonitor saved) {
   absl::StatusOr<Monitor> monitor = Create(saved.config());
   if (!monitor.ok()) return monitor;
   absl::Status status;
@@ -61,6 +42,8 @@ std::vector<v1::AlarmEvent> Monitor::Apply(const Entry& entry) {
     pipeline_->AddRows(*rows, events);
   } else if (const auto* relearn = std::get_if<Relearn>(&entry)) {
     pipeline_->Accept(*relearn, events);
+  } else if (const auto* record = std::get_if<FollowRecord>(&entry)) {
+    pipeline_->Follow(*record, events);
   } else {
     pipeline_ = std::make_unique<Pipeline>(std::get<Reconfigure>(entry).config, *pipeline_, events);
   }

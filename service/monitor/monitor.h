@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "lockstep/v1/alarm.pb.h"
@@ -17,6 +15,9 @@
 
 namespace lockstep {
 
+namespace v1 {
+class SavedMonitor;
+}
 class Pipeline;
 
 // A Monitor has no clock, thread, socket or file. With one build on one instruction set, the same
@@ -26,8 +27,8 @@ class Monitor {
  public:
   // Fails with INVALID_ARGUMENT, naming the channel or setting at fault.
   static absl::StatusOr<Monitor> Create(const v1::StreamConfig& config);
-  // Fails with DATA_LOSS on damaged bytes and FAILED_PRECONDITION on a newer version's.
-  static absl::StatusOr<Monitor> Restore(std::string_view saved);
+  // Fails with DATA_LOSS on a damaged state and FAILED_PRECONDITION on a newer version's.
+  static absl::StatusOr<Monitor> Restore(v1::SavedMonitor saved);
 
   Monitor(Monitor&&) noexcept;
   Monitor& operator=(Monitor&&) noexcept;
@@ -36,7 +37,7 @@ class Monitor {
   // Rows must already be checked: whole, and in time order.
   std::vector<v1::AlarmEvent> Apply(const Entry& entry);
 
-  std::string Save() const;
+  v1::SavedMonitor Save() const;
 
   // The config, with the defaults that do not depend on the rows filled in.
   const v1::StreamConfig& config() const;

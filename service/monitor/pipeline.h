@@ -25,6 +25,9 @@ class Pipeline {
 
   void AddRows(const Rows& rows, Alarms::Events& events);
   void Accept(const Relearn& command, Alarms::Events& events);
+  void Follow(const FollowRecord& record, Alarms::Events& events) {
+    alarms_.Follow(record, events);
+  }
 
   v1::StreamStatus Status() const;
   v1::Decisions Decisions() const;

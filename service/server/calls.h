@@ -1,29 +1,28 @@
-// The two streaming calls, and what all calls share.
+// The calls of the gRPC service, and what they share.
 #pragma once
 
 #include <absl/status/status.h>
+#include <grpcpp/server_context.h>
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/server_callback.h>
-#include <grpcpp/support/status.h>
 
-#include <string>
-
-#include "service/server/registry.h"
-#include "service/server/workers.h"
+#include "service/server/api.h"
 
 namespace lockstep {
 
-// Ingest decodes its own requests, because gRPC would report a malformed one as the end of input.
-using IngestReactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
-using WatchReactor = grpc::ServerWriteReactor<v1::WatchAlarmsResponse>;
+// On the wire every call is a two-way stream of bytes. Taking them as such lets a token be checked
+// before the request is read, and tells a malformed request from the end of input.
+using Reactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
 // Each reactor frees itself when its call is done.
-IngestReactor* StartIngest(Registry& registry);
-WatchReactor* StartWatch(Registry& registry, Workers& workers,
-                         const v1::WatchAlarmsRequest& request);
+Reactor* StartCall(Api& api, const Method& method, grpc::CallbackServerContext& context);
+Reactor* StartIngest(Api& api, Caller caller);
+Reactor* StartWatch(Api& api, Caller caller, grpc::CallbackServerContext& context);
+Reactor* StartBackup(Api& api, Caller caller);
+Reactor* Refuse(const absl::Status& status);
 
-inline grpc::Status ToGrpc(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
-}
+absl::Status Decode(grpc::ByteBuffer& bytes, Message& message);
+grpc::ByteBuffer Encode(const Message& message);
+grpc::Status ToGrpc(const absl::Status& status);
 
 }  // namespace lockstep

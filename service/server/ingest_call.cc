@@ -1,7 +1,5 @@
 // One Ingest call. It reads a little ahead of the stream's strand and then stops, which makes
 // HTTP/2 flow control hold the client back. Acks are cumulative, so at most one is ever waiting.
-#include <grpcpp/impl/codegen/proto_utils.h>
-
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -14,19 +12,20 @@
 namespace lockstep {
 namespace {
 
-// Reading stops while this much is waiting for the strand.
-constexpr size_t kReadAheadBatches = 256;
-constexpr size_t kReadAheadBytes = size_t{2} << 20;
+// Reading stops while this much is waiting for the strand or the disk.
+constexpr size_t kReadAheadBatches = 1024;
+constexpr size_t kReadAheadBytes = size_t{8} << 20;
 
-class IngestCall final : public IngestReactor,
+class IngestCall final : public Reactor,
                          public Listener,
                          public std::enable_shared_from_this<IngestCall> {
  public:
-  explicit IngestCall(Registry& registry) : registry_(registry) {}
+  IngestCall(Api& api, Caller caller, Lease lease)
+      : api_(api), caller_(std::move(caller)), lease_(std::move(lease)) {}
 
   void Start() {
     self_ = shared_from_this();
-    registry_.ListenForShutdown(self_);
+    api_.registry().ListenForShutdown(self_);
     const std::lock_guard lock(mutex_);
     Advance();
   }
@@ -34,7 +33,7 @@ class IngestCall final : public IngestReactor,
   void OnReadDone(bool ok) override {
     const size_t bytes = incoming_.Length();
     auto request = std::make_shared<v1::PushRequest>();
-    const absl::Status status = ok ? Decode(*request) : absl::OkStatus();
+    const absl::Status status = ok ? Accept(*request) : absl::OkStatus();
     const std::lock_guard lock(mutex_);
     reading_ = false;
     input_open_ = ok;
@@ -61,16 +60,16 @@ class IngestCall final : public IngestReactor,
 
  private:
   // Reads never overlap, so this needs no lock.
-  absl::Status Decode(v1::PushRequest& request) {
-    if (!grpc::SerializationTraits<v1::PushRequest>::Deserialize(&incoming_, &request).ok()) {
-      return Invalid("a request is not a valid PushRequest; names must be UTF-8");
-    }
+  absl::Status Accept(v1::PushRequest& request) {
+    absl::Status status = Decode(incoming_, request);
+    status.Update(caller_->CheckStream(stream_ ? stream_->name() : request.stream()));
+    if (!status.ok()) return status;
     if (stream_) {
       if (request.stream().empty() || request.stream() == stream_->name()) return absl::OkStatus();
       return Invalid("this call feeds stream {}, not {}", Quoted(stream_->name()),
                      Quoted(request.stream()));
     }
-    auto found = registry_.Find(request.stream());
+    auto found = api_.registry().Find(request.stream());
     if (!found.ok()) return found.status();
     stream_ = *std::move(found);
     stream_->Post([self = self_](Stream& stream) { stream.AddListener(self); });
@@ -78,21 +77,32 @@ class IngestCall final : public IngestReactor,
   }
 
   // On the strand.
-  void Apply(Stream& stream, const v1::Batch& batch, size_t bytes) {
+  void Apply(Stream& stream, v1::PushRequest& request, size_t bytes) {
     std::unique_lock lock(mutex_);
-    if (!aborted_) {
-      lock.unlock();
-      // Only the strand changes ack_.
-      auto ack = stream.Change(&StreamState::Push, batch, ack_);
-      lock.lock();
-      if (ack.ok()) {
-        ack_ = *std::move(ack);
-      } else {
-        Abort(ack.status());
-      }
+    const bool aborted = aborted_;
+    lock.unlock();
+    if (aborted) return Settle(absl::CancelledError(), bytes);
+    const bool sync = request.sync();
+    const absl::StatusOr<v1::Ack> ack = stream.Push(std::move(request), applied_);
+    if (!ack.ok()) return Settle(ack, bytes);
+    applied_ = *ack;
+    stream.WhenSettled(
+        [self = shared_from_this(), ack, bytes](const absl::Status& status) {
+          self->Settle(status.ok() ? ack : status, bytes);
+        },
+        sync);
+  }
+
+  void Settle(const absl::StatusOr<v1::Ack>& ack, size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    if (ack.ok()) {
+      unsent_ack_ = *ack;
+    } else {
+      Abort(ack.status());
     }
     --queued_batches_;
     queued_bytes_ -= bytes;
+    api_.limiter().request_bytes().Give(bytes);
     Advance();
   }
 
@@ -104,11 +114,12 @@ class IngestCall final : public IngestReactor,
 
   // The rest needs the lock.
 
-  void Queue(std::shared_ptr<const v1::PushRequest> request, size_t bytes) {
+  void Queue(std::shared_ptr<v1::PushRequest> request, size_t bytes) {
     ++queued_batches_;
     queued_bytes_ += bytes;
+    api_.limiter().request_bytes().Overdraw(bytes);
     stream_->Post([self = self_, request = std::move(request), bytes](Stream& stream) {
-      self->Apply(stream, request->batch(), bytes);
+      self->Apply(stream, *request, bytes);
     });
   }
 
@@ -120,38 +131,43 @@ class IngestCall final : public IngestReactor,
   // Starts whatever can start.
   void Advance() {
     if (finished_) return;
-    if (!writing_ && ack_.batches() > acked_batches_) WriteAck();
+    if (!writing_ && unsent_ack_) {
+      outgoing_ = Encode(*unsent_ack_);
+      unsent_ack_.reset();
+      writing_ = true;
+      StartWrite(&outgoing_);
+    }
     if (ending_ && queued_batches_ == 0 && !writing_) {
       finished_ = true;
+      lease_.reset();
       Finish(ToGrpc(*ending_));
       return;
     }
     // A call that is ending reads on and discards, since its client may be stuck in a write.
-    if (input_open_ && !reading_ && queued_batches_ < kReadAheadBatches &&
-        queued_bytes_ < kReadAheadBytes) {
+    if (input_open_ && !reading_ && MayReadAhead()) {
       reading_ = true;
       StartRead(&incoming_);
     }
   }
 
-  void WriteAck() {
-    acked_batches_ = ack_.batches();
-    const grpc::Slice encoded(ack_.SerializeAsString());
-    outgoing_ = grpc::ByteBuffer(&encoded, 1);
-    writing_ = true;
-    StartWrite(&outgoing_);
+  bool MayReadAhead() const {
+    return queued_batches_ == 0 ||
+           (queued_batches_ < kReadAheadBatches && queued_bytes_ < kReadAheadBytes &&
+            !api_.limiter().request_bytes().exhausted());
   }
 
-  Registry& registry_;
+  Api& api_;
+  const Caller caller_;
+  Lease lease_;
   // Keeps the call alive until gRPC is done with it.
   std::shared_ptr<IngestCall> self_;
   std::shared_ptr<Stream> stream_;
   grpc::ByteBuffer incoming_;
   grpc::ByteBuffer outgoing_;
+  v1::Ack applied_;  // only for the strand
 
   std::mutex mutex_;
-  v1::Ack ack_;
-  uint64_t acked_batches_ = 0;
+  std::optional<v1::Ack> unsent_ack_;
   size_t queued_batches_ = 0;
   size_t queued_bytes_ = 0;
   bool input_open_ = true;
@@ -165,8 +181,10 @@ class IngestCall final : public IngestReactor,
 
 }  // namespace
 
-IngestReactor* StartIngest(Registry& registry) {
-  const auto call = std::make_shared<IngestCall>(registry);
+Reactor* StartIngest(Api& api, Caller caller) {
+  absl::StatusOr<Lease> lease = api.limiter().ingests().Take();
+  if (!lease.ok()) return Refuse(lease.status());
+  const auto call = std::make_shared<IngestCall>(api, std::move(caller), *std::move(lease));
   call->Start();
   return call.get();
 }

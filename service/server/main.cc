@@ -2,12 +2,16 @@
 #include <malloc.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
-#include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
 #include <string>
+#include <vector>
 
+#include "service/ingest/flag_parser.h"
+#include "service/ingest/settings.h"
 #include "service/server/server.h"
 #include "service/server/workers.h"
 
@@ -21,11 +25,19 @@ void KeepMessageBuffers() {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
-int Serve(const std::string& listen) {
+// Each connection is an open file, and the usual soft limit is 1,024.
+void AllowManyConnections() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+int Serve(const ServerOptions& options) {
   StopSignal stop;
-  const auto server = Server::Start(listen);
+  const auto server = Server::Start(options);
   if (!server.ok()) {
-    spdlog::error(std::string(server.status().message()));
+    spdlog::error("{}", std::string(server.status().message()));
     return 1;
   }
   // Scripts read the address from this line, the only one on standard output.
@@ -39,18 +51,24 @@ int Serve(const std::string& listen) {
 int Main(int argc, char** argv) {
   CLI::App app("The Lockstep server: takes rows over gRPC and raises alarms.", "lockstepd");
   app.set_version_flag("--version", "lockstepd " LOCKSTEP_VERSION);
-  std::string listen = "127.0.0.1:7557";
-  app.add_option("--listen", listen,
-                 "Where to serve gRPC. Port 0 picks a free one. There is no authentication: "
-                 "whoever reaches the address can read and change every stream.")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
+  app.formatter(std::make_shared<HelpFormatter>());
+  ServerOptions options;
+  const std::vector<std::vector<Flag>> groups = {
+      SettingsFlags(options.settings, "Options"),
+      SettingsFlags(options.security, "Security (on by default, but for loopback)"),
+      SettingsFlags(options.limits, "Limits")};
+  for (const std::vector<Flag>& flags : groups) {
+    for (const Flag& flag : flags) AddFlag(app, flag);
+  }
   CLI11_PARSE(app, argc, argv);
 
   spdlog::set_default_logger(spdlog::stderr_color_mt("lockstepd"));
   spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
   KeepMessageBuffers();
-  return Serve(listen);
+  AllowManyConnections();
+  // Streams and keys are for the server's own user only.
+  umask(S_IRWXG | S_IRWXO);
+  return Serve(options);
 }
 
 }  // namespace

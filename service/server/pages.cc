@@ -37,10 +37,11 @@ absl::StatusOr<v1::ListAlarmsResponse> ListAlarmsPage(const AlarmHistory& histor
   return response;
 }
 
-void ListStreamsPage(const Registry& registry, const v1::ListStreamsRequest& request,
-                     v1::ListStreamsResponse& response, std::function<void()> done) {
+void ListStreamsPage(const Registry& registry, const Grant& caller,
+                     const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response,
+                     std::function<void()> done) {
   const size_t page_size = PageSize(request.page_size());
-  auto streams = registry.List(request.page_token(), page_size + 1);
+  auto streams = registry.List(caller, request.page_token(), page_size + 1);
   if (streams.size() > page_size) {
     streams.pop_back();
     response.set_next_page_token(streams.back()->name());
@@ -49,7 +50,8 @@ void ListStreamsPage(const Registry& registry, const v1::ListStreamsRequest& req
   const std::shared_ptr<void> pending(nullptr, [done = std::move(done)](void*) { done(); });
   for (const auto& listed : streams) {
     listed->Post([pending, status = response.add_streams()](Stream& stream) {
-      *status = stream.state().Status();
+      *status = stream.Status();
+      stream.WhenSettled([pending](const absl::Status&) {});
     });
   }
 }

@@ -15,7 +15,8 @@ absl::StatusOr<v1::ListAlarmsResponse> ListAlarmsPage(const AlarmHistory& histor
                                                       const v1::ListAlarmsRequest& request);
 
 // Asks each stream on its own strand, and calls `done` when the last has answered.
-void ListStreamsPage(const Registry& registry, const v1::ListStreamsRequest& request,
-                     v1::ListStreamsResponse& response, std::function<void()> done);
+void ListStreamsPage(const Registry& registry, const Grant& caller,
+                     const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response,
+                     std::function<void()> done);
 
 }  // namespace lockstep

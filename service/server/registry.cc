@@ -1,5 +1,6 @@
 #include "service/server/registry.h"
 
+#include <absl/time/clock.h>
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
@@ -16,30 +17,57 @@ absl::Status CheckName(const std::string& name) {
   return Invalid("a stream's name must have 1 to {} bytes, not {}", kMaxNameBytes, name.size());
 }
 
-absl::Status NameTakenError(const std::string& name) {
+}  // namespace
+
+absl::Status Registry::Recover() {
+  const absl::StatusOr<std::vector<std::string>> names = surroundings_.store.StreamNames();
+  if (!names.ok()) return names.status();
+  recovering_ = names->size();
+  const std::lock_guard lock(mutex_);
+  for (const std::string& name : *names) {
+    streams_[name] = std::make_shared<Stream>(name, surroundings_);
+    streams_[name]->Post([this](Stream& stream) {
+      stream.Recover();
+      if (--recovering_ == 0) spdlog::info("every stream has been read");
+    });
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Registry::CheckRoomFor(const std::string& name) const {
+  if (!streams_.contains(name)) return surroundings_.limiter.CheckStreams(streams_.size() + 1);
   return absl::AlreadyExistsError(fmt::format("stream {} already exists", Quoted(name)));
 }
 
-}  // namespace
-
-absl::StatusOr<v1::Stream> Registry::Create(const v1::CreateStreamRequest& request) {
+absl::StatusOr<std::shared_ptr<Stream>> Registry::Create(const v1::CreateStreamRequest& request) {
   const std::string& name = request.stream();
-  const v1::StreamConfig& config = request.config();
-  if (absl::Status status = CheckName(name); !status.ok()) return status;
-  if (Find(name).ok()) return NameTakenError(name);
-  auto monitor = Monitor::Create(config);
-  if (!monitor.ok()) return monitor.status();
-  if (absl::Status status = CheckFeedSettings(request.feed(), config); !status.ok()) return status;
-  const auto stream = std::make_shared<Stream>(name, *std::move(monitor), request.feed(), workers_,
-                                               stream_listeners_);
-  // No other thread knows the stream yet.
-  v1::Stream description = stream->state().Describe();
-  if (const std::lock_guard lock(mutex_); !streams_.emplace(name, stream).second) {
-    return NameTakenError(name);
-  }
-  stream->Post(&Stream::CatchUp);
-  spdlog::info("stream {}: created with {} channels", Quoted(name), config.channels_size());
-  return description;
+  absl::Status status = CheckName(name);
+  std::unique_lock lock(mutex_);
+  status.Update(CheckRoomFor(name));
+  lock.unlock();
+  status.Update(surroundings_.limiter.CheckStream(name, request.config()));
+  status.Update(surroundings_.store.CheckWritable());
+  if (!status.ok()) return status;
+
+  v1::LogEntry creation;
+  creation.set_now(absl::GetCurrentTimeNanos());
+  auto state = StreamState::Create(request, creation.now());
+  if (!state.ok()) return state.status();
+  *creation.mutable_create() = request;
+  const auto stream = std::make_shared<Stream>(name, surroundings_);
+  // A task must be copyable, and the state is not.
+  const auto parcel = std::make_shared<std::unique_ptr<StreamState>>(*std::move(state));
+
+  lock.lock();
+  if (status = CheckRoomFor(name); !status.ok()) return status;
+  streams_[name] = stream;
+  stream->Post([parcel, creation = std::move(creation)](Stream& created) {
+    created.Begin(std::move(*parcel), creation);
+  });
+  lock.unlock();
+  spdlog::info("stream {}: created with {} channels", Quoted(name),
+               request.config().channels_size());
+  return stream;
 }
 
 absl::StatusOr<std::shared_ptr<Stream>> Registry::Find(const std::string& name) const {
@@ -50,27 +78,34 @@ absl::StatusOr<std::shared_ptr<Stream>> Registry::Find(const std::string& name) 
   return absl::NotFoundError(fmt::format("there is no stream {}", Quoted(name)));
 }
 
-std::vector<std::shared_ptr<Stream>> Registry::List(const std::string& after, size_t count) const {
+std::vector<std::shared_ptr<Stream>> Registry::List(const Grant& caller, const std::string& after,
+                                                    size_t count) const {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<Stream>> page;
   for (auto next = streams_.upper_bound(after); next != streams_.end() && page.size() < count;
        ++next) {
-    page.push_back(next->second);
+    if (caller.Reaches(next->first)) page.push_back(next->second);
   }
   return page;
 }
 
-void Registry::Delete(Stream& stream) {
+absl::Status Registry::Delete(Stream& stream) {
+  if (absl::IsNotFound(stream.CheckUsable())) return stream.DeletedError();
+  // Being short of space is the very reason to delete a stream.
+  absl::Status writable = surroundings_.store.CheckWritable();
+  if (absl::IsFailedPrecondition(writable)) return writable;
+  surroundings_.store.Delete(stream.name());
   // The name is free before any client hears of the deletion.
   std::unique_lock lock(mutex_);
   streams_.erase(stream.name());
   lock.unlock();
   stream.MarkDeleted();
   spdlog::info("stream {}: deleted", Quoted(stream.name()));
+  return absl::OkStatus();
 }
 
 void Registry::ListenToEveryStream(const std::shared_ptr<Listener>& listener) {
-  stream_listeners_.Add(listener);
+  surroundings_.listeners.Add(listener);
 }
 
 void Registry::ListenForShutdown(const std::shared_ptr<Listener>& listener) {
@@ -81,6 +116,11 @@ void Registry::ListenForShutdown(const std::shared_ptr<Listener>& listener) {
 void Registry::AnnounceShutdown() {
   shutting_down_ = true;
   for (const auto& listener : shutdown_listeners_.Alive()) listener->OnShutdown();
+}
+
+void Registry::CloseStreams() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, stream] : streams_) stream->Post(&Stream::Close);
 }
 
 }  // namespace lockstep

@@ -11,41 +11,48 @@
 #include <string>
 #include <vector>
 
+#include "service/server/access.h"
 #include "service/server/listeners.h"
 #include "service/server/stream.h"
-#include "service/server/workers.h"
 
 namespace lockstep {
 
 // Thread-safe.
 class Registry {
  public:
-  explicit Registry(Workers& workers) : workers_(workers) {}
+  Registry(Workers& workers, Store& store, Limiter& limiter)
+      : surroundings_{workers, store, limiter} {}
+
+  // Returns at once. Calls on a stream wait until it is back.
+  absl::Status Recover();
+  bool recovering() const { return recovering_ > 0; }
 
   // Builds a Monitor, so call it on a worker.
-  absl::StatusOr<v1::Stream> Create(const v1::CreateStreamRequest& request);
+  absl::StatusOr<std::shared_ptr<Stream>> Create(const v1::CreateStreamRequest& request);
   absl::StatusOr<std::shared_ptr<Stream>> Find(const std::string& name) const;
-  // Up to `count` streams whose names come after `after`, in order.
-  std::vector<std::shared_ptr<Stream>> List(const std::string& after, size_t count) const;
+  // Up to `count` streams that the caller reaches and whose names come after `after`, in order.
+  std::vector<std::shared_ptr<Stream>> List(const Grant& caller, const std::string& after,
+                                            size_t count) const;
   // Call it on the stream's strand.
-  void Delete(Stream& stream);
+  absl::Status Delete(Stream& stream);
 
   void ListenToEveryStream(const std::shared_ptr<Listener>& listener);
   // A listener added after AnnounceShutdown hears of it at once.
   void ListenForShutdown(const std::shared_ptr<Listener>& listener);
   void AnnounceShutdown();
+  // Has each stream store what is left, on its strand.
+  void CloseStreams();
 
  private:
-  Workers& workers_;
-  Listeners stream_listeners_;
+  // Needs the lock.
+  absl::Status CheckRoomFor(const std::string& name) const;
+
+  Surroundings surroundings_;
   Listeners shutdown_listeners_;
   std::atomic<bool> shutting_down_ = false;
+  std::atomic<size_t> recovering_ = 0;
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Stream>> streams_;
 };
-
-inline absl::Status ShutdownError() {
-  return absl::UnavailableError("the server is shutting down");
-}
 
 }  // namespace lockstep

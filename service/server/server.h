@@ -1,4 +1,4 @@
-// The gRPC server: the Lockstep service, health checks and reflection.
+// Puts the server together from its settings.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -6,24 +6,35 @@
 #include <memory>
 #include <string>
 
+#include "lockstep/v1/server.pb.h"
+
 namespace lockstep {
+
+class Api;
+class GrpcServer;
+class HttpServer;
+
+struct ServerOptions {
+  v1::ServerSettings settings;
+  v1::SecuritySettings security;
+  v1::Limits limits;
+};
 
 class Server {
  public:
-  // Listens on HOST:PORT. Port 0 picks a free one.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const std::string& listen);
-  // Ends open calls with UNAVAILABLE, and waits for the work in hand.
+  static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
+  // Ends open calls with UNAVAILABLE, and stores the work in hand.
   ~Server();
 
-  // HOST:PORT, with the port really used.
-  const std::string& address() const { return address_; }
+  // For gRPC: HOST:PORT, with the port really used.
+  std::string address() const;
 
  private:
-  struct Parts;
   Server();
 
-  std::unique_ptr<Parts> parts_;
-  std::string address_;
+  std::unique_ptr<Api> api_;
+  std::unique_ptr<HttpServer> http_;
+  std::unique_ptr<GrpcServer> grpc_;
 };
 
 }  // namespace lockstep

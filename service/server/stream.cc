@@ -1,8 +1,11 @@
 #include "service/server/stream.h"
 
+#include <absl/time/clock.h>
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <future>
 #include <utility>
 
 #include "service/monitor/refusal.h"
@@ -23,12 +26,12 @@ void LogEvent(const std::string& stream, const v1::AlarmEvent& event) {
 
 }  // namespace
 
-Stream::Stream(std::string name, Monitor monitor, v1::FeedSettings settings, Workers& workers,
-               const Listeners& server_listeners)
-    : state_(std::move(name), std::move(monitor), std::move(settings), absl::GetCurrentTimeNanos()),
-      strand_(workers.MakeStrand()),
-      timer_(workers),
-      server_listeners_(server_listeners) {}
+Stream::Stream(std::string name, Surroundings& surroundings)
+    : name_(std::move(name)),
+      surroundings_(surroundings),
+      strand_(surroundings.workers.MakeStrand()),
+      waiting_calls_(surroundings.limiter.MakeStreamQuota()),
+      timer_(surroundings.workers) {}
 
 void Stream::Post(std::function<void(Stream&)> task) {
   strand_([self = shared_from_this(), task = std::move(task)] { task(*self); });
@@ -38,39 +41,142 @@ absl::Status Stream::DeletedError() const {
   return absl::NotFoundError(fmt::format("stream {} was deleted", Quoted(name())));
 }
 
-void Stream::CatchUp() {
-  if (deleted_) return;
-  wake_time_.reset();
-  state_.Advance(absl::GetCurrentTimeNanos());
-  Publish();
+uint64_t Stream::durable_revision() const {
+  return std::max(published_durably_.load(), journal_->durable_revision());
 }
 
-void Stream::Publish() {
-  const uint64_t first = published_revision_ + 1;
-  published_revision_ = history().revision();
-  if (first <= published_revision_) {
-    for (uint64_t revision = first; revision <= published_revision_; ++revision) {
-      if (const auto event = history().Event(revision); event.ok()) LogEvent(name(), *event);
-    }
-    for (const auto& listener : AllListeners()) {
-      listener->OnEvents(*this, first, published_revision_);
+void Stream::Begin(std::unique_ptr<StreamState> state, const v1::LogEntry& creation) {
+  state_ = std::move(state);
+  journal_ = std::make_unique<Journal>(surroundings_.store, name_, *state_);
+  journal_->Add(creation, true);
+  FollowUp(creation.now());
+}
+
+void Stream::Recover() {
+  const absl::StatusOr<StoredStream> stored = surroundings_.store.Load(name_);
+  auto state = stored.ok() ? StreamState::Recover(name_, *stored) : stored.status();
+  if (!state.ok()) {
+    unusable_ = absl::DataLossError(fmt::format("stream {} is damaged: {}", Quoted(name_),
+                                                std::string(state.status().message())));
+    return spdlog::error("{}", std::string(unusable_.message()));
+  }
+  state_ = *std::move(state);
+  journal_ = std::make_unique<Journal>(surroundings_.store, name_, *state_, *stored);
+  published_durably_ = published_ = announced_ = state_->desk().history().revision();
+  const int64_t now = absl::GetCurrentTimeNanos();
+  journal_->Add(state_->Restart(now), true);
+  FollowUp(now);
+}
+
+absl::StatusOr<v1::Ack> Stream::Push(v1::PushRequest request, const v1::Ack& ack) {
+  const bool sync = request.sync();
+  const uint64_t writer = request.writer();
+  absl::StatusOr<v1::Ack> next;
+  const absl::Status status = MakeChange(sync, [&](v1::LogEntry& entry) {
+    next = state_->Push(request, ack, entry.now());
+    entry.mutable_push()->Swap(&request);
+    return next.status();
+  });
+  if (!status.ok()) return status;
+  if (sync || state_->has_log()) {
+    next->set_durable_rows(next->rows());
+    next->set_durable_batches(next->batches());
+  } else {
+    journal_->MarkDurable(writer, *next);
+  }
+  return next;
+}
+
+absl::Status Stream::MakeChange(bool must_last,
+                                const std::function<absl::Status(v1::LogEntry&)>& change) {
+  if (!unusable_.ok()) return unusable_;
+  if (absl::Status status = surroundings_.store.CheckWritable(); !status.ok()) return status;
+  v1::LogEntry entry;
+  entry.set_now(Advance());
+  absl::Status status = change(entry);
+  if (status.ok()) {
+    journal_->Add(entry, must_last);
+  } else {
+    spdlog::warn("stream {}: refused a request: {}", Quoted(name_), std::string(status.message()));
+  }
+  FollowUp(entry.now());
+  return status;
+}
+
+int64_t Stream::Advance() {
+  const int64_t now = absl::GetCurrentTimeNanos();
+  const auto progress = [&] {
+    return state_->monitor().rows() + state_->desk().history().revision();
+  };
+  const uint64_t before = progress();
+  state_->Advance(now);
+  if (progress() == before) return now;
+  v1::LogEntry entry;
+  entry.set_now(now);
+  journal_->Add(entry, false);
+  return now;
+}
+
+void Stream::WhenSettled(WriteQueue::Waiter done, bool on_disk) {
+  if (!on_disk && !(state_ && state_->has_log())) return done(absl::OkStatus());
+  surroundings_.store.WhenDurable(name_, std::move(done));
+}
+
+void Stream::FollowUp(int64_t now) {
+  const uint64_t revision = state_->desk().history().revision();
+  if (std::exchange(announced_, revision) < revision) {
+    if (state_->has_log()) {
+      // If the disk has failed, an alarm that may be repeated is better than none.
+      WhenSettled([self = shared_from_this(), revision](const absl::Status& status) {
+        self->Post([revision, durable = status.ok()](Stream& stream) {
+          stream.Publish(revision, durable);
+        });
+      });
+    } else {
+      Publish(revision, false);
     }
   }
+  // The timer takes the snapshots, so the answer to a change does not wait for one.
+  std::optional<int64_t> due = state_->NextDue();
+  if (const auto snapshot = journal_->NextDue()) due = std::min(*snapshot, due.value_or(*snapshot));
   // Each batch puts the stale time off. Waking too early is cheaper than following it.
-  const std::optional<int64_t> due = state_.NextDue();
-  if (!due || (wake_time_ && *wake_time_ <= *due)) return;
+  if (!due || (wake_time_ && *wake_time_ <= std::max(*due, now))) return;
   wake_time_ = due;
   timer_.Set(*due, [weak = weak_from_this()] {
-    if (const auto self = weak.lock()) self->Post(&Stream::CatchUp);
+    if (const auto self = weak.lock()) self->Post(&Stream::WakeUp);
   });
 }
 
-void Stream::LogRefusal(const absl::Status& status) const {
-  spdlog::warn("stream {}: refused a request: {}", Quoted(name()), std::string(status.message()));
+void Stream::WakeUp() {
+  if (!unusable_.ok()) return;
+  wake_time_.reset();
+  const int64_t now = Advance();
+  journal_->SnapshotIfDue(now);
+  FollowUp(now);
+}
+
+void Stream::Publish(uint64_t revision, bool durable) {
+  if (!unusable_.ok() || revision <= published_) return;
+  const uint64_t first = std::exchange(published_, revision) + 1;
+  if (durable) published_durably_ = revision;
+  for (const auto& listener : AllListeners()) listener->OnEvents(*this, first, revision);
+  for (uint64_t next = first; next <= revision; ++next) {
+    if (const auto event = state_->desk().history().Event(next); event.ok())
+      LogEvent(name_, *event);
+  }
+}
+
+v1::StreamStatus Stream::Status() const {
+  if (state_) return state_->Status();
+  v1::StreamStatus status;
+  status.set_name(name_);
+  status.set_state(v1::STATE_DAMAGED);
+  status.set_damage(std::string(unusable_.message()));
+  return status;
 }
 
 void Stream::AddListener(const std::shared_ptr<Listener>& listener) {
-  if (deleted_) {
+  if (absl::IsNotFound(unusable_)) {
     listener->OnDeleted(*this);
   } else {
     listeners_.Add(listener);
@@ -78,13 +184,24 @@ void Stream::AddListener(const std::shared_ptr<Listener>& listener) {
 }
 
 void Stream::MarkDeleted() {
-  deleted_ = true;
+  unusable_ = DeletedError();
   for (const auto& listener : AllListeners()) listener->OnDeleted(*this);
+}
+
+void Stream::Close() {
+  if (!unusable_.ok()) return;
+  unusable_ = ShutdownError();
+  journal_->Close();
+  // Waiting keeps the snapshots of many streams from piling up in memory.
+  const auto stored = std::make_shared<std::promise<void>>();
+  std::future<void> done = stored->get_future();
+  WhenSettled([stored](const absl::Status&) { stored->set_value(); }, true);
+  done.wait();
 }
 
 std::vector<std::shared_ptr<Listener>> Stream::AllListeners() const {
   auto all = listeners_.Alive();
-  for (auto& listener : server_listeners_.Alive()) all.push_back(std::move(listener));
+  for (auto& listener : surroundings_.listeners.Alive()) all.push_back(std::move(listener));
   return all;
 }
 

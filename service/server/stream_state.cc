@@ -1,6 +1,7 @@
 #include "service/server/stream_state.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "service/ingest/time_rules.h"
@@ -12,21 +13,44 @@ namespace lockstep {
 
 StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, int64_t now)
     : name_(std::move(name)),
+      id_(now),
       monitor_(std::move(monitor)),
       settings_(std::move(settings)),
-      feed_(now) {
+      feed_(now),
+      recorder_(monitor_.config().channels_size()) {
   gatherer_.Configure(settings_, monitor_.config());
 }
 
-absl::StatusOr<v1::Ack> StreamState::Push(const v1::Batch& batch, v1::Ack ack, int64_t now) {
-  const uint64_t rows_before = monitor_.rows();
-  const absl::Status status =
-      batch.ticks().empty() ? PushRows(batch, ack, now) : PushTicks(batch, ack, now);
-  if (!status.ok()) return status;
+absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Create(
+    const v1::CreateStreamRequest& request, int64_t now) {
+  absl::StatusOr<Monitor> monitor = Monitor::Create(request.config());
+  if (!monitor.ok()) return monitor.status();
+  if (absl::Status status = CheckFeedSettings(request.feed(), request.config()); !status.ok()) {
+    return status;
+  }
+  return std::unique_ptr<StreamState>(
+      new StreamState(request.stream(), *std::move(monitor), request.feed(), now));
+}
+
+absl::StatusOr<v1::Ack> StreamState::Push(const v1::PushRequest& request, v1::Ack ack,
+                                          int64_t now) {
+  if (request.writer() != 0) {
+    absl::StatusOr<v1::Ack> so_far = writers_.Before(request);
+    if (!so_far.ok()) return so_far;
+    ack = *std::move(so_far);
+  }
+  if (request.writer() == 0 || request.number() > ack.batches()) {
+    const v1::Batch& batch = request.batch();
+    const uint64_t rows_before = monitor_.rows();
+    const absl::Status status =
+        batch.ticks().empty() ? PushRows(batch, ack, now) : PushTicks(batch, ack, now);
+    if (!status.ok()) return status;
+    ack.set_batches(ack.batches() + 1);
+    ack.set_applied_rows(ack.applied_rows() + monitor_.rows() - rows_before);
+    if (request.writer() != 0) writers_.Remember(request.writer(), ack);
+  }
   ack.set_rows(monitor_.rows());
-  ack.set_revision(desk_.history().revision());
-  ack.set_batches(ack.batches() + 1);
-  ack.set_applied_rows(ack.applied_rows() + monitor_.rows() - rows_before);
+  ack.set_revision(desk_->history().revision());
   return ack;
 }
 
@@ -61,7 +85,8 @@ absl::Status StreamState::CheckLayout(const v1::Batch& batch) const {
   if (!has_columns || !batch.channels().empty() || batch.layout() == layout_) {
     return absl::OkStatus();
   }
-  if (batch.layout() == 0 && !past_widths_.contains(monitor_.config().channels_size())) {
+  if (batch.layout() == 0 &&
+      std::ranges::count(past_widths_, monitor_.config().channels_size()) == 0) {
     return absl::OkStatus();
   }
   return absl::FailedPreconditionError(
@@ -72,7 +97,7 @@ absl::Status StreamState::CheckLayout(const v1::Batch& batch) const {
 
 void StreamState::MarkArrival(int64_t now) {
   feed_.MarkArrival(now);
-  if (desk_.stale()) desk_.FeedResumed(At(now));
+  if (desk_->stale()) desk_->FeedResumed(At(now));
 }
 
 void StreamState::ApplyRows(const Rows& rows, int64_t now) {
@@ -81,12 +106,15 @@ void StreamState::ApplyRows(const Rows& rows, int64_t now) {
   feed_.AddRows(rows.times, now);
   // The batch that reaches the present may begin far in the past.
   const bool all_live = rows.times.empty() || (was_live && feed_.live());
-  for (v1::AlarmEvent& event : monitor_.Apply(rows)) {
+  std::vector<v1::AlarmEvent> events = monitor_.Apply(rows);
+  std::ranges::move(recorder_.Add(rows, events, monitor_.config()),
+                    std::back_inserter(new_recordings_));
+  for (v1::AlarmEvent& event : events) {
     const uint64_t row = event.row();
     const bool live = all_live || feed_.IsRecent(rows.times[row - first_row], now);
-    desk_.Record(std::move(event), {now, row, live});
+    desk_->Report(std::move(event), {now, row, live});
   }
-  if (!was_live && feed_.live()) desk_.Review(monitor_.config(), At(now));
+  if (!was_live && feed_.live()) desk_->Review(monitor_.config(), At(now));
 }
 
 void StreamState::ApplyGathered(const GatheredRows& rows, int64_t now) {
@@ -94,7 +122,10 @@ void StreamState::ApplyGathered(const GatheredRows& rows, int64_t now) {
 }
 
 void StreamState::ApplyCommand(const Entry& command, int64_t now) {
-  for (v1::AlarmEvent& event : monitor_.Apply(command)) desk_.Record(std::move(event), At(now));
+  for (v1::AlarmEvent& event : monitor_.Apply(command)) {
+    recorder_.Expect(event.alarm());
+    desk_->Report(std::move(event), At(now));
+  }
 }
 
 absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& request,
@@ -104,13 +135,17 @@ absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& re
   if (ToNanos(next->feed().interval()) != ToNanos(settings_.interval())) {
     ApplyGathered(gatherer_.TakeAll(), now);
   }
-  if (next->layout() != layout_) past_widths_.insert(monitor_.config().channels_size());
+  if (next->layout() != layout_) {
+    std::erase(past_widths_, monitor_.config().channels_size());
+    past_widths_.push_back(monitor_.config().channels_size());
+    recorder_.Reconfigure(monitor_.config(), next->config());
+  }
   layout_ = next->layout();
   settings_ = next->feed();
   gatherer_.Configure(settings_, next->config());
   if (next->config().SerializeAsString() != monitor_.config().SerializeAsString()) {
     ApplyCommand(Reconfigure{next->config()}, now);
-    desk_.Review(monitor_.config(), At(now));
+    desk_->Review(monitor_.config(), At(now));
   }
   return next;
 }
@@ -118,7 +153,7 @@ absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& re
 absl::StatusOr<v1::StreamStatus> StreamState::AcceptNormal(const v1::AcceptNormalRequest& request,
                                                            int64_t now) {
   if (request.has_alarm_id()) {
-    const absl::StatusOr<v1::Alarm> alarm = desk_.history().Alarm(request.alarm_id());
+    const absl::StatusOr<v1::Alarm> alarm = desk_->history().Alarm(request.alarm_id());
     if (!alarm.ok()) return alarm.status();
     if (alarm->has_closed_row()) {
       return absl::FailedPreconditionError(fmt::format("alarm {} is closed", alarm->id()));
@@ -135,33 +170,33 @@ absl::StatusOr<v1::StreamStatus> StreamState::AcceptNormal(const v1::AcceptNorma
 
 absl::StatusOr<v1::Alarm> StreamState::Acknowledge(const v1::AcknowledgeAlarmRequest& request,
                                                    int64_t now) {
-  return desk_.Acknowledge(request, At(now));
+  return desk_->Acknowledge(request, At(now));
 }
 
 absl::StatusOr<v1::Silence> StreamState::CreateSilence(const v1::CreateSilenceRequest& request,
                                                        int64_t now) {
-  return desk_.StartSilence(request, monitor_.config(), At(now));
+  return desk_->StartSilence(request, monitor_.config(), At(now));
 }
 
 absl::StatusOr<v1::Silence> StreamState::DeleteSilence(const v1::DeleteSilenceRequest& request,
                                                        int64_t now) {
-  return desk_.EndSilence(request.silence_id(), monitor_.config(), At(now));
+  return desk_->EndSilence(request.silence_id(), monitor_.config(), At(now));
 }
 
 void StreamState::Advance(int64_t now) {
   ApplyGathered(gatherer_.TakeDue(now), now);
-  desk_.ExpireSilences(monitor_.config(), At(now));
-  if (desk_.stale() || now < feed_.StaleTime(settings_)) return;
+  desk_->ExpireSilences(monitor_.config(), At(now));
+  if (desk_->stale() || now < feed_.StaleTime(settings_)) return;
   // Only a feed that was live, or that its owner said to expect, is missed.
   Moment moment = At(now);
   moment.live = (feed_.live() && feed_.last_arrival()) || settings_.has_stale_after();
-  desk_.FeedStopped(moment);
+  desk_->FeedStopped(moment);
 }
 
 std::optional<int64_t> StreamState::NextDue() const {
   std::optional<int64_t> next;
-  if (!desk_.stale()) next = feed_.StaleTime(settings_);
-  for (const std::optional<int64_t> due : {gatherer_.NextDue(), desk_.silences().next_end()}) {
+  if (!desk_->stale()) next = feed_.StaleTime(settings_);
+  for (const std::optional<int64_t> due : {gatherer_.NextDue(), desk_->silences().next_end()}) {
     if (due) next = std::min(*due, next.value_or(*due));
   }
   return next;
@@ -183,14 +218,15 @@ v1::Stream StreamState::Describe() const {
 v1::StreamStatus StreamState::Status() const {
   v1::StreamStatus status = monitor_.Status();
   status.set_name(name_);
-  status.set_revision(desk_.history().revision());
-  status.set_silences(desk_.silences().size());
-  if (desk_.stale() || (!feed_.live() && status.state() == v1::STATE_OK)) {
+  status.set_id(id_);
+  status.set_revision(desk_->history().revision());
+  status.set_silences(desk_->silences().size());
+  if (desk_->stale() || (!feed_.live() && status.state() == v1::STATE_OK)) {
     status.set_state(v1::STATE_STALE);
   }
   v1::FeedStatus& feed = *status.mutable_feed();
   feed.set_phase(feed_.live() ? v1::FeedStatus::PHASE_LIVE : v1::FeedStatus::PHASE_HISTORY);
-  if (desk_.stale()) feed.set_phase(v1::FeedStatus::PHASE_STOPPED);
+  if (desk_->stale()) feed.set_phase(v1::FeedStatus::PHASE_STOPPED);
   if (const std::optional<int64_t> arrival = feed_.last_arrival()) {
     *feed.mutable_last_arrival_time() = ToTimestamp(*arrival);
   }

@@ -1,48 +1,46 @@
 // One WatchAlarms call. It notes only which revisions it owes, and fetches each event from the
 // history when the client is ready for it, so a stalled watcher holds one event and delays nobody.
 #include <fmt/core.h>
-#include <grpcpp/impl/codegen/proto_utils.h>
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <utility>
 
-#include "service/monitor/refusal.h"
+#include "service/ingest/message.h"
 #include "service/server/calls.h"
 
 namespace lockstep {
 namespace {
 
-class WatchCall final : public WatchReactor,
+class WatchCall final : public Reactor,
                         public Listener,
                         public std::enable_shared_from_this<WatchCall> {
  public:
-  WatchCall(Workers& workers, v1::WatchAlarmsRequest request)
-      : workers_(workers), request_(std::move(request)) {}
+  WatchCall(Api& api, Caller caller, Lease lease)
+      : api_(api), caller_(std::move(caller)), lease_(std::move(lease)) {}
 
-  void Start(Registry& registry) {
+  void Start() {
     self_ = shared_from_this();
-    registry.ListenForShutdown(self_);
-    if (request_.stream().empty()) {
-      if (request_.has_after_revision()) {
-        return Finish(ToGrpc(Invalid("after_revision needs a stream")));
-      }
-      registry.ListenToEveryStream(self_);
-      return Open();
-    }
-    const auto stream = registry.Find(request_.stream());
-    if (!stream.ok()) return Finish(ToGrpc(stream.status()));
-    (*stream)->Post([self = self_](Stream& stream) { self->Attach(stream); });
+    StartRead(&message_);
+  }
+
+  void OnReadDone(bool /*ok*/) override {
+    if (absl::Status status = Begin(); !status.ok()) Close(status);
   }
 
   void OnEvents(Stream& stream, uint64_t first, uint64_t last) override {
+    if (!caller_->Reaches(stream.name())) return;
     const std::lock_guard lock(mutex_);
-    if (ending_) return;
+    if (unattached_.erase(stream.shared_from_this()) > 0)
+      first = std::min(Position(stream) + 1, first);
+    if (ending_ || first > last) return;
     owed_.try_emplace(stream.shared_from_this(), Revisions{first, last}).first->second.last = last;
     if (std::exchange(busy_, true)) return;
-    workers_.Post([self = shared_from_this()] { self->Continue(); });
+    api_.workers().Post([self = shared_from_this()] { self->Continue(); });
   }
 
   void OnDeleted(Stream& stream) override {
@@ -55,7 +53,7 @@ class WatchCall final : public WatchReactor,
   void OnShutdown() override { End(ShutdownError()); }
   void OnCancel() override { End(absl::CancelledError()); }
   void OnSendInitialMetadataDone(bool /*ok*/) override { Continue(); }
-  void OnWriteDone(bool ok) override { ok ? Continue() : Finish(grpc::Status::CANCELLED); }
+  void OnWriteDone(bool ok) override { ok ? Continue() : Close(absl::CancelledError()); }
   void OnDone() override { self_.reset(); }
 
  private:
@@ -64,10 +62,52 @@ class WatchCall final : public WatchReactor,
     uint64_t last;
   };
 
+  absl::Status Begin() {
+    if (absl::Status status = Decode(message_, request_); !status.ok()) return status;
+    if (request_.has_after_revision() && (request_.stream().empty() || request_.has_resume())) {
+      return Invalid("after_revision needs a stream, and no `resume`");
+    }
+    api_.registry().ListenForShutdown(self_);
+    if (request_.stream().empty()) {
+      WatchEveryStream();
+      return absl::OkStatus();
+    }
+    if (absl::Status status = caller_->CheckStream(request_.stream()); !status.ok()) return status;
+    const auto stream = api_.registry().Find(request_.stream());
+    if (stream.ok()) (*stream)->Post([self = self_](Stream& stream) { self->Attach(stream); });
+    return stream.status();
+  }
+
+  void WatchEveryStream() {
+    // News waits for the lock, and so finds its stream among the unattached.
+    std::unique_lock lock(mutex_);
+    api_.registry().ListenToEveryStream(self_);
+    if (request_.has_resume()) {
+      for (const auto& listed : api_.registry().List(*caller_, "", SIZE_MAX)) {
+        unattached_.insert(listed);
+        listed->Post([self = self_](Stream& stream) {
+          if (stream.CheckUsable().ok())
+            self->OnEvents(stream, stream.published() + 1, stream.published());
+        });
+      }
+    }
+    lock.unlock();
+    Open();
+  }
+
+  // After a crash, a stream without a log may be behind it.
+  uint64_t Position(const Stream& stream) const {
+    const auto& revisions = request_.resume().revisions();
+    const auto found = revisions.find(stream.state().id());
+    return found == revisions.end() ? 0 : std::min(found->second, stream.published());
+  }
+
   // On the strand, so that no event falls between the past ones and the new ones.
   void Attach(Stream& stream) {
-    const uint64_t latest = stream.history().revision();
-    const uint64_t after = request_.has_after_revision() ? request_.after_revision() : latest;
+    if (absl::Status status = stream.CheckUsable(); !status.ok()) return Close(status);
+    const uint64_t latest = stream.published();
+    uint64_t after = request_.has_resume() ? Position(stream) : latest;
+    if (request_.has_after_revision()) after = request_.after_revision();
     if (after > latest) {
       End(absl::OutOfRangeError(fmt::format(
           "stream {} has not reached revision {}: its latest is {}; was it created again?",
@@ -81,6 +121,11 @@ class WatchCall final : public WatchReactor,
 
   // Tells the client that the watch is in place.
   void Open() { StartSendInitialMetadata(); }
+
+  void Close(const absl::Status& status) {
+    lease_.reset();
+    Finish(ToGrpc(status));
+  }
 
   // The events already owed are sent first.
   void End(const absl::Status& status) {
@@ -96,7 +141,7 @@ class WatchCall final : public WatchReactor,
     std::unique_lock lock(mutex_);
     if (owed_.empty()) {
       busy_ = ending_.has_value();
-      if (ending_) Finish(ToGrpc(*ending_));
+      if (ending_) Close(*ending_);
       return;
     }
     // Streams take turns.
@@ -108,26 +153,35 @@ class WatchCall final : public WatchReactor,
     last_served_ = stream;
     lock.unlock();
 
-    auto event = stream->history().Event(revision);
+    if (absl::Status status = caller_->CheckStream(stream->name()); !status.ok())
+      return Close(status);
+    auto event = stream->state().desk().history().Event(revision);
     if (!event.ok()) {
-      return Finish({grpc::StatusCode::OUT_OF_RANGE,
-                     fmt::format("the watch fell behind stream {}: {}", Quoted(stream->name()),
-                                 std::string(event.status().message()))});
+      return Close(
+          ErrorAt("the watch fell behind stream " + Quoted(stream->name()), event.status()));
     }
-    response_.set_stream(stream->name());
-    *response_.mutable_event() = *std::move(event);
-    StartWrite(&response_);
+    v1::WatchAlarmsResponse response;
+    response.set_stream(stream->name());
+    response.set_stream_id(stream->state().id());
+    response.set_durable_revision(std::min(revision, stream->durable_revision()));
+    *response.mutable_event() = *std::move(event);
+    message_ = Encode(response);
+    StartWrite(&message_);
   }
 
-  Workers& workers_;
-  const v1::WatchAlarmsRequest request_;
+  Api& api_;
+  const Caller caller_;
+  Lease lease_;
   // Keeps the call alive until gRPC is done with it.
   std::shared_ptr<WatchCall> self_;
-  v1::WatchAlarmsResponse response_;
+  grpc::ByteBuffer message_;
+  v1::WatchAlarmsRequest request_;
 
   std::mutex mutex_;
   std::map<std::shared_ptr<Stream>, Revisions, std::owner_less<>> owed_;
   std::weak_ptr<Stream> last_served_;
+  // The streams whose past events are still to be looked at.
+  std::set<std::weak_ptr<Stream>, std::owner_less<>> unattached_;
   // Whether the call is opening, writing or finished. Otherwise it is idle, and news must wake it.
   bool busy_ = true;
   // The status to finish with, once it is known.
@@ -136,10 +190,13 @@ class WatchCall final : public WatchReactor,
 
 }  // namespace
 
-WatchReactor* StartWatch(Registry& registry, Workers& workers,
-                         const v1::WatchAlarmsRequest& request) {
-  const auto call = std::make_shared<WatchCall>(workers, request);
-  call->Start(registry);
+Reactor* StartWatch(Api& api, Caller caller, grpc::CallbackServerContext& context) {
+  absl::StatusOr<Lease> lease = api.limiter().watchers().Take();
+  if (!lease.ok()) return Refuse(lease.status());
+  // Tells a call that reached the server from one that failed on the way.
+  context.AddInitialMetadata("lockstep-watching", "yes");
+  const auto call = std::make_shared<WatchCall>(api, std::move(caller), *std::move(lease));
+  call->Start();
   return call.get();
 }
 

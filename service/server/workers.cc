@@ -1,5 +1,8 @@
 #include "service/server/workers.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
@@ -16,17 +19,34 @@ namespace lockstep {
 
 namespace asio = boost::asio;
 
+namespace {
+
+constexpr int kLowNiceness = 10;
+
+}  // namespace
+
 struct Workers::Pool {
   // With one thread, a busy stream would hold up every other.
-  asio::thread_pool threads{std::max(2U, std::thread::hardware_concurrency())};
-  // Apart, so that Join need not wait for them.
+  Pool(size_t count, Priority priority)
+      : priority(priority),
+        threads(count > 0 ? count : std::max(2U, std::thread::hardware_concurrency())) {}
+
+  Priority priority;
+  // Apart, so that Join need not wait for them. Tasks that never ran may still own timers.
   asio::thread_pool timers{1};
+  asio::thread_pool threads;
 };
 
-Workers::Workers() : pool_(std::make_unique<Pool>()) {}
+Workers::Workers(size_t threads, Priority priority)
+    : pool_(std::make_unique<Pool>(threads, priority)) {}
 Workers::~Workers() = default;
 
-void Workers::Post(Task task) { asio::post(pool_->threads, std::move(task)); }
+void Workers::Post(Task task) {
+  asio::post(pool_->threads, [priority = pool_->priority, task = std::move(task)] {
+    if (priority == kLow) setpriority(PRIO_PROCESS, gettid(), kLowNiceness);
+    task();
+  });
+}
 
 Executor Workers::MakeStrand() {
   return [strand = asio::make_strand(pool_->threads)](Task task) {

@@ -13,8 +13,10 @@ using Executor = std::function<void(Task)>;
 
 class Workers {
  public:
-  // Starts a thread per core.
-  Workers();
+  enum Priority : uint8_t { kUsual, kLow };
+
+  // With 0, a thread per core.
+  explicit Workers(size_t threads = 0, Priority priority = kUsual);
   ~Workers();
 
   void Post(Task task);

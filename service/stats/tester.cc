@@ -12,7 +12,6 @@ namespace lockstep {
 namespace {
 
 constexpr size_t kUsualSteps = 200'000'000;
-constexpr size_t kMaxSteps = 3'000'000'000;
 constexpr size_t kUsualSimulations = 9'999;
 constexpr size_t kMaxSimulations = 1'000'000;
 // Below this bound, simulation is all but certain to give its smallest p-value, and is skipped.
@@ -23,9 +22,10 @@ double LevelOf(const v1::TestOptions& options) {
 }
 
 // 0 stands for the tail bound. The choice never depends on the values, which keeps it valid.
-absl::StatusOr<size_t> ChooseSimulations(const v1::TestOptions& options, size_t steps) {
+absl::StatusOr<size_t> ChooseSimulations(const v1::TestOptions& options, size_t steps,
+                                         size_t max_steps) {
   if (options.test() == v1::TEST_KIND_SQUARED_SUM) return 0;
-  const size_t most = std::min(kMaxSteps / steps, kMaxSimulations);
+  const size_t most = std::min(max_steps / steps, kMaxSimulations);
   const double level = LevelOf(options);
   if (options.has_simulations()) {
     const size_t asked = options.simulations();
@@ -40,7 +40,7 @@ absl::StatusOr<size_t> ChooseSimulations(const v1::TestOptions& options, size_t 
   const double needed = std::max(100.0, std::ceil(5 / level)) - 1;
   if (needed > static_cast<double>(most)) return 0;
   const size_t affordable = std::max<size_t>(kUsualSteps / steps / 100, 1) * 100 - 1;
-  return std::max(static_cast<size_t>(needed), std::min(affordable, kUsualSimulations));
+  return std::max(static_cast<size_t>(needed), std::min({affordable, kUsualSimulations, most}));
 }
 
 // The Bayes statistic is computed as its logarithm.
@@ -54,13 +54,14 @@ void ReportLikelihoodRatio(v1::TestResult& result) {
 
 absl::StatusOr<v1::TestResult> TestVector(std::span<const double> values,
                                           const v1::TestOptions& options,
-                                          const IsCancelled& is_cancelled) {
-  absl::StatusOr<Tester> tester = Tester::Create(options, values.size());
+                                          const IsCancelled& is_cancelled, size_t max_steps) {
+  absl::StatusOr<Tester> tester = Tester::Create(options, values.size(), max_steps);
   if (!tester.ok()) return tester.status();
   return tester->Test(values, is_cancelled);
 }
 
-absl::StatusOr<Tester> Tester::Create(const v1::TestOptions& options, size_t size) {
+absl::StatusOr<Tester> Tester::Create(const v1::TestOptions& options, size_t size,
+                                      size_t max_steps) {
   if (absl::Status status = CheckFraction("level", LevelOf(options)); !status.ok()) return status;
   auto statistic = MakeStatistic(options, size);
   if (!statistic.ok()) return statistic.status();
@@ -72,7 +73,8 @@ absl::StatusOr<Tester> Tester::Create(const v1::TestOptions& options, size_t siz
         "the paper states no threshold for squared-sum, for local-sum without k, for gof without "
         "bins, or for glrt on sets of several sizes; use a level");
   }
-  const absl::StatusOr<size_t> simulations = ChooseSimulations(options, (*statistic)->steps());
+  const absl::StatusOr<size_t> simulations =
+      ChooseSimulations(options, (*statistic)->steps(), max_steps);
   if (!simulations.ok()) return simulations.status();
   Tester tester;
   tester.options_ = options;

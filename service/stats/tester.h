@@ -15,18 +15,22 @@
 
 namespace lockstep {
 
+inline constexpr size_t kMaxSimulationSteps = 3'000'000'000;
+
 // Asked between simulations. If it says yes, the test fails with CANCELLED.
 using IsCancelled = std::function<bool()>;
 
 // Thread-safe. An error names the option or coordinate at fault.
 absl::StatusOr<v1::TestResult> TestVector(std::span<const double> values,
                                           const v1::TestOptions& options,
-                                          const IsCancelled& is_cancelled = {});
+                                          const IsCancelled& is_cancelled = {},
+                                          size_t max_steps = kMaxSimulationSteps);
 
 // Gives the same results for many vectors of one size, and simulates only once. Not thread-safe.
 class Tester {
  public:
-  static absl::StatusOr<Tester> Create(const v1::TestOptions& options, size_t size);
+  static absl::StatusOr<Tester> Create(const v1::TestOptions& options, size_t size,
+                                       size_t max_steps = kMaxSimulationSteps);
 
   absl::StatusOr<v1::TestResult> Test(std::span<const double> values,
                                       const IsCancelled& is_cancelled = {});

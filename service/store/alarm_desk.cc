@@ -1,5 +1,7 @@
 #include "service/store/alarm_desk.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -23,27 +25,21 @@ v1::Paging Hold(bool live, bool silenced) {
 
 }  // namespace
 
-void AlarmDesk::Record(Event event, const Moment& moment) {
-  const uint64_t id = event.alarm().id();
+void AlarmDesk::Report(Event event, const Moment& moment) {
   const Event::Kind kind = event.kind();
-  OpenAlarm& open = open_[id];
+  const OpenAlarm& open = open_[event.alarm().id()];
   if (open.acknowledgement) {
     *event.mutable_alarm()->mutable_acknowledgement() = *open.acknowledgement;
   }
   v1::Paging paging = open.paged ? v1::PAGING_RESOLVE : v1::PAGING_NONE;
-  if (kind == Event::KIND_CLOSED) {
-    open_.erase(id);
-  } else {
-    paging = Decide(open, event.alarm(), moment);
-  }
+  if (kind != Event::KIND_CLOSED) paging = Decide(open, event.alarm(), moment);
   Append(kind, paging, moment, std::move(event));
 }
 
-v1::Paging AlarmDesk::Decide(OpenAlarm& open, const v1::Alarm& alarm, const Moment& moment) const {
+v1::Paging AlarmDesk::Decide(const OpenAlarm& open, const v1::Alarm& alarm,
+                             const Moment& moment) const {
   if (open.paged || open.acknowledgement) return v1::PAGING_NONE;
-  const v1::Paging paging = Hold(moment.live, silences_.Cover(alarm));
-  open.paged = paging == v1::PAGING_PAGE;
-  return paging;
+  return Hold(moment.live, silences_.Cover(alarm));
 }
 
 absl::StatusOr<v1::Alarm> AlarmDesk::Acknowledge(const v1::AcknowledgeAlarmRequest& request,
@@ -58,9 +54,6 @@ absl::StatusOr<v1::Alarm> AlarmDesk::Acknowledge(const v1::AcknowledgeAlarmReque
   v1::Acknowledgement& acknowledgement = *alarm->mutable_acknowledgement();
   *acknowledgement.mutable_time() = ToTimestamp(moment.now);
   acknowledgement.set_note(request.note());
-  if (const auto open = open_.find(alarm->id()); open != open_.end()) {
-    open->second.acknowledgement = acknowledgement;
-  }
   Append(Event::KIND_ACKNOWLEDGED, v1::PAGING_NONE, moment, EventOf(*alarm));
   return alarm;
 }
@@ -68,7 +61,7 @@ absl::StatusOr<v1::Alarm> AlarmDesk::Acknowledge(const v1::AcknowledgeAlarmReque
 absl::StatusOr<v1::Silence> AlarmDesk::StartSilence(const v1::CreateSilenceRequest& request,
                                                     const v1::StreamConfig& config,
                                                     const Moment& moment) {
-  absl::StatusOr<v1::Silence> silence = silences_.Add(request, config, moment.now);
+  absl::StatusOr<v1::Silence> silence = silences_.Starting(request, config, moment.now);
   if (!silence.ok()) return silence;
   AppendSilence(Event::KIND_SILENCE_STARTED, *silence, moment);
   silences_.Resolve(config);
@@ -77,7 +70,7 @@ absl::StatusOr<v1::Silence> AlarmDesk::StartSilence(const v1::CreateSilenceReque
 
 absl::StatusOr<v1::Silence> AlarmDesk::EndSilence(uint64_t id, const v1::StreamConfig& config,
                                                   const Moment& moment) {
-  absl::StatusOr<v1::Silence> silence = silences_.Remove(id, moment.now);
+  absl::StatusOr<v1::Silence> silence = silences_.Ending(id, moment.now);
   if (!silence.ok()) return silence;
   AppendSilence(Event::KIND_SILENCE_ENDED, *silence, moment);
   Review(config, moment);
@@ -85,7 +78,7 @@ absl::StatusOr<v1::Silence> AlarmDesk::EndSilence(uint64_t id, const v1::StreamC
 }
 
 void AlarmDesk::ExpireSilences(const v1::StreamConfig& config, const Moment& moment) {
-  const std::vector<v1::Silence> ended = silences_.RemoveEnded(moment.now);
+  const std::vector<v1::Silence> ended = silences_.Expired(moment.now);
   for (const v1::Silence& silence : ended) {
     AppendSilence(Event::KIND_SILENCE_ENDED, silence, moment);
   }
@@ -94,27 +87,39 @@ void AlarmDesk::ExpireSilences(const v1::StreamConfig& config, const Moment& mom
 
 void AlarmDesk::Review(const v1::StreamConfig& config, const Moment& moment) {
   silences_.Resolve(config);
-  for (auto& [id, open] : open_) {
+  for (const auto& [id, open] : open_) {
     // The history keeps every open alarm.
     v1::Alarm alarm = history_.Alarm(id).value();
     if (Decide(open, alarm, moment) != v1::PAGING_PAGE) continue;
     Append(Event::KIND_RELEASED, v1::PAGING_PAGE, moment, EventOf(std::move(alarm)));
   }
   if (stop_ == v1::PAGING_SILENCED && !silences_.CoverStream()) {
-    stop_ = v1::PAGING_PAGE;
     Append(Event::KIND_STALE, v1::PAGING_PAGE, moment);
   }
 }
 
 void AlarmDesk::FeedStopped(const Moment& moment) {
-  const v1::Paging paging = Hold(moment.live, silences_.CoverStream());
-  stop_ = paging;
-  Append(Event::KIND_STALE, paging, moment);
+  Append(Event::KIND_STALE, Hold(moment.live, silences_.CoverStream()), moment);
 }
 
 void AlarmDesk::FeedResumed(const Moment& moment) {
-  const bool paged = std::exchange(stop_, std::nullopt) == v1::PAGING_PAGE;
+  const bool paged = stop_ == v1::PAGING_PAGE;
   Append(Event::KIND_RESUMED, paged ? v1::PAGING_RESOLVE : v1::PAGING_NONE, moment);
+}
+
+void AlarmDesk::Interrupt(uint64_t id, const Moment& moment) {
+  Event event = EventOf(history_.Alarm(id).value());
+  event.set_kind(Event::KIND_CLOSED);
+  event.mutable_alarm()->set_closed_row(std::max(moment.row, event.alarm().opened_row()));
+  event.mutable_alarm()->set_close_reason(v1::CLOSE_REASON_INTERRUPTED);
+  Report(std::move(event), moment);
+}
+
+std::vector<uint64_t> AlarmDesk::OpenAlarmIds() const {
+  std::vector<uint64_t> ids;
+  ids.reserve(open_.size());
+  for (const auto& [id, open] : open_) ids.push_back(id);
+  return ids;
 }
 
 void AlarmDesk::AppendSilence(Event::Kind kind, const v1::Silence& silence, const Moment& moment) {
@@ -129,7 +134,64 @@ void AlarmDesk::Append(Event::Kind kind, v1::Paging paging, const Moment& moment
   event.set_row(moment.row);
   event.set_paging(paging);
   *event.mutable_time() = ToTimestamp(moment.now);
-  history_.Append(std::move(event));
+  new_events_.push_back({Record::kEvent, event.revision(), event.SerializeAsString()});
+  Follow(event);
+  AddToHistory(std::move(event));
+}
+
+void AlarmDesk::Follow(const Event& event) {
+  if (event.alarm().has_closed_row()) {
+    open_.erase(event.alarm().id());
+  } else if (event.has_alarm()) {
+    OpenAlarm& open = open_[event.alarm().id()];
+    open.paged |= event.paging() == v1::PAGING_PAGE;
+    if (event.alarm().has_acknowledgement()) open.acknowledgement = event.alarm().acknowledgement();
+  }
+  if (event.kind() == Event::KIND_SILENCE_STARTED) silences_.Add(event.silence());
+  if (event.kind() == Event::KIND_SILENCE_ENDED) silences_.Remove(event.silence().id());
+  if (event.kind() == Event::KIND_STALE) stop_ = event.paging();
+  if (event.kind() == Event::KIND_RESUMED) stop_ = v1::PAGING_UNSPECIFIED;
+}
+
+void AlarmDesk::AddToHistory(Event event) {
+  std::ranges::copy(history_.Append(std::move(event)), std::back_inserter(dropped_events_));
+}
+
+v1::SavedDesk AlarmDesk::Save() const {
+  v1::SavedDesk saved;
+  saved.set_revision(history_.revision());
+  for (const auto& [id, open] : open_) (*saved.mutable_paged())[id] = open.paged;
+  *saved.mutable_silences() = silences_.List().silences();
+  saved.set_last_silence_id(silences_.last_id());
+  saved.set_stop(stop_);
+  return saved;
+}
+
+absl::Status AlarmDesk::Restore(const v1::SavedDesk& saved, std::vector<Event> events,
+                                const v1::StreamConfig& config) {
+  const auto missing = [] { return absl::DataLossError("an alarm event is missing"); };
+  auto next = events.begin();
+  for (; next != events.end() && next->revision() <= saved.revision(); ++next) {
+    AddToHistory(std::move(*next));
+  }
+  if (history_.revision() != saved.revision()) return missing();
+  for (const auto& [id, paged] : saved.paged()) {
+    const absl::StatusOr<v1::Alarm> alarm = history_.Alarm(id);
+    if (!alarm.ok() || alarm->has_closed_row()) return missing();
+    open_[id].paged = paged;
+    if (alarm->has_acknowledgement()) open_[id].acknowledgement = alarm->acknowledgement();
+  }
+  silences_ = Silences(saved.last_silence_id());
+  for (const v1::Silence& silence : saved.silences()) silences_.Add(silence);
+  stop_ = saved.stop();
+
+  for (; next != events.end(); ++next) {
+    if (next->revision() != history_.revision() + 1) return missing();
+    Follow(*next);
+    AddToHistory(std::move(*next));
+  }
+  silences_.Resolve(config);
+  return absl::OkStatus();
 }
 
 }  // namespace lockstep

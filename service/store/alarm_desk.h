@@ -6,9 +6,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <utility>
+#include <vector>
 
-#include "lockstep/v1/service.pb.h"
+#include "lockstep/v1/saved.pb.h"
 #include "service/store/alarm_history.h"
+#include "service/store/record.h"
 #include "service/store/silences.h"
 
 namespace lockstep {
@@ -22,11 +25,12 @@ struct Moment {
   bool live = true;
 };
 
-// It has no clock. Only its history is thread-safe.
+// It has no clock, and only its events change it, so the stored ones bring it back as it was. Only
+// its history is thread-safe.
 class AlarmDesk {
  public:
   // Takes an event from the Monitor, and gives it the stream's next revision.
-  void Record(v1::AlarmEvent event, const Moment& moment);
+  void Report(v1::AlarmEvent event, const Moment& moment);
   absl::StatusOr<v1::Alarm> Acknowledge(const v1::AcknowledgeAlarmRequest& request,
                                         const Moment& moment);
 
@@ -42,7 +46,19 @@ class AlarmDesk {
   void FeedStopped(const Moment& moment);
   void FeedResumed(const Moment& moment);
 
-  bool stale() const { return stop_.has_value(); }
+  // Closes an alarm that is open here and not in the Monitor.
+  void Interrupt(uint64_t id, const Moment& moment);
+
+  v1::SavedDesk Save() const;
+  // For a new desk. `events` are all that were kept, from before `saved` and after.
+  absl::Status Restore(const v1::SavedDesk& saved, std::vector<v1::AlarmEvent> events,
+                       const v1::StreamConfig& config);
+  // What has been added to the history, and has dropped out of it, since the last call.
+  std::vector<Record> TakeNewEvents() { return std::exchange(new_events_, {}); }
+  std::vector<uint64_t> TakeDroppedEvents() { return std::exchange(dropped_events_, {}); }
+
+  std::vector<uint64_t> OpenAlarmIds() const;
+  bool stale() const { return stop_ != v1::PAGING_UNSPECIFIED; }
   const Silences& silences() const { return silences_; }
   const AlarmHistory& history() const { return history_; }
 
@@ -53,16 +69,20 @@ class AlarmDesk {
   };
 
   // What an event of an open alarm asks for.
-  v1::Paging Decide(OpenAlarm& open, const v1::Alarm& alarm, const Moment& moment) const;
+  v1::Paging Decide(const OpenAlarm& open, const v1::Alarm& alarm, const Moment& moment) const;
   void AppendSilence(v1::AlarmEvent::Kind kind, const v1::Silence& silence, const Moment& moment);
   void Append(v1::AlarmEvent::Kind kind, v1::Paging paging, const Moment& moment,
               v1::AlarmEvent event = {});
+  void Follow(const v1::AlarmEvent& event);
+  void AddToHistory(v1::AlarmEvent event);
 
   AlarmHistory history_;
   Silences silences_;
   std::map<uint64_t, OpenAlarm> open_;
   // While the feed is stopped: what its STALE event asked for.
-  std::optional<v1::Paging> stop_;
+  v1::Paging stop_ = v1::PAGING_UNSPECIFIED;
+  std::vector<Record> new_events_;
+  std::vector<uint64_t> dropped_events_;
 };
 
 }  // namespace lockstep

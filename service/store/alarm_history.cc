@@ -6,38 +6,60 @@
 
 namespace lockstep {
 
-void AlarmHistory::Append(v1::AlarmEvent event) {
+std::vector<uint64_t> AlarmHistory::Append(v1::AlarmEvent event) {
   const size_t bytes = event.ByteSizeLong();
   const auto record = std::make_shared<const Record>(Record{std::move(event), bytes});
+  std::vector<uint64_t> dropped;
   const std::lock_guard lock(mutex_);
+  while (!events_.empty() && record->event.revision() != revision_ + 1) DropOldestEvent(dropped);
   revision_ = record->event.revision();
   events_.push_back(record);
   event_bytes_ += bytes;
   if (record->event.has_alarm()) {
     RecordPtr& latest = alarms_[record->event.alarm().id()];
-    if (latest) alarm_bytes_ -= latest->bytes;
+    if (latest) DropAlarmState(*latest, dropped);
     latest = record;
     alarm_bytes_ += bytes;
   }
-  DropOldest();
-}
 
-void AlarmHistory::DropOldest() {
   while (events_.size() > 1 && (events_.size() > limits_.events || event_bytes_ > limits_.bytes)) {
-    event_bytes_ -= events_.front()->bytes;
-    events_.pop_front();
+    DropOldestEvent(dropped);
   }
   auto next = alarms_.begin();
-  while (next != alarms_.end() &&
-         (alarms_.size() > limits_.alarms || alarm_bytes_ > limits_.bytes)) {
+  while ((alarms_.size() > limits_.alarms || alarm_bytes_ > limits_.bytes) &&
+         std::next(next) != alarms_.end()) {
     if (next->second->event.alarm().has_closed_row()) {
-      alarm_bytes_ -= next->second->bytes;
+      DropAlarmState(*next->second, dropped);
       next = alarms_.erase(next);
-      ++dropped_alarms_;
     } else {
       ++next;
     }
   }
+  return dropped;
+}
+
+void AlarmHistory::DropOldestEvent(std::vector<uint64_t>& dropped) {
+  const RecordPtr oldest = std::move(events_.front());
+  events_.pop_front();
+  event_bytes_ -= oldest->bytes;
+  const auto alarm = alarms_.find(oldest->event.alarm().id());
+  if (alarm == alarms_.end() || alarm->second != oldest)
+    dropped.push_back(oldest->event.revision());
+}
+
+void AlarmHistory::DropAlarmState(const Record& record, std::vector<uint64_t>& dropped) {
+  alarm_bytes_ -= record.bytes;
+  const uint64_t revision = record.event.revision();
+  if (revision < events_.front()->event.revision()) dropped.push_back(revision);
+}
+
+uint64_t AlarmHistory::DroppedAlarms() const {
+  return alarms_.empty() ? 0 : alarms_.rbegin()->first - alarms_.size();
+}
+
+uint64_t AlarmHistory::last_alarm_id() const {
+  const std::lock_guard lock(mutex_);
+  return DroppedAlarms() + alarms_.size();
 }
 
 uint64_t AlarmHistory::revision() const {
@@ -63,12 +85,12 @@ absl::StatusOr<v1::Alarm> AlarmHistory::Alarm(uint64_t id) const {
   const auto found = alarms_.find(id);
   if (found != alarms_.end()) return found->second->event.alarm();
   return absl::NotFoundError(fmt::format("the stream has no alarm {}{}", id,
-                                         dropped_alarms_ > 0 ? ", or no longer keeps it" : ""));
+                                         DroppedAlarms() > 0 ? ", or no longer keeps it" : ""));
 }
 
 AlarmPage AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const {
   const std::lock_guard lock(mutex_);
-  AlarmPage page{.revision = revision_, .dropped_alarms = dropped_alarms_};
+  AlarmPage page{.revision = revision_, .dropped_alarms = DroppedAlarms()};
   size_t bytes = 0;
   for (auto next = alarms_.upper_bound(after_id); next != alarms_.end(); ++next) {
     bytes += next->second->bytes;

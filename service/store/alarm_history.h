@@ -15,7 +15,7 @@
 
 namespace lockstep {
 
-// Past a limit the oldest go first. The latest event and the open alarms are always kept.
+// Past a limit the oldest go first. The latest event and alarm, and open alarms, are always kept.
 struct HistoryLimits {
   size_t events = 10'000;
   size_t alarms = 100'000;
@@ -35,11 +35,14 @@ class AlarmHistory {
  public:
   explicit AlarmHistory(HistoryLimits limits = {}) : limits_(limits) {}
 
-  // Events must come in order of revision, with none left out.
-  void Append(v1::AlarmEvent event);
+  // Events must come in order of revision. Those before a gap count only as their alarms' latest.
+  // Returns the revisions that are no longer needed.
+  std::vector<uint64_t> Append(v1::AlarmEvent event);
 
   // The latest event's revision, or 0.
   uint64_t revision() const;
+  // The latest alarm's id, or 0.
+  uint64_t last_alarm_id() const;
   // Fails with OUT_OF_RANGE, naming the oldest and latest revisions kept.
   absl::StatusOr<v1::AlarmEvent> Event(uint64_t revision) const;
   // In its latest state. Fails with NOT_FOUND.
@@ -54,7 +57,9 @@ class AlarmHistory {
   };
   using RecordPtr = std::shared_ptr<const Record>;
 
-  void DropOldest();
+  void DropOldestEvent(std::vector<uint64_t>& dropped);
+  void DropAlarmState(const Record& record, std::vector<uint64_t>& dropped);
+  uint64_t DroppedAlarms() const;
 
   const HistoryLimits limits_;
   mutable std::mutex mutex_;
@@ -64,7 +69,6 @@ class AlarmHistory {
   // Each alarm's last event, by id.
   std::map<uint64_t, RecordPtr> alarms_;
   size_t alarm_bytes_ = 0;
-  uint64_t dropped_alarms_ = 0;
 };
 
 }  // namespace lockstep

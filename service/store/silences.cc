@@ -46,8 +46,8 @@ absl::Status CheckNote(const std::string& note) {
   return Invalid("a note has at most {} bytes, not {}", kMaxNoteBytes, note.size());
 }
 
-absl::StatusOr<v1::Silence> Silences::Add(const v1::CreateSilenceRequest& request,
-                                          const v1::StreamConfig& config, int64_t now) {
+absl::StatusOr<v1::Silence> Silences::Starting(const v1::CreateSilenceRequest& request,
+                                               const v1::StreamConfig& config, int64_t now) const {
   absl::Status status = CheckDuration("a silence's length", request.duration());
   status.Update(CheckNote(request.note()));
   status.Update(CheckNames(request, config));
@@ -56,8 +56,8 @@ absl::StatusOr<v1::Silence> Silences::Add(const v1::CreateSilenceRequest& reques
     return absl::ResourceExhaustedError(
         fmt::format("a stream has at most {} silences in force", kMaxSilences));
   }
-  v1::Silence& silence = silences_[++last_id_];
-  silence.set_id(last_id_);
+  v1::Silence silence;
+  silence.set_id(last_id_ + 1);
   *silence.mutable_channels() = request.channels();
   *silence.mutable_groups() = request.groups();
   *silence.mutable_start_time() = ToTimestamp(now);
@@ -66,21 +66,27 @@ absl::StatusOr<v1::Silence> Silences::Add(const v1::CreateSilenceRequest& reques
   return silence;
 }
 
-absl::StatusOr<v1::Silence> Silences::Remove(uint64_t id, int64_t now) {
-  const auto removed = silences_.extract(id);
-  if (!removed) return absl::NotFoundError(fmt::format("no silence {} is in force", id));
-  *removed.mapped().mutable_end_time() = ToTimestamp(now);
-  return std::move(removed.mapped());
+absl::StatusOr<v1::Silence> Silences::Ending(uint64_t id, int64_t now) const {
+  const auto found = silences_.find(id);
+  if (found == silences_.end())
+    return absl::NotFoundError(fmt::format("no silence {} is in force", id));
+  v1::Silence silence = found->second;
+  *silence.mutable_end_time() = ToTimestamp(now);
+  return silence;
 }
 
-std::vector<v1::Silence> Silences::RemoveEnded(int64_t now) {
+std::vector<v1::Silence> Silences::Expired(int64_t now) const {
   std::vector<v1::Silence> ended;
   if (!next_end_ || *next_end_ > now) return ended;
   for (const auto& [id, silence] : silences_) {
     if (EndOf(silence) <= now) ended.push_back(silence);
   }
-  for (const v1::Silence& silence : ended) silences_.erase(silence.id());
   return ended;
+}
+
+void Silences::Add(const v1::Silence& silence) {
+  silences_[silence.id()] = silence;
+  last_id_ = std::max(last_id_, silence.id());
 }
 
 void Silences::Resolve(const v1::StreamConfig& config) {

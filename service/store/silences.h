@@ -19,10 +19,16 @@ absl::Status CheckNote(const std::string& note);
 // Times are nanoseconds since 1970.
 class Silences {
  public:
-  absl::StatusOr<v1::Silence> Add(const v1::CreateSilenceRequest& request,
-                                  const v1::StreamConfig& config, int64_t now);
-  absl::StatusOr<v1::Silence> Remove(uint64_t id, int64_t now);
-  std::vector<v1::Silence> RemoveEnded(int64_t now);
+  explicit Silences(uint64_t last_id = 0) : last_id_(last_id) {}
+
+  // These three change nothing. They give the silences as their events are to describe them.
+  absl::StatusOr<v1::Silence> Starting(const v1::CreateSilenceRequest& request,
+                                       const v1::StreamConfig& config, int64_t now) const;
+  absl::StatusOr<v1::Silence> Ending(uint64_t id, int64_t now) const;
+  std::vector<v1::Silence> Expired(int64_t now) const;
+
+  void Add(const v1::Silence& silence);
+  void Remove(uint64_t id) { silences_.erase(id); }
   // Works out what is covered. Call it after any change to the silences or to the channels.
   void Resolve(const v1::StreamConfig& config);
 
@@ -31,9 +37,10 @@ class Silences {
   std::optional<int64_t> next_end() const { return next_end_; }
   size_t size() const { return silences_.size(); }
   v1::ListSilencesResponse List() const;
+  uint64_t last_id() const { return last_id_; }
 
  private:
-  uint64_t last_id_ = 0;
+  uint64_t last_id_;
   std::map<uint64_t, v1::Silence> silences_;
   // Set by Resolve.
   bool whole_stream_ = false;

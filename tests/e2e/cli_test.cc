@@ -10,9 +10,9 @@
 #include <algorithm>
 #include <random>
 
-#include "client/cli/settings.h"
 #include "lockstep/v1/service.pb.h"
-#include "tests/e2e/program.h"
+#include "service/ingest/settings.h"
+#include "tests/support/program.h"
 #include "tests/support/server_process.h"
 
 namespace lockstep {
@@ -325,7 +325,8 @@ TEST_F(CliWithServer, WatchShowsEventsLiveAndResumes) {
   EXPECT_TRUE(live.WaitFor("[s] Alarm 1 opened"));
   EXPECT_TRUE(live.WaitFor("[s] Alarm 1 closed"));
 
-  Program resumed(AtServer({LOCKSTEP_PATH, "watch", "s", "--json", "--after-revision", "1"}));
+  Program resumed(AtServer(
+      {LOCKSTEP_PATH, "watch", "s", "--json", "--after-revision", "1", "--reconnect-for", "0s"}));
   ASSERT_TRUE(resumed.WaitFor("KIND_CLOSED"));
   server_.Stop();
   const Outcome outcome = resumed.Finish();
@@ -350,7 +351,7 @@ TEST_F(CliWithServer, ExplainsAnAlarmAsScanDoes) {
 
 TEST_F(CliWithServer, WatchShowsWhatPagesAndWhatPeopleDid) {
   Program all(AtServer({LOCKSTEP_PATH, "watch"}));
-  Program pages(AtServer({LOCKSTEP_PATH, "watch", "--pages"}));
+  Program pages(AtServer({LOCKSTEP_PATH, "watch", "--pages", "--reconnect-for", "0s"}));
   ASSERT_TRUE(all.WaitFor("waiting") && pages.WaitFor("waiting"));
   Send(Plant(0, 430), {"--false-alarm-every", "1y"});
   EXPECT_THAT(Ask({"decisions", "s"}).out, testing::ContainsRegex("yes +b"));

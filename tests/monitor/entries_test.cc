@@ -52,19 +52,19 @@ TEST(Entries, GiveTheSameEventsAcrossBatchesAndRestarts) {
   for (size_t row = 0, end = 0; row < stream.rows(); row = end) {
     end = std::min(row + 1 + row % 13, stream.rows());
     events += Bytes(monitor.Apply(stream.Slice({row, end})));
-    const std::string saved = monitor.Save();
+    const v1::SavedMonitor saved = monitor.Save();
     monitor = Monitor::Restore(saved).value();
-    ASSERT_TRUE(monitor.Save() == saved) << row;
+    ASSERT_TRUE(monitor.Save().SerializeAsString() == saved.SerializeAsString()) << row;
   }
   EXPECT_TRUE(events == Bytes(expected));
   EXPECT_EQ(monitor.Status().DebugString(), whole.Status().DebugString());
 }
 
 TEST(SavedState, IsRefusedWhenDamaged) {
-  std::string saved = Monitor::Create(BusyStream().config)->Save();
-  EXPECT_TRUE(absl::IsDataLoss(Monitor::Restore(saved.substr(0, saved.size() / 2)).status()));
-  EXPECT_TRUE(absl::IsDataLoss(Monitor::Restore("").status()));
-  saved[saved.size() / 2] ^= 1;
+  v1::SavedMonitor saved = Monitor::Create(BusyStream().config)->Save();
+  saved.mutable_state()->mutable_parts()->RemoveLast();
+  EXPECT_TRUE(absl::IsDataLoss(Monitor::Restore(saved).status()));
+  saved.clear_state();
   EXPECT_TRUE(absl::IsDataLoss(Monitor::Restore(saved).status()));
 }
 
@@ -178,9 +178,9 @@ TEST(Reconfigure, FreesTheStateOfRetiredChannels) {
   const TestStream stream = BusyStream();
   Monitor monitor = *Monitor::Create(stream.config);
   monitor.Apply(stream.Slice({0, 1600}));
-  const size_t full = monitor.Save().size();
+  const size_t full = monitor.Save().ByteSizeLong();
   monitor.Apply(Changed(monitor, [](auto& c) { c.mutable_channels()->DeleteSubrange(1, 20); }));
-  EXPECT_LT(monitor.Save().size(), full * 2 / 3);
+  EXPECT_LT(monitor.Save().ByteSizeLong(), full * 2 / 3);
   TestStream one(500, 1);
   one.SetTimes(1800, 1'700'000'000 + 1600 * 1800);
   one.Shift({450, 500}, {0, 1}, 20);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "client/cpp/client.h"
+#include "tests/support/matchers.h"
 #include "tests/support/server_process.h"
 
 namespace lockstep {
@@ -34,18 +35,6 @@ inline std::vector<double> Blanks(size_t rows) {
   return values;
 }
 
-// Matches a Status or a StatusOr.
-MATCHER_P2(Fails, code, text, "") {
-  absl::Status status;
-  if constexpr (requires { arg.status(); }) {
-    status = arg.status();
-  } else {
-    status = arg;
-  }
-  *result_listener << status;
-  return status.code() == code && status.ToString().find(text) != std::string::npos;
-}
-
 class ServerTest : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -64,7 +53,7 @@ class ServerTest : public ::testing::Test {
   }
 
   ServerProcess server_;
-  Client client_{server_.address()};
+  Client client_{server_.address(), {.reconnect_for = {}}};
 };
 
 }  // namespace lockstep

@@ -151,14 +151,14 @@ TEST_F(ServerTest, ShutsDownCleanlyWithCallsOpen) {
 }
 
 TEST_F(ServerTest, ASecondServerOnThePortFails) {
-  ServerProcess second(server_.address());
+  ServerProcess second({"--listen", server_.address()});
   EXPECT_EQ(second.Stop(), 1);
   EXPECT_THAT(second.Log(), HasSubstr("the port is in use"));
 }
 
 TEST(ServerFlags, ListenNeedsAHostAndAPort) {
   for (const char* listen : {"127.0.0.1", "7557", "127.0.0.1:70000"}) {
-    ServerProcess server(listen);
+    ServerProcess server({"--listen", listen});
     EXPECT_EQ(server.Stop(), 1);
     EXPECT_THAT(server.Log(), HasSubstr("expected HOST:PORT"));
   }

@@ -24,6 +24,8 @@ class Scratch {
     std::filesystem::remove_all(path_, ignored);
   }
 
+  const std::string& path() const { return path_; }
+
   // Returns the new file's path.
   std::string Write(std::string_view content) {
     std::string path = path_ + "/" + std::to_string(files_++);

@@ -1,4 +1,4 @@
-#include "client/cli/settings.h"
+#include "service/ingest/settings.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
@@ -12,7 +12,6 @@
 #include <string>
 #include <string_view>
 
-#include "client/cli/flags.h"
 #include "service/ingest/message.h"
 
 namespace lockstep {
@@ -70,6 +69,8 @@ bool IsDuration(const FieldDescriptor& field) {
 }
 
 std::string ValueName(const FieldDescriptor& field) {
+  if (field.options().HasExtension(v1::value_name))
+    return field.options().GetExtension(v1::value_name);
   if (IsSpan(field)) return "ROWS|DURATION";
   if (IsDuration(field)) return "DURATION";
   switch (field.cpp_type()) {
@@ -107,7 +108,8 @@ absl::Status Set(const FieldDescriptor& field, const std::string& text, Message&
       return count.status();
     }
     case FieldDescriptor::CPPTYPE_STRING:
-      reflection.SetString(&settings, &field, text);
+      field.is_repeated() ? reflection.AddString(&settings, &field, text)
+                          : reflection.SetString(&settings, &field, text);
       return absl::OkStatus();
     default: {
       const google::protobuf::LogSilencer silencer;
@@ -177,6 +179,7 @@ std::vector<Flag> SettingsFlags(Message& settings, const std::string& heading) {
          .value_name = ValueName(field),
          .help = field.options().GetExtension(v1::help),
          .set = [&field, &settings](const std::string& text) { return Set(field, text, settings); },
+         .use = field.is_repeated() ? Flag::Use::kRepeated : Flag::Use::kOptional,
          .heading = heading});
   }
   return flags;

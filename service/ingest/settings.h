@@ -1,4 +1,4 @@
-// A stream's settings as flags, made from the Settings and FeedSettings messages by reflection.
+// Settings as flags, made from their messages by reflection.
 #pragma once
 
 #include <absl/status/status.h>
@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "client/cli/command.h"
 #include "lockstep/v1/config.pb.h"
+#include "service/ingest/flag.h"
 
 namespace lockstep {
 

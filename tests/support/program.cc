@@ -1,4 +1,4 @@
-#include "tests/e2e/program.h"
+#include "tests/support/program.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -20,7 +20,7 @@ Program::Program(std::vector<std::string> words, const std::string& input_path)
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, input_path.c_str(), O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, out_path_.c_str(), O_WRONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, err_path_.c_str(), O_WRONLY, 0);
-  const int error = posix_spawn(&pid_, argv[0], &files, nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&pid_, argv[0], &files, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) throw std::runtime_error("cannot start " + words[0]);
 }

@@ -19,7 +19,7 @@ struct Outcome {
 
 class Program {
  public:
-  // The first word is the program's path.
+  // The first word is the program.
   explicit Program(std::vector<std::string> words, const std::string& input_path = "/dev/null");
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;

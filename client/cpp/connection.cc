@@ -1,0 +1,81 @@
+#include "client/cpp/connection.h"
+
+#include <absl/strings/escaping.h>
+#include <fmt/core.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <thread>
+#include <utility>
+
+namespace lockstep {
+namespace {
+
+constexpr std::chrono::milliseconds kRetryPause{20};
+constexpr int kFirstBackoffMilliseconds = 100;
+constexpr int kLongestBackoffMilliseconds = 1000;
+// Pings find a server that vanished without closing its calls.
+constexpr int kPingEveryMilliseconds = 20'000;
+
+bool UsesTls(const v1::Credentials& credentials) { return credentials.ByteSizeLong() > 0; }
+
+std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
+                                           const v1::Credentials& credentials) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  // gRPC would send rows through any http_proxy in the environment, even rows for this machine.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kFirstBackoffMilliseconds);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestBackoffMilliseconds);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingEveryMilliseconds);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  if (!credentials.server_name().empty())
+    arguments.SetSslTargetNameOverride(credentials.server_name());
+  return grpc::CreateCustomChannel(
+      address,
+      UsesTls(credentials)
+          ? grpc::SslCredentials({credentials.trusted_certificates(), credentials.client_key(),
+                                  credentials.client_certificate()})
+          : grpc::InsecureChannelCredentials(),
+      arguments);
+}
+
+}  // namespace
+
+Connection::Connection(std::string address, ClientOptions options)
+    : address(std::move(address)),
+      options(std::move(options)),
+      stub(v1::Lockstep::NewStub(OpenChannel(this->address, this->options.credentials))) {}
+
+std::unique_ptr<grpc::ClientContext> Connection::NewContext() const {
+  auto context = std::make_unique<grpc::ClientContext>();
+  // gRPC aborts on a header with control characters. Escaped, the token is merely wrong.
+  const std::string token = absl::CEscape(options.credentials.token());
+  if (!token.empty()) context->AddMetadata("authorization", "Bearer " + token);
+  return context;
+}
+
+absl::Status Connection::FromGrpc(const grpc::Status& status) const {
+  const auto code = static_cast<absl::StatusCode>(status.error_code());
+  if (status.ok()) has_answered = true;
+  if (code != absl::StatusCode::kUnavailable) return {code, status.error_message()};
+  const bool hung_up = !has_answered && status.error_message().find("refused") == std::string::npos;
+  return {code,
+          fmt::format("lockstepd at {} is unavailable: {}{}", address, status.error_message(),
+                      hung_up ? " (do the credentials, or their absence, fit that server?)" : "")};
+}
+
+bool Outage::Outlast(const Connection& connection, const absl::Status& error) {
+  if (!absl::IsUnavailable(error) || !connection.has_answered) return false;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - began_.value_or(now) >= connection.options.reconnect_for) return false;
+  if (!began_) {
+    began_ = now;
+    if (connection.options.on_outage) connection.options.on_outage(error);
+  }
+  std::this_thread::sleep_for(kRetryPause);
+  return true;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,73 @@
+// What the client's calls share. It is not part of the client's interface.
+#pragma once
+
+#include <grpcpp/client_context.h>
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "client/cpp/client.h"
+#include "lockstep/v1/service.grpc.pb.h"
+
+namespace lockstep {
+
+struct Connection {
+  Connection(std::string address, ClientOptions options);
+
+  // With the token.
+  std::unique_ptr<grpc::ClientContext> NewContext() const;
+  absl::Status FromGrpc(const grpc::Status& status) const;
+
+  const std::string address;
+  const ClientOptions options;
+  const std::unique_ptr<v1::Lockstep::Stub> stub;
+  // A server that has never answered is more likely mistyped than restarting.
+  mutable std::atomic<bool> has_answered = false;
+};
+
+// Decides whether a failed call is tried again.
+class Outage {
+ public:
+  // Pauses and says yes if the server is unavailable, and has not been so for too long.
+  bool Outlast(const Connection& connection, const absl::Status& error);
+  void End() { began_.reset(); }
+
+ private:
+  std::optional<std::chrono::steady_clock::time_point> began_;
+};
+
+// One try at a streaming call.
+template <typename Rpc, typename Response>
+struct Attempt {
+  explicit Attempt(const Connection& connection) : context(connection.NewContext()) {}
+  ~Attempt() {
+    if (!rpc) return;
+    context->TryCancel();
+    // A message that was not read would hold the status back.
+    for (Response unread; rpc->Read(&unread);) {
+    }
+    rpc->Finish();
+  }
+
+  // For a call with nothing left to read.
+  absl::Status Finish(const Connection& connection) {
+    return connection.FromGrpc(std::exchange(rpc, nullptr)->Finish());
+  }
+
+  std::unique_ptr<grpc::ClientContext> context;
+  std::unique_ptr<Rpc> rpc;
+};
+
+// For a call that is over when more was expected of it.
+inline absl::Status EndedEarly(const absl::Status& ending) {
+  return ending.ok() ? absl::FailedPreconditionError("the call has ended") : ending;
+}
+
+v1::PushRequest PushRequestFor(const std::string& stream, const RowLayout& layout);
+// Reuses the message's buffers, and returns the number of rows.
+size_t Pack(const Rows& rows, v1::PackedRows& packed);
+
+}  // namespace lockstep

@@ -1,0 +1,115 @@
+// Watch notes how far it has come in each stream, so that it can go on from there.
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+#include "client/cpp/connection.h"
+
+namespace lockstep {
+
+class Watch::Call {
+ public:
+  Call(std::shared_ptr<const Connection> connection, v1::WatchAlarmsRequest request,
+       const absl::StatusOr<std::vector<v1::StreamStatus>>& streams)
+      : connection_(std::move(connection)),
+        request_(std::move(request)),
+        ending_(streams.status()) {
+    if (!streams.ok()) return;
+    for (const v1::StreamStatus& stream : *streams) {
+      Positions()[stream.id()] =
+          request_.has_after_revision() ? request_.after_revision() : stream.revision();
+    }
+    // The server checks a revision that the caller gave.
+    v1::WatchAlarmsRequest first = request_;
+    first.has_after_revision() ? first.clear_resume() : static_cast<void>(first.mutable_resume());
+    request_.clear_after_revision();
+    Connect(first);
+  }
+
+  absl::StatusOr<v1::WatchAlarmsResponse> Next() {
+    v1::WatchAlarmsResponse response;
+    while (ending_.ok()) {
+      if (attempt_->rpc->Read(&response)) {
+        outage_.End();
+        if (IsNews(response)) return response;
+        continue;
+      }
+      // Headers show that the watch was in place, so this is a new outage.
+      if (attempt_->context->GetServerInitialMetadata().count("lockstep-watching") > 0)
+        outage_.End();
+      const absl::Status error = EndedEarly(attempt_->Finish(*connection_));
+      request_.mutable_resume();
+      outage_.Outlast(*connection_, error) ? Connect(request_) : ending_.Update(error);
+    }
+    return ending_;
+  }
+
+  void Cancel() {
+    const std::lock_guard lock(mutex_);
+    cancelled_ = true;
+    if (attempt_) attempt_->context->TryCancel();
+  }
+
+ private:
+  using Rpc = Attempt<grpc::ClientReader<v1::WatchAlarmsResponse>, v1::WatchAlarmsResponse>;
+  using Mark = std::tuple<int, uint64_t, uint64_t>;  // an event's kind, row and alarm
+
+  google::protobuf::Map<uint64_t, uint64_t>& Positions() {
+    return *request_.mutable_resume()->mutable_revisions();
+  }
+
+  void Connect(const v1::WatchAlarmsRequest& request) {
+    std::unique_lock lock(mutex_);
+    if (cancelled_) return ending_.Update(absl::CancelledError("the watch was cancelled"));
+    attempt_ = std::make_unique<Rpc>(*connection_);
+    lock.unlock();
+    attempt_->rpc = connection_->stub->WatchAlarms(attempt_->context.get(), request);
+    attempt_->rpc->WaitForInitialMetadata();
+  }
+
+  // An event that was not durable comes again after a break.
+  bool IsNews(const v1::WatchAlarmsResponse& response) {
+    const v1::AlarmEvent& event = response.event();
+    std::map<uint64_t, Mark>& marks = undurable_[response.stream_id()];
+    const Mark mark{event.kind(), event.row(), event.alarm().id()};
+    const bool is_news = std::exchange(marks[event.revision()], mark) != mark;
+    uint64_t& position = Positions()[response.stream_id()];
+    position = std::max(std::min(position, event.revision() - 1), response.durable_revision());
+    marks.erase(marks.begin(), marks.upper_bound(position));
+    if (marks.empty()) undurable_.erase(response.stream_id());
+    return is_news;
+  }
+
+  const std::shared_ptr<const Connection> connection_;
+  v1::WatchAlarmsRequest request_;
+  absl::Status ending_;
+  Outage outage_;
+  std::map<uint64_t, std::map<uint64_t, Mark>> undurable_;  // by stream and revision
+  std::mutex mutex_;
+  std::unique_ptr<Rpc> attempt_;
+  bool cancelled_ = false;
+};
+
+Watch::Watch(std::unique_ptr<Call> call) : call_(std::move(call)) {}
+Watch::Watch(Watch&&) noexcept = default;
+Watch::~Watch() = default;
+
+absl::StatusOr<v1::WatchAlarmsResponse> Watch::Next() { return call_->Next(); }
+void Watch::Cancel() { call_->Cancel(); }
+
+Watch Client::StartWatch(const std::string& stream, std::optional<uint64_t> after_revision) const {
+  v1::WatchAlarmsRequest request;
+  request.set_stream(stream);
+  if (after_revision) request.set_after_revision(*after_revision);
+  const auto streams = [&]() -> absl::StatusOr<std::vector<v1::StreamStatus>> {
+    if (stream.empty()) return ListStreams();
+    const absl::StatusOr<v1::StreamStatus> status = GetStatus(stream);
+    if (!status.ok()) return status.status();
+    return std::vector{*status};
+  };
+  return Watch(std::make_unique<Watch::Call>(connection_, std::move(request), streams()));
+}
+
+}  // namespace lockstep

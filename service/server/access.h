@@ -1,0 +1,77 @@
+// Tokens, and what each may do.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "lockstep/v1/service.pb.h"
+
+namespace lockstep {
+
+// Thread-safe.
+class Grant {
+ public:
+  explicit Grant(v1::Token token) : token_(std::move(token)) {}
+
+  const v1::Token& token() const { return token_; }
+  absl::Status CheckMethod(const google::protobuf::MethodDescriptor& method) const;
+  bool Reaches(const std::string& stream) const;
+  // Also fails once the token is revoked.
+  absl::Status CheckStream(const std::string& stream) const;
+  void Revoke() { revoked_ = true; }
+
+ private:
+  const v1::Token token_;
+  std::atomic<bool> revoked_ = false;
+};
+
+using Caller = std::shared_ptr<const Grant>;
+
+// Thread-safe. Only the hashes of secrets are kept, but for the one in admin.json.
+class Access {
+ public:
+  // Lets anyone do anything.
+  Access() = default;
+  // Uses the tokens in a folder of keys, and issues "admin" if there is none. `trust` says how
+  // clients know the server.
+  static absl::StatusOr<std::unique_ptr<Access>> Open(const std::filesystem::path& keys,
+                                                      v1::Credentials trust);
+
+  bool needs_tokens() const { return keys_.has_value(); }
+  // `authorization` is that header. Fails with UNAUTHENTICATED or PERMISSION_DENIED.
+  absl::StatusOr<Caller> Admit(std::string_view authorization,
+                               const google::protobuf::MethodDescriptor& method) const;
+
+  // These write to disk.
+  absl::StatusOr<v1::Credentials> Create(v1::Token token);
+  absl::StatusOr<v1::Token> Revoke(const std::string& name);
+  absl::StatusOr<v1::ListTokensResponse> List() const;
+
+ private:
+  // By the hash of the secret.
+  using Grants = std::map<std::string, std::shared_ptr<Grant>>;
+
+  absl::Status CheckInUse() const;
+  absl::Status Load();
+  absl::Status KeepAdminFile();
+  absl::Status Add(v1::Token token, const std::string& secret);
+  Grants Current() const;
+  absl::Status Replace(Grants grants);
+
+  std::optional<std::filesystem::path> keys_;
+  v1::Credentials trust_;
+  // Held while the tokens change, so that calls are admitted while the disk is slow.
+  std::mutex change_mutex_;
+  mutable std::mutex mutex_;
+  Grants grants_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,284 @@
+#include "service/server/api.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <span>
+#include <string>
+#include <utility>
+
+#include "service/monitor/refusal.h"
+#include "service/server/pages.h"
+#include "service/server/update.h"
+#include "service/stats/selection.h"
+#include "service/stats/tester.h"
+
+namespace lockstep {
+namespace {
+
+// Besides the vector calls: a backup, and reads of evidence and changes to tokens.
+constexpr size_t kOtherSideThreads = 3;
+// What a test or a selection allocates.
+constexpr size_t kBytesPerCoordinate = 128;
+
+using CallPtr = std::shared_ptr<Call>;
+using Handler = std::function<void(Api&, const CallPtr&)>;
+
+template <typename Request>
+Request& RequestOf(const CallPtr& call) {
+  return static_cast<Request&>(*call->request);
+}
+
+void Reply(const CallPtr& call, const absl::Status& status, const Message* response = nullptr) {
+  call->leases.clear();
+  call->reply(status, response);
+}
+
+template <typename Response>
+void Reply(const CallPtr& call, const absl::StatusOr<Response>& response) {
+  Reply(call, response.status(), response.ok() ? &*response : nullptr);
+}
+
+// Replies with the error, if there is one.
+bool Refused(const CallPtr& call, const absl::Status& status) {
+  if (!status.ok()) Reply(call, status);
+  return !status.ok();
+}
+
+bool Refused(const CallPtr& call, Quota& quota, uint64_t amount = 1) {
+  absl::StatusOr<Lease> lease = quota.Take(amount);
+  if (lease.ok()) call->leases.push_back(*std::move(lease));
+  return Refused(call, lease.status());
+}
+
+template <typename Response>
+absl::StatusOr<Response> AsStatusOr(Response response) {
+  return response;
+}
+template <typename Response>
+absl::StatusOr<Response> AsStatusOr(absl::StatusOr<Response> response) {
+  return response;
+}
+
+// A change is answered once it is on disk, or with the disk's error.
+template <typename Response>
+void ReplyToChange(Stream& stream, const CallPtr& call, absl::StatusOr<Response> response,
+                   bool on_disk = true) {
+  if (Refused(call, response.status())) return;
+  stream.WhenSettled([call, response = *std::move(response)](
+                         const absl::Status& status) { Reply(call, status, &response); },
+                     on_disk);
+}
+
+void PostToStream(Api& api, const CallPtr& call, const std::string& name,
+                  std::function<void(Stream&)> work) {
+  const auto stream = api.registry().Find(name);
+  if (Refused(call, stream.status()) || Refused(call, (*stream)->waiting_calls())) return;
+  (*stream)->Post(std::move(work));
+}
+
+// `work(Api&, Stream&, call, request)` runs on the strand of the usable stream that is named.
+template <typename Request, typename Work>
+Handler OnStream(Work work) {
+  return [work](Api& api, const CallPtr& call) {
+    PostToStream(api, call, RequestOf<Request>(call).stream(), [&api, call, work](Stream& stream) {
+      if (!Refused(call, stream.CheckUsable())) work(api, stream, call, RequestOf<Request>(call));
+    });
+  };
+}
+
+// `read(state, request)` gives the response. It waits for the changes that it shows to settle, but
+// is sent even if the disk has failed.
+template <typename Request, typename Read>
+Handler Reading(Read read) {
+  return OnStream<Request>([read](Api&, Stream& stream, const CallPtr& call, Request& request) {
+    stream.WhenSettled([call, response = AsStatusOr(read(stream.state(), request))](
+                           const absl::Status&) { Reply(call, response); });
+  });
+}
+
+template <typename Request, typename Response>
+Handler Changing(absl::StatusOr<Response> (StreamState::*change)(const Request&, int64_t)) {
+  return OnStream<Request>([change](Api&, Stream& stream, const CallPtr& call, Request& request) {
+    ReplyToChange(stream, call, stream.Change(change, request));
+  });
+}
+
+// `work(Api&, call, request)` gives the response.
+template <typename Request, typename Work>
+Handler OnTheSide(Work work) {
+  return [work](Api& api, const CallPtr& call) {
+    api.side_workers().Post([&api, call, work] {
+      if (call->is_cancelled()) return Reply(call, absl::CancelledError());
+      Reply(call, work(api, *call, RequestOf<Request>(call)));
+    });
+  };
+}
+
+template <typename Request, typename Work>
+Handler OnVector(Work work) {
+  const Handler answer =
+      OnTheSide<Request>([work](Api& api, const Call& call, const Request& request) {
+        const std::span values(request.values().data(), request.values_size());
+        const absl::Status room = api.limiter().CheckMemory(values.size() * kBytesPerCoordinate);
+        return room.ok() ? work(api, call, values, request.options()) : room;
+      });
+  return [answer](Api& api, const CallPtr& call) {
+    if (!Refused(call, api.limiter().vector_calls())) answer(api, call);
+  };
+}
+
+void CreateStream(Api& api, const CallPtr& call) {
+  api.workers().Post([&api, call] {
+    const auto created = api.registry().Create(RequestOf<v1::CreateStreamRequest>(call));
+    if (Refused(call, created.status())) return;
+    (*created)->Post([call](Stream& stream) {
+      ReplyToChange(stream, call, AsStatusOr(stream.state().Describe()));
+    });
+  });
+}
+
+void UpdateStream(Api& api, Stream& stream, const CallPtr& call, v1::UpdateStreamRequest& request) {
+  const v1::Stream current = stream.state().Describe();
+  const absl::StatusOr<v1::Stream> next =
+      UpdatedStream(current, stream.state().Position(), request);
+  // A stream that is already past a limit can still be changed in other ways.
+  const bool adds = request.put_channels_size() + request.config().channels_size() > 0;
+  if (next.ok() && adds && next->layout() != current.layout() &&
+      Refused(call, api.limiter().CheckStream("", next->config()))) {
+    return;
+  }
+  ReplyToChange(stream, call, stream.Change(&StreamState::Update, request));
+}
+
+void ListStreams(Api& api, const CallPtr& call) {
+  const auto page = std::make_shared<v1::ListStreamsResponse>();
+  ListStreamsPage(api.registry(), *call->caller, RequestOf<v1::ListStreamsRequest>(call), *page,
+                  [call, page] { Reply(call, absl::OkStatus(), page.get()); });
+}
+
+void DeleteStream(Api& api, const CallPtr& call) {
+  PostToStream(api, call, RequestOf<v1::DeleteStreamRequest>(call).stream(),
+               [&api, call](Stream& stream) {
+                 if (Refused(call, api.registry().Delete(stream))) return;
+                 ReplyToChange(stream, call, AsStatusOr(v1::DeleteStreamResponse()));
+               });
+}
+
+void Push(Api& /*api*/, Stream& stream, const CallPtr& call, v1::PushRequest& request) {
+  const bool sync = request.sync();
+  ReplyToChange(stream, call, stream.Push(std::move(request), {}), sync);
+}
+
+absl::StatusOr<v1::AlarmRows> StoredRows(Api& api, const Call& /*call*/,
+                                         const v1::GetAlarmRequest& request) {
+  const auto found = api.store().Find(request.stream(), Record::kAlarmRows, request.alarm_id());
+  if (!found.ok()) return found.status();
+  if (v1::AlarmRows rows; *found && rows.ParseFromString(**found)) return rows;
+  return absl::NotFoundError(
+      fmt::format("the rows of alarm {} are no longer kept", request.alarm_id()));
+}
+
+void GetAlarmRows(Api& api, Stream& stream, const CallPtr& call, v1::GetAlarmRequest& request) {
+  if (const auto rows = stream.state().UnfinishedRows(request.alarm_id())) {
+    return Reply(call, absl::OkStatus(), &*rows);
+  }
+  if (Refused(call, stream.state().desk().history().Alarm(request.alarm_id()).status())) return;
+  stream.Flush();
+  stream.WhenSettled(
+      [&api, call](const absl::Status&) { OnTheSide<v1::GetAlarmRequest>(StoredRows)(api, call); },
+      true);
+}
+
+absl::flat_hash_map<std::string, Handler> Handlers() {
+  using State = const StreamState;
+  return {
+      {"CreateStream", CreateStream},
+      {"GetStream",
+       Reading<v1::GetStreamRequest>([](State& state, auto&) { return state.Describe(); })},
+      {"UpdateStream", OnStream<v1::UpdateStreamRequest>(UpdateStream)},
+      {"ListStreams", ListStreams},
+      {"DeleteStream", DeleteStream},
+      {"Push", OnStream<v1::PushRequest>(Push)},
+      {"GetStatus",
+       Reading<v1::GetStatusRequest>([](State& state, auto&) { return state.Status(); })},
+      {"GetDecisions", Reading<v1::GetDecisionsRequest>(
+                           [](State& state, auto&) { return state.monitor().Decisions(); })},
+      {"ListAlarms", Reading<v1::ListAlarmsRequest>([](State& state, auto& request) {
+         return ListAlarmsPage(state.desk().history(), request);
+       })},
+      {"GetAlarm", Reading<v1::GetAlarmRequest>([](State& state, auto& request) {
+         return state.desk().history().Alarm(request.alarm_id());
+       })},
+      {"GetAlarmRows", OnStream<v1::GetAlarmRequest>(GetAlarmRows)},
+      {"AcknowledgeAlarm", Changing(&StreamState::Acknowledge)},
+      {"AcceptNormal", Changing(&StreamState::AcceptNormal)},
+      {"CreateSilence", Changing(&StreamState::CreateSilence)},
+      {"ListSilences", Reading<v1::ListSilencesRequest>(
+                           [](State& state, auto&) { return state.desk().silences().List(); })},
+      {"DeleteSilence", Changing(&StreamState::DeleteSilence)},
+      {"TestVector",
+       OnVector<v1::TestVectorRequest>([](Api& api, const Call& call, auto values, auto& options) {
+         return TestVector(values, options, call.is_cancelled,
+                           api.limiter().limits().max_simulation_steps());
+       })},
+      {"SelectSignals",
+       OnVector<v1::SelectSignalsRequest>([](Api&, const Call&, auto values, auto& options) {
+         return SelectSignals(values, options);
+       })},
+      {"CreateToken", OnTheSide<v1::Token>([](Api& api, const Call&, auto& token) {
+         return api.access().Create(token);
+       })},
+      {"ListTokens", OnTheSide<v1::ListTokensRequest>(
+                         [](Api& api, const Call&, auto&) { return api.access().List(); })},
+      {"RevokeToken", OnTheSide<v1::RevokeTokenRequest>([](Api& api, const Call&, auto& request) {
+         return api.access().Revoke(request.name());
+       })},
+  };
+}
+
+// Any request with a field `stream` is about that stream.
+absl::Status CheckReach(const Call& call) {
+  const auto* field = call.request->GetDescriptor()->FindFieldByName("stream");
+  if (field == nullptr) return absl::OkStatus();
+  return call.caller->CheckStream(call.request->GetReflection()->GetString(*call.request, field));
+}
+
+}  // namespace
+
+const google::protobuf::ServiceDescriptor& LockstepService() {
+  return *v1::Stream::descriptor()->file()->service(0);
+}
+
+std::unique_ptr<Message> NewRequest(const Method& method) {
+  return std::unique_ptr<Message>(google::protobuf::MessageFactory::generated_factory()
+                                      ->GetPrototype(method.input_type())
+                                      ->New());
+}
+
+Api::Api(std::unique_ptr<Store> store, std::unique_ptr<Access> access, const v1::Limits& limits)
+    : access_(std::move(access)),
+      limiter_(limits),
+      side_workers_(limits.max_vector_calls() + kOtherSideThreads, Workers::kLow),
+      store_(std::move(store)),
+      registry_(workers_, *store_, limiter_) {}
+
+Api::~Api() {
+  registry_.CloseStreams();
+  workers_.Join();
+  side_workers_.Join();
+}
+
+void Api::Answer(const Method& method, Call call) {
+  static const auto handlers = Handlers();
+  // Small requests get through however many large ones are waiting.
+  constexpr size_t kSmallRequestBytes = 4096;
+  const auto shared = std::make_shared<Call>(std::move(call));
+  if (Refused(shared, CheckReach(*shared))) return;
+  if (shared->request_bytes > kSmallRequestBytes &&
+      Refused(shared, limiter_.request_bytes(), shared->request_bytes)) {
+    return;
+  }
+  handlers.at(method.name())(*this, shared);
+}
+
+}  // namespace lockstep

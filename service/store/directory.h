@@ -1,0 +1,38 @@
+// A data directory, held by one server at a time.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+namespace lockstep {
+
+class Directory {
+ public:
+  // Creates it if it is absent. Fails at once if another server has it.
+  static absl::StatusOr<Directory> Lock(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path database() const { return path_ / "lockstep.db"; }
+  uint64_t FreeBytes() const;
+
+  // SQLite takes a damaged write-ahead log for one that a crash cut short, and drops the rest in
+  // silence. So the number of commits is noted outside it too. The note may lag, but never leads.
+  void NoteCommits(uint64_t commits);
+  absl::Status CheckCommits(uint64_t commits) const;
+
+ private:
+  using LockFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+  Directory(std::filesystem::path path, LockFile lock)
+      : path_(std::move(path)), lock_(std::move(lock)) {}
+
+  std::filesystem::path path_;
+  LockFile lock_;
+};
+
+}  // namespace lockstep

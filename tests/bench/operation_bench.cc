@@ -1,0 +1,107 @@
+// A real server over time.
+//
+//   operation_bench restart          kills a server with 1,000 streams, and times its return
+//   operation_bench soak [SECONDS]   prints memory and disk while streams and watchers come and go
+#include <fmt/core.h>
+
+#include <chrono>
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "client/cpp/client.h"
+#include "tests/support/eventful.h"
+#include "tests/support/server_process.h"
+
+namespace lockstep {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double SecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+std::string Usage(const ServerProcess& server) {
+  uint64_t size = 0;
+  uint64_t pages = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", server.pid())) >> size >> pages;
+  uint64_t disk = 0;
+  for (const auto& file : std::filesystem::directory_iterator(server.directory()))
+    disk += file.file_size();
+  return fmt::format("memory {} MiB, disk {} MiB", pages >> 8, disk >> 20);
+}
+
+void Feed(const Client& client, const std::string& stream, const EventfulStream& rows, size_t first,
+          size_t count) {
+  Ingest ingest = client.StartIngest(stream, {rows.width()});
+  for (size_t i = first; i < first + count; ++i) ingest.Send(rows.Batch(i)).IgnoreError();
+  ingest.Finish().value();
+}
+
+void Restart() {
+  ServerProcess server;
+  const EventfulStream rows(128);
+  for (const Client client(server.address()); const int round : {0, 1}) {
+    // The second round leaves logs of every length up to the one that causes a snapshot.
+    for (size_t i = 0; i < 1000; ++i) {
+      if (round == 0) client.CreateStream(std::to_string(i), rows.config()).value();
+      Feed(client, std::to_string(i), rows, round == 0 ? 0 : 100, round == 0 ? 100 : i % 80);
+    }
+  }
+  fmt::print("1,000 streams of 128 channels: {}\n", Usage(server));
+  server.Stop(SIGKILL);
+  const auto start = Clock::now();
+  server.Start();
+  const size_t streams = Client(server.address()).ListStreams().value().size();
+  fmt::print("{} streams answered {:.2f} s after the restart\n", streams, SecondsSince(start));
+}
+
+// Four streams stay, and each of fifty others lives for a few seconds, half of them without a log.
+void Soak(double seconds) {
+  const ServerProcess server;
+  const Client client(server.address());
+  const EventfulStream rows(64);
+  // Its history reaches its bounds within the first minutes.
+  const EventfulStream narrow(4);
+  for (const char* stream : {"0", "1", "2", "3"})
+    client.CreateStream(stream, narrow.config()).value();
+  std::deque<Watch> watches;
+  const auto start = Clock::now();
+  double next_report = 0;
+  for (size_t step = 0; SecondsSince(start) < seconds; ++step) {
+    Feed(client, std::to_string(step % 4), narrow, step / 4 * 40, 40);
+    const std::string passing = fmt::format("passing {}", step);
+    v1::FeedSettings feed;
+    feed.set_log(step % 2 == 0 ? v1::LOG_ON : v1::LOG_OFF);
+    client.CreateStream(passing, rows.config(), feed).value();
+    // Only some watchers read what they are sent.
+    watches.push_back(client.StartWatch(step % 3 == 0 ? "" : passing));
+    Feed(client, passing, rows, 0, 45);
+    if (step % 2 == 0) watches.back().Next().value();
+    if (step >= 50) {
+      client.DeleteStream(fmt::format("passing {}", step - 50)).IgnoreError();
+      watches.pop_front();
+    }
+    std::this_thread::sleep_until(start + step * std::chrono::milliseconds(50));
+    if (SecondsSince(start) < next_report) continue;
+    fmt::print("{:4.0f} s, {} streams created: {}\n", SecondsSince(start), step, Usage(server));
+    std::fflush(stdout);
+    next_report += 30;
+  }
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) try {
+  const std::string mode = argc > 1 ? argv[1] : "";
+  if (mode != "restart" && mode != "soak")
+    throw std::invalid_argument("give restart or soak [SECONDS]");
+  mode == "restart" ? lockstep::Restart() : lockstep::Soak(argc > 2 ? std::stod(argv[2]) : 600);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "operation_bench: %s\n", error.what());
+  return 1;
+}

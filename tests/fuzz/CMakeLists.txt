@@ -1,0 +1,11 @@
+# Without libFuzzer they are only compiled, which keeps them from rotting.
+foreach(name request_fuzz snapshot_fuzz)
+  if(CMAKE_CXX_FLAGS MATCHES fuzzer)
+    add_executable(${name} ${name}.cc)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${name}.cc)
+    target_compile_options(${name} PRIVATE -O0)
+  endif()
+  target_link_libraries(${name} PRIVATE lockstep_server lockstep_test_streams)
+endforeach()

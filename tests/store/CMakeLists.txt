@@ -1,0 +1,5 @@
+find_package(SQLiteCpp REQUIRED)
+
+lockstep_test(store_test
+  SOURCES alarm_history_test.cc disk_fault_test.cc faulty_disk.cc format_test.cc
+  LIBRARIES lockstep_server lockstep_test_streams SQLiteCpp)

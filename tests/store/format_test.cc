@@ -1,0 +1,149 @@
+// What is in the data directory: its versions, its damage and its bounds.
+#include <SQLiteCpp/Database.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "tests/store/local_server.h"
+
+namespace lockstep {
+namespace {
+
+using enum absl::StatusCode;
+
+class Format : public LocalServer {
+ protected:
+  void SetUp() override { ASSERT_EQ(Start(), absl::OkStatus()); }
+
+  void StopAndRun(const std::string& sql) {
+    api_.reset();
+    SQLite::Database(DatabasePath(), SQLite::OPEN_READWRITE).exec(sql);
+  }
+
+  int64_t Count(const std::string& sql) {
+    return SQLite::Database(DatabasePath()).execAndGet(sql).getInt64();
+  }
+};
+
+// The fixture is a backup of two streams, each with an alarm closed and one open and acknowledged,
+// and a silence. "snapshot" has a snapshot and a log, and "log" has only a log.
+TEST_F(Format, OpensVersion1) {
+  api_.reset();
+  std::filesystem::remove_all(scratch_.path());
+  std::filesystem::copy(SOURCE_DIR "/tests/store/fixtures/v1", scratch_.path());
+  ASSERT_EQ(Start(), absl::OkStatus());
+  for (const std::string stream : {"snapshot", "log"}) {
+    const v1::StreamStatus status = Ask<v1::StreamStatus>("GetStatus", stream).value();
+    EXPECT_EQ(status.rows(), 430);
+    EXPECT_EQ(status.waiting_channels(), 0);
+    EXPECT_EQ(Ask<v1::Silence>("CreateSilence", stream, "'duration': '1s'").value().id(), 2);
+    EXPECT_THAT(status.open_alarm_ids(), testing::ElementsAre(2));
+    EXPECT_EQ(History(stream).Alarm(1).value().opened_row(), 300);
+    EXPECT_EQ(History(stream).Alarm(2).value().acknowledgement().note(), "seen");
+    EXPECT_EQ(Ask<v1::AlarmRows>("GetAlarmRows", stream, "'alarm_id': 1").value().times_size(),
+              193);
+  }
+}
+
+TEST_F(Format, RefusesANewerVersionAndLeavesItAlone) {
+  StopAndRun("PRAGMA user_version = 2");
+  const std::string before = ReadFile(DatabasePath());
+  EXPECT_THAT(
+      Start(),
+      Fails(kInternal, "lockstep.db: it has format version 2, and this Lockstep reads up to 1"));
+  EXPECT_TRUE(ReadFile(DatabasePath()) == before);
+}
+
+TEST_F(Format, NamesADamagedStreamAndServesTheOthers) {
+  for (const char* stream : {"snapshot", "log", "gap", "event", "sound"}) {
+    Create(stream);
+    // Only a stream with alarms takes a snapshot when the server stops.
+    PushAll(stream, 0, stream[0] == 'l' || stream[0] == 'g' ? 5 : 35);
+  }
+  StopAndRun(R"(
+    UPDATE records SET bytes = zeroblob(length(bytes)) WHERE (stream, kind) IN (VALUES (1, 1), (2, 2)) AND number > stream - 1;
+    DELETE FROM records WHERE (stream, kind, number) = (3, 2, 3) OR (stream, kind) = (4, 3);)");
+  ASSERT_EQ(Start(), absl::OkStatus());
+  EXPECT_THAT(Push("snapshot", 35), Fails(kDataLoss, R"("snapshot" is damaged: snapshot part)"));
+  EXPECT_THAT(Push("log", 5), Fails(kDataLoss, "log entry 2 does not match its checksum"));
+  EXPECT_THAT(Push("gap", 5), Fails(kDataLoss, "log entry 3 is missing"));
+  EXPECT_THAT(Push("event", 35), Fails(kDataLoss, "an alarm event is missing"));
+  const auto list = Ask<v1::ListStreamsResponse>("ListStreams", v1::ListStreamsRequest()).value();
+  EXPECT_EQ(std::ranges::count(list.streams(), v1::STATE_DAMAGED, &v1::StreamStatus::state), 4);
+  PushAll("sound", 35, 50);
+  ExpectUnbrokenEvents("sound");
+  ASSERT_TRUE(Ask<v1::DeleteStreamResponse>("DeleteStream", "log").ok());
+  Create("log");
+  EXPECT_EQ(Batches("log"), 0);
+}
+
+TEST_F(Format, KeepsTheRecordWhenAReplayFindsOtherAlarms) {
+  const auto recover = [&](const StoredStream& stored) {
+    auto state = StreamState::Recover("s", stored).value();
+    state->Restart(0);
+    return state;
+  };
+  const auto stored_after = [&](size_t batches) {
+    Create("s");
+    PushAll("s", 0, batches);
+    StoredStream stored = api_->store().Load("s").value();
+    EXPECT_TRUE(Ask<v1::DeleteStreamResponse>("DeleteStream", "s").ok());
+    return stored;
+  };
+  const StoredStream quiet = stored_after(28);
+  const StoredStream first_open = stored_after(33);
+  const StoredStream first_closed = stored_after(40);
+
+  const auto unseen = recover({quiet.snapshot, quiet.log, first_open.events});
+  EXPECT_EQ(unseen->desk().history().Alarm(1).value().close_reason(), v1::CLOSE_REASON_INTERRUPTED);
+  EXPECT_EQ(unseen->Status().alarms(), 1);
+  const auto unrecorded = recover({first_open.snapshot, first_open.log, first_closed.events});
+  EXPECT_EQ(unrecorded->desk().history().Alarm(1).value().close_reason(),
+            v1::CLOSE_REASON_RECOVERED);
+  EXPECT_THAT(unrecorded->Status().open_alarm_ids(), testing::ElementsAre(2));
+  EXPECT_THAT(unrecorded->desk().OpenAlarmIds(), testing::ElementsAre(2));
+}
+
+TEST_F(Format, KeepsTheRowsAroundAnAlarmAcrossARestart) {
+  Create("s", v1::LOG_OFF);
+  PushAll("s", 0, 32);
+  ASSERT_EQ(Start(), absl::OkStatus());
+  const auto rows = [&] {
+    return Ask<v1::AlarmRows>("GetAlarmRows", "s", "'alarm_id': 1").value();
+  };
+  EXPECT_EQ(rows().channels(0).values_size(), 128 + 20);
+  PushAll("s", 32, 60);
+  const v1::AlarmRows kept = rows();
+  ASSERT_EQ(kept.first_row(), 300 - 128);
+  ASSERT_EQ(kept.channels(0).name(), "0");
+  ASSERT_EQ(kept.channels(0).values_size(), 193);
+  for (int i = 0; i < 193; ++i) {
+    const size_t row = kept.first_row() + i;
+    const auto sent = std::get<std::span<const double>>(rows_.Batch(row / 10).values);
+    EXPECT_EQ(kept.channels(0).values(i), sent[row % 10 * rows_.width()]);
+  }
+}
+
+TEST_F(Format, DropsTheLogAndOldEventsWithEachSnapshot) {
+  Create("s");
+  std::vector<std::jthread> silencers(20);
+  for (std::jthread& silencer : silencers) {
+    silencer = std::jthread([&] {
+      for (int i = 0; i < 260; ++i) {
+        const uint64_t id =
+            Ask<v1::Silence>("CreateSilence", "s", "'duration': '3600s'").value().id();
+        EXPECT_TRUE(
+            Ask<v1::Silence>("DeleteSilence", "s", "'silence_id': " + std::to_string(id)).ok());
+      }
+    });
+  }
+  silencers.clear();
+  api_.reset();
+  EXPECT_EQ(Count("SELECT count(*) FROM records WHERE kind = 2"), 0);
+  EXPECT_EQ(Count("SELECT count(*) FROM records WHERE kind = 3"), 10'000);
+  ASSERT_EQ(Start(), absl::OkStatus());
+  EXPECT_EQ(History("s").revision(), 10'400);
+}
+
+}  // namespace
+}  // namespace lockstep

@@ -1,0 +1,106 @@
+// The server without sockets, on a directory of its own.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <future>
+#include <memory>
+#include <string>
+
+#include "service/ingest/json.h"
+#include "service/server/api.h"
+#include "tests/support/eventful.h"
+#include "tests/support/matchers.h"
+#include "tests/support/scratch.h"
+
+namespace lockstep {
+
+class LocalServer : public testing::Test {
+ protected:
+  absl::Status Start(const std::string& vfs = "") {
+    api_.reset();
+    auto store = Store::Open({scratch_.path(), 0, vfs});
+    if (!store.ok()) return store.status();
+    api_ =
+        std::make_unique<Api>(*std::move(store), std::make_unique<Access>(), *CompleteLimits({}));
+    return api_->registry().Recover();
+  }
+
+  template <typename Response>
+  absl::StatusOr<Response> Ask(const std::string& name, const Message& request) {
+    const Method& method = *LockstepService().FindMethodByName(name);
+    const auto answer = std::make_shared<std::promise<absl::StatusOr<Response>>>();
+    std::future<absl::StatusOr<Response>> answered = answer->get_future();
+    Call call{*api_->access().Admit("", method), NewRequest(method), 0,
+              [answer](const absl::Status& status, const Message* response) {
+                status.ok() ? answer->set_value(static_cast<const Response&>(*response))
+                            : answer->set_value(status);
+              }};
+    call.request->CopyFrom(request);
+    api_->Answer(method, std::move(call));
+    return answered.get();
+  }
+
+  // `fields` is JSON.
+  template <typename Response>
+  absl::StatusOr<Response> Ask(const std::string& name, const std::string& stream,
+                               const std::string& fields = "") {
+    const auto request = NewRequest(*LockstepService().FindMethodByName(name));
+    EXPECT_EQ(FromJson("{'stream': '" + stream + "', " + fields + "}", *request), absl::OkStatus());
+    return Ask<Response>(name, *request);
+  }
+
+  void Create(const std::string& stream, v1::Log log = v1::LOG_ON) {
+    v1::CreateStreamRequest request;
+    request.set_stream(stream);
+    *request.mutable_config() = rows_.config();
+    request.mutable_feed()->set_log(log);
+    ASSERT_EQ(Ask<v1::Stream>("CreateStream", request).status(), absl::OkStatus());
+  }
+
+  absl::StatusOr<v1::Ack> Push(const std::string& stream, size_t batch, bool sync = false) {
+    v1::PushRequest request;
+    request.set_stream(stream);
+    request.set_sync(sync);
+    request.mutable_batch()->set_sequence(batch * EventfulStream::kBatchRows);
+    const auto values = std::get<std::span<const double>>(rows_.Batch(batch).values);
+    request.mutable_batch()->mutable_packed()->set_width(rows_.width());
+    request.mutable_batch()->mutable_packed()->set_doubles(values.data(), values.size_bytes());
+    return Ask<v1::Ack>("Push", request);
+  }
+
+  void PushAll(const std::string& stream, size_t first, size_t end) {
+    for (size_t batch = first; batch < end; ++batch)
+      ASSERT_EQ(Push(stream, batch).status(), absl::OkStatus());
+  }
+
+  size_t Batches(const std::string& stream) {
+    return Ask<v1::StreamStatus>("GetStatus", stream).value().rows() / EventfulStream::kBatchRows;
+  }
+
+  const AlarmHistory& History(const std::string& stream) {
+    Batches(stream);  // waits for its recovery
+    return api_->registry().Find(stream).value()->state().desk().history();
+  }
+
+  // Those that are still kept.
+  void ExpectUnbrokenEvents(const std::string& stream) {
+    const std::vector<v1::AlarmEvent> expected = rows_.Unbroken(Batches(stream));
+    const AlarmHistory& history = History(stream);
+    ASSERT_FALSE(expected.empty());
+    ASSERT_EQ(history.revision(), expected.size());
+    for (size_t i = expected.size() - std::min(expected.size(), HistoryLimits().events);
+         i < expected.size(); ++i) {
+      ASSERT_TRUE(Essence(history.Event(i + 1).value()) == Essence(expected[i]))
+          << stream << " " << i;
+    }
+  }
+
+  std::string DatabasePath() const { return scratch_.path() + "/lockstep.db"; }
+
+  Scratch scratch_;
+  EventfulStream rows_;
+  std::unique_ptr<Api> api_;
+};
+
+}  // namespace lockstep
