@@ -9,15 +9,18 @@ RUN deploy/build -DLOCKSTEP_TESTS=OFF lockstepd lockstep \
 FROM docker.io/library/debian:bookworm-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      libcsv3 libfmt9 libgrpc++1.51 libhwy1 libprotobuf32 libspdlog1.10 tzdata zlib1g \
+      libcsv3 libfmt9 libgrpc++1.51 libhwy1 libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 \
+      tzdata zlib1g \
  && rm -rf /var/lib/apt/lists/* \
- && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lockstep
+ && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lockstep \
+ && install -d -o lockstep -m 700 /var/lib/lockstep
 COPY --from=build /src/build/bin/lockstepd /src/build/bin/lockstep /usr/local/bin/
 USER 10001
 # This also fails the build if a shared library is missing.
 RUN lockstepd --version && lockstep --version
-EXPOSE 7557
+ENV XDG_STATE_HOME=/var/lib LOCKSTEP_CREDENTIALS=/var/lib/lockstep/keys/admin.json
+VOLUME /var/lib/lockstep
+EXPOSE 7557 7558
 HEALTHCHECK --interval=15s --timeout=10s CMD ["lockstep", "status"]
-# The container's own loopback cannot be published. There is no authentication, so publish the port
-# on the host's loopback only.
+# The container's own loopback cannot be published. On this address, TLS and tokens are on.
 CMD ["lockstepd", "--listen", "0.0.0.0:7557"]

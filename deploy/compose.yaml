@@ -5,9 +5,13 @@ services:
     build: ..
     image: lockstep
     ports:
-      # There is no authentication, so only this host may connect.
-      - "127.0.0.1:7557:7557"
+      # Take out 127.0.0.1: to let in other hosts that have credentials.
+      - "127.0.0.1:7557-7558:7557-7558"
+    volumes:
+      - data:/var/lib/lockstep
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped
+volumes:
+  data:

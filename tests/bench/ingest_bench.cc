@@ -55,12 +55,14 @@ void MonitorAlone(benchmark::State& state) {
   state.SetItemsProcessed(feed.values_sent());
 }
 
-template <typename Value>
+template <typename Value, v1::Log kLog>
 void PipelinedIngest(benchmark::State& state) {
   Feed<Value> feed(state);
   const ServerProcess server;
   const Client client(server.address());
-  absl::Status status = client.CreateStream("s", feed.Config()).status();
+  v1::FeedSettings settings;
+  settings.set_log(kLog);
+  absl::Status status = client.CreateStream("s", feed.Config(), settings).status();
   Ingest ingest = client.StartIngest("s", feed.Layout());
   while (state.KeepRunning()) {
     status.Update(ingest.Send(feed.Next()));
@@ -87,8 +89,10 @@ void Shapes(benchmark::internal::Benchmark* benchmark) {
 }
 
 BENCHMARK(MonitorAlone<double>)->Apply(Shapes);
-BENCHMARK(PipelinedIngest<double>)->Apply(Shapes);
-BENCHMARK(PipelinedIngest<float>)->Apply(Shapes);
+BENCHMARK(PipelinedIngest<double, v1::LOG_ON>)->Apply(Shapes);
+BENCHMARK(PipelinedIngest<float, v1::LOG_ON>)->Apply(Shapes);
+BENCHMARK(PipelinedIngest<double, v1::LOG_OFF>)->Apply(Shapes);
+BENCHMARK(PipelinedIngest<float, v1::LOG_OFF>)->Apply(Shapes);
 BENCHMARK(PushAndWait)->Apply(Shapes);
 
 }  // namespace

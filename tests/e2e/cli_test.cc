@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <random>
 
+#include "lockstep/v1/server.pb.h"
 #include "lockstep/v1/service.pb.h"
 #include "service/ingest/settings.h"
 #include "tests/support/program.h"
@@ -169,17 +170,17 @@ TEST_F(Cli, MistakesFailAndNameTheirCause) {
   }
 }
 
-TEST(CliDocs, SettingsTableMatchesTheProto) {
-  v1::Settings settings;
-  v1::FeedSettings feed;
-  std::vector<Flag> flags = SettingsFlags(settings);
-  for (const Flag& flag : SettingsFlags(feed)) flags.push_back(flag);
+// Checks the page's table of the flags that these messages give.
+template <typename... Messages>
+void ExpectTableOfFlags(const std::string& path, Messages... messages) {
   std::string table = "| Flag | Meaning |\n|---|---|\n";
-  for (const Flag& flag : flags) {
-    table += fmt::format("| `{} {}` | {} |\n", flag.name,
-                         absl::StrReplaceAll(flag.value_name, {{"|", "\\|"}}), flag.help);
+  for (const std::vector<Flag>& flags : {SettingsFlags(messages)...}) {
+    for (const Flag& flag : flags) {
+      const std::string value = absl::StrReplaceAll(flag.value_name, {{"|", "\\|"}});
+      table +=
+          fmt::format("| `{}{}` | {} |\n", flag.name, value.empty() ? "" : " " + value, flag.help);
+    }
   }
-  const std::string path = SOURCE_DIR "/docs/cli.md";
   std::string page = ReadFile(path);
   const size_t begin = page.find("-->\n", page.find("<!-- settings")) + 4;
   const size_t length = page.find("<!-- end -->", begin) - begin;
@@ -189,6 +190,12 @@ TEST(CliDocs, SettingsTableMatchesTheProto) {
   }
   EXPECT_EQ(page.substr(begin, length), table)
       << "To update the page: LOCKSTEP_UPDATE_DOCS=1 tests/run -R CliDocs";
+}
+
+TEST(CliDocs, TablesOfFlagsMatchTheProtos) {
+  ExpectTableOfFlags(SOURCE_DIR "/docs/cli.md", v1::Settings(), v1::FeedSettings());
+  ExpectTableOfFlags(SOURCE_DIR "/docs/server.md", v1::ServerSettings(), v1::SecuritySettings(),
+                     v1::Limits());
 }
 
 TEST(Demo, ShowsAnAlarmAfterEachPlantedEvent) {
