@@ -12,6 +12,7 @@ namespace lockstep {
 namespace {
 
 constexpr std::chrono::milliseconds kRetryPause{20};
+constexpr std::chrono::milliseconds kConnectWait{200};
 constexpr int kFirstBackoffMilliseconds = 100;
 constexpr int kLongestBackoffMilliseconds = 1000;
 // Pings find a server that vanished without closing its calls.
@@ -46,7 +47,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
 Connection::Connection(std::string address, ClientOptions options)
     : address(std::move(address)),
       options(std::move(options)),
-      stub(v1::Lockstep::NewStub(OpenChannel(this->address, this->options.credentials))) {}
+      channel(OpenChannel(this->address, this->options.credentials)) {}
 
 std::unique_ptr<grpc::ClientContext> Connection::NewContext() const {
   auto context = std::make_unique<grpc::ClientContext>();
@@ -75,6 +76,8 @@ bool Outage::Outlast(const Connection& connection, const absl::Status& error) {
     if (connection.options.on_outage) connection.options.on_outage(error);
   }
   std::this_thread::sleep_for(kRetryPause);
+  // gRPC makes headway with a connection only while some thread waits on it.
+  connection.channel->WaitForConnected(std::chrono::system_clock::now() + kConnectWait);
   return true;
 }
 

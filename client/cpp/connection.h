@@ -1,6 +1,7 @@
 // What the client's calls share. It is not part of the client's interface.
 #pragma once
 
+#include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 
 #include <atomic>
@@ -23,7 +24,8 @@ struct Connection {
 
   const std::string address;
   const ClientOptions options;
-  const std::unique_ptr<v1::Lockstep::Stub> stub;
+  const std::shared_ptr<grpc::Channel> channel;
+  const std::unique_ptr<v1::Lockstep::Stub> stub = v1::Lockstep::NewStub(channel);
   // A server that has never answered is more likely mistyped than restarting.
   mutable std::atomic<bool> has_answered = false;
 };

@@ -48,25 +48,27 @@ class Ingest::Call {
 
   absl::Status Flush() {
     // With nothing sent yet, an empty batch gets the stream's position.
-    absl::Status status = sent_ == 0 ? Send(blank_) : absl::OkStatus();
+    absl::Status status = sent_ == 0 ? Send(blank_) : ending_;
+    // A server that has lost what it acknowledged is found out only by asking it something.
+    if (status.ok() && acked_ == sent_ && !kept_.empty() &&
+        !(attempt_->rpc->Write(Repetition()) && ReadAck())) {
+      Recover();
+    }
     status.Update(ReadWhile([&] { return acked_ < sent_; }));
     return status;
   }
 
   absl::Status Sync() {
-    if (absl::Status status = Flush(); !status.ok() || kept_.empty()) return status;
-    // The last batch's number again, so that this one is neither applied nor counted.
-    v1::PushRequest& sync = kept_.emplace_back().request;
-    sync.set_stream(blank_.stream());
-    sync.set_writer(blank_.writer());
-    sync.set_number(sent_);
+    if (kept_.empty()) return absl::OkStatus();
+    v1::PushRequest& sync = kept_.emplace_back(Kept{Repetition()}).request;
     sync.set_sync(true);
     if (!attempt_->rpc->Write(sync)) Recover();
     return ReadWhile([&] { return !kept_.empty(); });
   }
 
   absl::Status Finish() {
-    absl::Status status = Sync();
+    absl::Status status = Flush();
+    if (status.ok()) status = Sync();
     if (!status.ok()) return status;
     attempt_->rpc->WritesDone();
     // Every batch is durable, however the call ends.
@@ -82,6 +84,15 @@ class Ingest::Call {
     v1::PushRequest request;
     size_t bytes = 0;
   };
+
+  // The last batch's number again, so that it is neither applied nor counted.
+  v1::PushRequest Repetition() const {
+    v1::PushRequest request;
+    request.set_stream(blank_.stream());
+    request.set_writer(blank_.writer());
+    request.set_number(sent_);
+    return request;
+  }
 
   absl::Status Send(v1::PushRequest request) {
     absl::Status status = ReadWhile(

@@ -1,5 +1,6 @@
 // Watch notes how far it has come in each stream, so that it can go on from there.
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -41,6 +42,7 @@ class Watch::Call {
         outage_.End();
       const absl::Status error = EndedEarly(attempt_->Finish(*connection_));
       request_.mutable_resume();
+      has_reconnected_ = true;
       outage_.Outlast(*connection_, error) ? Connect(request_) : ending_.Update(error);
     }
     return ending_;
@@ -54,7 +56,8 @@ class Watch::Call {
 
  private:
   using Rpc = Attempt<grpc::ClientReader<v1::WatchAlarmsResponse>, v1::WatchAlarmsResponse>;
-  using Mark = std::tuple<int, uint64_t, uint64_t>;  // an event's kind, row and alarm
+  using Mark = std::tuple<int, uint64_t, uint64_t>;
+  static constexpr size_t kMostMarks = 10'000;
 
   google::protobuf::Map<uint64_t, uint64_t>& Positions() {
     return *request_.mutable_resume()->mutable_revisions();
@@ -69,24 +72,30 @@ class Watch::Call {
     attempt_->rpc->WaitForInitialMetadata();
   }
 
-  // An event that was not durable comes again after a break.
+  // An event that was not durable comes again after a break. If resent rows raise it, other events
+  // may have come first and changed its revision.
   bool IsNews(const v1::WatchAlarmsResponse& response) {
     const v1::AlarmEvent& event = response.event();
-    std::map<uint64_t, Mark>& marks = undurable_[response.stream_id()];
-    const Mark mark{event.kind(), event.row(), event.alarm().id()};
-    const bool is_news = std::exchange(marks[event.revision()], mark) != mark;
     uint64_t& position = Positions()[response.stream_id()];
     position = std::max(std::min(position, event.revision() - 1), response.durable_revision());
-    marks.erase(marks.begin(), marks.upper_bound(position));
-    if (marks.empty()) undurable_.erase(response.stream_id());
-    return is_news;
+    const bool durable = response.durable_revision() == event.revision();
+    if (durable && !undurable_.contains(response.stream_id())) return true;
+
+    std::deque<Mark>& marks = undurable_[response.stream_id()];
+    const bool from_rows = event.kind() <= v1::AlarmEvent::KIND_CLOSED;
+    const Mark mark{event.kind(), event.row(), from_rows ? event.alarm().id() : event.revision()};
+    if (has_reconnected_ && std::ranges::count(marks, mark) > 0) return false;
+    if (!durable) marks.push_back(mark);
+    if (marks.size() > kMostMarks) marks.pop_front();
+    return true;
   }
 
   const std::shared_ptr<const Connection> connection_;
   v1::WatchAlarmsRequest request_;
   absl::Status ending_;
   Outage outage_;
-  std::map<uint64_t, std::map<uint64_t, Mark>> undurable_;  // by stream and revision
+  bool has_reconnected_ = false;
+  std::map<uint64_t, std::deque<Mark>> undurable_;  // by stream
   std::mutex mutex_;
   std::unique_ptr<Rpc> attempt_;
   bool cancelled_ = false;

@@ -313,6 +313,7 @@ double LearnedChannels::ShareWithMemory() const {
 
 std::vector<Waiting> LearnedChannels::WaitingChannels() const {
   std::vector<Waiting> waiting;
+  waiting.reserve(starting_.size());
   for (const auto& [channel, start] : starting_) {
     waiting.push_back(
         {static_cast<uint32_t>(channel), start.seen(), ready_after_, start.constant()});

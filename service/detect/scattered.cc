@@ -11,6 +11,7 @@
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
 #include "service/detect/sparse_factors.h"
+#include "service/stats/combinations.h"
 #include "service/stats/row_kernels.h"
 
 namespace lockstep {
@@ -58,10 +59,7 @@ class ScatteredDetector final : public Detector {
         buckets_(4 * std::bit_ceil(channels_)),
         factors_(channels_, window_) {
     for (size_t i = 0; i < kSizes.size() && kSizes[i] <= channels_; ++i) {
-      const auto n = static_cast<double>(channels_);
-      const double k = kSizes[i];
-      log_sets_[i] =
-          static_cast<float>(std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1));
+      log_sets_[i] = static_cast<float>(LogChoose(channels_, kSizes[i]));
     }
   }
 

@@ -72,9 +72,9 @@ std::string Ungrouped(std::string_view text, NumberStyle style) {
 
 // Flattened, because most of the time spent on a CSV file is spent here.
 [[gnu::flatten]] bool ParseBareNumber(std::string_view cell, char mark, double& value) {
-  const char* end = cell.data() + cell.size();
+  const char* end = cell.end();
   const auto result = fast_float::from_chars_advanced(
-      cell.data(), end, value, fast_float::parse_options(fast_float::chars_format::general, mark));
+      cell.begin(), end, value, fast_float::parse_options(fast_float::chars_format::general, mark));
   return result.ec == std::errc() && result.ptr == end;
 }
 

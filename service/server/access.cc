@@ -119,17 +119,22 @@ absl::StatusOr<std::unique_ptr<Access>> Access::Open(const std::filesystem::path
 
 absl::Status Access::Load() {
   v1::SavedTokens saved;
-  absl::Status status = ReadJson(keys_.value() / kTokensFile, saved);
+  absl::Status status = ReadJson(keys_ / kTokensFile, saved);
   for (const auto& [hash, token] : saved.tokens()) grants_[hash] = std::make_shared<Grant>(token);
   return status;
 }
 
 // The file follows a change of certificate. Its owner may also have moved it somewhere safer.
 absl::Status Access::KeepAdminFile() {
-  const std::filesystem::path path = keys_.value() / kAdminFile;
+  const std::filesystem::path path = keys_ / kAdminFile;
   const bool issue = FindNamed(grants_, kAdmin) == grants_.end();
   v1::Credentials old;
-  if (absl::Status status = ReadJson(path, old); !issue && old.token().empty()) return status;
+  if (absl::Status status = ReadJson(path, old); !issue && old.token().empty()) {
+    spdlog::warn(
+        "there are no credentials in {}; if the admin token is lost, take it out of {} and restart",
+        path.string(), kTokensFile);
+    return status;
+  }
   v1::Credentials credentials = trust_;
   credentials.set_token(issue ? NewSecret() : old.token());
   spdlog::info("clients need credentials; an administrator's are in {}", path.string());
@@ -215,7 +220,7 @@ Access::Grants Access::Current() const {
 absl::Status Access::Replace(Grants grants) {
   v1::SavedTokens saved;
   for (const auto& [hash, grant] : grants) (*saved.mutable_tokens())[hash] = grant->token();
-  absl::Status status = WriteWholeFile(keys_.value() / kTokensFile, ToJson(saved) + '\n');
+  absl::Status status = WriteWholeFile(keys_ / kTokensFile, ToJson(saved) + '\n');
   const std::lock_guard lock(mutex_);
   if (status.ok()) grants_ = std::move(grants);
   return status;

@@ -8,7 +8,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -45,7 +44,7 @@ class Access {
   static absl::StatusOr<std::unique_ptr<Access>> Open(const std::filesystem::path& keys,
                                                       v1::Credentials trust);
 
-  bool needs_tokens() const { return keys_.has_value(); }
+  bool needs_tokens() const { return !keys_.empty(); }
   // `authorization` is that header. Fails with UNAUTHENTICATED or PERMISSION_DENIED.
   absl::StatusOr<Caller> Admit(std::string_view authorization,
                                const google::protobuf::MethodDescriptor& method) const;
@@ -66,7 +65,7 @@ class Access {
   Grants Current() const;
   absl::Status Replace(Grants grants);
 
-  std::optional<std::filesystem::path> keys_;
+  std::filesystem::path keys_;  // empty without tokens
   v1::Credentials trust_;
   // Held while the tokens change, so that calls are admitted while the disk is slow.
   std::mutex change_mutex_;

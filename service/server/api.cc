@@ -38,6 +38,9 @@ void Reply(const CallPtr& call, const absl::StatusOr<Response>& response) {
   Reply(call, response.status(), response.ok() ? &*response : nullptr);
 }
 
+// Small requests get through however many large ones are waiting.
+bool IsLarge(const Call& call) { return call.request_bytes > kSmallRequestBytes; }
+
 // Replies with the error, if there is one.
 bool Refused(const CallPtr& call, const absl::Status& status) {
   if (!status.ok()) Reply(call, status);
@@ -46,8 +49,9 @@ bool Refused(const CallPtr& call, const absl::Status& status) {
 
 bool Refused(const CallPtr& call, Quota& quota, uint64_t amount = 1) {
   absl::StatusOr<Lease> lease = quota.Take(amount);
-  if (lease.ok()) call->leases.push_back(*std::move(lease));
-  return Refused(call, lease.status());
+  if (Refused(call, lease.status())) return true;
+  call->leases.push_back(*std::move(lease));
+  return false;
 }
 
 template <typename Response>
@@ -73,6 +77,7 @@ void PostToStream(Api& api, const CallPtr& call, const std::string& name,
                   std::function<void(Stream&)> work) {
   const auto stream = api.registry().Find(name);
   if (Refused(call, stream.status()) || Refused(call, (*stream)->waiting_calls())) return;
+  if (IsLarge(*call) && Refused(call, (*stream)->waiting_bytes(), call->request_bytes)) return;
   (*stream)->Post(std::move(work));
 }
 
@@ -183,7 +188,6 @@ void GetAlarmRows(Api& api, Stream& stream, const CallPtr& call, v1::GetAlarmReq
     return Reply(call, absl::OkStatus(), &*rows);
   }
   if (Refused(call, stream.state().desk().history().Alarm(request.alarm_id()).status())) return;
-  stream.Flush();
   stream.WhenSettled(
       [&api, call](const absl::Status&) { OnTheSide<v1::GetAlarmRequest>(StoredRows)(api, call); },
       true);
@@ -270,12 +274,9 @@ Api::~Api() {
 
 void Api::Answer(const Method& method, Call call) {
   static const auto handlers = Handlers();
-  // Small requests get through however many large ones are waiting.
-  constexpr size_t kSmallRequestBytes = 4096;
   const auto shared = std::make_shared<Call>(std::move(call));
   if (Refused(shared, CheckReach(*shared))) return;
-  if (shared->request_bytes > kSmallRequestBytes &&
-      Refused(shared, limiter_.request_bytes(), shared->request_bytes)) {
+  if (IsLarge(*shared) && Refused(shared, limiter_.request_bytes(), shared->request_bytes)) {
     return;
   }
   handlers.at(method.name())(*this, shared);

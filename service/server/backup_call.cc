@@ -1,5 +1,6 @@
 // One Backup call: it has the store make a copy, and sends that a part at a time.
 #include <utility>
+#include <vector>
 
 #include "service/server/calls.h"
 
@@ -11,11 +12,11 @@ constexpr size_t kPartBytes = size_t{1} << 20;
 class BackupCall final : public Reactor {
  public:
   BackupCall(Api& api, Caller caller, Lease lease)
-      : api_(api), caller_(std::move(caller)), lease_(std::move(lease)) {
-    api_.side_workers().Post([this] {
-      copy_ = api_.store().Backup();
-      SendNext();
-    });
+      : api_(api),
+        caller_(std::move(caller)),
+        lease_(std::move(lease)),
+        unflushed_(api.registry().List(*caller_, "", SIZE_MAX)) {
+    FlushNext();
   }
 
   void OnWriteDone(bool ok) override {
@@ -26,6 +27,21 @@ class BackupCall final : public Reactor {
   void OnDone() override { delete this; }
 
  private:
+  // Streams without a log are stored first, one at a time to spare the memory.
+  void FlushNext() {
+    if (unflushed_.empty()) {
+      return api_.side_workers().Post([this] {
+        copy_ = api_.store().Backup();
+        SendNext();
+      });
+    }
+    const std::shared_ptr<Stream> next = std::move(unflushed_.back());
+    unflushed_.pop_back();
+    next->Post([this](Stream& stream) {
+      stream.WhenSettled([this](const absl::Status&) { FlushNext(); }, true);
+    });
+  }
+
   void SendNext() {
     absl::Status status = caller_->CheckStream("");
     status.Update(copy_.status());
@@ -47,6 +63,7 @@ class BackupCall final : public Reactor {
   Api& api_;
   const Caller caller_;
   Lease lease_;
+  std::vector<std::shared_ptr<Stream>> unflushed_;
   absl::StatusOr<File> copy_;
   grpc::ByteBuffer message_;
 };

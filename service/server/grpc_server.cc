@@ -54,6 +54,15 @@ class Service final : public grpc::Service {
   std::deque<std::string> paths_;
 };
 
+// Reflection cannot check a token, and holds a thread for each caller.
+class WithoutReflection final : public grpc::ServerBuilderOption {
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
+    std::erase_if(*plugins,
+                  [](const auto& plugin) { return plugin->name() == "proto_server_reflection"; });
+  }
+};
+
 std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const std::optional<TlsKeys>& tls) {
   if (!tls) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions options(
@@ -92,6 +101,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, Address 
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                              kFastestPingMilliseconds);
   builder.SetMaxReceiveMessageSize(static_cast<int>(api.limiter().max_request_bytes()));
+  if (api.access().needs_tokens()) builder.SetOption(std::make_unique<WithoutReflection>());
   builder.RegisterService(&parts.service);
   parts.grpc = builder.BuildAndStart();
   if (!parts.grpc) return CannotListen(address);

@@ -16,6 +16,8 @@ namespace lockstep {
 namespace {
 
 constexpr std::string_view kApiPath = "/v1/";
+// From JSON to a message, as for a list of empty ticks.
+constexpr size_t kLargestGrowth = 32;
 
 // As in google/rpc/code.proto.
 unsigned HttpStatus(absl::StatusCode code) {
@@ -59,7 +61,10 @@ void AnswerJson(Api& api, const Method& method, Caller caller, const std::string
               copy->CopyFrom(*response);
               api.side_workers().Post([copy, respond] { respond({.body = ToJson(*copy) + '\n'}); });
             }};
-  const absl::Status status = FromJson(body.empty() ? "{}" : body, *call.request);
+  absl::Status status;
+  if (body.size() > kSmallRequestBytes)
+    status = api.limiter().CheckMemory(body.size() * kLargestGrowth);
+  if (status.ok()) status = FromJson(body.empty() ? "{}" : body, *call.request);
   status.ok() ? api.Answer(method, std::move(call)) : respond(HttpError(status));
 }
 

@@ -131,6 +131,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (request.method() == http::verb::get && !parser_->is_done()) {
       return Refuse(absl::InvalidArgumentError("a GET has no body"));
     }
+    const uint64_t bytes = parser_->chunked() ? shared_.limiter.max_request_bytes()
+                                              : parser_->content_length().value_or(0);
+    if (bytes > kSmallRequestBytes) body_lease_ = shared_.limiter.request_bytes().Take(bytes);
+    if (!body_lease_.ok()) return Refuse(body_lease_.status());
     Allow(kBodyTime);
     if (!boost::beast::iequals(request["Expect"], "100-continue")) return ReadBody();
     outgoing_ = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -147,7 +151,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
         asio::prefer(transport_.get_executor(), asio::execution::outstanding_work.tracked);
     handler_(std::move(parser_->get().body()), [this, executor](HttpResponse response) {
       asio::post(executor, [this, response = std::move(response)]() mutable {
-        std::exchange(waiting_, nullptr)->Send(std::move(response), parser_->keep_alive());
+        // A probe needs no token, so it may not hold a connection.
+        const bool keep_alive =
+            parser_->keep_alive() && parser_->get().method() == http::verb::post;
+        std::exchange(waiting_, nullptr)->Send(std::move(response), keep_alive);
       });
     });
   }
@@ -155,6 +162,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Refuse(const absl::Status& status) { Send(HttpError(status), false); }
 
   void Send(HttpResponse answer, bool keep_alive) {
+    body_lease_ = Lease();
     http::response<http::string_body> response(static_cast<http::status>(answer.status), 11,
                                                std::move(answer.body));
     response.set(http::field::content_type, "application/json");
@@ -178,6 +186,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Shared& shared_;
   const absl::StatusOr<Lease> lease_;
+  absl::StatusOr<Lease> body_lease_ = Lease();
   Transport transport_;
   asio::steady_timer deadline_;
   boost::beast::flat_buffer buffer_;

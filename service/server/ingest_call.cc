@@ -1,5 +1,6 @@
 // One Ingest call. It reads a little ahead of the stream's strand and then stops, which makes
 // HTTP/2 flow control hold the client back. Acks are cumulative, so at most one is ever waiting.
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -65,6 +66,7 @@ class IngestCall final : public Reactor,
     status.Update(caller_->CheckStream(stream_ ? stream_->name() : request.stream()));
     if (!status.ok()) return status;
     if (stream_) {
+      if (request.writer() != writer_) return Invalid("a call has one writer");
       if (request.stream().empty() || request.stream() == stream_->name()) return absl::OkStatus();
       return Invalid("this call feeds stream {}, not {}", Quoted(stream_->name()),
                      Quoted(request.stream()));
@@ -72,6 +74,7 @@ class IngestCall final : public Reactor,
     auto found = api_.registry().Find(request.stream());
     if (!found.ok()) return found.status();
     stream_ = *std::move(found);
+    writer_ = request.writer();
     stream_->Post([self = self_](Stream& stream) { stream.AddListener(self); });
     return absl::OkStatus();
   }
@@ -96,13 +99,14 @@ class IngestCall final : public Reactor,
   void Settle(const absl::StatusOr<v1::Ack>& ack, size_t bytes) {
     const std::lock_guard lock(mutex_);
     if (ack.ok()) {
-      unsent_ack_ = *ack;
+      Acknowledge(*ack);
     } else {
       Abort(ack.status());
     }
     --queued_batches_;
     queued_bytes_ -= bytes;
     api_.limiter().request_bytes().Give(bytes);
+    stream_->waiting_bytes().Give(bytes);
     Advance();
   }
 
@@ -118,9 +122,19 @@ class IngestCall final : public Reactor,
     ++queued_batches_;
     queued_bytes_ += bytes;
     api_.limiter().request_bytes().Overdraw(bytes);
+    stream_->waiting_bytes().Overdraw(bytes);
     stream_->Post([self = self_, request = std::move(request), bytes](Stream& stream) {
       self->Apply(stream, *request, bytes);
     });
+  }
+
+  // Without a log, a batch that waits for a sync is overtaken by those after it.
+  void Acknowledge(const v1::Ack& ack) {
+    const v1::Ack before = ack_;
+    if (ack.batches() >= before.batches()) ack_ = ack;
+    ack_.set_durable_rows(std::max(ack.durable_rows(), before.durable_rows()));
+    ack_.set_durable_batches(std::max(ack.durable_batches(), before.durable_batches()));
+    ack_is_new_ = true;
   }
 
   // Drops the batches that are still queued.
@@ -131,9 +145,8 @@ class IngestCall final : public Reactor,
   // Starts whatever can start.
   void Advance() {
     if (finished_) return;
-    if (!writing_ && unsent_ack_) {
-      outgoing_ = Encode(*unsent_ack_);
-      unsent_ack_.reset();
+    if (!writing_ && std::exchange(ack_is_new_, false)) {
+      outgoing_ = Encode(ack_);
       writing_ = true;
       StartWrite(&outgoing_);
     }
@@ -153,7 +166,7 @@ class IngestCall final : public Reactor,
   bool MayReadAhead() const {
     return queued_batches_ == 0 ||
            (queued_batches_ < kReadAheadBatches && queued_bytes_ < kReadAheadBytes &&
-            !api_.limiter().request_bytes().exhausted());
+            !api_.limiter().request_bytes().exhausted() && !stream_->waiting_bytes().exhausted());
   }
 
   Api& api_;
@@ -162,12 +175,14 @@ class IngestCall final : public Reactor,
   // Keeps the call alive until gRPC is done with it.
   std::shared_ptr<IngestCall> self_;
   std::shared_ptr<Stream> stream_;
+  uint64_t writer_ = 0;
   grpc::ByteBuffer incoming_;
   grpc::ByteBuffer outgoing_;
   v1::Ack applied_;  // only for the strand
 
   std::mutex mutex_;
-  std::optional<v1::Ack> unsent_ack_;
+  v1::Ack ack_;
+  bool ack_is_new_ = false;
   size_t queued_batches_ = 0;
   size_t queued_bytes_ = 0;
   bool input_open_ = true;

@@ -36,7 +36,7 @@ Journal::Journal(Store& store, std::string name, StreamState& state, const Store
   NoteWhenDurable();
 }
 
-void Journal::Add(const v1::LogEntry& entry, bool must_last) {
+void Journal::Add(const v1::LogEntry& entry) {
   const uint64_t new_rows = state_.monitor().rows() - std::exchange(rows_, state_.monitor().rows());
   const size_t values = new_rows * state_.monitor().config().channels_size();
   replay_bytes_ += std::max(entry.ByteSizeLong(), values * sizeof(double)) + kEntryOverhead;
@@ -47,9 +47,8 @@ void Journal::Add(const v1::LogEntry& entry, bool must_last) {
     store_.Append(name_, std::move(records));
     // Replaying it would cost as much as a snapshot.
     if (entry.has_update()) replay_bytes_ += snapshot_bytes_;
-  } else {
-    if (!first_unlogged_) first_unlogged_ = entry.now();
-    if (must_last) Snapshot();
+  } else if (!first_unlogged_) {
+    first_unlogged_ = entry.now();
   }
 }
 

@@ -20,8 +20,10 @@ class Journal {
   // The state is as `stored` left it, or new.
   Journal(Store& store, std::string name, StreamState& state, const StoredStream& stored = {});
 
-  // Follows a change to the state. Without a log, only a change that `must_last` is stored at once.
-  void Add(const v1::LogEntry& entry, bool must_last);
+  // Follows a change to the state.
+  void Add(const v1::LogEntry& entry);
+  // Whether there are changes that the store has not been given, since there is no log.
+  bool behind() const { return first_unlogged_.has_value(); }
   // When SnapshotIfDue next has something to do.
   std::optional<int64_t> NextDue() const;
   void SnapshotIfDue(int64_t now);

@@ -16,8 +16,14 @@ namespace {
 
 constexpr size_t kBytesPerStream = 80'000;
 constexpr size_t kBytesPerChannel = 6'600;
-// Requests in hand may take this share of the memory, or two of the largest.
-constexpr uint64_t kRequestShare = 8;
+// One stream's requests in hand may take this share of the memory, or the largest request's size.
+// All requests may take as much as this many streams'.
+constexpr uint64_t kStreamShare = 32;
+constexpr uint64_t kBusyStreams = 4;
+
+uint64_t StreamRequestBytes(const v1::Limits& limits) {
+  return std::max(limits.max_memory_mib() / kStreamShare, limits.max_request_mib()) << 20;
+}
 
 uint64_t MachineBytes() {
   uint64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -103,10 +109,16 @@ Limiter::Limiter(v1::Limits limits)
           QuotaOn("HTTP connections", limits_.max_http_connections(), "max_http_connections")),
       backups_(1, "another backup is being made"),
       request_bytes_(
-          std::max((limits_.max_memory_mib() << 20) / kRequestShare, 2 * max_request_bytes()),
+          kBusyStreams * StreamRequestBytes(limits_),
           "the requests that wait have filled their share of memory (--max-memory-mib)") {}
 
-Quota Limiter::MakeStreamQuota() const {
+Quota Limiter::MakeByteQuota() const {
+  return {
+      StreamRequestBytes(limits_),
+      "the requests that wait for this stream have filled its share of memory (--max-memory-mib)"};
+}
+
+Quota Limiter::MakeCallQuota() const {
   return QuotaOn("calls that wait for one stream", limits_.max_waiting_calls(),
                  "max_waiting_calls");
 }

@@ -12,6 +12,9 @@
 
 namespace lockstep {
 
+// Requests up to this size count against no quota of bytes.
+inline constexpr size_t kSmallRequestBytes = 4096;
+
 // Gives back what was taken when its last copy goes.
 using Lease = std::shared_ptr<void>;
 
@@ -60,7 +63,9 @@ class Limiter {
   Quota& backups() { return backups_; }
   // Of the requests that have been read and not yet answered.
   Quota& request_bytes() { return request_bytes_; }
-  Quota MakeStreamQuota() const;
+  // For what waits for one stream.
+  Quota MakeCallQuota() const;
+  Quota MakeByteQuota() const;
 
  private:
   const v1::Limits limits_;

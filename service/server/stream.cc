@@ -30,7 +30,8 @@ Stream::Stream(std::string name, Surroundings& surroundings)
     : name_(std::move(name)),
       surroundings_(surroundings),
       strand_(surroundings.workers.MakeStrand()),
-      waiting_calls_(surroundings.limiter.MakeStreamQuota()),
+      waiting_calls_(surroundings.limiter.MakeCallQuota()),
+      waiting_bytes_(surroundings.limiter.MakeByteQuota()),
       timer_(surroundings.workers) {}
 
 void Stream::Post(std::function<void(Stream&)> task) {
@@ -48,7 +49,7 @@ uint64_t Stream::durable_revision() const {
 void Stream::Begin(std::unique_ptr<StreamState> state, const v1::LogEntry& creation) {
   state_ = std::move(state);
   journal_ = std::make_unique<Journal>(surroundings_.store, name_, *state_);
-  journal_->Add(creation, true);
+  journal_->Add(creation);
   FollowUp(creation.now());
 }
 
@@ -64,20 +65,22 @@ void Stream::Recover() {
   journal_ = std::make_unique<Journal>(surroundings_.store, name_, *state_, *stored);
   published_durably_ = published_ = announced_ = state_->desk().history().revision();
   const int64_t now = absl::GetCurrentTimeNanos();
-  journal_->Add(state_->Restart(now), true);
+  journal_->Add(state_->Restart(now));
   FollowUp(now);
 }
 
 absl::StatusOr<v1::Ack> Stream::Push(v1::PushRequest request, const v1::Ack& ack) {
   const bool sync = request.sync();
   const uint64_t writer = request.writer();
+  const uint64_t number = request.number();
   absl::StatusOr<v1::Ack> next;
-  const absl::Status status = MakeChange(sync, [&](v1::LogEntry& entry) {
+  const absl::Status status = MakeChange([&](v1::LogEntry& entry) {
     next = state_->Push(request, ack, entry.now());
     entry.mutable_push()->Swap(&request);
     return next.status();
   });
-  if (!status.ok()) return status;
+  if (!status.ok())
+    return IsInDoubt(writer, number) ? absl::UnavailableError(status.message()) : status;
   if (sync || state_->has_log()) {
     next->set_durable_rows(next->rows());
     next->set_durable_batches(next->batches());
@@ -87,15 +90,20 @@ absl::StatusOr<v1::Ack> Stream::Push(v1::PushRequest request, const v1::Ack& ack
   return next;
 }
 
-absl::Status Stream::MakeChange(bool must_last,
-                                const std::function<absl::Status(v1::LogEntry&)>& change) {
+// A resent batch that is applied, and waits for the disk, may not be called refused.
+bool Stream::IsInDoubt(uint64_t writer, uint64_t number) const {
+  const v1::Ack* known = unusable_.ok() ? state_->writers().Find(writer) : nullptr;
+  return known != nullptr && number > 0 && number <= known->batches();
+}
+
+absl::Status Stream::MakeChange(const std::function<absl::Status(v1::LogEntry&)>& change) {
   if (!unusable_.ok()) return unusable_;
   if (absl::Status status = surroundings_.store.CheckWritable(); !status.ok()) return status;
   v1::LogEntry entry;
   entry.set_now(Advance());
   absl::Status status = change(entry);
   if (status.ok()) {
-    journal_->Add(entry, must_last);
+    journal_->Add(entry);
   } else {
     spdlog::warn("stream {}: refused a request: {}", Quoted(name_), std::string(status.message()));
   }
@@ -113,13 +121,27 @@ int64_t Stream::Advance() {
   if (progress() == before) return now;
   v1::LogEntry entry;
   entry.set_now(now);
-  journal_->Add(entry, false);
+  journal_->Add(entry);
   return now;
 }
 
 void Stream::WhenSettled(WriteQueue::Waiter done, bool on_disk) {
   if (!on_disk && !(state_ && state_->has_log())) return done(absl::OkStatus());
-  surroundings_.store.WhenDurable(name_, std::move(done));
+  if (!unusable_.ok() || (!journal_->behind() && awaiting_snapshot_.empty())) {
+    return surroundings_.store.WhenDurable(name_, std::move(done));
+  }
+  // All who come while the last snapshot is being written share the next.
+  awaiting_snapshot_.push_back(std::move(done));
+  if (awaiting_snapshot_.size() > 1) return;
+  surroundings_.store.WhenDurable(
+      name_, [self = shared_from_this()](const absl::Status&) { self->Post(&Stream::Flush); });
+}
+
+void Stream::Flush() {
+  if (unusable_.ok()) journal_->Flush();
+  for (WriteQueue::Waiter& done : std::exchange(awaiting_snapshot_, {})) {
+    surroundings_.store.WhenDurable(name_, std::move(done));
+  }
 }
 
 void Stream::FollowUp(int64_t now) {

@@ -43,6 +43,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void Post(std::function<void(Stream&)> task);
   absl::Status DeletedError() const;
   Quota& waiting_calls() { return waiting_calls_; }
+  Quota& waiting_bytes() { return waiting_bytes_; }
   // Once there are events: the latest that a crash would not take back.
   uint64_t durable_revision() const;
 
@@ -60,7 +61,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
                                                                                   int64_t),
                                   Request& request) {
     absl::StatusOr<Response> response;
-    const absl::Status status = MakeChange(true, [&](v1::LogEntry& entry) {
+    const absl::Status status = MakeChange([&](v1::LogEntry& entry) {
       response = ((*state_).*change)(request, entry.now());
       MoveInto(entry, request);
       return response.status();
@@ -72,9 +73,6 @@ class Stream : public std::enable_shared_from_this<Stream> {
   // Calls `done` when all changes so far are settled, or with `on_disk` are on disk. It may run on
   // the store's thread.
   void WhenSettled(WriteQueue::Waiter done, bool on_disk = false);
-
-  // Sends to the store whatever a stream without a log has not sent yet.
-  void Flush() { journal_->Flush(); }
 
   void AddListener(const std::shared_ptr<Listener>& listener);
   // Tells the listeners. The store has been told already.
@@ -98,23 +96,27 @@ class Stream : public std::enable_shared_from_this<Stream> {
   }
   static void MoveInto(v1::LogEntry& /*entry*/, google::protobuf::Message& /*request*/) {}
 
-  absl::Status MakeChange(bool must_last, const std::function<absl::Status(v1::LogEntry&)>& change);
+  absl::Status MakeChange(const std::function<absl::Status(v1::LogEntry&)>& change);
+  bool IsInDoubt(uint64_t writer, uint64_t number) const;
   // Does what is due by the clock, and returns the time.
   int64_t Advance();
   // Sends new events on their way to the listeners, and sets the timer for what is due next.
   void FollowUp(int64_t now);
   void Publish(uint64_t revision, bool durable);
   void WakeUp();
+  void Flush();
   std::vector<std::shared_ptr<Listener>> AllListeners() const;
 
   const std::string name_;
   Surroundings& surroundings_;
   const Executor strand_;
   Quota waiting_calls_;
+  Quota waiting_bytes_;
   Timer timer_;
   std::optional<int64_t> wake_time_;
   std::unique_ptr<StreamState> state_;
   std::unique_ptr<Journal> journal_;
+  std::vector<WriteQueue::Waiter> awaiting_snapshot_;
   absl::Status unusable_;
   Listeners listeners_;
   uint64_t announced_ = 0;  // the last revision that is published, or will be once settled

@@ -1,9 +1,11 @@
 #include "service/store/database.h"
 
+#include <SQLiteCpp/Backup.h>
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 #include <SQLiteCpp/Transaction.h>
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 #include <sqlite3.h>
 #include <zlib.h>
 
@@ -23,7 +25,7 @@ constexpr int64_t kLast = INT64_MAX;
 
 constexpr char kSchema[] = R"(
   CREATE TABLE streams (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE,
+    id INTEGER PRIMARY KEY, name TEXT UNIQUE,
     first_part INTEGER NOT NULL DEFAULT 1, parts INTEGER NOT NULL DEFAULT 0);
   CREATE TABLE records (
     stream INTEGER NOT NULL, kind INTEGER NOT NULL, number INTEGER NOT NULL,
@@ -151,6 +153,7 @@ struct Database::Connection {
   SQLite::Database file;
   std::map<const char*, SQLite::Statement> prepared;
   int log_pages = 0;
+  bool has_deleted = true;  // streams whose records may still be there
 };
 
 absl::Status Database::Attempt(const std::function<void()>& work) {
@@ -198,9 +201,9 @@ Database::~Database() = default;
 
 std::vector<std::string> Database::StreamNames() {
   std::vector<std::string> names;
-  connection_->Query("SELECT name FROM streams ORDER BY name", [&](SQLite::Statement& row) {
-    names.push_back(row.getColumn(0).getString());
-  });
+  connection_->Query(
+      "SELECT name FROM streams WHERE name NOT NULL ORDER BY name",
+      [&](SQLite::Statement& row) { names.push_back(row.getColumn(0).getString()); });
   return names;
 }
 
@@ -238,13 +241,16 @@ std::optional<std::string> Database::Find(const std::string& stream, Record::Kin
 
 uint64_t Database::CountCommits() { return connection_->Run("SELECT count FROM commits"); }
 
-uint64_t Database::UsedBytes() {
-  return (connection_->Run("PRAGMA page_count") - connection_->Run("PRAGMA freelist_count")) *
-         connection_->Run("PRAGMA page_size");
+uint64_t Database::Bytes() {
+  return connection_->Run("PRAGMA page_count") * connection_->Run("PRAGMA page_size");
 }
 
+// Page by page, so that one damaged stream does not keep the others out of a backup.
 void Database::CopyTo(const std::filesystem::path& path) {
-  connection_->Run("VACUUM INTO ?", path.string());
+  SQLite::Database copy(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  copy.exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+  const int result = SQLite::Backup(copy, connection_->file).executeStep();
+  if (result != SQLITE_DONE) throw SQLite::Exception(sqlite3_errstr(result), result);
 }
 
 uint64_t Database::Commit(const std::function<void()>& work) {
@@ -255,7 +261,33 @@ uint64_t Database::Commit(const std::function<void()>& work) {
   return commits;
 }
 
-void Database::CheckpointIfDue() {
+// Damaged pages cannot be freed, and that must not stop the writes of other streams.
+void Database::PurgeDeleted() {
+  const auto try_to = [&](const std::function<void()>& work) {
+    try {
+      Commit(work);
+    } catch (const SQLite::Exception& error) {
+      if (error.getErrorCode() != SQLITE_CORRUPT) throw;
+      spdlog::warn("the space of a deleted stream is not all freed, since the database is damaged");
+    }
+  };
+  std::vector<int64_t> ids;
+  connection_->Query("SELECT id FROM streams WHERE name IS NULL",
+                     [&](SQLite::Statement& row) { ids.push_back(row.getColumn(0).getInt64()); });
+  for (const int64_t id : ids) {
+    try_to([&] {
+      connection_->Run("DELETE FROM records WHERE stream = ?", id);
+      connection_->Run("DELETE FROM streams WHERE id = ?", id);
+      connection_->file.exec("PRAGMA incremental_vacuum");
+    });
+    // The file shrinks only at a checkpoint.
+    connection_->log_pages = kCheckpointPages;
+  }
+  connection_->has_deleted = false;
+}
+
+void Database::Tidy() {
+  if (connection_->has_deleted) PurgeDeleted();
   if (connection_->log_pages < kCheckpointPages) return;
   connection_->log_pages = 0;
   connection_->Run("PRAGMA wal_checkpoint(PASSIVE)");
@@ -293,9 +325,8 @@ void Database::AdoptSnapshot(const std::string& stream, uint64_t parts) {
 }
 
 void Database::Delete(const std::string& stream) {
-  const int64_t id = connection_->Run("DELETE FROM streams WHERE name = ? RETURNING id", stream);
-  connection_->Run("DELETE FROM records WHERE stream = ?", id);
-  connection_->file.exec("PRAGMA incremental_vacuum");
+  connection_->Run("UPDATE streams SET name = NULL WHERE name = ?", stream);
+  connection_->has_deleted = true;
 }
 
 }  // namespace lockstep

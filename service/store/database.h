@@ -33,13 +33,13 @@ class Database {
   StoredStream Load(const std::string& stream);
   std::optional<std::string> Find(const std::string& stream, Record::Kind kind, uint64_t number);
   uint64_t CountCommits();
-  uint64_t UsedBytes();
+  uint64_t Bytes();
   void CopyTo(const std::filesystem::path& path);
 
   // Does the work whole or not at all, and syncs it. Returns the number of commits so far.
   uint64_t Commit(const std::function<void()>& work);
-  // Moves a long write-ahead log into the file.
-  void CheckpointIfDue();
+  // Frees the space of deleted streams, and moves a long write-ahead log into the file.
+  void Tidy();
 
   // These belong inside Commit. The first write to a stream creates it.
   void Put(const std::string& stream, std::span<const Record> records);
@@ -52,6 +52,8 @@ class Database {
 
  private:
   struct Connection;
+
+  void PurgeDeleted();
 
   std::unique_ptr<Connection> connection_;
 };

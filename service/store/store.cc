@@ -95,7 +95,7 @@ absl::StatusOr<File> Store::Backup() const {
   const std::filesystem::path path = directory_.path() / kBackupName;
   absl::Status status;
   status.Update(Read([&](Database& reader) {
-    const uint64_t needed = reader.UsedBytes() + options_.min_free_bytes;
+    const uint64_t needed = reader.Bytes() + options_.min_free_bytes;
     if (needed <= directory_.FreeBytes()) return reader.CopyTo(path);
     status = absl::ResourceExhaustedError(
         fmt::format("the server's disk needs {} MiB free for it", (needed >> 20) + 1));
@@ -212,7 +212,7 @@ void Store::CommitNext(std::unique_lock<std::mutex>& lock) {
     lock.lock();
   }
   lock.unlock();
-  status = Database::Attempt([&] { database_->CheckpointIfDue(); });
+  status = Database::Attempt([&] { database_->Tidy(); });
   lock.lock();
   SetFailure(status, lock);
 }

@@ -57,7 +57,7 @@ void Fill(Message& message, Choices& choices);
 void Put(Message& message, const FieldDescriptor* field, Choices& choices) {
   using Reflection = google::protobuf::Reflection;
   const Reflection& reflection = *message.GetReflection();
-  const auto put = [&](auto add, auto set, auto value) {
+  const auto put = [&](auto add, auto set, const auto& value) {
     (reflection.*(field->is_repeated() ? add : set))(&message, field, value);
   };
   switch (field->cpp_type()) {

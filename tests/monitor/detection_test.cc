@@ -151,8 +151,8 @@ TEST(Alarm, FindsAFaintScatteredSetSoonerIfItsMembersMoveTheSameWay) {
     for (uint32_t seed = 1; seed <= 20; ++seed) {
       TestStream stream(400, 1024, seed);
       UseStandard(stream);
-      std::vector<size_t> tied;
-      for (size_t i = 0; i < 16; ++i) tied.push_back(i * 64);
+      std::vector<size_t> tied(16);
+      for (size_t i = 0; i < tied.size(); ++i) tied[i] = i * 64;
       stream.Tie({128, 400}, tied, 0.3, opposite);
       const std::vector<v1::Alarm> alarms = stream.Scan();
       total += (alarms.empty() ? 400 : std::max<uint64_t>(alarms.back().opened_row(), 128)) - 128;

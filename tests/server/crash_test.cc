@@ -113,6 +113,34 @@ TEST_F(ServerTest, AnIngestAndAWatchGoOnAcrossARestart) {
   EXPECT_EQ(watch.Next().value().event().alarm().opened_row(), 3);
 }
 
+TEST_F(ServerTest, WithoutALogAnAlarmThatIsRaisedAgainPagesOnce) {
+  const Client client(server_.address());
+  v1::FeedSettings feed;
+  feed.set_log(v1::LOG_OFF);
+  ASSERT_TRUE(client.CreateStream("u", StandardConfig(), feed).ok());
+  Watch watch = client.StartWatch("u");
+  // After a snapshot the stream rests, which leaves the alarm only in memory.
+  ASSERT_TRUE(client.StartIngest("u").Finish().ok());
+  Ingest ingest = client.StartIngest("u", {kWidth});
+  ASSERT_TRUE(ingest.Send(RowsOf(std::vector(kWidth, 50.0))).ok());
+  ASSERT_TRUE(ingest.Flush().ok());
+  ASSERT_EQ(watch.Next().value().event().paging(), v1::PAGING_PAGE);
+  server_.Stop(SIGKILL);
+  server_.Start();
+
+  v1::CreateSilenceRequest silence;
+  silence.set_stream("u");
+  silence.mutable_duration()->set_seconds(100);
+  silence.add_channels("c1");
+  ASSERT_TRUE(Client(server_.address()).CreateSilence(silence).ok());
+  ASSERT_TRUE(ingest.Flush().ok());
+  ASSERT_TRUE(client.Acknowledge("u", 1).ok());
+  for (auto next = watch.Next(); next.value().event().kind() != v1::AlarmEvent::KIND_ACKNOWLEDGED;
+       next = watch.Next()) {
+    EXPECT_NE(next->event().paging(), v1::PAGING_PAGE);
+  }
+}
+
 TEST_F(ServerTest, ASecondServerOnTheDirectoryFails) {
   ServerProcess second({"--data-dir", server_.directory()});
   EXPECT_EQ(second.Stop(), 1);

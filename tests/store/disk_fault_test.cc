@@ -73,6 +73,17 @@ TEST_F(DiskFault, AFullDiskRefusesWritesUntilThereIsRoom) {
   ExpectUnbrokenEvents("s");
 }
 
+TEST_F(DiskFault, AResentBatchThatWaitsForTheDiskIsNotCalledRefused) {
+  Create("s");
+  disk_.Schedule(FaultyDisk::kFull, 0);
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_THAT(Ask<v1::Ack>("Push", "s", "'writer': 7, 'number': 1"),
+                Fails(kUnavailable, "disk is full"));
+  }
+  EXPECT_THAT(Ask<v1::Ack>("Push", "s", "'writer': 7, 'number': 2"),
+              Fails(kResourceExhausted, "disk is full"));
+}
+
 TEST_F(DiskFault, NoWriteSucceedsAfterAFailedSync) {
   Create("s");
   disk_.Schedule(FaultyDisk::kSyncError, 0);

@@ -77,6 +77,38 @@ TEST_F(Format, NamesADamagedStreamAndServesTheOthers) {
   EXPECT_EQ(Batches("log"), 0);
 }
 
+TEST_F(Format, ADamagedPageStopsNeitherBackupsNorOtherStreams) {
+  Create("sound");
+  Create("torn");
+  PushAll("torn", 0, 28);
+  api_.reset();
+  // Such a page holds a few whole log entries.
+  const int64_t page = Count(
+      "SELECT max(pageno) FROM dbstat WHERE name = 'records' AND pagetype = 'leaf' AND path < "
+      "'/005/'");
+  std::string bytes = ReadFile(DatabasePath());
+  std::ofstream(DatabasePath(), std::ios::binary)
+      << bytes.replace((page - 1) * 4096, 4096, 4096, '\0');
+  ASSERT_EQ(Start(), absl::OkStatus());
+  EXPECT_THAT(Push("torn", 28), Fails(kDataLoss, "damaged"));
+  EXPECT_EQ(api_->store().Backup().status(), absl::OkStatus());
+  ASSERT_EQ(Ask<v1::DeleteStreamResponse>("DeleteStream", "torn").status(), absl::OkStatus());
+  PushAll("sound", 0, 35);
+  ASSERT_EQ(Start(), absl::OkStatus());
+  EXPECT_THAT(Push("torn", 0), Fails(kNotFound, ""));
+  ExpectUnbrokenEvents("sound");
+}
+
+TEST_F(Format, GivesADeletedStreamsSpaceBack) {
+  Create("s");
+  PushAll("s", 0, 100);
+  ASSERT_EQ(Start(), absl::OkStatus());
+  const uint64_t before = std::filesystem::file_size(DatabasePath());
+  ASSERT_TRUE(Ask<v1::DeleteStreamResponse>("DeleteStream", "s").ok());
+  Create("next");
+  EXPECT_LT(std::filesystem::file_size(DatabasePath()), before / 4);
+}
+
 TEST_F(Format, KeepsTheRecordWhenAReplayFindsOtherAlarms) {
   const auto recover = [&](const StoredStream& stored) {
     auto state = StreamState::Recover("s", stored).value();
