@@ -153,7 +153,7 @@ absl::StatusOr<v1::Maintenance> NewPeriod(const Client& client, const Maintenanc
   period.mutable_groups()->Assign(options.groups.begin(), options.groups.end());
   const bool in_rows = ParseCount(options.from).ok() || ParseCount(options.until).ok() ||
                        (stream->rows() > 0 && !stream->has_last_time());
-  const absl::Status status =
+  absl::Status status =
       in_rows ? SetRows(options, stream->rows(), period) : SetTimes(options, zone, period);
   if (!status.ok()) return status;
   return period;

@@ -58,7 +58,7 @@ absl::Status ParseShape(const std::string& shape, Header& header) {
 }
 
 absl::StatusOr<Header> PeekHeader(Input& input) {
-  const absl::Status damaged = Invalid("the .npy header is damaged or cut short");
+  absl::Status damaged = Invalid("the .npy header is damaged or cut short");
   constexpr size_t kLengthOffset = 8;
   const std::string_view start = input.Peek(kLengthOffset + sizeof(uint32_t));
   if (start.size() < kLengthOffset + sizeof(uint32_t)) return damaged;
@@ -97,7 +97,7 @@ class NpyTable final : public Table {
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     if (row_ == header_.rows) return AtEnd();
     if (unread_.empty()) {
-      const absl::Status status = header_.column_major ? ReadColumns() : ReadRows(max_rows);
+      absl::Status status = header_.column_major ? ReadColumns() : ReadRows(max_rows);
       if (!status.ok()) return status;
       if (header_.type.front() == '>') SwapBytes();
       unread_ = stored_;

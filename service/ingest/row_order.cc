@@ -91,7 +91,7 @@ absl::StatusOr<bool> RowStack::Pop(FileRow& row) {
   if (block_.empty()) {
     if (blocks_in_file_ == 0) return false;
     block_.resize(block_bytes_);
-    const absl::Status status = file_.ReadAt(--blocks_in_file_ * block_bytes_, block_);
+    absl::Status status = file_.ReadAt(--blocks_in_file_ * block_bytes_, block_);
     if (!status.ok()) return status;
   }
   const auto pop = [this](void* data, size_t size) {

@@ -86,7 +86,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Drop() {
     Error ignored;
-    transport_.stream.next_layer().close(ignored);
+    (void)transport_.stream.next_layer().close(ignored);
   }
 
  private:
@@ -180,7 +180,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Linger() {
     Error ignored;
-    transport_.stream.next_layer().shutdown(tcp::socket::shutdown_send, ignored);
+    (void)transport_.stream.next_layer().shutdown(tcp::socket::shutdown_send, ignored);
     transport_.async_read_some(buffer_.prepare(4096), Then(&Connection::Linger));
   }
 
@@ -211,6 +211,7 @@ void UseKeys(const TlsKeys& keys, asio::ssl::context& context) {
 }  // namespace
 
 struct HttpServer::Parts {
+  explicit Parts(Shared given) : shared(std::move(given)) {}
   void Accept() {
     acceptor.async_accept([this](Error error, tcp::socket socket) {
       if (!acceptor.is_open()) return;
@@ -231,7 +232,7 @@ struct HttpServer::Parts {
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(HttpRoutes routes, Limiter& limiter,
                                                               Address address,
                                                               const std::optional<TlsKeys>& tls) {
-  std::unique_ptr<Parts> parts(new Parts{{std::move(routes), limiter, tls.has_value()}});
+  auto parts = std::make_unique<Parts>(Shared{std::move(routes), limiter, tls.has_value()});
   if (tls) UseKeys(*tls, parts->shared.tls);
   try {
     const auto found =
@@ -251,7 +252,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(HttpRoutes routes,
 
 HttpServer::~HttpServer() {
   asio::post(parts_->context, [this] {
-    parts_->acceptor.close();
+    Error ignored;
+    (void)parts_->acceptor.close(ignored);
     for (Connection* connection : parts_->shared.connections) connection->Drop();
   });
   parts_->thread.join();

@@ -54,7 +54,7 @@ absl::StatusOr<std::shared_ptr<Stream>> Registry::Create(const v1::CreateStreamR
   auto state = StreamState::Create(request, creation.now());
   if (!state.ok()) return state.status();
   *creation.mutable_create() = request;
-  const auto stream = std::make_shared<Stream>(name, surroundings_);
+  auto stream = std::make_shared<Stream>(name, surroundings_);
   // A task must be copyable, and the state is not.
   const auto parcel = std::make_shared<std::unique_ptr<StreamState>>(*std::move(state));
 

@@ -42,7 +42,7 @@ absl::StatusOr<v1::Ack> StreamState::Push(const v1::PushRequest& request, v1::Ac
   if (request.writer() == 0 || request.number() > ack.batches()) {
     const v1::Batch& batch = request.batch();
     const uint64_t rows_before = monitor_.rows();
-    const absl::Status status =
+    absl::Status status =
         batch.ticks().empty() ? PushRows(batch, ack, now) : PushTicks(batch, ack, now);
     if (!status.ok()) return status;
     ack.set_batches(ack.batches() + 1);

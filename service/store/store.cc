@@ -77,7 +77,7 @@ absl::StatusOr<std::vector<std::string>> Store::StreamNames() const {
 
 absl::StatusOr<StoredStream> Store::Load(const std::string& stream) const {
   StoredStream stored;
-  const absl::Status status = Read([&](Database& reader) { stored = reader.Load(stream); });
+  absl::Status status = Read([&](Database& reader) { stored = reader.Load(stream); });
   if (!status.ok()) return status;
   return stored;
 }
@@ -85,8 +85,7 @@ absl::StatusOr<StoredStream> Store::Load(const std::string& stream) const {
 absl::StatusOr<std::optional<std::string>> Store::Find(const std::string& stream, Record::Kind kind,
                                                        uint64_t number) const {
   std::optional<std::string> found;
-  const absl::Status status =
-      Read([&](Database& reader) { found = reader.Find(stream, kind, number); });
+  absl::Status status = Read([&](Database& reader) { found = reader.Find(stream, kind, number); });
   if (!status.ok()) return status;
   return found;
 }
