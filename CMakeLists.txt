@@ -36,6 +36,7 @@ add_subdirectory(service/store)
 add_subdirectory(service/server)
 add_subdirectory(client/cpp)
 add_subdirectory(client/cli)
+add_subdirectory(client/web)
 
 if(LOCKSTEP_TESTS)
   enable_testing()

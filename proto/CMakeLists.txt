@@ -4,6 +4,7 @@ add_library(lockstep_messages
   lockstep/v1/batch.proto
   lockstep/v1/config.proto
   lockstep/v1/feed.proto
+  lockstep/v1/overview.proto
   lockstep/v1/prior.proto
   lockstep/v1/saved.proto
   lockstep/v1/server.proto

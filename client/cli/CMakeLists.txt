@@ -3,23 +3,28 @@ find_package(CLI11 REQUIRED)
 add_library(lockstep_commands
   actions.cc
   administration.cc
+  alarm_list.cc
   connection.cc
   describe.cc
   describe_status.cc
   explain.cc
   flags.cc
   plan.cc
+  prometheus.cc
   queries.cc
+  report.cc
   scan.cc
   send.cc
   source.cc
+  spreadsheet.cc
   terminal.cc
   update.cc
   vector_file.cc
   vectors.cc
   wording.cc)
 target_link_libraries(lockstep_commands
-  PUBLIC lockstep_client lockstep_ingest lockstep_monitor lockstep_stats)
+  PUBLIC lockstep_client lockstep_ingest lockstep_monitor lockstep_stats
+  PRIVATE lockstep_web)
 
 add_executable(lockstep main.cc)
 target_link_libraries(lockstep PRIVATE lockstep_commands CLI11::CLI11)

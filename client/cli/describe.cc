@@ -169,6 +169,12 @@ std::vector<std::string> Describer::EventLines(const v1::AlarmEvent& event) cons
   }
 }
 
+std::string Describer::PlainTime(const google::protobuf::Timestamp& time) const {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%E*S",
+                          absl::FromUnixSeconds(time.seconds()) + absl::Nanoseconds(time.nanos()),
+                          zone_);
+}
+
 std::string Describer::Silence(const v1::Silence& silence) const {
   return fmt::format("Silence {}: {} until {}{}", silence.id(),
                      Coverage(silence.channels(), silence.groups()), Clock(silence.end_time()),
@@ -182,12 +188,6 @@ std::string Describer::Maintenance(const v1::Maintenance& period) const {
   if (period.has_end_time()) return text + " until " + Time(period.end_time());
   if (period.has_end_row()) return text + fmt::format(" until row {}", period.end_row());
   return text + " until it is removed";
-}
-
-void PrintAlarm(const v1::Alarm& alarm, const Describer& describer, bool json) {
-  if (json) return PrintJson(alarm);
-  PrintLines(describer.Alarm(alarm));
-  PrintLine("");
 }
 
 }  // namespace lockstep

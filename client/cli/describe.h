@@ -24,6 +24,8 @@ class Describer {
   std::string Maintenance(const v1::Maintenance& period) const;
 
   std::string Time(const google::protobuf::Timestamp& time) const;
+  // With no zone.
+  std::string PlainTime(const google::protobuf::Timestamp& time) const;
   // A reading of the server's clock, to the second.
   std::string Clock(google::protobuf::Timestamp time) const;
   std::string Row(uint64_t row, bool has_time, const google::protobuf::Timestamp& time) const;
@@ -39,8 +41,5 @@ class Describer {
 
 // "OK", "ALARM", "WARMING UP (40%)".
 std::string StateText(const v1::StreamStatus& status);
-
-// Prints an alarm as JSON, or as a paragraph.
-void PrintAlarm(const v1::Alarm& alarm, const Describer& describer, bool json);
 
 }  // namespace lockstep

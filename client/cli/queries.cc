@@ -1,21 +1,19 @@
 // The commands that show what the server knows about its streams.
-#include <absl/strings/str_replace.h>
-
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "client/cli/alarm_list.h"
 #include "client/cli/command.h"
 #include "client/cli/describe.h"
 #include "client/cli/explain.h"
 #include "client/cli/server_command.h"
+#include "client/cli/spreadsheet.h"
 #include "client/cli/terminal.h"
 #include "service/ingest/message.h"
-#include "service/ingest/time_rules.h"
 
 namespace lockstep {
 namespace {
@@ -60,12 +58,19 @@ absl::Status ShowStatus(const Client& client, const Target& query) {
   return absl::OkStatus();
 }
 
-absl::Status ShowAlarms(const Client& client, const Target& query) {
+struct AlarmsQuery : Target {
+  bool csv = false;
+};
+
+absl::Status ShowAlarms(const Client& client, const AlarmsQuery& query) {
+  if (absl::Status status = AlarmList::CheckFormat(query.json, query.csv); !status.ok())
+    return status;
   const absl::StatusOr<v1::ListAlarmsResponse> list = client.ListAlarms(query.stream);
   if (!list.ok()) return list.status();
-  const Describer describer = DescriberFor(client, query.stream);
-  for (const v1::Alarm& alarm : list->alarms()) PrintAlarm(alarm, describer, query.json);
-  if (!query.json) PrintLine(Counted(list->alarms_size(), "alarm") + " in " + query.stream + ".");
+  const AlarmList printer(SettingsOf(client, query.stream), query.json, query.csv);
+  for (const v1::Alarm& alarm : list->alarms()) printer.Print(alarm);
+  if (printer.for_people())
+    PrintLine(Counted(list->alarms_size(), "alarm") + " in " + query.stream + ".");
   if (list->dropped_alarms() > 0) {
     Tell("the server no longer keeps " + Counted(list->dropped_alarms(), "older alarm"));
   }
@@ -82,26 +87,6 @@ absl::Status ExplainAlarm(const Client& client, const AlarmQuery& query) {
   if (!stream.ok()) return stream.status();
   return Report(alarm, query,
                 [&](const v1::Alarm& found) { return Explain(found, stream->config()); });
-}
-
-// A spreadsheet would run a cell that begins like a formula.
-std::string CsvCell(const std::string& text) {
-  const bool formula = text.find_first_of("=+-@") == text.find_first_not_of(' ');
-  return '"' + std::string(formula ? "'" : "") + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
-}
-
-std::vector<std::string> CsvLines(const v1::AlarmRows& rows) {
-  std::vector<std::string> lines = {rows.times().empty() ? "row" : "row,time"};
-  for (const v1::ChannelValues& channel : rows.channels())
-    lines[0] += "," + CsvCell(channel.name());
-  for (int i = 0; !rows.channels().empty() && i < rows.channels(0).values_size(); ++i) {
-    std::string& line = lines.emplace_back(std::to_string(rows.first_row() + i));
-    if (!rows.times().empty()) line += "," + TimeText(rows.times(i));
-    for (const v1::ChannelValues& channel : rows.channels()) {
-      line += std::isnan(channel.values(i)) ? "," : fmt::format(",{}", channel.values(i));
-    }
-  }
-  return lines;
 }
 
 absl::Status ShowEvidence(const Client& client, const AlarmQuery& query) {
@@ -200,7 +185,10 @@ Command StatusCommand() {
 }
 
 Command AlarmsCommand() {
-  return ServerCommand("alarms", "List a stream's alarms.", std::make_shared<Target>(), ShowAlarms);
+  const auto query = std::make_shared<AlarmsQuery>();
+  Command command = ServerCommand("alarms", "List a stream's alarms.", query, ShowAlarms);
+  command.Add({CsvFlag(query->csv)});
+  return command;
 }
 
 Command WatchCommand() {

@@ -1,16 +1,19 @@
 // `lockstep scan`: runs a file through a Monitor, with no server.
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <utility>
 
+#include "client/cli/alarm_list.h"
 #include "client/cli/command.h"
-#include "client/cli/describe.h"
 #include "client/cli/explain.h"
 #include "client/cli/flags.h"
+#include "client/cli/report.h"
 #include "client/cli/source.h"
 #include "client/cli/terminal.h"
 #include "service/ingest/message.h"
+#include "service/ingest/settings.h"
 #include "service/monitor/monitor.h"
 
 namespace lockstep {
@@ -21,7 +24,9 @@ constexpr size_t kBatchValues = 32 << 10;
 
 struct ScanOptions {
   SourceOptions source;
+  std::string report_path;
   bool json = false;
+  bool csv = false;
   bool explain = false;
 };
 
@@ -29,7 +34,11 @@ struct ScanOptions {
 class AlarmPrinter {
  public:
   AlarmPrinter(const v1::StreamConfig& config, const ScanOptions& options)
-      : config_(config), describer_(config.settings()), options_(options) {}
+      : config_(config),
+        list_(config.settings(), options.json, options.csv),
+        explain_(options.explain) {}
+
+  bool for_people() const { return list_.for_people(); }
 
   void Add(v1::AlarmEvent event) {
     const uint64_t id = event.alarm().id();
@@ -44,19 +53,19 @@ class AlarmPrinter {
  private:
   void PrintFirst() {
     const v1::Alarm alarm = std::move(waiting_.extract(waiting_.begin()).mapped());
-    if (options_.json || !options_.explain) return PrintAlarm(alarm, describer_, options_.json);
+    if (!for_people() || !explain_) return list_.Print(alarm);
     PrintLines(Explain(alarm, config_));
     PrintLine("");
   }
 
   const v1::StreamConfig& config_;
-  Describer describer_;
-  const ScanOptions& options_;
+  AlarmList list_;
+  bool explain_;
   std::map<uint64_t, v1::Alarm> waiting_;
 };
 
-void Summarise(const v1::StreamStatus& status, bool json) {
-  if (!json) {
+void Summarise(const v1::StreamStatus& status, bool for_people) {
+  if (for_people) {
     PrintLine(fmt::format("{} in {} of {}.", Counted(status.alarms(), "alarm"),
                           Counted(status.rows(), "row"), Counted(status.channels(), "channel")));
   }
@@ -69,21 +78,34 @@ void Summarise(const v1::StreamStatus& status, bool json) {
 }
 
 absl::Status Scan(const ScanOptions& options) {
+  if (absl::Status status = AlarmList::CheckFormat(options.json, options.csv); !status.ok())
+    return status;
+  std::error_code absent;
+  if (std::filesystem::equivalent(options.source.path, options.report_path, absent))
+    return Invalid("--report would replace the file that is scanned");
   absl::StatusOr<Source> source = Source::Open(options.source);
   if (!source.ok()) return source.status();
   absl::StatusOr<Monitor> monitor = Monitor::Create(source->config());
   if (!monitor.ok()) return monitor.status();
 
+  std::unique_ptr<ReportWriter> report;
+  if (!options.report_path.empty()) {
+    report = std::make_unique<ReportWriter>(options.report_path, *monitor);
+    if (absl::Status status = report->Check(); !status.ok()) return status;
+  }
+
   AlarmPrinter printer(monitor->config(), options);
   const size_t batch_rows = std::max<size_t>(1, kBatchValues / source->config().channels_size());
   absl::Status status = source->Read(batch_rows, [&](const Rows& rows) {
-    for (v1::AlarmEvent& event : monitor->Apply(rows)) printer.Add(std::move(event));
+    std::vector<v1::AlarmEvent> events = monitor->Apply(rows);
+    if (report) report->Add(rows, events);
+    for (v1::AlarmEvent& event : events) printer.Add(std::move(event));
     return FlushResults();
   });
   if (!status.ok()) return status;
   printer.Finish();
-  Summarise(monitor->Status(), options.json);
-  return absl::OkStatus();
+  Summarise(monitor->Status(), printer.for_people());
+  return report ? report->Finish(std::filesystem::path(source->name()).filename()) : status;
 }
 
 }  // namespace
@@ -94,6 +116,12 @@ Command ScanCommand() {
       "scan",
       "Find the alarms in a file, with no server.",
       {JsonFlag(options->json),
+       CsvFlag(options->csv),
+       {"--report", "FILE", "Also write the charts and the alarms as one HTML file.",
+        StoreIn(options->report_path)},
+       {"--interval", "DURATION",
+        "Gathers the file into one row per interval, which holds each channel's last value.",
+        StoreLengthIn(options->source.table.interval)},
        SwitchFlag("--explain", "Explain each alarm as `lockstep explain` does.", options->explain)},
       [options] { return Scan(*options); }};
   command.Add(SourceFlags(options->source));

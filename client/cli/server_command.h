@@ -59,8 +59,12 @@ absl::Status Report(const absl::StatusOr<Message>& answer, const Target& target,
 
 // The stream's settings give only the zone of its times, so UTC will do if it has just been
 // deleted.
+inline v1::Settings SettingsOf(const Client& client, const std::string& stream) {
+  return client.GetStream(stream).value_or(v1::Stream()).config().settings();
+}
+
 inline Describer DescriberFor(const Client& client, const std::string& stream) {
-  return Describer(client.GetStream(stream).value_or(v1::Stream()).config().settings());
+  return Describer(SettingsOf(client, stream));
 }
 
 }  // namespace lockstep

@@ -1,26 +1,28 @@
 #include "client/cli/source.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 #include <variant>
 
 #include "client/cli/flags.h"
 #include "client/cli/terminal.h"
 #include "service/ingest/groups.h"
+#include "service/ingest/input.h"
 #include "service/ingest/message.h"
 #include "service/ingest/settings.h"
-#include "service/ingest/time_rules.h"
-#include "service/monitor/config.h"
+#include "service/ingest/table_fit.h"
 
 namespace lockstep {
+
 namespace {
 
-// A mistyped setting is reported before the file is read, and not as a fault of the file.
-absl::Status CheckSettings(const v1::Settings& settings) {
-  v1::StreamConfig config;
-  config.add_channels()->set_name("any");
-  *config.mutable_settings() = settings;
-  config.mutable_settings()->clear_grid();  // it can only be checked against the channels
-  return CompleteConfig(std::move(config)).status();
+uint64_t CountMissing(const Rows& rows) {
+  return std::visit(
+      [](auto values) {
+        return std::ranges::count_if(values, [](auto value) { return std::isnan(value); });
+      },
+      rows.values);
 }
 
 }  // namespace
@@ -38,27 +40,28 @@ Flag GroupsFlag(std::string& path) {
 std::vector<Flag> SourceFlags(SourceOptions& options) {
   std::vector<Flag> flags = SettingsFlags(options.settings);
   flags.push_back(GroupsFlag(options.groups_path));
-  flags.push_back({"FILE", "", "A CSV table or a NumPy .npy array; - is standard input.",
-                   StoreIn(options.path), Flag::Use::kRequired});
+  flags.push_back({"FILE", "", kFileHelp, StoreIn(options.path), Flag::Use::kRequired});
   for (Flag& flag : TableFlags(options.table)) flags.push_back(std::move(flag));
   return flags;
 }
 
-absl::StatusOr<Source> Source::Open(const SourceOptions& options) {
+absl::StatusOr<Source> Source::Open(const SourceOptions& options, const v1::Stream& stream) {
   if (absl::Status status = CheckSettings(options.settings); !status.ok()) return status;
   const std::string name = options.path == "-" ? "standard input" : options.path;
   TableOptions table_options = options.table;
-  if (!options.settings.timezone().empty()) table_options.timezone = options.settings.timezone();
+  table_options.timezone = ZoneOfTimes(options.settings, stream);
   auto table = OpenTable(options.path, table_options);
   if (!table.ok()) return ErrorAt(name, table.status());
+  return Of(name, *std::move(table), options);
+}
 
-  Source source(name, *std::move(table));
+absl::StatusOr<Source> Source::Of(std::string name, std::unique_ptr<Table> table,
+                                  const SourceOptions& options, bool quiet) {
+  Source source(std::move(name), std::move(table));
+  source.quiet_ = quiet;
   source.TellNotes();
-  const auto timed_setting = SettingThatNeedsTimes(options.settings);
-  if (timed_setting && !source.has_times()) {
-    return Invalid("{} has no times, so {} must be a number of rows", name,
-                   FlagName(std::string(*timed_setting)));
-  }
+  if (absl::Status status = CheckHasTimes(*source.table_, options.settings); !status.ok())
+    return ErrorAt(source.name_, status);
   *source.config_.mutable_settings() = options.settings;
   if (!options.groups_path.empty()) {
     const absl::Status status = source.AddGroups(options);
@@ -78,29 +81,47 @@ absl::Status Source::AddGroups(const SourceOptions& options) {
   for (const auto& [position, channel] : groups->channels) {
     *config_.mutable_channels(position) = channel;
   }
-  if (!groups->unknown_channels.empty()) {
+  if (!groups->unknown_channels.empty() && !quiet_) {
     Tell(fmt::format("{}: not channels of {}: {}", options.groups_path, name_,
                      QuoteSome(groups->unknown_channels)));
   }
   return absl::OkStatus();
 }
 
-void Source::TellNotes() {
-  for (const std::string& note : table_->TakeNotes()) Tell(name_ + ": " + note);
+void Source::Note(const std::string& note) const {
+  if (!quiet_) Tell(name_ + ": " + note);
 }
 
-absl::Status Source::Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take) {
+void Source::TellNotes() {
+  for (const std::string& note : table_->TakeNotes()) Note(note);
+}
+
+absl::Status Source::Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take,
+                          const std::function<absl::Status()>& caught_up) {
   Progress progress;
+  const size_t width = config_.channels_size();
   uint64_t count = 0;
-  while (true) {
-    const absl::StatusOr<std::optional<Rows>> rows = table_->Next(batch_rows);
-    if (!rows.ok()) return ErrorAt(name_, rows.status());
-    if (!rows->has_value()) break;
-    if (absl::Status status = take(**rows); !status.ok()) return status;
-    count += CountRows(**rows, config_.channels_size());
-    progress.Update(count, table_->FractionRead());
+  uint64_t missing = 0;
+  for (uint64_t caught_up_at = 0;;) {
+    const absl::StatusOr<std::optional<Rows>> next = table_->Next(batch_rows);
+    if (!next.ok()) return ErrorAt(name_, next.status());
+    if (const std::optional<Rows>& rows = *next) {
+      if (absl::Status status = take(*rows); !status.ok()) return status;
+      count += CountRows(*rows, width);
+      missing += CountMissing(*rows);
+      if (caught_up_at == 0) progress.Update(count, table_->FractionRead());
+      continue;
+    }
+    TellNotes();
+    if (!table_->growing()) break;
+    if (std::exchange(caught_up_at, count) < count) {
+      if (absl::Status status = caught_up(); !status.ok()) return status;
+    }
+    WaitForGrowth();
   }
-  TellNotes();
+  if (missing > 0)
+    Note(fmt::format("{} missing, of {}", Counted(missing, "value"),
+                     Counted(count * width, "cell")));
   return absl::OkStatus();
 }
 

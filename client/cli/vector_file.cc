@@ -10,6 +10,7 @@
 
 #include "client/cli/flags.h"
 #include "client/cli/terminal.h"
+#include "service/ingest/filters.h"
 #include "service/ingest/header.h"
 #include "service/ingest/message.h"
 #include "service/stats/checks.h"
@@ -95,14 +96,14 @@ absl::Status ReadTable(const VectorFile& file, const std::string& name, const Ta
 
 std::vector<Flag> VectorFileFlags(VectorFile& file) {
   std::vector<Flag> flags = {
-      {"FILE", "", "A CSV table or a NumPy .npy array; - is standard input.", StoreIn(file.path),
-       Flag::Use::kRequired},
+      {"FILE", "", kFileHelp, StoreIn(file.path), Flag::Use::kRequired},
       {"--column", "NAME",
        "The column that holds the vector. Default: the only column or, if there are several, each "
        "row is a vector.",
        StoreIn(file.column)}};
   std::ranges::copy_if(TableFlags(file.table), std::back_inserter(flags), [](const Flag& flag) {
-    return !flag.name.starts_with("--time") && !flag.name.starts_with("--date");
+    return !flag.name.starts_with("--time") && !flag.name.starts_with("--date") &&
+           flag.name != "--name-column";
   });
   return flags;
 }
@@ -128,7 +129,7 @@ absl::StatusOr<std::vector<uint32_t>> ParseIndices(std::string_view text) {
 absl::StatusOr<std::vector<std::vector<uint32_t>>> ReadIndexSets(const std::string& path) {
   absl::StatusOr<Input> input = Input::Open(path);
   if (!input.ok()) return input.status();
-  if (absl::Status status = input->DecodeText(""); !status.ok()) return status;
+  if (absl::Status status = DecodeText(*input, ""); !status.ok()) return status;
   const absl::StatusOr<Sample> sample = PeekSample(*input, ',');
   if (!sample.ok()) return sample.status();
   RecordReader records(*input, sample->dialect);

@@ -1,4 +1,4 @@
-// The phrases and the layout that descriptions share.
+// The layout that descriptions share.
 #pragma once
 
 #include <fmt/core.h>
@@ -7,12 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "lockstep/v1/alarm.pb.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep {
-
-// ("STATE_WARMING_UP", "STATE_") gives "warming up".
-std::string Words(const std::string& enum_name, std::string_view prefix);
 
 // An indented line with its value in a column.
 std::string Field(std::string_view label, std::string_view value);
@@ -32,9 +29,6 @@ std::string Listed(const Items& items, ToText to_text) {
   return list;
 }
 
-// "8 channels move together".
-std::string Headline(const v1::Alarm& alarm);
-std::string CloseReasonText(v1::CloseReason reason);
 // "90 seconds", "2.5 hours", "7 days".
 std::string LengthText(double seconds);
 

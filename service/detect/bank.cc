@@ -150,6 +150,15 @@ void DetectorBank::Relearn(std::span<const uint32_t> channels) {
   for (Slot& slot : slots_) slot.detector->Relearn(channels);
 }
 
+void DetectorBank::RaisePeaks(std::span<float> peaks) const {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
+    const float threshold = slot.threshold.value();
+    if (Rests(slot) || std::isinf(threshold)) continue;
+    peaks[i] = std::max({peaks[i], slot.score / threshold, 0.F});
+  }
+}
+
 void DetectorBank::Describe(v1::StreamStatus& status) const {
   for (const Slot& slot : slots_) {
     if (Rests(slot) || std::isinf(slot.threshold.value())) continue;

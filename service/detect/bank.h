@@ -45,6 +45,9 @@ class DetectorBank {
   }
   void Relearn(std::span<const uint32_t> channels);
 
+  std::string_view name(size_t detector) const { return slots_[detector].spec->name; }
+  // Raises each detector's peak to its score's share of its threshold, if it is running.
+  void RaisePeaks(std::span<float> peaks) const;
   void Describe(v1::StreamStatus& status) const;
   void Persist(Archive& archive);
 

@@ -29,13 +29,6 @@ std::string WrongWidth(size_t values, size_t channels) {
                      Counted(channels, "channel"));
 }
 
-absl::Status CheckSize(size_t rows, size_t width) {
-  if (rows * width <= kMaxBatchValues) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      fmt::format("the batch has {} rows, but the limit of {} values allows {} rows of {} channels",
-                  rows, kMaxBatchValues, kMaxBatchValues / width, width));
-}
-
 // The channel of each column, or nothing if the columns are already in the stream's order.
 absl::StatusOr<std::vector<uint32_t>> MatchColumns(const v1::Batch& batch,
                                                    const v1::StreamConfig& config) {
@@ -64,6 +57,13 @@ absl::StatusOr<std::vector<uint32_t>> MatchColumns(const v1::Batch& batch,
 }
 
 }  // namespace
+
+absl::Status CheckBatchSize(size_t rows, size_t width) {
+  if (rows * width <= kMaxBatchValues) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      fmt::format("the batch has {} rows, but the limit of {} values allows {} rows of {} channels",
+                  rows, kMaxBatchValues, kMaxBatchValues / width, width));
+}
 
 absl::StatusOr<CheckedBatch> CheckedBatch::Check(const v1::Batch& batch,
                                                  const v1::StreamConfig& config,
@@ -111,11 +111,11 @@ absl::Status CheckedBatch::ReadPacked(const v1::PackedRows& packed) {
     rows_.values = ValuesIn<double>(bytes);
   }
   rows_.times = {packed.times().data(), static_cast<size_t>(packed.times_size())};
-  return CheckSize(count_, width_);
+  return CheckBatchSize(count_, width_);
 }
 
 absl::Status CheckedBatch::ReadTyped(const v1::Batch& batch) {
-  if (absl::Status status = CheckSize(batch.rows_size(), width_); !status.ok()) return status;
+  if (absl::Status status = CheckBatchSize(batch.rows_size(), width_); !status.ok()) return status;
   values_.reserve(batch.rows_size() * width_);
   for (const v1::Row& row : batch.rows()) {
     if (std::cmp_not_equal(row.values_size(), width_)) {

@@ -16,6 +16,8 @@ namespace lockstep {
 
 inline constexpr size_t kMaxBatchValues = size_t{1} << 22;
 
+absl::Status CheckBatchSize(size_t rows, size_t width);
+
 // How far a stream has come.
 struct StreamPosition {
   uint64_t rows = 0;

@@ -1,11 +1,14 @@
 #include "service/ingest/file.h"
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 #include "service/ingest/message.h"
 
@@ -14,7 +17,9 @@ namespace lockstep {
 absl::StatusOr<File> File::Open(const std::string& path) {
   std::FILE* stream = path == "-" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re");
   if (stream == nullptr) return absl::ErrnoToStatus(errno, "cannot open");
-  return File(stream);
+  File file(stream);
+  if (path != "-") file.path_ = path;
+  return file;
 }
 
 absl::StatusOr<File> File::Temporary() {
@@ -38,12 +43,30 @@ File::File(std::FILE* stream) : stream_(stream, &std::fclose) {
   }
 }
 
+// A logger that has moved on to a new file has written to it.
+bool File::IsReplaced() const {
+  struct stat own {};
+  struct stat named {};
+  if (fstat(descriptor(), &own) == 0 && std::cmp_less(own.st_size, position_)) return true;
+  return stat(path_.c_str(), &named) == 0 && named.st_ino != own.st_ino && named.st_size > 0 &&
+         std::cmp_equal(own.st_size, position_);
+}
+
+std::optional<double> File::FractionRead() const {
+  const auto size = static_cast<double>(size_.value_or(0));
+  if (size == 0 || followed_) return std::nullopt;
+  return std::min(1.0, static_cast<double>(position_) / size);
+}
+
 absl::StatusOr<size_t> File::ReadSome(std::span<char> into) {
+  pollfd ready{descriptor(), POLLIN};
+  if (followed_ && !size_ && poll(&ready, 1, 0) == 0) return 0;
   const ssize_t count =
       size_ ? pread(descriptor(), into.data(), into.size(), static_cast<off_t>(position_))
             : read(descriptor(), into.data(), into.size());
   if (count < 0) return absl::ErrnoToStatus(errno, "cannot read");
   position_ += count;
+  if (count == 0 && followed_) followed_ = size_ && !IsReplaced();
   return count;
 }
 

@@ -22,20 +22,29 @@ class File {
   // Nothing for a pipe or a terminal.
   std::optional<uint64_t> size() const { return size_; }
 
+  // From now on, the end of the bytes is only the end so far.
+  void Follow() { followed_ = true; }
+  // Whether a followed file may still grow: it is not closed, replaced or cut short.
+  bool growing() const { return followed_; }
+
   // Reads the next bytes, as many as are ready; 0 only at the end.
   absl::StatusOr<size_t> ReadSome(std::span<char> into);
   // Fills `into`. Needs a file with a size.
   absl::Status ReadAt(uint64_t offset, std::span<char> into) const;
   absl::Status Append(std::span<const char> bytes);
   void Rewind() { position_ = 0; }
+  std::optional<double> FractionRead() const;
 
  private:
   explicit File(std::FILE* stream);
   int descriptor() const { return fileno(stream_.get()); }
+  bool IsReplaced() const;
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
   std::optional<uint64_t> size_;
   uint64_t position_ = 0;
+  std::string path_;
+  bool followed_ = false;
 };
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path);

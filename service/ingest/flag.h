@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,17 @@ struct Flag {
   // The title that the help lists it under.
   std::string heading = "Options";
 };
+
+std::function<absl::Status(const std::string&)> StoreIn(std::string& target);
+std::function<absl::Status(const std::string&)> StoreCountIn(std::optional<uint64_t>& target);
+
+// Each use adds to the list.
+Flag ListFlag(std::string name, std::string value_name, std::string help,
+              std::vector<std::string>& target);
+Flag SwitchFlag(std::string name, std::string help, bool& target);
+
+// By a key such as false_alarm_every. An error lists the keys.
+absl::StatusOr<const Flag*> FindFlag(const std::vector<Flag>& flags, const std::string& key);
 
 // A whole number, which may be written 10000, 10,000, 10_000 or 1e4.
 absl::StatusOr<uint64_t> ParseCount(const std::string& text);

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "service/ingest/filters.h"
 #include "service/ingest/input.h"
 #include "service/ingest/message.h"
 #include "service/ingest/numbers.h"
@@ -181,7 +182,7 @@ absl::StatusOr<Groups> ReadGroups(const std::string& path, const v1::StreamConfi
                                   const std::string& encoding) {
   absl::StatusOr<Input> input = Input::Open(path);
   if (!input.ok()) return input.status();
-  if (absl::Status status = input->DecodeText(encoding); !status.ok()) return status;
+  if (absl::Status status = DecodeText(*input, encoding); !status.ok()) return status;
   const absl::StatusOr<Sample> sample = PeekSample(*input, std::nullopt);
   if (!sample.ok()) return sample.status();
   RecordReader records(*input, sample->dialect);

@@ -1,6 +1,7 @@
 #include "service/ingest/header.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -193,6 +194,7 @@ absl::StatusOr<std::vector<std::string>> ReadNames(Records above, size_t width,
 
 // The position of the header; nothing if there is none.
 absl::StatusOr<std::optional<size_t>> LocateHeader(Records records, const TableOptions& options) {
+  if (records.front().line == 0) return 0;
   if (options.header_line == 0) return std::nullopt;
   if (options.header_line) {
     const auto found = std::ranges::find(records, *options.header_line, &Record::line);
@@ -218,10 +220,13 @@ absl::StatusOr<Header> FindHeader(const Sample& sample, const TableOptions& opti
   if (const std::optional<size_t> at = *position; at) {
     header.record = records[*at];
     const Records below = records.subspan(*at + 1);
-    if (below.empty()) return Invalid("the file has no rows below line {}", header.record.line);
+    if (below.empty())
+      return TooShort(fmt::format("the file has no rows below line {}", header.record.line));
     const std::vector<CellKind> kinds = DataKinds(below, options);
     size_t data = 0;
-    while (data + 1 < below.size() && LooksLikeUnits(below[data], kinds, options)) ++data;
+    while (!sample.dialect.keys && data + 1 < below.size() &&
+           LooksLikeUnits(below[data], kinds, options))
+      ++data;
     header.rows = below.subspan(data);
     header.data_line = header.rows.front().line;
     auto read = ReadNames(records.subspan(*at, data + 1), UsualWidth(header.rows), notes);
@@ -236,6 +241,19 @@ absl::StatusOr<Header> FindHeader(const Sample& sample, const TableOptions& opti
   const std::vector<CellKind> kinds = ColumnKinds(header.rows, names.size(), options);
   for (size_t i = 0; i < names.size(); ++i) header.columns.push_back({names[i], kinds[i]});
   return header;
+}
+
+absl::StatusOr<size_t> FindColumn(const Header& header, const std::string& name,
+                                  std::string_view flag) {
+  auto found = std::ranges::find(header.columns, name, &Column::name);
+  if (found == header.columns.end()) {
+    found = std::ranges::find_if(header.columns, [&name](const Column& column) {
+      return absl::EqualsIgnoreCase(column.name, name);
+    });
+  }
+  if (found == header.columns.end())
+    return Invalid("{}: no column is named {}", flag, Excerpt(name));
+  return found - header.columns.begin();
 }
 
 bool IsMissing(std::string_view cell, const TableOptions& options) {

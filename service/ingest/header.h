@@ -35,6 +35,10 @@ struct Header {
 absl::StatusOr<Header> FindHeader(const Sample& sample, const TableOptions& options,
                                   std::vector<std::string>& notes);
 
+// In any letter case, if there is no exact match. An error names the flag.
+absl::StatusOr<size_t> FindColumn(const Header& header, const std::string& name,
+                                  std::string_view flag);
+
 bool IsMissing(std::string_view cell, const TableOptions& options);
 
 // The cell in that column, or an empty one if the record is too short.

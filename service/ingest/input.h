@@ -4,6 +4,8 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,9 +19,12 @@ namespace lockstep {
 // A failed read looks like the end of the input, so readers check status() when they get there.
 class Input {
  public:
+  // Turns some of the source's bytes into others, and returns how many it wrote; 0 only at the end.
+  using Filter = std::function<absl::StatusOr<size_t>(Input& source, std::span<char> into)>;
+
   static absl::StatusOr<Input> Open(const std::string& path);
-  explicit Input(File file) : file_(std::move(file)) {}
-  explicit Input(std::string_view text) : buffer_(text), end_(text.size()) {}
+  explicit Input(File file);
+  explicit Input(std::string text) : buffer_(std::move(text)), end_(buffer_.size()) {}
 
   // At least `count` unread bytes, or all that are left. Valid until the next Peek or Read.
   std::string_view Peek(size_t count) {
@@ -27,37 +32,42 @@ class Input {
     return {buffer_.data() + begin_, end_ - begin_};
   }
   // Passes bytes that Peek has shown.
-  void Skip(size_t count) {
-    begin_ += count;
-    offset_ += count;
-  }
+  void Skip(size_t count) { begin_ += count; }
   // Fills `into` unless the input ends first, and returns how many bytes it read.
   size_t Read(std::span<char> into);
 
-  // Copies a pipe to a temporary file, so that Rewind and file().ReadAt work. Call it before the
-  // first Skip or Read.
+  // From here on, the bytes are what the filter makes of them.
+  void Pass(Filter filter);
+
+  // Whether Rewind works. Unless the input is text in memory, so does file().ReadAt.
+  bool seekable() const { return !more_ || (!filtered_ && file_->size()); }
+  // Copies any other input to a temporary file. Call it before the first Skip or Read.
   absl::Status MakeSeekable();
   void Rewind();
   const File& file() const { return *file_; }
 
-  // Makes the input UTF-8, from the named encoding or the one that its byte-order mark states.
-  // Call it before the first Skip or Read.
-  absl::Status DecodeText(std::string encoding);
-
-  std::optional<double> FractionRead() const;
+  // Whether more may come after what is now the end.
+  bool growing() const { return file_ && file_->growing() && status_.ok(); }
+  std::optional<double> FractionRead() const {
+    return file_ ? file_->FractionRead() : std::nullopt;
+  }
   const absl::Status& status() const { return status_; }
 
  private:
   void Fill(size_t count);
   size_t ReadSome(std::span<char> into);
 
-  std::optional<File> file_;
+  std::shared_ptr<File> file_;
+  std::function<absl::StatusOr<size_t>(std::span<char>)> more_;
   std::string buffer_;
   size_t begin_ = 0;
   size_t end_ = 0;
-  uint64_t offset_ = 0;
+  bool filtered_ = false;
   bool ended_ = false;
   absl::Status status_;
 };
+
+// Between two looks at an input that is growing.
+void WaitForGrowth();
 
 }  // namespace lockstep

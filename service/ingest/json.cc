@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "service/ingest/file.h"
 #include "service/ingest/message.h"
 
 namespace lockstep {
@@ -23,6 +24,14 @@ absl::Status FromJson(const std::string& json, google::protobuf::Message& messag
   if (status.ok()) return absl::OkStatus();
   return Invalid("not a {} in JSON: {}", message.GetDescriptor()->name(),
                  Quoted(std::string(status.message())));
+}
+
+absl::Status ReadJsonFile(const std::string& path, google::protobuf::Message& message) {
+  const absl::StatusOr<std::string> json = ReadWholeFile(path);
+  if (!json.ok()) return absl::IsNotFound(json.status()) ? absl::OkStatus() : json.status();
+  // The parser's own message could quote a secret.
+  if (FromJson(*json, message).ok()) return absl::OkStatus();
+  return absl::DataLossError(path + " is damaged");
 }
 
 }  // namespace lockstep

@@ -13,4 +13,7 @@ std::string ToJson(const google::protobuf::Message& message);
 
 absl::Status FromJson(const std::string& json, google::protobuf::Message& message);
 
+// A file that is absent leaves the message as it is.
+absl::Status ReadJsonFile(const std::string& path, google::protobuf::Message& message);
+
 }  // namespace lockstep

@@ -1,30 +1,15 @@
 #include "service/ingest/layout.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-
 #include <cmath>
-#include <unordered_map>
 #include <utility>
 
 #include "service/ingest/header.h"
+#include "service/ingest/long_form.h"
 #include "service/ingest/message.h"
 
 namespace lockstep {
 namespace {
-
-absl::StatusOr<size_t> FindColumn(const Header& header, const std::string& name,
-                                  std::string_view flag) {
-  auto found = std::ranges::find(header.columns, name, &Column::name);
-  if (found == header.columns.end()) {
-    found = std::ranges::find_if(header.columns, [&name](const Column& column) {
-      return absl::EqualsIgnoreCase(column.name, name);
-    });
-  }
-  if (found == header.columns.end())
-    return Invalid("{}: no column is named {}", flag, Excerpt(name));
-  return found - header.columns.begin();
-}
 
 // 1,234 is always in doubt. 1.234 is taken as it stands, unless something hints at thousands:
 // semicolons, which go with decimal commas, or a whole number such as 987 in the same column.
@@ -149,15 +134,13 @@ absl::StatusOr<DateOrder> FindDateOrder(Input& input, const Header& header, cons
   for (const Record& row : header.rows) poll.Add(CellAt(row, column));
   if (const auto order = poll.Winner()) return *order;
 
-  if (absl::Status status = input.MakeSeekable(); !status.ok()) return status;
-  RecordReader reader(input, layout.dialect);
-  while (!poll.Winner() && reader.Next()) {
+  const absl::Status status = LookAhead(input, layout.dialect, [&](const RecordReader& reader) {
     if (reader.line() > header.rows.back().line && column < reader.cells().size()) {
       poll.Add(reader.cells()[column]);
     }
-  }
-  if (!reader.status().ok()) return reader.status();
-  input.Rewind();
+    return !poll.Winner();
+  });
+  if (!status.ok()) return status;
   if (const auto order = poll.Winner()) return *order;
   return Invalid(
       "line {}, column {}: no date in the file shows whether {} has the day or the month first; "
@@ -166,30 +149,16 @@ absl::StatusOr<DateOrder> FindDateOrder(Input& input, const Header& header, cons
 }
 
 // Finds which way time runs, and refuses a file in which times keep coming back with new values.
-absl::Status FindDirection(const Header& header, bool has_labels, TimeColumn& time) {
-  TimeReader reader(time.format);
-  std::unordered_map<int64_t, const Record*> seen;
-  std::vector<uint64_t> repeated_lines;
-  std::optional<int64_t> previous;
+absl::Status FindDirection(const std::vector<SampleRow>& rows, TimeColumn& time) {
   int64_t rises_less_falls = 0;
-  std::string joined;
-  for (const Record& row : header.rows) {
-    const absl::StatusOr<int64_t> read = reader.Read(time.Text(row.cells, joined));
-    if (!read.ok()) continue;
-    const auto [first, is_new] = seen.emplace(*read, &row);
-    if (!is_new && first->second->cells != row.cells) repeated_lines.push_back(row.line);
-    if (previous && *read != *previous) rises_less_falls += *read > *previous ? 1 : -1;
-    previous = *read;
+  for (size_t i = 1; i < rows.size(); ++i) {
+    if (rows[i].time != rows[i - 1].time)
+      rises_less_falls += rows[i].time > rows[i - 1].time ? 1 : -1;
   }
   time.newest_first = rises_less_falls < 0;
-  if (repeated_lines.size() < 2 || repeated_lines.size() * 5 < header.rows.size() * 2) {
-    return absl::OkStatus();
-  }
-  if (has_labels) return LongFormError(repeated_lines.front());
-  return Invalid(
-      "line {}: rows keep sharing a time, so many would be skipped; save finer times and one "
-      "column per channel, or give --time-column none to take the rows as they come",
-      repeated_lines.front());
+  const std::vector<uint64_t> clashes = Clashes(rows, {});
+  if (!AreMany(clashes.size(), rows.size())) return absl::OkStatus();
+  return SharedTimesError(clashes.front());
 }
 
 absl::StatusOr<std::optional<TimeColumn>> FindTimeColumn(Input& input, const Header& header,
@@ -238,6 +207,10 @@ absl::Status FindChannels(const Header& header, const TableOptions& options, Lay
     taken[layout.time->column] = true;
     taken[layout.time->clock_column.value_or(layout.time->column)] = true;
   }
+  for (const size_t column : layout.name_columns) taken[column] = true;
+  // InfluxDB's other columns only number and bound its tables.
+  for (size_t i = 0; layout.annotated && i < taken.size(); ++i)
+    taken[i] = header.columns[i].name != "_value";
   std::vector<std::string> text_columns;
   for (size_t i = 0; i < header.columns.size(); ++i) {
     const auto& [name, kind] = header.columns[i];
@@ -252,8 +225,11 @@ absl::Status FindChannels(const Header& header, const TableOptions& options, Lay
     }
   }
   if (layout.channel_columns.empty()) {
-    return Invalid("found no column of numbers from line {} on; see --separator and --header-line",
-                   header.data_line);
+    const std::string message =
+        fmt::format("found no column of numbers from line {} on; see --separator and --header-line",
+                    header.data_line);
+    constexpr size_t kMostHeaderRows = 8;
+    return header.rows.size() <= kMostHeaderRows ? TooShort(message) : Invalid("{}", message);
   }
   if (!text_columns.empty()) {
     layout.notes.push_back(fmt::format("left out {} of text: {}",
@@ -272,12 +248,6 @@ absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options) {
 
   const absl::StatusOr<Header> header = FindHeader(*sample, options, layout.notes);
   if (!header.ok()) return header.status();
-  const auto has_column = [&header](const char* name) {
-    return FindColumn(*header, name, "").ok();
-  };
-  if (has_column("_field") && has_column("_value")) {
-    return Invalid("this is InfluxDB's long form, which is not read; pivot() it on _field first");
-  }
   layout.header = header->record.cells;
   layout.data_line = header->data_line;
   for (const Column& column : header->columns) layout.names.push_back(column.name);
@@ -292,22 +262,20 @@ absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options) {
   if (!time.ok()) return time.status();
   layout.time = *std::move(time);
 
-  absl::Status status = FindChannels(*header, options, layout);
+  std::vector<SampleRow> rows;
   if (layout.time) {
-    status.Update(FindDirection(*header, layout.label_column.has_value(), *layout.time));
+    rows = TimedRows(*header, *layout.time);
   } else if (options.time_column.empty()) {
     layout.notes.emplace_back(
         "found no column of dates, so rows are taken as they come; see --time-column");
   }
+  absl::Status status = FindNameColumns(input, *header, rows, sample->partial, options, layout);
+  if (status.ok()) status = FindChannels(*header, options, layout);
+  if (status.ok() && layout.time && layout.name_columns.empty() && options.interval == 0) {
+    status = FindDirection(rows, *layout.time);
+  }
   if (!status.ok()) return status;
   return layout;
-}
-
-absl::Status LongFormError(uint64_t line) {
-  return Invalid(
-      "line {} comes back to an earlier time under another label, as in long form (time, name, "
-      "value), which is not read; pivot the file to one column per channel",
-      line);
 }
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-// Works out from the first lines of a CSV file how to read the rest.
+// Works out from the first lines of a file how to read the rest.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -44,16 +44,18 @@ struct Layout {
   // One per column; empty for a column without one.
   std::vector<std::string> names;
   std::vector<size_t> channel_columns;
-  // The first column of text, which in a long-form file names the channel.
+  // In wide form, the first column of text. It may yet turn out to name the channel.
   std::optional<size_t> label_column;
+  // Only in long form: together, these name the channel.
+  std::vector<size_t> name_columns;
+  // Whether lines that begin with # annotate the table, however many cells they have.
+  bool annotated = false;
   std::optional<TimeColumn> time;
   std::vector<std::string> notes;
 };
 
-// Leaves the input at its start. It reads past the first lines only to settle the order of dates.
+// Leaves the input at its start. It reads past the first lines only where those leave the order of
+// dates, or the form, in doubt.
 absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options);
-
-// The error for a file with a row per time and channel.
-absl::Status LongFormError(uint64_t line);
 
 }  // namespace lockstep

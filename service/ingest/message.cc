@@ -1,11 +1,29 @@
 #include "service/ingest/message.h"
 
+#include <unicode/utf8.h>
+
 #include <algorithm>
 
 namespace lockstep {
 
 absl::Status ErrorAt(std::string_view place, const absl::Status& error) {
   return {error.code(), fmt::format("{}: {}", place, std::string(error.message()))};
+}
+
+absl::Status TooShort(std::string_view message) {
+  return absl::OutOfRangeError(std::string(message));
+}
+bool IsTooShort(const absl::Status& error) { return absl::IsOutOfRange(error); }
+
+std::string AsUtf8(std::string_view text) {
+  std::string mended(text);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  for (size_t begin = 0, end = 0; end < text.size(); begin = end) {
+    UChar32 code = 0;
+    U8_NEXT(bytes, end, text.size(), code);
+    if (code < 0) mended.replace(begin, end - begin, end - begin, '?');
+  }
+  return mended;
 }
 
 std::string Excerpt(std::string_view text) {
@@ -21,12 +39,6 @@ std::string QuoteSome(std::span<const std::string> names) {
   }
   if (shown < names.size()) text += fmt::format(" and {} more", names.size() - shown);
   return text;
-}
-
-std::string Counted(uint64_t count, std::string_view noun) {
-  std::string digits = std::to_string(count);
-  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
-  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace lockstep

@@ -1,7 +1,6 @@
 #include "service/ingest/records.h"
 
 #include <csv.h>
-#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <memory>
@@ -29,19 +28,20 @@ std::string_view Trim(std::string_view text) {
 std::string_view PeekLines(Input& input, char newline) {
   for (size_t bytes = kSampleBytes;; bytes *= 2) {
     const std::string_view text = input.Peek(bytes).substr(0, bytes);
-    if (text.size() < bytes) return text;
-    if (std::ranges::count(text, newline) >= kMinSampleLines || bytes >= kMaxRecordBytes) {
+    if (text.size() < bytes && !input.growing()) return text;
+    if (text.size() < bytes || std::ranges::count(text, newline) >= kMinSampleLines ||
+        bytes >= kMaxRecordBytes) {
       const size_t last = text.rfind(newline);
-      return last == std::string_view::npos ? text : text.substr(0, last + 1);
+      return last == std::string_view::npos && !input.growing() ? text : text.substr(0, last + 1);
     }
   }
 }
 
 // An error ends the sample early. If the dialect is the right one, reading will report it.
 Sample SplitSample(std::string_view text, Dialect dialect) {
-  Input input(text);
+  Input input{std::string(text)};
   RecordReader reader(input, dialect);
-  Sample sample{dialect};
+  Sample sample{std::move(dialect)};
   while (sample.records.size() < kMaxSampleRecords && reader.Next()) {
     sample.records.push_back({reader.line(), {reader.cells().begin(), reader.cells().end()}});
   }
@@ -61,32 +61,65 @@ std::pair<size_t, size_t> Merit(const Sample& sample) {
   return {values, split_records};
 }
 
+// A file is searched for keys to its end. Those of a pipe must be in its first lines.
+absl::StatusOr<Sample> PeekJsonSample(Input& input) {
+  const Dialect dialect{.keys = std::make_shared<JsonKeys>()};
+  Sample sample = SplitSample(PeekLines(input, '\n'), dialect);
+  sample.partial = true;
+  if (sample.records.empty() && input.growing()) return TooShort("the file is empty");
+  if (input.seekable() || sample.records.empty()) {
+    RecordReader reader(input, dialect);
+    while (reader.Next() && input.seekable()) {
+    }
+    if (sample.records.empty() && !reader.status().ok()) return reader.status();
+    if (sample.records.empty()) return Invalid("the file has no object with a value");
+    input.Rewind();
+  }
+  dialect.keys->closed = true;
+  for (Record& record : sample.records) record.cells.resize(dialect.keys->names.size());
+  sample.records.insert(sample.records.begin(), {0, dialect.keys->names});
+  return sample;
+}
+
 }  // namespace
 
-RecordReader::RecordReader(Input& input, Dialect dialect) : input_(input), dialect_(dialect) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+RecordReader::RecordReader(Input& input, Dialect dialect)
+    : input_(input), dialect_(std::move(dialect)) {
   if (input_.Peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) {
     input_.Skip(kByteOrderMark.size());
   }
 }
 
 bool RecordReader::Next() {
-  while (status().ok()) {
-    line_ = lines_read_ + 1;
-    const std::string_view line = NextLine();
-    if (line.empty()) return false;
-    cells_.clear();
-    if (line.find('"') == std::string_view::npos) {
-      SplitPlain(line);
-    } else {
-      SplitQuoted(line);
-    }
-    if (cells_.size() > kMaxRecordCells) {
-      status_ = Invalid("line {} has more than {}", line_, Counted(kMaxRecordCells, "cell"));
-    }
+  while (status().ok() && (dialect_.keys ? SplitNextObject() : SplitNextLine())) {
     if (!std::ranges::all_of(cells_, &std::string_view::empty)) return status().ok();
   }
   return false;
+}
+
+bool RecordReader::SplitNextObject() {
+  SkipToJsonObject(input_, lines_read_);
+  line_ = lines_read_ + 1;
+  const absl::StatusOr<bool> found = ReadJsonObject(input_, *dialect_.keys, lines_read_, unquoted_);
+  if (!found.ok()) status_ = ErrorAt(fmt::format("line {}", line_), found.status());
+  cells_.assign(unquoted_.begin(), unquoted_.end());
+  return found.value_or(false);
+}
+
+bool RecordReader::SplitNextLine() {
+  line_ = lines_read_ + 1;
+  const std::string_view line = NextLine();
+  if (line.empty()) return false;
+  cells_.clear();
+  if (line.find('"') == std::string_view::npos) {
+    SplitPlain(line);
+  } else {
+    SplitQuoted(line);
+  }
+  if (cells_.size() > kMaxRecordCells) {
+    status_ = Invalid("line {} has more than {}", line_, Counted(kMaxRecordCells, "cell"));
+  }
+  return true;
 }
 
 // With its line ending, so only the end of the input gives an empty one.
@@ -102,6 +135,8 @@ std::string_view RecordReader::NextLine() {
     }
     if (newline != std::string_view::npos) break;
   }
+  // A line that is still being written waits for its end.
+  if (length == 0 || (text[length - 1] != dialect_.newline && input_.growing())) return {};
   input_.Skip(length);
   ++lines_read_;
   return text.substr(0, length);
@@ -153,9 +188,10 @@ void RecordReader::SplitQuoted(std::string_view line) {
 }
 
 absl::StatusOr<Sample> PeekSample(Input& input, std::optional<char> separator) {
+  if (!separator && StartsWithJsonObject(input)) return PeekJsonSample(input);
   const std::string_view start = input.Peek(kSampleBytes).substr(0, kSampleBytes);
   if (start.find('\0') != std::string_view::npos) {
-    return Invalid("this is not CSV or .npy; if it is UTF-16 text, give --encoding UTF-16LE");
+    return Invalid("this is not CSV, JSON or .npy; if it is UTF-16 text, give --encoding UTF-16LE");
   }
   const bool bare_returns = start.find('\n') == std::string_view::npos &&
                             start.substr(0, start.size() - 1).find('\r') != std::string_view::npos;
@@ -170,17 +206,30 @@ absl::StatusOr<Sample> PeekSample(Input& input, std::optional<char> separator) {
     Sample candidate = SplitSample(text, {other, newline});
     if (Merit(candidate) >= Merit(best)) best = std::move(candidate);
   }
+  best.partial =
+      best.records.size() == kMaxSampleRecords || input.Peek(text.size() + 1).size() > text.size();
   if (!best.records.empty()) return best;
+  if (input.growing()) return TooShort("the file is empty");
   RecordReader reader(input, best.dialect);
   reader.Next();
-  return reader.status().ok() ? Invalid("the file is empty") : reader.status();
+  return reader.status().ok() ? TooShort("the file is empty") : reader.status();
+}
+
+absl::Status LookAhead(Input& input, const Dialect& dialect,
+                       const std::function<bool(const RecordReader&)>& visit) {
+  if (!input.seekable()) {
+    if (input.growing()) return absl::OkStatus();
+    if (absl::Status status = input.MakeSeekable(); !status.ok()) return status;
+  }
+  RecordReader reader(input, dialect);
+  while (reader.Next() && visit(reader)) {
+  }
+  input.Rewind();
+  return reader.status();
 }
 
 absl::Status CheckUtf8(std::string_view cell, uint64_t line) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(cell.data());
-  UChar32 code = 0;
-  for (size_t at = 0; at < cell.size() && code >= 0;) U8_NEXT(bytes, at, cell.size(), code);
-  if (code >= 0) return absl::OkStatus();
+  if (IsUtf8(cell)) return absl::OkStatus();
   return Invalid("line {}: {} is not UTF-8; name the encoding, as in --encoding windows-1252", line,
                  Excerpt(cell));
 }

@@ -1,26 +1,32 @@
-// Splits CSV text into records of cells.
+// Splits CSV or JSON into records of cells.
 #pragma once
 
 #include <absl/status/statusor.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "service/ingest/input.h"
+#include "service/ingest/json_objects.h"
 
 namespace lockstep {
 
 inline constexpr size_t kMaxRecordBytes = 32 << 20;
 inline constexpr size_t kMaxRecordCells = 1 << 18;
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 struct Dialect {
   char separator = ',';
   // '\n' also covers CR LF.
   char newline = '\n';
+  // Only for JSON.
+  std::shared_ptr<JsonKeys> keys;
 };
 
 class RecordReader {
@@ -38,6 +44,8 @@ class RecordReader {
   const absl::Status& status() const { return input_.status().ok() ? status_ : input_.status(); }
 
  private:
+  bool SplitNextLine();
+  bool SplitNextObject();
   std::string_view NextLine();
   void SplitPlain(std::string_view line);
   void SplitQuoted(std::string_view line);
@@ -56,14 +64,22 @@ struct Record {
   std::vector<std::string> cells;
 };
 
-// The first records of a file, from which its layout is worked out.
+// The first records of a file, from which its layout is worked out. JSON's keys come first, as
+// line 0.
 struct Sample {
   Dialect dialect;
   std::vector<Record> records;
+  // Whether there may be more.
+  bool partial = false;
 };
 
 // Looks ahead without using up any input. Finds the separator unless one is given.
 absl::StatusOr<Sample> PeekSample(Input& input, std::optional<char> separator);
+
+// Shows `visit` each record until it returns false, and goes back to the start. It shows nothing of
+// a pipe that is followed.
+absl::Status LookAhead(Input& input, const Dialect& dialect,
+                       const std::function<bool(const RecordReader&)>& visit);
 
 // Cells become names in the API, which takes only UTF-8.
 absl::Status CheckUtf8(std::string_view cell, uint64_t line);

@@ -55,7 +55,7 @@ std::optional<FileRow> RowSorter::Take() {
   return row;
 }
 
-std::vector<std::string> RowSorter::Notes() const {
+std::vector<std::string> RowSorter::TakeNotes() {
   std::vector<std::string> notes;
   if (moved_.rows > 0)
     notes.push_back(fmt::format("put {} in time order", Counted(moved_.rows, "row")));
@@ -67,6 +67,7 @@ std::vector<std::string> RowSorter::Notes() const {
   note_skipped(repeated_, "with a repeated time");
   note_skipped(misplaced_, fmt::format("more than {} rows out of time order", kWindowRows));
   note_skipped(future_, "dated more than a day in the future");
+  moved_ = repeated_ = misplaced_ = future_ = {};
   return notes;
 }
 

@@ -35,8 +35,10 @@ class RowSorter {
   // The earliest row held.
   std::optional<FileRow> Take();
 
-  // What was moved and skipped.
-  std::vector<std::string> Notes() const;
+  void SetNow(int64_t now) { now_ = now; }
+
+  // What was moved and skipped since the last call.
+  std::vector<std::string> TakeNotes();
 
  private:
   struct Waiting {

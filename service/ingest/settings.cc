@@ -157,6 +157,15 @@ absl::Status ParseDuration(const std::string& text, Duration& duration) {
   return Invalid("expected a duration such as 90s, 15m, 12h, 7d, 2w or 1y, not {}", Excerpt(text));
 }
 
+std::function<absl::Status(const std::string&)> StoreLengthIn(int64_t& target) {
+  return [&target](const std::string& text) {
+    Duration length;
+    absl::Status status = ParseDuration(text, length);
+    target = TimeUtil::DurationToNanoseconds(length);
+    return status.ok() && target < 1'000'000 ? Invalid("expected at least 1ms") : status;
+  };
+}
+
 std::string DurationText(const Duration& duration) {
   const double length = static_cast<double>(duration.seconds()) * 1e9 + duration.nanos();
   for (const auto& [suffix, nanoseconds] : kDurationUnits) {

@@ -4,10 +4,11 @@
 #include <string_view>
 #include <utility>
 
-#include "service/ingest/csv_table.h"
-#include "service/ingest/input.h"
+#include "service/ingest/filters.h"
+#include "service/ingest/long_table.h"
 #include "service/ingest/message.h"
 #include "service/ingest/npy_table.h"
+#include "service/ingest/wide_table.h"
 
 namespace lockstep {
 namespace {
@@ -18,27 +19,55 @@ struct OtherFormat {
 };
 
 constexpr std::array kOtherFormats = {
-    OtherFormat{"\x1f\x8b", "gzip files are not read; pipe it through zcat and give - as the file"},
     OtherFormat{"PK\x03\x04", "zip, .xlsx and .npz files are not read; save it as CSV or .npy"},
     OtherFormat{"\xd0\xcf\x11\xe0", ".xls files are not read; save it as CSV"},
     OtherFormat{"PAR1\x15", "Parquet files are not read; save it as CSV or .npy"},
-    OtherFormat{"{", "JSON is not read; save it as CSV with one column per channel"},
-    OtherFormat{"[{", "JSON is not read; save it as CSV with one column per channel"},
+    OtherFormat{"\x28\xb5\x2f\xfd", "zstd files are not read; pipe it through zstdcat and give -"},
+    OtherFormat{"\xfd"
+                "7zXZ",
+                "xz files are not read; pipe it through xzcat and give -"},
 };
+
+absl::StatusOr<std::unique_ptr<Table>> OpenText(Input input, const TableOptions& options) {
+  for (const OtherFormat& format : kOtherFormats) {
+    if (input.Peek(format.signature.size()).starts_with(format.signature))
+      return Invalid("{}", format.advice);
+  }
+  if (absl::Status status = DecodeText(input, options.encoding); !status.ok()) return status;
+  absl::StatusOr<Layout> layout = FindLayout(input, options);
+  // A logger may not have written its first row yet.
+  while (!layout.ok() && input.growing() && IsTooShort(layout.status())) {
+    WaitForGrowth();
+    layout = FindLayout(input, options);
+  }
+  if (!layout.ok()) return layout.status();
+  if (options.interval > 0 && !layout->time) return Invalid("--interval needs a file with times");
+  const bool gathers = !layout->name_columns.empty() || options.interval > 0;
+  auto rows = std::make_unique<RowParser>(std::move(input), *std::move(layout), options);
+  return gathers ? OpenLongTable(std::move(rows), options) : OpenWideTable(std::move(rows));
+}
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Table>> OpenTable(const std::string& path,
                                                  const TableOptions& options) {
-  auto input = Input::Open(path);
-  if (!input.ok()) return input.status();
-  const std::string_view start = input->Peek(kNpySignature.size());
-  if (!input->status().ok()) return input->status();
-  if (start.starts_with(kNpySignature)) return OpenNpyTable(*std::move(input));
-  for (const OtherFormat& format : kOtherFormats) {
-    if (start.starts_with(format.signature)) return Invalid("{}", format.advice);
-  }
-  return OpenCsvTable(*std::move(input), options);
+  absl::StatusOr<File> file = File::Open(path);
+  if (!file.ok()) return file.status();
+  if (options.follow) file->Follow();
+  Input input(*std::move(file));
+  while (input.Peek(kNpySignature.size()).size() < kNpySignature.size() && input.growing())
+    WaitForGrowth();
+  if (input.Peek(kGzipSignature.size()).starts_with(kGzipSignature)) Gunzip(input);
+  const bool is_npy = input.Peek(kNpySignature.size()).starts_with(kNpySignature);
+  if (!input.status().ok()) return input.status();
+  if (!is_npy) return OpenText(std::move(input), options);
+  if (options.follow || options.interval > 0)
+    return Invalid("--follow and --interval need CSV or JSON Lines, not .npy");
+  return OpenNpyTable(std::move(input));
+}
+
+absl::StatusOr<std::unique_ptr<Table>> ParseTable(std::string text, const TableOptions& options) {
+  return OpenText(Input(std::move(text)), options);
 }
 
 }  // namespace lockstep

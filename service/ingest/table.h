@@ -32,6 +32,12 @@ struct TableOptions {
   std::string timezone;
   std::vector<std::string> missing_spellings;
   std::vector<std::string> ignored_columns;
+  // In long form, the columns that name a row's channel; or only "none".
+  std::vector<std::string> name_columns;
+  // If positive: nanoseconds for each row, which holds each channel's last value in that time.
+  int64_t interval = 0;
+  // Whether to keep reading as the file grows.
+  bool follow = false;
 };
 
 // Not thread-safe.
@@ -46,6 +52,9 @@ class Table {
   // Up to `max_rows` rows, oldest first, valid until the next call; nothing at the end of the file.
   virtual absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) = 0;
 
+  // Whether Next may give more after it has given nothing.
+  virtual bool growing() const { return false; }
+
   // From 0 to 1; nothing if the size of the input is unknown.
   virtual std::optional<double> FractionRead() const = 0;
 
@@ -57,5 +66,8 @@ class Table {
 // The content decides the format, whatever the file is called. "-" is standard input.
 absl::StatusOr<std::unique_ptr<Table>> OpenTable(const std::string& path,
                                                  const TableOptions& options);
+
+// A CSV or JSON table in memory.
+absl::StatusOr<std::unique_ptr<Table>> ParseTable(std::string text, const TableOptions& options);
 
 }  // namespace lockstep

@@ -56,4 +56,9 @@ std::optional<int64_t> Monitor::last_time() const { return pipeline_->timeline()
 v1::StreamStatus Monitor::Status() const { return pipeline_->Status(); }
 v1::Decisions Monitor::Decisions() const { return pipeline_->Decisions(); }
 
+void Monitor::StartTrace(uint64_t most_rows) { pipeline_->StartTrace(most_rows); }
+v1::Overview Monitor::Overview(std::span<const v1::Alarm> alarms) const {
+  return pipeline_->Overview(alarms);
+}
+
 }  // namespace lockstep

@@ -16,9 +16,13 @@
 namespace lockstep {
 
 namespace v1 {
+class Overview;
 class SavedMonitor;
-}
+}  // namespace v1
 class Pipeline;
+
+// How many of the latest alarms an overview shows.
+inline constexpr size_t kOverviewAlarms = 200;
 
 // A Monitor has no clock, thread, socket or file. With one build on one instruction set, the same
 // entries give the same events however the rows are cut into batches and wherever a Save and
@@ -46,6 +50,11 @@ class Monitor {
   // Everything but the name, which a Monitor does not know.
   v1::StreamStatus Status() const;
   v1::Decisions Decisions() const;
+
+  // From now on, keeps a picture of about the latest `most_rows` rows.
+  void StartTrace(uint64_t most_rows = UINT64_MAX);
+  // The status and that picture, with these alarms placed on it.
+  v1::Overview Overview(std::span<const v1::Alarm> alarms) const;
 
  private:
   explicit Monitor(std::unique_ptr<Pipeline> pipeline);

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
-#include <unordered_map>
+#include <set>
 
 #include "lockstep/v1/saved.pb.h"
+#include "service/monitor/alarm_recorder.h"
 #include "service/monitor/config.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep {
 namespace {
@@ -45,6 +47,11 @@ Pipeline::Pipeline(v1::StreamConfig config, Pipeline& old, Alarms::Events& event
   every_rows_ = 0;
   FollowPace();
   alarms_.FollowConfig(events);
+  if (old.trace_) StartTrace(old.trace_->most_rows());
+  if (map.sources.size() == map.targets.size() && std::ranges::is_sorted(map.sources) &&
+      map.sources.back() != ChannelMap::kNone) {
+    trace_ = std::move(old.trace_);
+  }
 }
 
 std::vector<v1::Transform> Pipeline::ChannelTransforms() const {
@@ -56,12 +63,16 @@ std::vector<v1::Transform> Pipeline::ChannelTransforms() const {
   return transforms;
 }
 
+Pipeline::Positions Pipeline::PositionsByName() const {
+  Positions positions(channels());
+  for (uint32_t position = 0; position < channels(); ++position)
+    positions[order_.ChannelAt(config_, position).name()] = position;
+  return positions;
+}
+
 // A channel whose transform has changed is a new one: nothing learned about it still holds.
 ChannelMap Pipeline::MapFrom(const Pipeline& old) const {
-  std::unordered_map<std::string_view, uint32_t> old_positions;
-  for (uint32_t position = 0; position < old.channels(); ++position) {
-    old_positions[old.order_.ChannelAt(old.config_, position).name()] = position;
-  }
+  const Positions old_positions = old.PositionsByName();
   const std::vector<v1::Transform> transforms = ChannelTransforms();
   const std::vector<v1::Transform> old_transforms = old.ChannelTransforms();
   ChannelMap map{std::vector(channels(), ChannelMap::kNone),
@@ -107,8 +118,10 @@ void Pipeline::Step(std::optional<int64_t> time, Alarms::Events& events) {
   if (time) FollowPace();
   baseline_.Step({time, gap_rows});
   const std::vector<Crossing> crossings = detectors_.Update(baseline_);
-  if (timeline_.rows() > config_.settings().warmup())
-    return alarms_.Step(crossings, relearn_rows_, events);
+  const bool warm = timeline_.rows() > config_.settings().warmup();
+  if (trace_)
+    trace_->AddRow(baseline_.history(View::kResidual)[0], time, warm ? &detectors_ : nullptr);
+  if (warm) return alarms_.Step(crossings, relearn_rows_, events);
   if (!learned()) return;
   for (const Crossing& crossing : crossings)
     detectors_.Accustom(crossing.detector, crossing.finding.seed);
@@ -141,6 +154,32 @@ void Pipeline::Accept(const Relearn& command, Alarms::Events& events) {
     detectors_.ForgetAll();
   }
   alarms_.Accept(command.alarm_id, events);
+}
+
+void Pipeline::StartTrace(uint64_t most_rows) {
+  trace_ = std::make_unique<Trace>(channels(), detectors_.size(), timeline_.rows(), most_rows);
+}
+
+v1::Overview Pipeline::Overview(std::span<const v1::Alarm> alarms) const {
+  v1::Overview overview;
+  *overview.mutable_status() = Status();
+  overview.set_timezone(config_.settings().timezone());
+  if (trace_) *overview.mutable_trace() = trace_->Draw(config_, order_, detectors_);
+  const auto positions = alarms.empty() || !trace_ ? Positions() : PositionsByName();
+  for (const v1::Alarm& alarm : alarms) {
+    v1::AlarmSummary& summary = *overview.add_alarms();
+    *summary.mutable_alarm() = WithClearest(alarm, AlarmRecorder::kMostChannels);
+    summary.set_headline(Headline(alarm));
+    if (alarm.has_closed_row()) summary.set_ending(CloseReasonText(alarm.close_reason()));
+    summary.set_channels(alarm.channels_size());
+    std::set<size_t> bands;
+    for (const v1::NamedChannel& channel : alarm.channels()) {
+      if (const auto found = positions.find(channel.name()); found != positions.end())
+        bands.insert(trace_->BandOf(found->second));
+    }
+    summary.mutable_bands()->Assign(bands.begin(), bands.end());
+  }
+  return overview;
 }
 
 v1::StreamStatus Pipeline::Status() const {

@@ -1,12 +1,15 @@
 // The parts of a Monitor, for one config: the way that a row travels from values to alarms.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "service/monitor/alarms.h"
 #include "service/monitor/entry.h"
 #include "service/monitor/maintenance.h"
+#include "service/monitor/trace.h"
 
 namespace lockstep {
 
@@ -29,15 +32,21 @@ class Pipeline {
     alarms_.Follow(record, events);
   }
 
+  void StartTrace(uint64_t most_rows);
+
+  v1::Overview Overview(std::span<const v1::Alarm> alarms) const;
   v1::StreamStatus Status() const;
   v1::Decisions Decisions() const;
   void Persist(Archive& archive);
 
  private:
+  using Positions = std::unordered_map<std::string_view, uint32_t>;
+
   size_t channels() const { return order_.columns().size(); }
   bool learned() const { return config_.settings().baseline() == v1::BASELINE_LEARN; }
 
   std::vector<v1::Transform> ChannelTransforms() const;
+  Positions PositionsByName() const;
   ChannelMap MapFrom(const Pipeline& old) const;
   template <typename T>
   void Load(std::span<const T> values);
@@ -51,6 +60,7 @@ class Pipeline {
   Baseline baseline_;
   DetectorBank detectors_;
   Alarms alarms_;
+  std::unique_ptr<Trace> trace_;
   double every_rows_ = 0;
   double relearn_rows_ = 0;
 };

@@ -15,4 +15,9 @@ inline std::string Quoted(const std::string& text) {
   return '"' + absl::Utf8SafeCEscape(text.substr(0, kMaxNameBytes)) + '"';
 }
 
+inline absl::Status CheckStreamName(const std::string& name) {
+  if (!name.empty() && name.size() <= kMaxNameBytes) return absl::OkStatus();
+  return Invalid("a stream's name must have 1 to {} bytes, not {}", kMaxNameBytes, name.size());
+}
+
 }  // namespace lockstep

@@ -70,15 +70,6 @@ auto FindNamed(Grants& grants, const std::string& name) {
                               [&](auto& one) { return one.second->token().name() == name; });
 }
 
-// A file that is absent leaves the message empty.
-absl::Status ReadJson(const std::filesystem::path& path, google::protobuf::Message& message) {
-  const absl::StatusOr<std::string> json = ReadWholeFile(path);
-  if (!json.ok()) return absl::IsNotFound(json.status()) ? absl::OkStatus() : json.status();
-  // The parser's own message could quote a secret.
-  if (FromJson(*json, message).ok()) return absl::OkStatus();
-  return absl::DataLossError(path.string() + " is damaged");
-}
-
 }  // namespace
 
 absl::Status Grant::CheckMethod(const google::protobuf::MethodDescriptor& method) const {
@@ -119,7 +110,7 @@ absl::StatusOr<std::unique_ptr<Access>> Access::Open(const std::filesystem::path
 
 absl::Status Access::Load() {
   v1::SavedTokens saved;
-  absl::Status status = ReadJson(keys_ / kTokensFile, saved);
+  absl::Status status = ReadJsonFile(keys_ / kTokensFile, saved);
   for (const auto& [hash, token] : saved.tokens()) grants_[hash] = std::make_shared<Grant>(token);
   return status;
 }
@@ -129,7 +120,7 @@ absl::Status Access::KeepAdminFile() {
   const std::filesystem::path path = keys_ / kAdminFile;
   const bool issue = FindNamed(grants_, kAdmin) == grants_.end();
   v1::Credentials old;
-  if (absl::Status status = ReadJson(path, old); !issue && old.token().empty()) {
+  if (absl::Status status = ReadJsonFile(path, old); !issue && old.token().empty()) {
     spdlog::warn(
         "there are no credentials in {}; if the admin token is lost, take it out of {} and restart",
         path.string(), kTokensFile);
@@ -224,6 +215,13 @@ absl::Status Access::Replace(Grants grants) {
   const std::lock_guard lock(mutex_);
   if (status.ok()) grants_ = std::move(grants);
   return status;
+}
+
+Caller OwnCaller(const google::protobuf::RepeatedPtrField<std::string>& prefixes) {
+  v1::Token token;
+  token.set_role(v1::ROLE_ADMIN);
+  *token.mutable_prefixes() = prefixes;
+  return std::make_shared<Grant>(std::move(token));
 }
 
 }  // namespace lockstep

@@ -34,6 +34,9 @@ class Grant {
 
 using Caller = std::shared_ptr<const Grant>;
 
+// For what the server does itself, on the streams with these prefixes or on all.
+Caller OwnCaller(const google::protobuf::RepeatedPtrField<std::string>& prefixes = {});
+
 // Thread-safe. Only the hashes of secrets are kept, but for the one in admin.json.
 class Access {
  public:

@@ -205,6 +205,8 @@ absl::flat_hash_map<std::string, Handler> Handlers() {
       {"Push", OnStream<v1::PushRequest>(Push)},
       {"GetStatus",
        Reading<v1::GetStatusRequest>([](State& state, auto&) { return state.Status(); })},
+      {"GetOverview",
+       Reading<v1::GetStatusRequest>([](State& state, auto&) { return state.Overview(); })},
       {"GetDecisions", Reading<v1::GetDecisionsRequest>(
                            [](State& state, auto&) { return state.monitor().Decisions(); })},
       {"ListAlarms", Reading<v1::ListAlarmsRequest>([](State& state, auto& request) {

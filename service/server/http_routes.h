@@ -4,12 +4,15 @@
 #include <absl/status/statusor.h>
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace lockstep {
 
 class Api;
+class Notifier;
+class Workers;
 
 // A request before its body. A header that is absent is empty.
 struct HttpHead {
@@ -22,10 +25,10 @@ struct HttpHead {
   std::string authorization;
 };
 
-// The body is JSON.
 struct HttpResponse {
   unsigned status = 200;
   std::string body;
+  std::string type = "application/json";
 };
 
 HttpResponse HttpError(const absl::Status& error);
@@ -37,17 +40,25 @@ class HttpRoutes {
   using Handler = std::function<void(std::string body, Respond)>;
 
   // `host_names` are those besides localhost that a server without tokens answers under.
-  HttpRoutes(Api& api, std::vector<std::string> host_names)
-      : api_(api), host_names_(std::move(host_names)) {}
+  HttpRoutes(Api& api, std::vector<std::string> host_names,
+             std::vector<std::shared_ptr<Notifier>> notifiers);
 
   // A request is refused here, so the body of one that may not be made is never read.
   absl::StatusOr<Handler> Route(const HttpHead& head) const;
 
  private:
+  absl::Status CheckHost(const HttpHead& head) const;
   absl::Status CheckNotFromElsewhere(const HttpHead& head) const;
+  absl::StatusOr<Handler> Metrics(const HttpHead& head) const;
+  absl::StatusOr<Handler> Rows(const HttpHead& head) const;
+  absl::StatusOr<Handler> ApiCall(const HttpHead& head, const std::string& name) const;
 
   Api& api_;
   std::vector<std::string> host_names_;
+  std::vector<std::shared_ptr<Notifier>> notifiers_;
+  // These wait for streams, so each has threads of its own.
+  std::shared_ptr<Workers> uploads_;
+  std::shared_ptr<Workers> scrapes_;
 };
 
 }  // namespace lockstep

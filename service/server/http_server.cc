@@ -30,6 +30,11 @@ constexpr std::chrono::seconds kBodyTime{60};
 constexpr std::chrono::seconds kLingerTime{2};
 constexpr std::chrono::milliseconds kAcceptRetry{100};
 
+constexpr char kContentPolicy[] =
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src "
+    "data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
 class Connection;
 
 struct Shared {
@@ -152,8 +157,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     handler_(std::move(parser_->get().body()), [this, executor](HttpResponse response) {
       asio::post(executor, [this, response = std::move(response)]() mutable {
         // A probe needs no token, so it may not hold a connection.
-        const bool keep_alive =
-            parser_->keep_alive() && parser_->get().method() == http::verb::post;
+        const bool keep_alive = parser_->keep_alive() && parser_->get().method() != http::verb::get;
         std::exchange(waiting_, nullptr)->Send(std::move(response), keep_alive);
       });
     });
@@ -165,7 +169,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     body_lease_ = Lease();
     http::response<http::string_body> response(static_cast<http::status>(answer.status), 11,
                                                std::move(answer.body));
-    response.set(http::field::content_type, "application/json");
+    response.set(http::field::content_type, answer.type);
+    response.set("Content-Security-Policy", kContentPolicy);
     response.set(http::field::cache_control, "no-store");
     response.set("X-Content-Type-Options", "nosniff");
     response.set("Cross-Origin-Resource-Policy", "same-origin");

@@ -35,13 +35,6 @@ uint64_t MachineBytes() {
   return bytes;
 }
 
-uint64_t ResidentBytes() {
-  uint64_t size = 0;
-  uint64_t resident = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident;
-  return resident * sysconf(_SC_PAGESIZE);
-}
-
 std::string Refusal(std::string_view what, uint64_t limit, const std::string& field) {
   return fmt::format("the limit on {} is {} ({})", what, limit, FlagName(field));
 }
@@ -66,6 +59,13 @@ absl::StatusOr<Lease> Quota::Take(uint64_t amount) {
   return absl::ResourceExhaustedError(refusal_);
 }
 
+uint64_t ResidentBytes() {
+  uint64_t size = 0;
+  uint64_t resident = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
 size_t StreamBytes(const v1::StreamConfig& config) {
   return kBytesPerStream + kBytesPerChannel * config.channels_size();
 }
@@ -88,7 +88,8 @@ absl::StatusOr<v1::Limits> CompleteLimits(const v1::Limits& given) {
                                                {"max_simulation_steps", kMaxSimulationSteps},
                                                {"max_http_connections", 256},
                                                {"max_memory_mib", MachineBytes() / 4 * 3 >> 20},
-                                               {"min_free_disk_mib", 128}}) {
+                                               {"min_free_disk_mib", 128},
+                                               {"max_metric_streams", 1000}}) {
     const auto* field = v1::Limits::descriptor()->FindFieldByName(name);
     const auto& reflection = *v1::Limits::GetReflection();
     if (!reflection.HasField(limits, field)) reflection.SetUInt64(&limits, field, by_default);

@@ -28,6 +28,7 @@ class Quota {
   // For those who wait rather than fail.
   void Overdraw(uint64_t amount) { *used_ += amount; }
   void Give(uint64_t amount) { *used_ -= amount; }
+  uint64_t used() const { return *used_; }
   bool exhausted() const { return *used_ >= limit_; }
 
  private:
@@ -35,6 +36,8 @@ class Quota {
   std::string refusal_;
   std::shared_ptr<std::atomic<uint64_t>> used_ = std::make_shared<std::atomic<uint64_t>>();
 };
+
+uint64_t ResidentBytes();
 
 // About how much memory a stream takes.
 size_t StreamBytes(const v1::StreamConfig& config);

@@ -19,6 +19,9 @@ class Listener {
   virtual void OnEvents(Stream& /*stream*/, uint64_t /*first*/, uint64_t /*last*/) {}
   virtual void OnDeleted(Stream& stream) = 0;
   virtual void OnShutdown() = 0;
+
+  // The events that it has heard of and not passed on. Any thread may ask.
+  virtual uint64_t Backlog() { return 0; }
 };
 
 // A thread-safe set that a listener leaves by being destroyed.

@@ -1,17 +1,19 @@
 // lockstepd: the Lockstep server.
 #include <malloc.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <string>
 #include <vector>
 
 #include "service/ingest/flag_parser.h"
-#include "service/ingest/settings.h"
+#include "service/monitor/phrases.h"
+#include "service/server/config_file.h"
+#include "service/server/logging.h"
 #include "service/server/server.h"
 #include "service/server/workers.h"
 
@@ -48,27 +50,47 @@ int Serve(const ServerOptions& options) {
   return 0;
 }
 
+int Check(const ServerOptions& options) {
+  if (const absl::Status status = Server::Check(options); !status.ok())
+    throw std::invalid_argument(std::string(status.message()));
+  fmt::print("The options are sound, with {} and {}.\n", Counted(options.streams.size(), "stream"),
+             Counted(options.targets.size(), "notification target"));
+  return 0;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("The Lockstep server: takes rows over gRPC and raises alarms.", "lockstepd");
   app.set_version_flag("--version", "lockstepd " LOCKSTEP_VERSION);
   app.formatter(std::make_shared<HelpFormatter>());
-  ServerOptions options;
-  const std::vector<std::vector<Flag>> groups = {
-      SettingsFlags(options.settings, "Options"),
-      SettingsFlags(options.security, "Security (on by default, but for loopback)"),
-      SettingsFlags(options.limits, "Limits")};
-  for (const std::vector<Flag>& flags : groups) {
-    for (const Flag& flag : flags) AddFlag(app, flag);
-  }
+  ServerOptions given;
+  std::string config_path;
+  bool check = false;
+  std::vector<Flag> flags = ServerFlags(given);
+  flags.insert(flags.begin(),
+               {{"--config", "FILE",
+                 "A YAML file with any of these options, streams, and where to send pages. Flags "
+                 "overrule it.",
+                 StoreIn(config_path)},
+                SwitchFlag("--check", "Check the options and the config file, and exit.", check)});
+  for (const Flag& flag : flags) AddFlag(app, flag);
   CLI11_PARSE(app, argc, argv);
 
-  spdlog::set_default_logger(spdlog::stderr_color_mt("lockstepd"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
+  absl::StatusOr<ServerOptions> options =
+      config_path.empty() ? ServerOptions() : ReadConfigFile(config_path);
+  if (!options.ok()) throw std::invalid_argument(std::string(options.status().message()));
+  options->settings.MergeFrom(given.settings);
+  options->security.MergeFrom(given.security);
+  options->limits.MergeFrom(given.limits);
+  StartLogging(options->settings.log_format());
+  if (check) return Check(*options);
+
+  // A notification's target may hang up at any time.
+  std::signal(SIGPIPE, SIG_IGN);
   KeepMessageBuffers();
   AllowManyConnections();
   // Streams and keys are for the server's own user only.
   umask(S_IRWXG | S_IRWXO);
-  return Serve(options);
+  return Serve(*options);
 }
 
 }  // namespace

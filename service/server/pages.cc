@@ -49,10 +49,14 @@ void ListStreamsPage(const Registry& registry, const Grant& caller,
   // The last task to let go of this runs `done`.
   const std::shared_ptr<void> pending(nullptr, [done = std::move(done)](void*) { done(); });
   for (const auto& listed : streams) {
-    listed->Post([pending, status = response.add_streams()](Stream& stream) {
-      *status = stream.Status();
-      stream.WhenSettled([pending](const absl::Status&) {});
-    });
+    listed->Post(
+        [pending, status = response.add_streams(), brief = request.brief()](Stream& stream) {
+          v1::StreamStatus whole = stream.Status();
+          status->set_name(whole.name());
+          status->set_state(whole.state());
+          if (!brief) *status = std::move(whole);
+          stream.WhenSettled([pending](const absl::Status&) {});
+        });
   }
 }
 

@@ -4,21 +4,14 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <future>
 #include <utility>
 
 #include "service/monitor/config.h"
 #include "service/monitor/refusal.h"
 
 namespace lockstep {
-namespace {
-
-absl::Status CheckName(const std::string& name) {
-  if (!name.empty() && name.size() <= kMaxNameBytes) return absl::OkStatus();
-  return Invalid("a stream's name must have 1 to {} bytes, not {}", kMaxNameBytes, name.size());
-}
-
-}  // namespace
-
 absl::Status Registry::Recover() {
   const absl::StatusOr<std::vector<std::string>> names = surroundings_.store.StreamNames();
   if (!names.ok()) return names.status();
@@ -41,7 +34,7 @@ absl::Status Registry::CheckRoomFor(const std::string& name) const {
 
 absl::StatusOr<std::shared_ptr<Stream>> Registry::Create(const v1::CreateStreamRequest& request) {
   const std::string& name = request.stream();
-  absl::Status status = CheckName(name);
+  absl::Status status = CheckStreamName(name);
   std::unique_lock lock(mutex_);
   status.Update(CheckRoomFor(name));
   lock.unlock();
@@ -71,7 +64,7 @@ absl::StatusOr<std::shared_ptr<Stream>> Registry::Create(const v1::CreateStreamR
 }
 
 absl::StatusOr<std::shared_ptr<Stream>> Registry::Find(const std::string& name) const {
-  if (absl::Status status = CheckName(name); !status.ok()) return status;
+  if (absl::Status status = CheckStreamName(name); !status.ok()) return status;
   const std::lock_guard lock(mutex_);
   const auto found = streams_.find(name);
   if (found != streams_.end()) return found->second;
@@ -87,6 +80,28 @@ std::vector<std::shared_ptr<Stream>> Registry::List(const Grant& caller, const s
     if (caller.Reaches(next->first)) page.push_back(next->second);
   }
   return page;
+}
+
+void Registry::VisitAll(const Grant& caller,
+                        const std::function<void(Stream&, size_t)>& visit) const {
+  const std::vector<std::shared_ptr<Stream>> streams = List(caller, "", SIZE_MAX);
+  std::promise<void> visited;
+  std::future<void> done = visited.get_future();
+  // The last task to let go of this ends the wait.
+  std::shared_ptr<void> pending(
+      nullptr, [visited = std::move(visited)](void*) mutable { visited.set_value(); });
+  for (size_t place = 0; place < streams.size(); ++place) {
+    streams[place]->Post([&visit, place, pending](Stream& stream) { visit(stream, place); });
+  }
+  pending.reset();
+  done.wait();
+}
+
+uint64_t Registry::LongestBacklog() const {
+  uint64_t longest = 0;
+  for (const auto& listener : shutdown_listeners_.Alive())
+    longest = std::max(longest, listener->Backlog());
+  return longest;
 }
 
 absl::Status Registry::Delete(Stream& stream) {

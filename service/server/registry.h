@@ -33,6 +33,9 @@ class Registry {
   // Up to `count` streams that the caller reaches and whose names come after `after`, in order.
   std::vector<std::shared_ptr<Stream>> List(const Grant& caller, const std::string& after,
                                             size_t count) const;
+  // Runs `visit` on the strand of each stream that the caller reaches, with its place in order of
+  // name, and waits.
+  void VisitAll(const Grant& caller, const std::function<void(Stream&, size_t place)>& visit) const;
   // Call it on the stream's strand.
   absl::Status Delete(Stream& stream);
 
@@ -40,6 +43,8 @@ class Registry {
   // A listener added after AnnounceShutdown hears of it at once.
   void ListenForShutdown(const std::shared_ptr<Listener>& listener);
   void AnnounceShutdown();
+  // Of the watcher that is furthest behind.
+  uint64_t LongestBacklog() const;
   // Has each stream store what is left, on its strand.
   void CloseStreams();
 

@@ -1,15 +1,18 @@
 #include "service/server/server.h"
 
+#include <absl/time/clock.h>
 #include <spdlog/spdlog.h>
 
 #include <cstdlib>
 #include <optional>
 #include <utility>
 
+#include "service/ingest/message.h"
 #include "service/server/api.h"
+#include "service/server/declared_streams.h"
 #include "service/server/grpc_server.h"
 #include "service/server/http_server.h"
-#include "service/stats/invalid.h"
+#include "service/server/notifier.h"
 
 namespace lockstep {
 namespace {
@@ -24,14 +27,14 @@ struct Addresses {
 absl::StatusOr<Addresses> AddressesOf(const v1::ServerSettings& settings) {
   const auto grpc =
       Address::Parse(settings.listen().empty() ? "127.0.0.1:7557" : settings.listen());
-  if (!grpc.ok()) return grpc.status();
+  if (!grpc.ok()) return ErrorAt("listen", grpc.status());
   if (settings.http() == "off") return Addresses{*grpc};
   if (settings.http().empty()) {
     return Addresses{
         *grpc, Address{grpc->host, static_cast<uint16_t>(grpc->port == 0 ? 0 : grpc->port + 1)}};
   }
   const auto http = Address::Parse(settings.http());
-  if (!http.ok()) return http.status();
+  if (!http.ok()) return ErrorAt("http", http.status());
   return Addresses{*grpc, *http};
 }
 
@@ -51,9 +54,14 @@ absl::StatusOr<bool> IsSecure(const v1::SecuritySettings& security, const Addres
   if (!security.insecure()) return asked || !addresses.AreLoopback();
   if (asked)
     return Invalid("--insecure does not go with --secure, --tls-cert, --tls-key or --client-ca");
-  if (!addresses.AreLoopback())
-    spdlog::warn("--insecure: whoever reaches this server can read and change every stream");
   return false;
+}
+
+std::string PageUrl(const v1::ServerSettings& settings, const Addresses& addresses, bool secure) {
+  const std::optional<Address>& http = addresses.http;
+  if (!settings.page_url().empty() || !http || !http->IsLoopback() || http->port == 0)
+    return settings.page_url();
+  return fmt::format("{}://{}/", secure ? "https" : "http", http->Text());
 }
 
 // Also sets `tls`, if the server is to be secure.
@@ -83,20 +91,66 @@ absl::StatusOr<std::unique_ptr<Api>> OpenApi(const ServerOptions& options, bool 
 }  // namespace
 
 Server::Server() = default;
-Server::~Server() = default;
+Server::~Server() {
+  grpc_.reset();
+  http_.reset();
+  for (const auto& notifier : notifiers_) notifier->Stop();
+}
+
+absl::Status Server::Check(const ServerOptions& options) {
+  const absl::StatusOr<Addresses> addresses = AddressesOf(options.settings);
+  if (!addresses.ok()) return addresses.status();
+  const absl::StatusOr<v1::Limits> limits = CompleteLimits(options.limits);
+  if (!limits.ok()) return limits.status();
+  absl::Status status = IsSecure(options.security, *addresses).status();
+  const v1::SecuritySettings& security = options.security;
+  for (const auto& [key, path] : {std::pair("tls_cert", security.tls_cert()),
+                                  {"tls_key", security.tls_key()},
+                                  {"client_ca", security.client_ca()}}) {
+    if (const absl::Status read = path.empty() ? absl::OkStatus() : ReadWholeFile(path).status();
+        !read.ok())
+      status.Update(ErrorAt(key, read));
+  }
+  if (const std::string& url = options.settings.page_url(); !url.empty()) {
+    if (const absl::Status opened = Endpoint::Open({url}).status(); !opened.ok())
+      status.Update(ErrorAt("page_url", opened));
+  }
+  const Limiter limiter(*limits);
+  status.Update(limiter.CheckStreams(options.streams.size()));
+  for (const v1::CreateStreamRequest& stream : options.streams)
+    status.Update(limiter.CheckStream(stream.stream(), stream.config()));
+  return status;
+}
 
 std::string Server::address() const { return grpc_->address().Text(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
+  if (absl::Status status = Check(options); !status.ok()) return status;
+  const int64_t start_time = absl::GetCurrentTimeNanos();
   const absl::StatusOr<Addresses> addresses = AddressesOf(options.settings);
   if (!addresses.ok()) return addresses.status();
   const absl::StatusOr<bool> secure = IsSecure(options.security, *addresses);
   if (!secure.ok()) return secure.status();
+  if (!*secure && !addresses->AreLoopback())
+    spdlog::warn("--insecure: whoever reaches this server can read and change every stream");
   std::optional<TlsKeys> tls;
   auto api = OpenApi(options, *secure, tls);
   if (!api.ok()) return api.status();
   std::unique_ptr<Server> server(new Server);
   server->api_ = *std::move(api);
+  for (const v1::NotifyTarget& target : options.targets) {
+    auto notifier = Notifier::Start(*server->api_, target,
+                                    PageUrl(options.settings, *addresses, *secure), start_time);
+    if (!notifier.ok()) return ErrorAt("notify " + target.name(), notifier.status());
+    server->notifiers_.push_back(*std::move(notifier));
+  }
+  // One stream that cannot be as it is declared must not stop the watch on all the others.
+  for (const v1::CreateStreamRequest& stream : options.streams) {
+    if (const absl::Status status = Declare(*server->api_, stream); !status.ok()) {
+      spdlog::error("stream {} is not as the config file declares: {}", Quoted(stream.stream()),
+                    std::string(status.message()));
+    }
+  }
 
   auto grpc = GrpcServer::Start(*server->api_, addresses->grpc, tls);
   if (!grpc.ok()) return grpc.status();
@@ -104,11 +158,12 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   const std::optional<Address>& http_address = addresses->http;
   if (!http_address) return server;
   const auto& names = options.security.http_host();
-  auto http = HttpServer::Start({*server->api_, {names.begin(), names.end()}},
+  auto http = HttpServer::Start({*server->api_, {names.begin(), names.end()}, server->notifiers_},
                                 server->api_->limiter(), *http_address, tls);
   if (!http.ok()) return http.status();
   server->http_ = *std::move(http);
-  spdlog::info("serving {}://{}", tls ? "https" : "http", server->http_->address().Text());
+  spdlog::info("the live page is at {}://{}", tls ? "https" : "http",
+               server->http_->address().Text());
   return server;
 }
 

@@ -105,6 +105,7 @@ absl::Status Stream::MakeChange(const std::function<absl::Status(v1::LogEntry&)>
   if (status.ok()) {
     journal_->Add(entry);
   } else {
+    ++refused_changes_;
     spdlog::warn("stream {}: refused a request: {}", Quoted(name_), std::string(status.message()));
   }
   FollowUp(entry.now());

@@ -85,6 +85,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   v1::StreamStatus Status() const;
   // The revision of the last event that listeners have heard of.
   uint64_t published() const { return published_; }
+  // Since the server started.
+  uint64_t refused_changes() const { return refused_changes_; }
 
  private:
   // Only these are replayed. What the others do is all in their events.
@@ -121,6 +123,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   Listeners listeners_;
   uint64_t announced_ = 0;  // the last revision that is published, or will be once settled
   uint64_t published_ = 0;
+  uint64_t refused_changes_ = 0;
   std::atomic<uint64_t> published_durably_ = 0;
 };
 

@@ -11,6 +11,8 @@
 
 namespace lockstep {
 
+constexpr uint64_t kTracedRows = 4096;
+
 StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, int64_t now)
     : name_(std::move(name)),
       id_(now),
@@ -19,6 +21,7 @@ StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings set
       feed_(now),
       recorder_(monitor_.config().channels_size()) {
   gatherer_.Configure(settings_, monitor_.config());
+  monitor_.StartTrace(kTracedRows);
 }
 
 absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Create(
@@ -213,6 +216,21 @@ v1::Stream StreamState::Describe() const {
   *stream.mutable_feed() = settings_;
   stream.set_layout(layout_);
   return stream;
+}
+
+v1::Overview StreamState::Overview() const {
+  const AlarmHistory& history = desk_->history();
+  const uint64_t older = std::max(history.last_alarm_id(), kOverviewAlarms) - kOverviewAlarms;
+  std::vector<v1::Alarm> alarms;
+  for (const uint64_t id : desk_->OpenAlarmIds()) {
+    if (id <= older) alarms.push_back(history.Alarm(id).value());
+  }
+  std::ranges::move(history.List(older, kOverviewAlarms, SIZE_MAX).alarms,
+                    std::back_inserter(alarms));
+  v1::Overview overview = monitor_.Overview(alarms);
+  *overview.mutable_status() = Status();
+  *overview.mutable_silences() = desk_->silences().List().silences();
+  return overview;
 }
 
 v1::StreamStatus StreamState::Status() const {

@@ -63,6 +63,7 @@ class StreamState {
   }
   v1::Stream Describe() const;
   v1::StreamStatus Status() const;
+  v1::Overview Overview() const;
 
  private:
   StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, int64_t now);

@@ -50,6 +50,13 @@ class WatchCall final : public Reactor,
     if (!request_.stream().empty()) End(stream.DeletedError());
   }
 
+  uint64_t Backlog() override {
+    const std::lock_guard lock(mutex_);
+    uint64_t events = 0;
+    for (const auto& [stream, revisions] : owed_) events += revisions.last + 1 - revisions.next;
+    return events;
+  }
+
   void OnShutdown() override { End(ShutdownError()); }
   void OnCancel() override { End(absl::CancelledError()); }
   void OnSendInitialMetadataDone(bool /*ok*/) override { Continue(); }

@@ -50,6 +50,17 @@ void AddWeighted(const float* row, size_t size, float weight, float* sums, float
   }
 }
 
+void SmoothAndPeak(const float* row, size_t size, float* smoothed, float* peaks) {
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec value = Get(row + i);
+    const Vec next = Get(smoothed + i) * All(0.8F) + Where(Present(value), value * All(0.6F));
+    const Vec peak = Get(peaks + i);
+    Put(next, smoothed + i);
+    Put(hn::IfThenElse(hn::AndNot(hn::Abs(next) < hn::Abs(peak), Present(value)), next, peak),
+        peaks + i);
+  }
+}
+
 void Square(float* values, size_t size) {
   for (size_t i = 0; i < size; i += kStep) Put(Get(values + i) * Get(values + i), values + i);
 }
@@ -78,6 +89,7 @@ HWY_EXPORT(Add);
 HWY_EXPORT(AddPresent);
 HWY_EXPORT(TakeStandardSums);
 HWY_EXPORT(AddWeighted);
+HWY_EXPORT(SmoothAndPeak);
 HWY_EXPORT(Square);
 HWY_EXPORT(SumPresent);
 HWY_EXPORT(MaxOf);
@@ -100,6 +112,10 @@ void TakeStandardSums(float* sums, float* counts, size_t size, float* row) {
 
 void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares) {
   HWY_DYNAMIC_DISPATCH(AddWeighted)(row, size, weight, sums, squares);
+}
+
+void SmoothAndPeak(const float* row, size_t size, float* smoothed, float* peaks) {
+  HWY_DYNAMIC_DISPATCH(SmoothAndPeak)(row, size, smoothed, peaks);
 }
 
 void Square(float* values, size_t size) { HWY_DYNAMIC_DISPATCH(Square)(values, size); }

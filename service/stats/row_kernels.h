@@ -21,6 +21,10 @@ void TakeStandardSums(float* sums, float* counts, size_t size, float* row);
 // For each value that is there, adds weight × value to `sums` and weight² to `squares`.
 void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares);
 
+// Moves `smoothed` towards each value that is there, keeping a variance of 1 on N(0,1) rows, and
+// replaces each peak that it passes in size. A peak that is missing is always replaced.
+void SmoothAndPeak(const float* row, size_t size, float* smoothed, float* peaks);
+
 void Square(float* values, size_t size);
 
 // The sum of the values that are there.

@@ -122,6 +122,16 @@ std::vector<uint64_t> AlarmDesk::OpenAlarmIds() const {
   return ids;
 }
 
+std::vector<Event> AlarmDesk::Unresolved() const {
+  std::vector<Event> events;
+  for (const auto& [id, open] : open_) {
+    if (open.paged) events.push_back(EventOf(history_.Alarm(id).value()));
+  }
+  if (stop_ == v1::PAGING_PAGE) events.emplace_back().set_kind(Event::KIND_STALE);
+  for (Event& event : events) event.set_paging(v1::PAGING_PAGE);
+  return events;
+}
+
 void AlarmDesk::AppendSilence(Event::Kind kind, const v1::Silence& silence, const Moment& moment) {
   Event event;
   *event.mutable_silence() = silence;

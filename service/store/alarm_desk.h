@@ -58,6 +58,8 @@ class AlarmDesk {
   std::vector<uint64_t> TakeDroppedEvents() { return std::exchange(dropped_events_, {}); }
 
   std::vector<uint64_t> OpenAlarmIds() const;
+  // An event for each page that is not resolved yet.
+  std::vector<v1::AlarmEvent> Unresolved() const;
   bool stale() const { return stop_ != v1::PAGING_UNSPECIFIED; }
   const Silences& silences() const { return silences_; }
   const AlarmHistory& history() const { return history_; }

@@ -57,6 +57,11 @@ uint64_t AlarmHistory::DroppedAlarms() const {
   return alarms_.empty() ? 0 : alarms_.rbegin()->first - alarms_.size();
 }
 
+uint64_t AlarmHistory::oldest_revision() const {
+  const std::lock_guard lock(mutex_);
+  return revision_ + 1 - events_.size();
+}
+
 uint64_t AlarmHistory::last_alarm_id() const {
   const std::lock_guard lock(mutex_);
   return DroppedAlarms() + alarms_.size();

@@ -41,6 +41,8 @@ class AlarmHistory {
 
   // The latest event's revision, or 0.
   uint64_t revision() const;
+  // The oldest revision that Event still has.
+  uint64_t oldest_revision() const;
   // The latest alarm's id, or 0.
   uint64_t last_alarm_id() const;
   // Fails with OUT_OF_RANGE, naming the oldest and latest revisions kept.

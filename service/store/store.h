@@ -37,6 +37,8 @@ class Store {
   // Finishes the writes, if the disk lets it.
   ~Store();
 
+  const std::filesystem::path& directory() const { return directory_.path(); }
+
   // Reads see what is on disk, and block.
 
   absl::StatusOr<std::vector<std::string>> StreamNames() const;

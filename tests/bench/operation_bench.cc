@@ -58,20 +58,22 @@ void Restart() {
   fmt::print("{} streams answered {:.2f} s after the restart\n", streams, SecondsSince(start));
 }
 
-// Four streams stay, and each of fifty others lives for a few seconds, half of them without a log.
+// One stream stays, and each of fifty others lives for a few seconds, half of them without a log.
 void Soak(double seconds) {
   const ServerProcess server;
   const Client client(server.address());
   const EventfulStream rows(64);
-  // Its history reaches its bounds within the first minutes.
   const EventfulStream narrow(4);
-  for (const char* stream : {"0", "1", "2", "3"})
-    client.CreateStream(stream, narrow.config()).value();
+  client.CreateStream("staying", narrow.config()).value();
+  // Its history is filled to its bounds first, so that any growth is a leak.
+  size_t batch = 0;
+  for (; client.GetAlarm("staying", 1).ok() || batch == 0; batch += 20'000)
+    Feed(client, "staying", narrow, batch, 20'000);
   std::deque<Watch> watches;
   const auto start = Clock::now();
   double next_report = 0;
   for (size_t step = 0; SecondsSince(start) < seconds; ++step) {
-    Feed(client, std::to_string(step % 4), narrow, step / 4 * 40, 40);
+    Feed(client, "staying", narrow, batch + step * 40, 40);
     const std::string passing = fmt::format("passing {}", step);
     v1::FeedSettings feed;
     feed.set_log(step % 2 == 0 ? v1::LOG_ON : v1::LOG_OFF);

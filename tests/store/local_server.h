@@ -3,12 +3,11 @@
 
 #include <gtest/gtest.h>
 
-#include <future>
 #include <memory>
 #include <string>
 
 #include "service/ingest/json.h"
-#include "service/server/api.h"
+#include "service/server/ask.h"
 #include "tests/support/eventful.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
@@ -28,17 +27,7 @@ class LocalServer : public testing::Test {
 
   template <typename Response>
   absl::StatusOr<Response> Ask(const std::string& name, const Message& request) {
-    const Method& method = *LockstepService().FindMethodByName(name);
-    const auto answer = std::make_shared<std::promise<absl::StatusOr<Response>>>();
-    std::future<absl::StatusOr<Response>> answered = answer->get_future();
-    Call call{*api_->access().Admit("", method), NewRequest(method), 0,
-              [answer](const absl::Status& status, const Message* response) {
-                status.ok() ? answer->set_value(static_cast<const Response&>(*response))
-                            : answer->set_value(status);
-              }};
-    call.request->CopyFrom(request);
-    api_->Answer(method, std::move(call));
-    return answered.get();
+    return lockstep::Ask<Response>(*api_, OwnCaller(), name, request);
   }
 
   // `fields` is JSON.

@@ -1,0 +1,76 @@
+#include "client/cli/prometheus.h"
+
+#include <absl/time/clock.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "client/cli/terminal.h"
+#include "service/ingest/message.h"
+#include "service/ingest/prometheus_table.h"
+#include "service/ingest/settings.h"
+
+namespace lockstep {
+namespace {
+
+// A scrape is dated when it starts, and by default may take this long.
+constexpr int64_t kScrapeTime = 10 * kNanosPerSecond;
+constexpr int64_t kMostSteps = 10'000'000;
+
+}  // namespace
+
+std::vector<Flag> PrometheusFlags(PrometheusOptions& options) {
+  std::vector<Flag> flags = {
+      {"--prometheus", "URL", "In place of FILE: a Prometheus, such as http://localhost:9090.",
+       StoreIn(options.endpoint.url)},
+      ListFlag("--query", "PROMQL", "Each series that it gives is a channel. May be repeated.",
+               options.queries),
+      {"--since", "DURATION",
+       "How far back to begin, unless the stream has later rows. Default: 2d.",
+       StoreLengthIn(options.since)},
+      {"--step", "DURATION", "The time between rows. Default: 1m.", StoreLengthIn(options.step)},
+      {"--prometheus-token-file", "FILE", "Holds a bearer token.",
+       StoreIn(options.endpoint.token_file)},
+      {"--prometheus-ca", "FILE", "The certificates to trust. Default: the system's.",
+       StoreIn(options.endpoint.ca_file)}};
+  for (Flag& flag : flags) flag.heading = "Reading Prometheus";
+  return flags;
+}
+
+absl::Status PollPrometheus(const PrometheusOptions& options, std::optional<int64_t> last_time,
+                            bool follow,
+                            const std::function<absl::Status(std::unique_ptr<Table>)>& take) {
+  absl::StatusOr<Endpoint> endpoint = Endpoint::Open(options.endpoint);
+  if (!endpoint.ok()) return ErrorAt("--prometheus", endpoint.status());
+  const int64_t step = options.step;
+  if (options.since / step > kMostSteps)
+    return Invalid("--since may span at most {}", Counted(kMostSteps, "step"));
+  const int64_t lag = std::min(step, kScrapeTime);
+  const auto step_before = [step](int64_t time) { return time - time % step; };
+  RangeQuery query{.expressions = options.queries, .step = step};
+  query.first =
+      step_before(std::max(absl::GetCurrentTimeNanos() - options.since, last_time.value_or(0))) +
+      step;
+  std::string last_trouble;
+  for (bool first = true;; first = false) {
+    query.last = step_before(absl::GetCurrentTimeNanos() - lag);
+    absl::StatusOr<std::unique_ptr<Table>> table = QueryPrometheus(*endpoint, query);
+    absl::Status status = table.status();
+    if (status.ok() && !(*table)->channels().empty()) {
+      if (status = take(*std::move(table)); !status.ok()) return status;
+      query.first = query.last + step;
+    } else if (status.ok() && query.first <= query.last) {
+      status = absl::NotFoundError("no series matches --query in that time");
+      query.first = query.last + step;
+    }
+    // At first it is likelier a mistake than an outage.
+    if (!status.ok() && first && !(follow && last_time)) return ErrorAt("Prometheus", status);
+    if (!follow) return status;
+    const std::string trouble(status.message());
+    if (std::exchange(last_trouble, trouble) != trouble)
+      Tell("Prometheus: " + (status.ok() ? "rows are coming again" : trouble + "; trying again"));
+    absl::SleepFor(absl::FromUnixNanos(query.last + step + lag) - absl::Now());
+  }
+}
+
+}  // namespace lockstep

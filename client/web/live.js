@@ -1,0 +1,158 @@
+// Keeps the page up to date from the server, and acts for its user.
+/* global byId, element, pill, counted, clock, chosen, link, current */
+/* global update, chosenAlarm, showStream, showAlarm */
+
+const REFRESH_MILLISECONDS = 2000;
+const MOST_STREAMS_LISTED = 200;
+const URGENCY = ['STATE_DAMAGED', 'STATE_ALARM', 'STATE_STALE', 'STATE_WARMING_UP', 'STATE_OK'];
+
+let streams = [];
+let shown = null;  // the Overview on the page
+let latestRefresh = 0;
+let timer = null;
+let actionTrouble = '';
+
+async function call(method, request) {
+  const headers = {'Content-Type': 'application/json'};
+  if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
+  const response = await fetch(`v1/${method}`, {
+    method: 'POST', headers, body: JSON.stringify(request), signal: AbortSignal.timeout(15000),
+  }).catch(() => {
+    throw new Error('The server does not answer, so what is shown may be out of date.');
+  });
+  const answer = await response.json();
+  if (!response.ok) throw Object.assign(new Error(answer.message), {code: answer.code});
+  return answer;
+}
+
+async function listStreams() {
+  const all = [];
+  let token = '';
+  do {
+    const page = await call('ListStreams', {page_token: token, brief: true});
+    all.push(...page.streams);
+    token = page.next_page_token;
+  } while (token);
+  return all.sort((one, other) => URGENCY.indexOf(one.state) - URGENCY.indexOf(other.state));
+}
+
+function showStreams() {
+  const wanted = byId('filter').value.toLowerCase();
+  const matches = streams.filter(({name}) => name.toLowerCase().includes(wanted));
+  const entries = matches.slice(0, MOST_STREAMS_LISTED).map(({name, state}) =>
+    element('a', {href: link({stream: name}), title: name, ...current(name === chosen().stream)},
+      element('span', {class: 'name'}, name), pill(state)));
+  const rest = matches.length - entries.length;
+  if (rest > 0) entries.push(element('small', {}, `and ${counted(rest, 'more stream')}`));
+  update('streams', entries);
+  byId('empty').hidden = streams.length > 0;
+}
+
+function showSilences({silences, timezone}) {
+  update('silences', silences.map(({id, channels, groups, end_time: end, note}) => {
+    const names = [...groups, ...channels];
+    const what = names.length > 5 ? counted(names.length, 'name') : names.join(', ');
+    return element('p', {},
+      `Silenced until ${clock(timezone)(Date.parse(end))}: ${what || 'the whole stream'}`,
+      note && ` (${note})`, element('button', {value: id}, 'End'));
+  }));
+}
+
+function showTrouble(text) {
+  byId('trouble').hidden = !text;
+  byId('trouble').textContent = text;
+}
+
+async function fetchStream(stream) {
+  const overview = await call('GetOverview', {stream});
+  const summary = chosenAlarm(overview);
+  const rows = summary && await call('GetAlarmRows', {stream, alarm_id: summary.alarm.id}).catch(
+    error => error.code === 'NOT_FOUND' ? null : Promise.reject(error));
+  return [overview, rows];
+}
+
+async function refresh() {
+  clearTimeout(timer);
+  const own = ++latestRefresh;
+  const started = performance.now();
+  let trouble = actionTrouble;
+  try {
+    streams = await listStreams();
+    byId('sign-in').hidden = true;
+    if (!chosen().stream && streams.length > 0) {
+      history.replaceState(null, '', link({stream: streams[0].name}));
+    }
+    showStreams();
+    if (chosen().stream) {
+      const [overview, rows] = await fetchStream(chosen().stream);
+      if (own !== latestRefresh) return;
+      shown = overview;
+      showStream(overview);
+      showSilences(overview);
+      showAlarm(overview, rows);
+      if (chosen().alarm && !chosenAlarm(overview)) {
+        trouble = `Alarm ${chosen().alarm} is not among the latest; try lockstep explain.`;
+      }
+    }
+  } catch (error) {
+    const needsToken = error.code === 'UNAUTHENTICATED';
+    byId('sign-in').hidden = !needsToken;
+    // After a refusal, what is shown is no longer that stream.
+    if (error.code) byId('stream').hidden = true;
+    trouble = needsToken && !sessionStorage.token ? '' : error.message;
+  }
+  if (own !== latestRefresh) return;
+  showTrouble(trouble);
+  // A page must not be a load on a busy server.
+  const pause = Math.max(REFRESH_MILLISECONDS, 5 * (performance.now() - started));
+  if (!document.hidden) timer = setTimeout(refresh, Math.min(pause, 30000));
+}
+
+// `work` gets the name of the stream that is shown.
+function action(work) {
+  return async event => {
+    event.preventDefault();
+    actionTrouble = await work(shown.status.name, event).then(() => '', error => error.message);
+    refresh();
+  };
+}
+
+function silence(stream, more) {
+  return call('CreateSilence', {stream, duration: byId('silence-for').value, ...more});
+}
+
+function takeNote() {
+  const note = byId('note').value;
+  byId('note').value = '';
+  return note;
+}
+
+// A note that is being typed belongs to the alarm that is shown, whatever opens meanwhile.
+function keepAlarm() {
+  const {id} = chosenAlarm(shown).alarm;
+  history.replaceState(null, '', link({stream: shown.status.name, alarm: id}));
+  return id;
+}
+
+byId('silence').onsubmit = action(stream => silence(stream, {}));
+byId('silence-channels').onclick = action(async stream => {
+  const {channels} = await call('GetAlarm', {stream, alarm_id: keepAlarm()});
+  return silence(stream, {channels: channels.map(({name}) => name), note: takeNote()});
+});
+byId('act').onsubmit = action(
+  stream => call('AcknowledgeAlarm', {stream, alarm_id: keepAlarm(), note: takeNote()}));
+byId('note').onfocus = keepAlarm;
+byId('silences').onclick = action(async (stream, {target}) =>
+  target.value && call('DeleteSilence', {stream, silence_id: target.value}));
+byId('sign-in').onsubmit = event => {
+  event.preventDefault();
+  sessionStorage.token = encodeURI(byId('token').value.trim());
+  refresh();
+};
+byId('filter').oninput = showStreams;
+window.onhashchange = () => {
+  actionTrouble = '';
+  refresh();
+};
+document.onvisibilitychange = () => document.hidden || refresh();
+refresh();

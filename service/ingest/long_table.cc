@@ -1,0 +1,210 @@
+#include "service/ingest/long_table.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/time/clock.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "service/ingest/long_form.h"
+#include "service/ingest/message.h"
+#include "service/ingest/pivot.h"
+#include "service/ingest/time_rules.h"
+
+namespace lockstep {
+namespace {
+
+// With fewer of its cells filled, a table is mostly ticks that share no time.
+constexpr double kThinShare = 0.6;
+constexpr double kThinnestShare = 0.02;
+constexpr double kFewCells = 1e6;
+
+class LongTable final : public Table {
+ public:
+  LongTable(std::unique_ptr<RowParser> parser, int64_t interval)
+      : parser_(std::move(parser)),
+        layout_(parser_->layout()),
+        interval_(interval),
+        pivot_(interval),
+        notes_(layout_.notes),
+        values_(layout_.channel_columns.size()) {}
+
+  absl::Status Open() {
+    if (absl::Status status = ReadAll(); !status.ok()) return status;
+    if (channels_.empty()) return TooShort("the file has no rows with a time up to tomorrow");
+    closed_ = true;
+    notes_.insert(notes_.begin(), Summary(layout_, channels_));
+    const size_t values = pivot_.values();
+    const double cells =
+        static_cast<double>(pivot_.times()) * static_cast<double>(channels_.size());
+    pivot_.Release(growing());
+    return interval_ > 0 ? absl::OkStatus() : CheckTimesAreShared(values, cells);
+  }
+
+  const std::vector<std::string>& channels() const override { return channels_; }
+  bool has_times() const override { return true; }
+  bool growing() const override { return parser_->input().growing(); }
+
+  absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
+    if (std::optional<Rows> rows = pivot_.Next(max_rows, channels_.size())) return rows;
+    if (absl::Status status = ReadAll(); !status.ok()) return status;
+    // Without an interval, a row that has every channel need not wait for the next.
+    const bool complete = interval_ == 0 && std::ranges::all_of(series_, [&](const Series& one) {
+                            return one.last_time == series_.front().last_time;
+                          });
+    pivot_.Release(growing() && !complete);
+    return pivot_.Next(max_rows, channels_.size());
+  }
+
+  std::optional<double> FractionRead() const override {
+    return growing() ? std::nullopt : pivot_.FractionGiven();
+  }
+  std::vector<std::string> TakeNotes() override { return std::exchange(notes_, {}); }
+
+ private:
+  // The channels of one name.
+  struct Series {
+    std::string name;
+    std::optional<int64_t> last_time;
+    // The series of the line that followed its last one, which is nearly always the next again.
+    size_t follower = 0;
+  };
+
+  absl::Status ReadAll() {
+    now_ = absl::GetCurrentTimeNanos();
+    absl::StatusOr<bool> found;
+    while ((found = parser_->Next()).value_or(false)) {
+      if (absl::Status status = ReadRow(); !status.ok()) return status;
+    }
+    for (const auto& [count, cause] : {std::pair(&future_, "dated more than a day in the future"),
+                                       {&late_, "that came after later rows had been sent"}}) {
+      if (*count > 0)
+        notes_.push_back(
+            fmt::format("skipped {} {}", Counted(std::exchange(*count, 0), "line"), cause));
+    }
+    return found.status();
+  }
+
+  absl::Status ReadRow() {
+    const std::string_view name = Name();
+    if (series_.empty() || series_[series_[current_].follower].name != name) {
+      const absl::StatusOr<bool> known = Find(name);
+      if (!known.value_or(false)) return known.status();
+    }
+    current_ = series_[current_].follower;
+    Series& series = series_[current_];
+    absl::Status status = parser_->ReadTime(time_, /*same_row=*/series.last_time != time_);
+    if (status.ok()) status = parser_->ReadValues(values_.data());
+    if (!status.ok()) return status;
+    if (CheckTime(time_, std::nullopt, now_) != TimeFault::kNone) {
+      ++future_;
+      return status;
+    }
+    if (series.last_time == time_ && first_repeat_ == 0) first_repeat_ = parser_->line();
+    series.last_time = time_;
+    bool in_time = true;
+    for (size_t i = 0; i < values_.size(); ++i)
+      in_time = pivot_.Add(time_, current_ * values_.size() + i, values_[i]);
+    late_ += in_time ? 0 : 1;
+    return status;
+  }
+
+  std::string_view Name() {
+    if (layout_.name_columns.size() == 1) return parser_->cell(layout_.name_columns.front());
+    joined_.clear();
+    for (const size_t column : layout_.name_columns) {
+      if (!joined_.empty() && !parser_->cell(column).empty()) joined_ += ' ';
+      joined_ += parser_->cell(column);
+    }
+    return joined_;
+  }
+
+  // Makes that series the follower of the current one. False for one that has come too late.
+  absl::StatusOr<bool> Find(std::string_view name) {
+    auto found = by_name_.find(absl::string_view(name.data(), name.size()));
+    if (found == by_name_.end() && closed_) {
+      if (left_out_.size() < kMaxChannels && left_out_.emplace(name).second) {
+        notes_.push_back(fmt::format(
+            "left out {}, which is new on line {}; add it with `lockstep update` and start again",
+            Excerpt(name), parser_->line()));
+      }
+      return false;
+    }
+    if (found == by_name_.end()) {
+      if (absl::Status status = AddChannels(name); !status.ok()) return status;
+      found = by_name_.emplace(name, series_.size()).first;
+      series_.push_back({std::string(name)});
+    }
+    series_[current_].follower = found->second;
+    return true;
+  }
+
+  absl::Status AddChannels(std::string_view name) {
+    if (!layout_.name_columns.empty()) {
+      const std::string place = parser_->Place(layout_.name_columns.front());
+      if (name.empty()) return Invalid("{}: the name is missing", place);
+      if (channels_.size() + values_.size() > kMaxChannels) {
+        return Invalid("{}: there are more than {}; see --name-column", place,
+                       Counted(kMaxChannels, "channel"));
+      }
+    }
+    for (const size_t column : layout_.channel_columns) {
+      const std::string& heading = layout_.names[column];
+      channels_.push_back(name.empty()          ? heading
+                          : values_.size() == 1 ? std::string(name)
+                                                : fmt::format("{} {}", heading, name));
+    }
+    return CheckUtf8(name, parser_->line());
+  }
+
+  absl::Status CheckTimesAreShared(size_t values, double cells) {
+    const size_t clashes = pivot_.CountClashes(channels_.size());
+    if (AreMany(clashes, values))
+      return SharedTimesError(std::max(first_repeat_, layout_.data_line));
+    if (clashes > 0)
+      notes_.push_back(
+          fmt::format("skipped {} with a repeated time and name", Counted(clashes, "value")));
+    const double share = static_cast<double>(values) / cells;
+    if (share >= kThinShare) return absl::OkStatus();
+    const std::string advice = fmt::format(
+        "channels seldom share a time, so {:.0f}% of the cells are empty; --interval, as in "
+        "--interval 1m, gathers them into rows",
+        100 * (1 - share));
+    if (share < kThinnestShare && cells > kFewCells) return Invalid("{}", advice);
+    notes_.push_back(advice);
+    return absl::OkStatus();
+  }
+
+  const std::unique_ptr<RowParser> parser_;
+  const Layout& layout_;
+  const int64_t interval_;
+  Pivot pivot_;
+  std::vector<std::string> notes_;
+  std::vector<std::string> channels_;
+  // Once it is closed, there are no new channels.
+  bool closed_ = false;
+  std::vector<Series> series_;
+  absl::flat_hash_map<std::string, size_t> by_name_;
+  absl::flat_hash_set<std::string> left_out_;
+
+  size_t current_ = 0;
+  int64_t time_ = 0;
+  std::vector<double> values_;
+  std::string joined_;
+  int64_t now_ = 0;
+  uint64_t first_repeat_ = 0;
+  uint64_t future_ = 0;
+  uint64_t late_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Table>> OpenLongTable(std::unique_ptr<RowParser> parser,
+                                                     const TableOptions& options) {
+  auto table = std::make_unique<LongTable>(std::move(parser), options.interval);
+  if (absl::Status status = table->Open(); !status.ok()) return status;
+  return table;
+}
+
+}  // namespace lockstep

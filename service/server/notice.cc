@@ -1,0 +1,134 @@
+#include "service/server/notice.h"
+
+#include <absl/strings/str_join.h>
+#include <rapidjson/writer.h>
+
+#include <map>
+#include <regex>
+#include <utility>
+
+#include "service/ingest/message.h"
+#include "service/ingest/time_rules.h"
+
+namespace lockstep {
+namespace {
+
+using Fields = std::map<std::string, std::string>;
+
+constexpr int kMostChannels = 100;
+constexpr int kChannelsInSummary = 5;
+// Alertmanager pages for no alert that ends within its group_wait, which is 30 s by default.
+constexpr int64_t kKeepFiring = kNanosPerMinute;
+
+std::string ChannelNames(const v1::Alarm& alarm) {
+  return absl::StrJoin(
+      alarm.channels(), ", ",
+      [](std::string* text, const v1::NamedChannel& channel) { *text += channel.name(); });
+}
+
+std::string Summary(const v1::AlarmEvent& event) {
+  const bool over = event.paging() == v1::PAGING_RESOLVE;
+  if (!event.has_alarm()) return over ? "the feed has resumed" : "the feed has stopped";
+  const v1::Alarm& alarm = event.alarm();
+  return fmt::format("{}: {}{}{}", Headline(alarm),
+                     ChannelNames(WithClearest(alarm, kChannelsInSummary)),
+                     alarm.channels_size() > kChannelsInSummary ? ", ..." : "",
+                     over ? " (" + CloseReasonText(alarm.close_reason()) + ")" : "");
+}
+
+// These are the alert's identity, so none may change while it fires.
+Fields Labels(const v1::Notification& notification) {
+  Fields labels(notification.labels().begin(), notification.labels().end());
+  const bool is_alarm = notification.event().has_alarm();
+  labels["alertname"] = is_alarm ? "LockstepAlarm" : "LockstepFeedStopped";
+  labels["stream"] = notification.stream();
+  if (is_alarm) labels["alarm"] = std::to_string(notification.event().alarm().id());
+  return labels;
+}
+
+Fields Annotations(const v1::Notification& notification) {
+  Fields annotations = {{"summary", notification.summary()}};
+  if (!notification.event().has_alarm()) return annotations;
+  const v1::Alarm& alarm = notification.event().alarm();
+  const std::optional<int64_t> onset =
+      alarm.has_onset_time() ? ToNanos(alarm.onset_time()) : std::nullopt;
+  annotations["since"] = onset ? TimeText(*onset) : fmt::format("row {}", alarm.onset_row());
+  annotations["channels"] = ChannelNames(alarm);
+  if (!alarm.groups().empty()) annotations["groups"] = absl::StrJoin(alarm.groups(), ", ");
+  return annotations;
+}
+
+}  // namespace
+
+absl::StatusOr<Endpoint> OpenTarget(const v1::NotifyTarget& target) {
+  if (target.webhook().empty() == target.alertmanager().empty())
+    return Invalid("give one of `webhook` and `alertmanager`");
+  // It becomes a file's name.
+  if (target.name().size() > 64 || !std::regex_match(target.name(), std::regex("[a-z0-9_-]+"))) {
+    return Invalid("`name` must be up to 64 lower-case letters, digits, - and _");
+  }
+  return Endpoint::Open(
+      {target.webhook() + target.alertmanager(), target.token_file(), target.ca_file()});
+}
+
+absl::Status CheckLabelName(const std::string& name) {
+  if (name.size() <= kMaxNameBytes &&
+      std::regex_match(name, std::regex("(?!(alertname|stream|alarm)$)[a-zA-Z_]\\w*")))
+    return absl::OkStatus();
+  return Invalid("a label's name is letters, digits and _, and not alertname, stream or alarm");
+}
+
+v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
+                                  v1::AlarmEvent event, const v1::NotifyTarget& target,
+                                  const std::string& page_url) {
+  v1::Notification notification;
+  const std::string subject = event.has_alarm() ? std::to_string(event.alarm().id()) : "feed";
+  notification.set_incident(fmt::format("{:x}-{}", stream_id, subject));
+  // A stream without a log may raise an alarm's event again, under another revision.
+  const std::string step = !event.has_alarm()                  ? std::to_string(event.revision())
+                           : event.paging() == v1::PAGING_PAGE ? "page"
+                                                               : "resolve";
+  notification.set_id(notification.incident() + "-" + step);
+  notification.set_stream(stream);
+  notification.set_summary(stream + ": " + Summary(event));
+  if (!page_url.empty()) {
+    notification.set_url(fmt::format("{}#stream={}{}", page_url, UrlEncoded(stream),
+                                     event.has_alarm() ? "&alarm=" + subject : ""));
+  }
+  if (event.has_alarm())
+    *event.mutable_alarm() = WithClearest(std::move(*event.mutable_alarm()), kMostChannels);
+  *notification.mutable_event() = std::move(event);
+  *notification.mutable_labels() = target.labels();
+  return notification;
+}
+
+std::string AlertsJson(std::span<const v1::Notification> notifications, int64_t now) {
+  rapidjson::StringBuffer buffer;
+  rapidjson::Writer json(buffer);
+  const auto write = [&](const Fields& fields) {
+    for (const auto& [key, value] : fields) {
+      json.Key(key.data(), key.size());
+      json.String(value.data(), value.size());
+    }
+  };
+  json.StartArray();
+  for (const v1::Notification& notification : notifications) {
+    json.StartObject();
+    write({{"startsAt", TimeText(now)}});
+    if (notification.event().paging() == v1::PAGING_RESOLVE)
+      write({{"endsAt", TimeText(now + kKeepFiring)}});
+    if (!notification.url().empty()) write({{"generatorURL", notification.url()}});
+    for (const auto& [key, fields] :
+         {std::pair("labels", Labels(notification)), {"annotations", Annotations(notification)}}) {
+      json.Key(key);
+      json.StartObject();
+      write(fields);
+      json.EndObject();
+    }
+    json.EndObject();
+  }
+  json.EndArray();
+  return buffer.GetString();
+}
+
+}  // namespace lockstep
