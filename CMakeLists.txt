@@ -38,6 +38,8 @@ add_subdirectory(client/cpp)
 add_subdirectory(client/cli)
 add_subdirectory(client/web)
 
+include(deploy/package.cmake)
+
 if(LOCKSTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -9,7 +9,8 @@ RUN deploy/build -DLOCKSTEP_TESTS=OFF lockstepd lockstep \
 FROM docker.io/library/debian:bookworm-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      libcsv3 libfmt9 libgrpc++1.51 libhwy1 libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 \
+      ca-certificates libcpp-httplib0.11 libcsv3 libfmt9 libgrpc++1.51 libhwy1 \
+      libprometheus-cpp-core1.0 libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 libyaml-cpp0.7 \
       tzdata zlib1g \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lockstep \

@@ -10,6 +10,7 @@ services:
     volumes:
       - data:/var/lib/lockstep
     read_only: true
+    tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped

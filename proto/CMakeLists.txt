@@ -12,7 +12,8 @@ add_library(lockstep_messages
   lockstep/v1/status.proto
   lockstep/v1/vector.proto)
 target_link_libraries(lockstep_messages PUBLIC protobuf::libprotobuf)
-target_include_directories(lockstep_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(lockstep_messages SYSTEM PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 protobuf_generate(TARGET lockstep_messages)
 
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)

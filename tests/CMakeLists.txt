@@ -41,6 +41,15 @@ target_link_libraries(ingest_bench
   PRIVATE lockstep_client lockstep_monitor lockstep_programs benchmark::benchmark)
 
 lockstep_test(table_test
-  SOURCES ingest/csv_test.cc ingest/npy_and_groups_test.cc LIBRARIES lockstep_ingest)
+  SOURCES ingest/csv_test.cc ingest/forms_test.cc ingest/npy_and_groups_test.cc
+  LIBRARIES lockstep_ingest z)
 lockstep_test(cli_test
   SOURCES e2e/cli_test.cc LIBRARIES lockstep_commands lockstep_programs)
+
+# These use Debian's Python, which has the packages of deploy/install-deps.
+foreach(name client files guides operations packages page)
+  add_test(NAME Python.${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python
+    COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider test_${name}.py)
+  set_tests_properties(Python.${name} PROPERTIES COST 100 TIMEOUT 300
+    ENVIRONMENT LOCKSTEP_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

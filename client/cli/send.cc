@@ -151,6 +151,7 @@ absl::Status SendFile(const Client& client, const SendOptions& options) {
   SourceOptions file = options.source;
   file.table.follow = options.follow;
   file.table.interval = ToNanos(options.feed.interval());
+  file.table.as_ticks = true;
   while (true) {
     const absl::StatusOr<v1::Stream> stream = client.GetStream(options.stream);
     if (!stream.ok() && !absl::IsNotFound(stream.status())) return stream.status();

@@ -13,7 +13,7 @@ function bytesOf(base64) {
 function heatColour(tenths) {
   if (tenths === NO_HEAT) return [227, 230, 235, 255];
   // Noise stays near white.
-  const strength = Math.min(1, (tenths / 45) ** 2);
+  const strength = Math.min(1, Math.abs(tenths / 45) ** 2.5);
   const full = tenths > 0 ? [200, 50, 43] : [33, 102, 172];
   return [...full.map(part => 255 + (part - 255) * strength), 255];
 }
@@ -142,7 +142,7 @@ function channelChart(alarm, rows, {name, values: given}) {
   return element('div', {class: 'chart'},
     element('div', {class: 'label'},
       element('div', {class: 'name', title: name}, element('b', {}, name)),
-      named ? `weight ${named.weight.toFixed(2)}` : 'named at first'),
+      named ? `weight ${named.weight.toFixed(2)}` : 'less clear later'),
     chart);
 }
 

@@ -103,9 +103,13 @@ async function refresh() {
   }
   if (own !== latestRefresh) return;
   showTrouble(trouble);
-  // A page must not be a load on a busy server.
-  const pause = Math.max(REFRESH_MILLISECONDS, 5 * (performance.now() - started));
-  if (!document.hidden) timer = setTimeout(refresh, Math.min(pause, 30000));
+  refreshLater(performance.now() - started);
+}
+
+// A page must not be a load on a busy server.
+function refreshLater(lastTook) {
+  const pause = Math.min(Math.max(REFRESH_MILLISECONDS, 5 * lastTook), 30000);
+  if (!document.hidden) timer = setTimeout(refresh, pause);
 }
 
 // `work` gets the name of the stream that is shown.

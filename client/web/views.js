@@ -38,7 +38,7 @@ function streamFacts({status, timezone}) {
 function alarmEntry(stream, {alarm, headline}, timeText, chosenId) {
   const state = alarm.closed_row ? 'closed' : alarm.acknowledgement ? 'acknowledged' : 'open';
   return element('a', {href: link({stream, alarm: alarm.id}), ...current(alarm.id === chosenId)},
-    element('b', {class: 'name'}, `${alarm.id}. ${headline}`), pill(state),
+    element('b', {class: 'name'}, `Alarm ${alarm.id}: ${headline}`), pill(state),
     element('small', {class: 'name'}, `${moment(alarm, 'opened', timeText)} · `,
       (alarm.groups.length > 0 ? alarm.groups : alarm.channels.map(({name}) => name)).join(', ')));
 }

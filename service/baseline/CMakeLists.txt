@@ -3,4 +3,4 @@ add_library(lockstep_baseline
   factor_kernel.cc factors.cc learned_channels.cc period_finder.cc transform.cc)
 target_link_libraries(lockstep_baseline
   PUBLIC lockstep_messages lockstep_stats absl::status absl::time
-  PRIVATE Eigen3::Eigen fmt::fmt)
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> fmt::fmt)

@@ -1,6 +1,7 @@
 #include "service/ingest/layout.h"
 
 #include <absl/strings/ascii.h>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -58,7 +59,8 @@ std::vector<double> NumbersIn(const Header& header, size_t column, NumberStyle s
 }
 
 // Whether nearly all steps go the same way, as those of times do and of temperatures do not.
-bool IsOrdered(const std::vector<double>& numbers) {
+bool IsOrdered(std::vector<double> numbers, bool may_repeat) {
+  if (may_repeat) numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   int64_t rises_less_falls = 0;
   for (size_t i = 1; i < numbers.size(); ++i) {
     rises_less_falls +=
@@ -79,7 +81,9 @@ std::optional<size_t> GuessTimeColumn(const Header& header, NumberStyle style) {
     if (kind == CellKind::kDate) {
       rank = named ? 4 : 2;
     } else if (kind == CellKind::kNumber && named) {
-      rank = surely_named ? 3 : static_cast<int>(IsOrdered(NumbersIn(header, i, style)));
+      rank = surely_named ? 3
+                          : static_cast<int>(IsOrdered(NumbersIn(header, i, style),
+                                                       /*may_repeat=*/name.size() > 2));
     } else if (kind == CellKind::kText && surely_named) {
       // Better an error about its dates than rows that silently lose their times.
       rank = 1;
@@ -196,6 +200,16 @@ absl::StatusOr<std::optional<TimeColumn>> FindTimeColumn(Input& input, const Hea
   return time;
 }
 
+// Such as a logger's RECORD, which would raise an alarm whenever the logger starts again.
+bool OnlyCountsRows(const Header& header, size_t column, NumberStyle style) {
+  constexpr auto kNames = std::to_array<std::string_view>({"record", "index", "row", "scan", "no"});
+  const std::vector<std::string> words = NameWords(header.columns[column].name);
+  if (words.size() != 1 || std::ranges::count(kNames, words.front()) == 0) return false;
+  const std::vector<double> numbers = NumbersIn(header, column, style);
+  const auto is_jump = [](double one, double next) { return std::abs(next - one) != 1; };
+  return numbers.size() > 1 && std::ranges::adjacent_find(numbers, is_jump) == numbers.end();
+}
+
 absl::Status FindChannels(const Header& header, const TableOptions& options, Layout& layout) {
   std::vector<bool> taken(header.columns.size());
   for (const std::string& name : options.ignored_columns) {
@@ -217,6 +231,8 @@ absl::Status FindChannels(const Header& header, const TableOptions& options, Lay
     if (taken[i] || (name.empty() && kind == CellKind::kMissing)) continue;
     if (name.empty()) {
       layout.notes.push_back(fmt::format("left out column {}, which has no name", i + 1));
+    } else if (OnlyCountsRows(header, i, layout.numbers)) {
+      layout.notes.push_back(fmt::format("left out {}, which only counts the rows", Excerpt(name)));
     } else if (kind == CellKind::kNumber || kind == CellKind::kMissing) {
       layout.channel_columns.push_back(i);
     } else {
@@ -271,8 +287,11 @@ absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options) {
   }
   absl::Status status = FindNameColumns(input, *header, rows, sample->partial, options, layout);
   if (status.ok()) status = FindChannels(*header, options, layout);
-  if (status.ok() && layout.time && layout.name_columns.empty() && options.interval == 0) {
-    status = FindDirection(rows, *layout.time);
+  layout.gathered = !layout.name_columns.empty() || (options.interval > 0 && !options.as_ticks);
+  if (status.ok() && layout.time && !layout.gathered) {
+    const absl::Status distinct = FindDirection(rows, *layout.time);
+    layout.gathered = !distinct.ok() && options.interval > 0;
+    if (!layout.gathered) status = distinct;
   }
   if (!status.ok()) return status;
   return layout;

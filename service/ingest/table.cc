@@ -42,7 +42,7 @@ absl::StatusOr<std::unique_ptr<Table>> OpenText(Input input, const TableOptions&
   }
   if (!layout.ok()) return layout.status();
   if (options.interval > 0 && !layout->time) return Invalid("--interval needs a file with times");
-  const bool gathers = !layout->name_columns.empty() || options.interval > 0;
+  const bool gathers = layout->gathered;
   auto rows = std::make_unique<RowParser>(std::move(input), *std::move(layout), options);
   return gathers ? OpenLongTable(std::move(rows), options) : OpenWideTable(std::move(rows));
 }

@@ -36,6 +36,8 @@ struct TableOptions {
   std::vector<std::string> name_columns;
   // If positive: nanoseconds for each row, which holds each channel's last value in that time.
   int64_t interval = 0;
+  // The rows go on as ticks to a stream with that interval, so a wide table need not be gathered.
+  bool as_ticks = false;
   // Whether to keep reading as the file grows.
   bool follow = false;
 };

@@ -91,7 +91,7 @@ absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
                                      const std::multimap<std::string, std::string>& parameters,
                                      std::string body) {
   v1::CreateStreamRequest wanted;
-  TableOptions options;
+  TableOptions options{.as_ticks = true};
   absl::Status status = ReadParameters(parameters, wanted, options);
   if (body.size() > kSmallRequestBytes)
     status.Update(api.limiter().CheckMemory(body.size() * kLargestGrowth));

@@ -173,12 +173,15 @@ TEST_F(Cli, MistakesFailAndNameTheirCause) {
 // Checks the page's table of the flags that these messages give.
 template <typename... Messages>
 void ExpectTableOfFlags(const std::string& path, Messages... messages) {
-  std::string table = "| Flag | Meaning |\n|---|---|\n";
+  const bool keys = path.ends_with("notifications.md");
+  std::string table = fmt::format("| {} | Meaning |\n|---|---|\n", keys ? "Key" : "Flag");
   for (const std::vector<Flag>& flags : {SettingsFlags(messages)...}) {
     for (const Flag& flag : flags) {
+      const std::string name =
+          keys ? absl::StrReplaceAll(flag.name.substr(2), {{"-", "_"}}) : flag.name;
       const std::string value = absl::StrReplaceAll(flag.value_name, {{"|", "\\|"}});
-      table +=
-          fmt::format("| `{}{}` | {} |\n", flag.name, value.empty() ? "" : " " + value, flag.help);
+      table += fmt::format("| `{}{}` | {} |\n", name, value.empty() || keys ? "" : " " + value,
+                           flag.help);
     }
   }
   std::string page = ReadFile(path);
@@ -196,6 +199,7 @@ TEST(CliDocs, TablesOfFlagsMatchTheProtos) {
   ExpectTableOfFlags(SOURCE_DIR "/docs/cli.md", v1::Settings(), v1::FeedSettings());
   ExpectTableOfFlags(SOURCE_DIR "/docs/server.md", v1::ServerSettings(), v1::SecuritySettings(),
                      v1::Limits());
+  ExpectTableOfFlags(SOURCE_DIR "/docs/notifications.md", v1::NotifyTarget());
 }
 
 TEST(Demo, ShowsAnAlarmAfterEachPlantedEvent) {

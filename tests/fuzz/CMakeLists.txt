@@ -1,5 +1,5 @@
 # Without libFuzzer they are only compiled, which keeps them from rotting.
-foreach(name request_fuzz snapshot_fuzz)
+foreach(name request_fuzz snapshot_fuzz table_fuzz)
   if(CMAKE_CXX_FLAGS MATCHES fuzzer)
     add_executable(${name} ${name}.cc)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)

@@ -103,11 +103,9 @@ TEST(Csv, FaultsAndDoubtsNameTheirCause) {
       {"time,T \xb0"
        "C\n1,2\n2,3\n",
        "--encoding"},
-      {"time,name,value\n1,a,1\n1,b,2\n2,a,3\n2,b,4\n", "long form"},
       {"time,a\n1,1\n1,2\n2,3\n2,4\n", "--time-column none"},
       {"name,kind\nx,y\nz,w\n", "no column of numbers"},
-      {"{\"time\": 1, \"a\": 2}\n", "JSON"},
-      {"\x1f\x8b\x08", "gzip"},
+      {"\x1f\x8b\x08", "gzip data is cut short"},
       {std::string("\1\0\2\0", 4), "not CSV"},
       {"a,b\n1,2\n3,4\n" + std::string(kMaxRecordBytes + 1, '1'), "line 4 is longer than"},
       {std::string(kMaxRecordCells + 1, ',') + "1", "line 1 has more than"},
@@ -283,15 +281,10 @@ TEST(CsvOrder, SkipsAndCountsTheRest) {
   const Contents read = Read(Series(steps));
   EXPECT_EQ(read.values, Counting(1000));
   EXPECT_EQ(read.notes,
+            "found 1 channel: \"x\"; times from \"time\"\n"
             "skipped 1 row with a repeated time, first on line 12\n"
             "skipped 2 rows more than 64 rows out of time order, first on line 503\n"
             "skipped 1 row dated more than a day in the future, first on line 805\n");
-}
-
-TEST(CsvOrder, RefusesLongFormThatIsSortedByChannel) {
-  std::string text = "name,time,value\n";
-  for (int i = 0; i < 4000; ++i) text += fmt::format("{},{},1\n", i < 2000 ? "a" : "b", i % 2000);
-  EXPECT_THAT(Read(text).error, AllOf(HasSubstr("line 2002"), HasSubstr("long form")));
 }
 
 TEST(CsvExports, HaveTheirShapes) {
@@ -307,7 +300,9 @@ TEST(CsvExports, HaveTheirShapes) {
            {"fred_DGS10_old_dot_missing.csv", 128, 1, 2.23},
            {"grafana_duplicate_headers_sparse.csv", 199, 63, kGap},
            {"skab_valve1_0_semicolon.csv", 199, 10, 0.0265878},
-           {"toa5_Station_Daily.dat", 57, 13, 0},
+           {"influxdb_annotated.csv", 10, 1, 0.4801705303428872},
+           {"long_vega_stocks.csv", 123, 2, 39.81},
+           {"toa5_Station_Daily.dat", 57, 12, 13.04},
            {"yfinance_multilevel_CARR.csv", 197, 6, 11.295011520385742},
        }) {
     const Contents read = ReadPath(Recording("exports/" + expected.file));
@@ -316,9 +311,6 @@ TEST(CsvExports, HaveTheirShapes) {
   }
   const Contents newest_first = ReadPath(Recording("exports/ecb_eurofxref-hist.csv"));
   EXPECT_EQ(newest_first.values.at(198 * 41), 1.0835);
-  for (const std::string file : {"influxdb_annotated.csv", "long_vega_stocks.csv"}) {
-    EXPECT_THAT(ReadPath(Recording("exports/" + file)).error, HasSubstr("long form"));
-  }
 }
 
 }  // namespace

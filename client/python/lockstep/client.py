@@ -1,0 +1,203 @@
+"""What users call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import ArrayLike
+
+from lockstep.connection import Connection, LockstepError
+from lockstep.ingest import ingest
+from lockstep.options import differences, fill
+from lockstep.results import Alarm, Selection, Sent, Status
+from lockstep.table import Table, to_table
+from lockstep.v1 import service_pb2 as api
+from lockstep.v1 import vector_pb2
+from lockstep.watch import Watch
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _check_fits(wanted: api.CreateStreamRequest, stream: api.Stream) -> None:
+    known = {channel.name: channel for channel in stream.config.channels}
+    faults = differences(wanted.config.settings, stream.config.settings)
+    faults = [f"its {name} differs" for name in faults + differences(wanted.feed, stream.feed)]
+    for channel in wanted.config.channels:
+        if channel.name not in known:
+            faults.append(f"it has no channel {channel.name!r}")
+        elif channel.group and channel.group != known[channel.name].group:
+            faults.append(f"its channel {channel.name!r} is in another group")
+    if faults:
+        raise LockstepError(
+            f"stream {stream.name!r} already exists, and {faults[0]}; match it, change it with "
+            "`lockstep update`, or choose another name", "FAILED_PRECONDITION")
+
+
+def _vector(values: ArrayLike) -> list[float]:
+    vector = np.asarray(values, np.float64)
+    if vector.ndim != 1:
+        raise ValueError(f"expected one vector, not an array of shape {vector.shape}")
+    return list(vector.tolist())
+
+
+class Client:
+    """A connection to lockstepd, which threads may share. A failed call raises LockstepError.
+
+    `address` and `credentials`, a file such as the server's keys/admin.json, default to
+    $LOCKSTEP_SERVER and $LOCKSTEP_CREDENTIALS. Once the server has answered, `send` and `watch`
+    outlast an outage of up to `reconnect_for` seconds.
+    """
+
+    def __init__(
+        self, address: str | None = None, credentials: str | os.PathLike[str] | None = None,
+        timeout: float = 60, reconnect_for: float = 600,
+    ) -> None:
+        self._connection = Connection(address, credentials, timeout, reconnect_for)
+
+    def close(self) -> None:
+        self._connection.channel.close()
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()
+
+    def call(self, name: str, request: Message) -> Any:
+        """Makes any call of service.proto that has one answer, with a message from lockstep.v1."""
+        return self._connection.call(name, request)
+
+    def send(
+        self, stream: str, data: ArrayLike | pd.DataFrame, *,
+        channels: Sequence[str] | None = None, times: ArrayLike | None = None,
+        groups: Mapping[str, str] | None = None, **settings: Any,
+    ) -> Sent:
+        """Sends rows by channels to a stream, which it creates if it is absent.
+
+        A frame's columns name the channels, and its index gives the times. NaN is a missing value.
+        Rows no later than the stream's last are skipped. `groups` gives channels' groups, and
+        `settings` are the flags of `lockstep send`, such as false_alarm_every="1y".
+        """
+        wanted = api.CreateStreamRequest(stream=stream)
+        fill(settings, wanted.config.settings, wanted.feed)
+        found = self._find(stream)
+        zone = (found or wanted).config.settings.timezone
+        table = to_table(data, channels, times, zone or "UTC")
+        group_of = dict(groups) if groups is not None else {}
+        for name in table.channels:
+            wanted.config.channels.add(name=name, group=group_of.get(name, ""))
+        found = found or self._create(wanted)
+        _check_fits(wanted, found)
+
+        old = 0
+        status = self.status(stream).raw
+        if table.times is not None and status.HasField("last_time"):
+            old = int(np.searchsorted(table.times, status.last_time.ToNanoseconds(), "right"))
+            table = Table(table.channels, table.values[old:], table.times[old:])
+        ack = ingest(self._connection, table, found)
+        return Sent(ack.applied_rows, old, ack)
+
+    def status(self, stream: str) -> Status:
+        return Status.of(self.call("GetStatus", api.GetStatusRequest(stream=stream)))
+
+    def streams(self) -> list[Status]:
+        pages = self._pages("ListStreams", api.ListStreamsRequest())
+        return [Status.of(status) for page in pages for status in page.streams]
+
+    def delete(self, stream: str) -> None:
+        self.call("DeleteStream", api.DeleteStreamRequest(stream=stream))
+
+    def alarms(self, stream: str) -> list[Alarm]:
+        pages = self._pages("ListAlarms", api.ListAlarmsRequest(stream=stream))
+        return [Alarm.of(alarm) for page in pages for alarm in page.alarms]
+
+    def alarms_frame(self, stream: str) -> pd.DataFrame:
+        """A row for each alarm, by id, with the names of its channels."""
+        import pandas as pd
+
+        columns = [field.name for field in fields(Alarm) if field.repr]
+        rows = [{**vars(alarm), "channels": alarm.names} for alarm in self.alarms(stream)]
+        frame = pd.DataFrame(rows, columns=columns).set_index("id")
+        for name in ("onset_time", "opened_time", "closed_time"):
+            frame[name] = pd.to_datetime(frame[name], utc=True)
+        return frame.astype({"closed_row": "Int64", "correlation": float})
+
+    def evidence(self, stream: str, alarm_id: int) -> pd.DataFrame:
+        """The alarm's clearest channels around its opening, by time or else by row."""
+        import pandas as pd
+
+        rows = self.call("GetAlarmRows", api.GetAlarmRequest(stream=stream, alarm_id=alarm_id))
+        frame = pd.DataFrame({channel.name: list(channel.values) for channel in rows.channels})
+        times = pd.to_datetime(list(rows.times), unit="ns", utc=True)
+        return frame.set_axis(times if rows.times else frame.index + rows.first_row)
+
+    def watch(self, stream: str = "", after_revision: int | None = None) -> Watch:
+        """The events from now on, of one stream or of all; or those after one stream's revision."""
+        statuses = [self.status(stream)] if stream else self.streams()
+        positions = {status.raw.id: status.raw.revision for status in statuses}
+        if after_revision is not None:
+            if not stream or after_revision > statuses[0].raw.revision:
+                raise ValueError("after_revision needs a stream that has reached it")
+            positions = dict.fromkeys(positions, after_revision)
+        return Watch(self._connection, stream, positions)
+
+    def acknowledge(self, stream: str, alarm_id: int, note: str = "") -> Alarm:
+        request = api.AcknowledgeAlarmRequest(stream=stream, alarm_id=alarm_id, note=note)
+        return Alarm.of(self.call("AcknowledgeAlarm", request))
+
+    def silence(
+        self, stream: str, duration: str | timedelta, *, channels: Sequence[str] = (),
+        groups: Sequence[str] = (), note: str = "",
+    ) -> int:
+        """Holds back pages for these channels and groups, or for the stream. Returns its id."""
+        request = api.CreateSilenceRequest(stream=stream, note=note)
+        fill({"duration": duration, "channels": channels, "groups": groups}, request)
+        return int(self.call("CreateSilence", request).id)
+
+    def test(self, values: ArrayLike, test: str, **options: Any) -> vector_pb2.TestResult:
+        """Tests one vector for a correlated set. `options` are TestOptions and SetClass fields."""
+        request = vector_pb2.TestVectorRequest(values=_vector(values))
+        fill({"test": test, **options}, request.options, request.options.set_class)
+        result: vector_pb2.TestResult = self.call("TestVector", request)
+        return result
+
+    def select(
+        self, values: ArrayLike, tau: float | str | None = None, **options: Any,
+    ) -> Selection:
+        """Selects one vector's signals. `tau` is a number, "count" or "mmle"."""
+        request = vector_pb2.SelectSignalsRequest(values=_vector(values))
+        fill({"tau_estimator" if isinstance(tau, str) else "tau": tau, **options}, request.options)
+        return Selection.of(self.call("SelectSignals", request))
+
+    def _find(self, stream: str) -> api.Stream | None:
+        try:
+            found: api.Stream = self.call("GetStream", api.GetStreamRequest(stream=stream))
+        except LockstepError as error:
+            if error.code != "NOT_FOUND":
+                raise
+            return None
+        return found
+
+    def _create(self, wanted: api.CreateStreamRequest) -> api.Stream:
+        try:
+            created: api.Stream = self.call("CreateStream", wanted)
+        except LockstepError as error:
+            if error.code != "ALREADY_EXISTS":
+                raise
+            created = self.call("GetStream", api.GetStreamRequest(stream=wanted.stream))
+        return created
+
+    def _pages(self, name: str, request: Any) -> Iterator[Any]:
+        while True:
+            page = self.call(name, request)
+            yield page
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token

@@ -1,0 +1,119 @@
+"""The gRPC channel, its credentials, and what to do when the server goes away."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+import grpc
+from google.protobuf import json_format
+from google.protobuf.message import Message
+
+from lockstep.v1 import access_pb2, service_pb2
+
+_SERVICE = service_pb2.DESCRIPTOR.services_by_name["Lockstep"]
+_RETRY_PAUSE = 0.1
+_OPTIONS = {
+    "grpc.max_receive_message_length": -1,
+    # gRPC would send rows through any http_proxy in the environment, even rows for this machine.
+    "grpc.enable_http_proxy": 0,
+    "grpc.use_local_subchannel_pool": 1,
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 1000,
+    # Pings find a server that vanished without closing its calls.
+    "grpc.keepalive_time_ms": 20_000,
+    "grpc.http2.max_pings_without_data": 0,
+}
+
+
+class LockstepError(Exception):
+    """A call that failed. `code` is gRPC's name for the cause, such as "NOT_FOUND"."""
+
+    def __init__(self, message: str, code: str = "UNKNOWN") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def _read_credentials(path: str | os.PathLike[str] | None) -> access_pb2.Credentials:
+    credentials = access_pb2.Credentials()
+    if path := path or os.environ.get("LOCKSTEP_CREDENTIALS"):
+        try:
+            json_format.Parse(Path(path).read_bytes(), credentials)
+        except json_format.ParseError:
+            # The parser's own message could quote a secret.
+            raise ValueError(f"{path} is not a file of Lockstep credentials") from None
+    credentials.token = credentials.token or os.environ.get("LOCKSTEP_TOKEN", "")
+    return credentials
+
+
+def _open_channel(address: str, credentials: access_pb2.Credentials) -> grpc.Channel:
+    options: list[tuple[str, int | str]] = list(_OPTIONS.items())
+    if credentials.ByteSize() == 0:
+        return grpc.insecure_channel(address, options)
+    if credentials.server_name:
+        options.append(("grpc.ssl_target_name_override", credentials.server_name))
+    pems = credentials.trusted_certificates, credentials.client_key, credentials.client_certificate
+    tls = grpc.ssl_channel_credentials(*(pem.encode() or None for pem in pems))
+    return grpc.secure_channel(address, tls, options)
+
+
+class Connection:
+    def __init__(
+        self, address: str | None, credentials: str | os.PathLike[str] | None, timeout: float,
+        reconnect_for: float,
+    ) -> None:
+        self.address = address or os.environ.get("LOCKSTEP_SERVER") or "127.0.0.1:7557"
+        self.timeout = timeout
+        self.reconnect_for = reconnect_for
+        # A server that has never answered is more likely mistyped than restarting.
+        self.has_answered = False
+        secrets = _read_credentials(credentials)
+        self.channel = _open_channel(self.address, secrets)
+        self._metadata = [("authorization", f"Bearer {secrets.token}")] if secrets.token else []
+
+    def start(self, name: str, request: Any, timeout: float | None = None) -> Any:
+        """Makes a call of any kind. A stream of requests is an iterator of encoded ones."""
+        method = _SERVICE.methods_by_name[name]
+        kind = {"Ingest": "stream_stream", "WatchAlarms": "unary_stream"}.get(name, "unary_unary")
+        stub = getattr(self.channel, kind)(
+            f"/{_SERVICE.full_name}/{name}",
+            response_deserializer=method.output_type._concrete_class.FromString)
+        encoded = request.SerializeToString() if isinstance(request, Message) else request
+        return stub(encoded, timeout=timeout, metadata=self._metadata)
+
+    def call(self, name: str, request: Message) -> Any:
+        """Makes a call with one answer. One that changes nothing is repeated through an outage."""
+        reads = name.startswith(("Get", "List"))
+        outage = Outage(self, min(self.timeout, self.reconnect_for) if reads else 0)
+        while True:
+            try:
+                response = self.start(name, request, self.timeout)
+            except grpc.RpcError as error:
+                outage.outlast(error)
+            else:
+                outage.end()
+                return response
+
+
+class Outage:
+    def __init__(self, connection: Connection, longest: float) -> None:
+        self._connection = connection
+        self._longest = longest
+        self._began: float | None = None
+
+    def end(self) -> None:
+        self._connection.has_answered = True
+        self._began = None
+
+    def outlast(self, error: grpc.RpcError) -> None:
+        """Waits a moment if the call is worth another try, and otherwise raises its error."""
+        message = error.details()
+        if error.code() == grpc.StatusCode.UNAVAILABLE:
+            self._began = self._began or time.monotonic()
+            if self._connection.has_answered and time.monotonic() - self._began < self._longest:
+                time.sleep(_RETRY_PAUSE)
+                return
+            message = f"lockstepd at {self._connection.address} is unavailable: {message}"
+        raise LockstepError(message, error.code().name) from None

@@ -1,0 +1,155 @@
+"""Real programs on loopback, and data to give them."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+import urllib.error
+import urllib.request
+
+import numpy as np
+import pandas as pd
+
+import lockstep
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """The first result of `check` that is true. It may fail until then."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if result := check():
+                return result
+        except Exception:
+            if time.monotonic() > deadline:
+                raise
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.05)
+
+
+def run(*words, ok=True, **options):
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, **options)
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done
+
+
+def http(url, body=None, method=None, headers={}, context=None):
+    request = urllib.request.Request(url, body and body.encode(), headers, method=method)
+    try:
+        with urllib.request.urlopen(request, context=context) as response:
+            return response.status, response.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+
+
+def scan(*words):
+    return [json.loads(line) for line in run("lockstep", "scan", "--json", *words).stdout.split(
+        "\n") if line]
+
+
+def plant(rows=600, names="abcdef", event=slice(400, 450), end="2024-03-04", step="1min"):
+    """Noise in which the second and third channels jump."""
+    values = 20 + np.random.default_rng(1).normal(size=(rows, len(names)))
+    values[event, 1:3] += 8
+    times = pd.date_range(end=end, periods=rows, freq=step, name="time")
+    return pd.DataFrame(values.round(4), times, list(names))
+
+
+class Process:
+    def __init__(self, words, log, **options):
+        self.words, self.log_path, self.options = list(map(str, words)), log, options
+        self.start()
+
+    def start(self):
+        with open(self.log_path, "a") as log:
+            self.process = subprocess.Popen(
+                self.words, stdout=log, stderr=log, start_new_session=True, **self.options)
+
+    def stop(self, how=signal.SIGKILL):
+        try:
+            os.killpg(self.process.pid, how)
+        except ProcessLookupError:
+            pass
+        return self.process.wait()
+
+    def log(self):
+        return self.log_path.read_text()
+
+
+class Server(Process):
+    def __init__(self, folder, flags):
+        self.folder = folder
+        self.address, self.http = (f"127.0.0.1:{free_port()}" for _ in range(2))
+        self.url = f"http://{self.http}"
+        super().__init__(["lockstepd", "--listen", self.address, "--http", self.http, "--data-dir",
+                          folder, *flags], folder.with_suffix(".log"))
+        keys = folder / "keys/admin.json"
+        self.client = lockstep.Client(self.address, keys if keys.exists() else None)
+
+    def start(self):
+        starts = self.log().count("listening on") if self.log_path.exists() else 0
+        super().start()
+        eventually(lambda: self.log().count("listening on") > starts or self.process.poll())
+        assert self.process.poll() is None, self.log()
+
+    def restart(self, how=signal.SIGKILL):
+        self.stop(how)
+        self.start()
+
+
+class Programs:
+    def __init__(self, folder):
+        self.folder = folder
+        self.started = []
+
+    def _place(self):
+        return self.folder / f"program-{len(self.started)}"
+
+    def start(self, *words, **options):
+        self.started.append(Process(words, self._place().with_suffix(".log"), **options))
+        return self.started[-1]
+
+    def lockstepd(self, *flags, config=None):
+        if config is not None:
+            (self.folder / "lockstep.yaml").write_text(config)
+            flags += ("--config", self.folder / "lockstep.yaml")
+        self.started.append(Server(self._place(), flags))
+        return self.started[-1]
+
+    def _serve(self, program, config, port, *flags):
+        path = self._place().with_suffix(".yml")
+        path.write_text(json.dumps(config))
+        started = self.start(program, "--config.file", path, "--web.listen-address",
+                             f"127.0.0.1:{port}", *flags)
+        started.url = f"http://127.0.0.1:{port}"
+        eventually(lambda: http(started.url + "/-/ready")[0] == 200)
+        return started
+
+    def alertmanager(self, webhook=None):
+        receiver = {"name": "all", "webhook_configs": [{"url": webhook}] if webhook else []}
+        config = {"route": {"receiver": "all", "group_wait": "1s"}, "receivers": [receiver]}
+        return self._serve("prometheus-alertmanager", config, free_port(), "--storage.path",
+                           self._place(), "--cluster.listen-address=")
+
+    def prometheus(self, history={}, config={}):
+        """`history` has a pandas series for each Prometheus series."""
+        data = self._place()
+        data.mkdir()
+        if history:
+            lines = [f"{name} {value} {time.timestamp()}\n"
+                     for name, series in history.items() for time, value in series.items()]
+            (data / "text").write_text("".join(lines) + "# EOF\n")
+            run("promtool", "tsdb", "create-blocks-from", "openmetrics", data / "text", data)
+        return self._serve("prometheus", config, free_port(), "--storage.tsdb.path", data)
+
+    def stop(self):
+        for process in self.started:
+            process.stop()
