@@ -24,7 +24,7 @@ add_subdirectory(fuzz)
 
 find_package(benchmark REQUIRED)
 add_executable(monitor_bench bench/monitor_bench.cc)
-target_link_libraries(monitor_bench PRIVATE lockstep_monitor benchmark::benchmark)
+target_link_libraries(monitor_bench PRIVATE lockstep_monitor hwy::hwy)
 add_executable(vector_bench bench/vector_bench.cc)
 target_link_libraries(vector_bench PRIVATE lockstep_stats benchmark::benchmark)
 
@@ -36,9 +36,9 @@ lockstep_test(server_test
 add_executable(operation_bench bench/operation_bench.cc)
 target_link_libraries(operation_bench
   PRIVATE lockstep_client lockstep_programs lockstep_test_streams)
-add_executable(ingest_bench bench/ingest_bench.cc)
-target_link_libraries(ingest_bench
-  PRIVATE lockstep_client lockstep_monitor lockstep_programs benchmark::benchmark)
+add_executable(server_bench bench/server_bench.cc)
+target_link_libraries(server_bench
+  PRIVATE lockstep_client lockstep_grpc lockstep_monitor lockstep_programs)
 
 lockstep_test(table_test
   SOURCES ingest/csv_test.cc ingest/forms_test.cc ingest/npy_and_groups_test.cc

@@ -54,14 +54,19 @@ absl::Status PollPrometheus(const PrometheusOptions& options, std::optional<int6
   std::string last_trouble;
   for (bool first = true;; first = false) {
     query.last = step_before(absl::GetCurrentTimeNanos() - lag);
+    const bool is_due = query.first <= query.last;
     absl::StatusOr<std::unique_ptr<Table>> table = QueryPrometheus(*endpoint, query);
     absl::Status status = table.status();
     if (status.ok() && !(*table)->channels().empty()) {
       if (status = take(*std::move(table)); !status.ok()) return status;
       query.first = query.last + step;
-    } else if (status.ok() && query.first <= query.last) {
+    } else if (status.ok() && is_due) {
       status = absl::NotFoundError("no series matches --query in that time");
       query.first = query.last + step;
+    }
+    if (first && !follow && status.ok() && !is_due) {
+      Tell(
+          "no step is due: rows can only follow the stream's last, and --since must span a --step");
     }
     // At first it is likelier a mistake than an outage.
     if (!status.ok() && first && !(follow && last_time)) return ErrorAt("Prometheus", status);

@@ -13,7 +13,10 @@
 namespace lockstep {
 
 ReportWriter::ReportWriter(const std::string& path, Monitor& monitor)
-    : path_(path), file_(path), monitor_(monitor), recorder_(monitor.config().channels_size()) {
+    : path_(path),  // An earlier report stays until this one is ready.
+      file_(path, std::ios::app),
+      monitor_(monitor),
+      recorder_(monitor.config().channels_size()) {
   monitor.StartTrace();
 }
 
@@ -46,6 +49,7 @@ absl::Status ReportWriter::Finish(const std::string& title) {
   report.mutable_overview()->mutable_status()->set_name(AsUtf8(title));
   // With no <, nothing in the data can end its element.
   const std::string data = absl::StrReplaceAll(ToJson(report), {{"<", "\\u003c"}});
+  file_ = std::ofstream(path_);
   file_ << absl::StrReplaceAll(std::string(web::kReportPage), {{"%REPORT%", data}});
   file_.close();
   return Check();

@@ -148,6 +148,8 @@ absl::Status SendSource(const Client& client, Source& source, const SendOptions&
 }
 
 absl::Status SendFile(const Client& client, const SendOptions& options) {
+  // A second header in one file is met again each time that the file is read.
+  std::optional<uint64_t> rows_before;
   SourceOptions file = options.source;
   file.table.follow = options.follow;
   file.table.interval = ToNanos(options.feed.interval());
@@ -163,7 +165,10 @@ absl::Status SendFile(const Client& client, const SendOptions& options) {
     std::error_code unknown;
     if (!status.ok() || !options.follow || !std::filesystem::is_regular_file(file.path, unknown))
       return status;
-    Tell("the file was replaced or cut short, so it is read from its start");
+    const uint64_t rows = client.GetStatus(options.stream).value_or(v1::StreamStatus()).rows();
+    if (std::exchange(rows_before, rows) == rows || !source->has_times())
+      return Invalid("{} goes on with other columns", file.path);
+    Tell("the file has a new header, so it is read from its start");
   }
 }
 

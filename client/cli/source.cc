@@ -1,7 +1,5 @@
 #include "client/cli/source.h"
 
-#include <algorithm>
-#include <cmath>
 #include <utility>
 #include <variant>
 
@@ -12,20 +10,9 @@
 #include "service/ingest/message.h"
 #include "service/ingest/settings.h"
 #include "service/ingest/table_fit.h"
+#include "service/stats/row_kernels.h"
 
 namespace lockstep {
-
-namespace {
-
-uint64_t CountMissing(const Rows& rows) {
-  return std::visit(
-      [](auto values) {
-        return std::ranges::count_if(values, [](auto value) { return std::isnan(value); });
-      },
-      rows.values);
-}
-
-}  // namespace
 
 Flag GroupsFlag(std::string& path) {
   return {.name = "--groups",
@@ -49,7 +36,7 @@ absl::StatusOr<Source> Source::Open(const SourceOptions& options, const v1::Stre
   if (absl::Status status = CheckSettings(options.settings); !status.ok()) return status;
   const std::string name = options.path == "-" ? "standard input" : options.path;
   TableOptions table_options = options.table;
-  table_options.timezone = ZoneOfTimes(options.settings, stream);
+  ReadFor(stream, options.settings, table_options);
   auto table = OpenTable(options.path, table_options);
   if (!table.ok()) return ErrorAt(name, table.status());
   return Of(name, *std::move(table), options);
@@ -108,7 +95,7 @@ absl::Status Source::Read(size_t batch_rows, const std::function<absl::Status(co
     if (const std::optional<Rows>& rows = *next) {
       if (absl::Status status = take(*rows); !status.ok()) return status;
       count += CountRows(*rows, width);
-      missing += CountMissing(*rows);
+      missing += std::visit([](auto values) { return CountMissing(values); }, rows->values);
       if (caught_up_at == 0) progress.Update(count, table_->FractionRead());
       continue;
     }

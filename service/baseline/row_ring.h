@@ -4,31 +4,42 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include "service/baseline/archive.h"
 #include "service/stats/lanes.h"
 
 namespace lockstep {
 
-class RowRing {
+template <typename T>
+class Ring {
  public:
-  RowRing(size_t rows, size_t channels, float fill = kMissing)
+  Ring(size_t rows, size_t channels, T fill = kMissing)
       : rows_(rows), width_(Padded(channels)), values_(rows * width_, fill) {}
 
   size_t rows() const { return rows_; }
   size_t width() const { return width_; }
 
   // The row `age` rows before the newest; `age` is less than rows().
-  float* operator[](size_t age) { return &values_[Offset(age)]; }
-  const float* operator[](size_t age) const { return &values_[Offset(age)]; }
+  T* operator[](size_t age) { return &values_[Offset(age)]; }
+  const T* operator[](size_t age) const { return &values_[Offset(age)]; }
 
   // Makes the oldest row the newest, and returns it to be overwritten.
-  float* Advance() {
+  T* Advance() {
     newest_ = (newest_ == 0 ? rows_ : newest_) - 1;
     return (*this)[0];
   }
 
-  void Fill(size_t channel, float value) {
+  // Newest first.
+  void CopyColumn(size_t channel, T* to) const {
+    const size_t width = width_;  // a copy that stores cannot alias
+    const T* column = &values_[channel];
+    for (const auto& [first, end] : {std::pair(newest_, rows_), {0, newest_}}) {
+      for (size_t slot = first; slot < end; ++slot) *to++ = column[slot * width];
+    }
+  }
+
+  void Fill(size_t channel, T value) {
     for (size_t i = channel; i < values_.size(); i += width_) values_[i] = value;
   }
 
@@ -56,7 +67,9 @@ class RowRing {
   size_t rows_;
   size_t width_;
   size_t newest_ = 0;
-  Floats values_;
+  Aligned<T> values_;
 };
+
+using RowRing = Ring<float>;
 
 }  // namespace lockstep

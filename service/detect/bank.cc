@@ -33,16 +33,20 @@ DetectorBank::DetectorBank(const Arrangement& arrangement, const v1::Settings& s
 }
 
 size_t DetectorBank::FeedFor(const DetectorSpec& spec) {
+  std::optional<size_t> source;
   for (size_t i = 0; i < feeds_.size(); ++i) {
-    if (feeds_[i].view == spec.view && feeds_[i].block_rows == spec.block_rows) return i;
+    if (feeds_[i].view != spec.view) continue;
+    if (feeds_[i].block_rows == spec.block_rows) return i;
+    if (feeds_[i].block_rows < spec.block_rows) source = i;
   }
   const Floats zeros(spec.block_rows > 1 ? width_ : 0);
-  feeds_.push_back({spec.view, spec.block_rows, zeros, zeros, zeros});
+  feeds_.push_back({spec.view, spec.block_rows, source, zeros, zeros, zeros});
   return feeds_.size() - 1;
 }
 
 void DetectorBank::SetEvery(double rows) {
   every_ = rows;
+  FindRunning();
   double gaussian = 0;
   double fitted = 0;
   for (const Slot& slot : slots_) {
@@ -61,26 +65,44 @@ bool DetectorBank::Rests(const Slot& slot) const {
          (slot.spec->needs == Needs::kFactors && !has_factors_);
 }
 
+void DetectorBank::Gather(const Baseline& baseline, Feed& feed) {
+  feed.fresh = nullptr;
+  if (!feed.is_needed) return;
+  const float* input = feed.source ? feeds_[*feed.source].fresh : baseline.history(feed.view)[0];
+  if (feed.block_rows == 1) feed.fresh = input;
+  if (feed.block_rows == 1 || input == nullptr) return;
+  AddPresent(input, width_, feed.sums.data(), feed.counts.data());
+  if ((rows_ & (feed.block_rows - 1)) != 0) return;
+  TakeStandardSums(feed.sums.data(), feed.counts.data(), width_, feed.block.data());
+  feed.fresh = feed.block.data();
+}
+
+void DetectorBank::FindRunning() {
+  running_.clear();
+  for (Feed& feed : feeds_) feed.is_needed = false;
+  for (uint32_t index = 0; index < slots_.size(); ++index) {
+    if (Rests(slots_[index])) continue;
+    running_.push_back(index);
+    for (std::optional<size_t> feed = slots_[index].feed; feed; feed = feeds_[*feed].source)
+      feeds_[*feed].is_needed = true;
+  }
+}
+
 std::vector<Crossing> DetectorBank::Update(const Baseline& baseline) {
   ++rows_;
   if (has_factors_ != (baseline.factors() > 0)) {
     has_factors_ = !has_factors_;
     SetEvery(every_);
   }
-  for (Feed& feed : feeds_) {
-    if (feed.block_rows == 1) continue;
-    AddPresent(baseline.history(feed.view)[0], width_, feed.sums.data(), feed.counts.data());
-    if (rows_ % feed.block_rows != 0) continue;
-    TakeStandardSums(feed.sums.data(), feed.counts.data(), width_, feed.block.data());
-  }
+  for (Feed& feed : feeds_) Gather(baseline, feed);
 
   const bool in_alarm = std::ranges::any_of(slots_, &Slot::muting);
   std::vector<Crossing> crossings;
-  for (uint32_t index = 0; index < slots_.size(); ++index) {
+  for (const uint32_t index : running_) {
     Slot& slot = slots_[index];
     const Feed& feed = feeds_[slot.feed];
-    if (rows_ % feed.block_rows != 0 || Rests(slot)) continue;
-    const float* input = feed.block_rows == 1 ? baseline.history(feed.view)[0] : feed.block.data();
+    const float* input = feed.fresh;
+    if (input == nullptr) continue;
     if (slot.muting) {
       Add(input, slot.mute.data(), width_, muted_row_.data());
       input = muted_row_.data();
@@ -151,10 +173,10 @@ void DetectorBank::Relearn(std::span<const uint32_t> channels) {
 }
 
 void DetectorBank::RaisePeaks(std::span<float> peaks) const {
-  for (size_t i = 0; i < slots_.size(); ++i) {
+  for (const uint32_t i : running_) {
     const Slot& slot = slots_[i];
     const float threshold = slot.threshold.value();
-    if (Rests(slot) || std::isinf(threshold)) continue;
+    if (std::isinf(threshold)) continue;
     peaks[i] = std::max({peaks[i], slot.score / threshold, 0.F});
   }
 }
@@ -172,6 +194,7 @@ void DetectorBank::Describe(v1::StreamStatus& status) const {
 void DetectorBank::Persist(Archive& archive) {
   archive.Version("detectors", 1);
   archive(rows_, every_, shapes_, has_factors_);
+  FindRunning();
   for (Feed& feed : feeds_) {
     if (feed.block_rows == 1) continue;
     archive.PerChannel(feed.sums);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -55,10 +56,13 @@ class DetectorBank {
   // Gathers rows into the standardised sums of one time scale.
   struct Feed {
     View view;
-    uint32_t block_rows;
+    uint32_t block_rows;           // a power of two
+    std::optional<size_t> source;  // a feed of shorter blocks
     Floats sums;
     Floats counts;
     Floats block;
+    bool is_needed = false;
+    const float* fresh = nullptr;  // the block that this row has completed
   };
 
   struct Slot {
@@ -74,6 +78,8 @@ class DetectorBank {
   };
 
   size_t FeedFor(const DetectorSpec& spec);
+  void Gather(const Baseline& baseline, Feed& feed);
+  void FindRunning();
 
   void JudgeStream(const Baseline& baseline);
   bool Rests(const Slot& slot) const;
@@ -87,6 +93,7 @@ class DetectorBank {
   uint64_t rows_ = 0;
   std::vector<Feed> feeds_;
   std::vector<Slot> slots_;
+  std::vector<uint32_t> running_;
   Floats muted_row_;
 };
 

@@ -1,5 +1,9 @@
 #include "service/detect/matrix_kernel.h"
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "service/detect/matrix_kernel.cc"
 #include <hwy/foreach_target.h>
@@ -9,75 +13,244 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size,
-                  const FourRows& products) {
-  for (size_t first = 0; first < right.size(); first += kFour) {
-    Vec sums[kFour * kFour];
-    for (Vec& sum : sums) sum = All(0);
-    for (size_t at = 0; at < size; at += kStep) {
+using IntTag = hn::RebindToSigned<FloatTag>;
+using FixedTag = hn::CappedTag<Fixed, 2 * kLanes>;
+using Ints = hn::Vec<IntTag>;
+using Fixeds = hn::Vec<FixedTag>;
+constexpr IntTag kInt;
+constexpr FixedTag kFixed;
+constexpr hn::Rebind<Fixed, FloatTag> kFixedPerFloat;
+constexpr size_t kFixedStep = hn::MaxLanes(kFixed);
+// So many vectors of products fit in 32 bits.
+constexpr size_t kTile = 64 * kFixedStep;
+// Sixteen sums at a time need 32 registers.
+constexpr size_t kAtOnce = kStep == 16 ? 4 : 2;
+
+HWY_INLINE Fixeds GetFixed(const Fixed* from) { return hn::LoadU(kFixed, from); }
+HWY_INLINE Vec GetAsFloats(const Fixed* from) {
+  return hn::ConvertTo(kFloat, hn::PromoteTo(kInt, hn::LoadU(kFixedPerFloat, from)));
+}
+HWY_INLINE void PutFixed(Vec value, Fixed* to) {
+  hn::StoreU(hn::DemoteTo(kFixedPerFloat, hn::ConvertTo(kInt, value)), kFixedPerFloat, to);
+}
+
+float FixRow(const float* row, size_t size, Fixed* fixed, uint32_t* signs) {
+  const hn::RebindToUnsigned<FloatTag> words;
+  Vec sum = All(0);
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec value = Where(Present(Get(row + i)), Clip(Get(row + i), All(kLargestFixed)));
+    sum += value;
+    PutFixed(value * All(kFixedOne), fixed + i);
+    const auto sign = hn::ShiftRight<31>(hn::BitCast(words, value));
+    hn::StoreU(hn::Or(hn::ShiftLeft<1>(hn::LoadU(words, signs + i)), sign), words, signs + i);
+  }
+  return Total(sum);
+}
+
+// Adds the products of kAtOnce left rows and four right ones.
+HWY_INLINE void MultiplyTile(const Fixed* const* left, const Fixed* const* right, size_t begin,
+                             size_t end, float* const* products, size_t first) {
+  Ints sums[kAtOnce * kFour];
+  Ints more[kAtOnce * kFour];  // which only some targets use
 #pragma GCC unroll 16
-      for (size_t k = 0; k < kFour * kFour; ++k) {
-        sums[k] =
-            hn::MulAdd(Get(left[k / kFour] + at), Get(right[first + k % kFour] + at), sums[k]);
+  for (size_t k = 0; k < kAtOnce * kFour; ++k) sums[k] = more[k] = hn::Zero(kInt);
+#pragma GCC unroll 1
+  for (size_t at = begin; at < end; at += kFixedStep) {
+#pragma GCC unroll 16
+    for (size_t k = 0; k < kAtOnce * kFour; ++k) {
+      sums[k] = hn::ReorderWidenMulAccumulate(kInt, GetFixed(left[k / kFour] + at),
+                                              GetFixed(right[k % kFour] + at), sums[k], more[k]);
+    }
+  }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < kAtOnce; ++i) {
+    const auto sum = [&](size_t j) HWY_ATTR {
+      return hn::ConvertTo(kFloat, sums[i * kFour + j] + more[i * kFour + j]);
+    };
+    float totals[kFour];
+    PutTotals(sum(0), sum(1), sum(2), sum(3), totals);
+    for (size_t j = 0; j < kFour; ++j)
+      totals[j] = totals[j] / (kFixedOne * kFixedOne) + products[i][first + j];
+    std::copy_n(totals, kFour, products[i] + first);
+  }
+}
+
+void MultiplyRows(const FourFixedRows& left, std::span<const Fixed* const> right, size_t size,
+                  const FourRows& products) {
+  for (float* row : products) std::fill_n(row, right.size(), 0.F);
+  for (size_t begin = 0; begin < size; begin += kTile) {
+    for (size_t first = 0; first < right.size(); first += kFour) {
+      for (size_t i = 0; i < kFour; i += kAtOnce) {
+        MultiplyTile(&left[i], &right[first], begin, std::min(begin + kTile, size), &products[i],
+                     first);
       }
     }
-#pragma GCC unroll 16
-    for (size_t k = 0; k < kFour * kFour; ++k)
-      products[k / kFour][first + k % kFour] = Total(sums[k]);
   }
 }
 
-// Several vectors at a time give the processor enough sums to work on side by side.
+// Weights of unit length in 15 bits, each twice in a word, which is quicker to spread over a
+// vector.
+struct UnitWeights {
+  uint32_t words[kMostFixedRows][kFour];
+  float lengths[kFour];
+};
+
 template <size_t kVectors>
-HWY_INLINE void CombineAt(const FourRows& weights, std::span<float* const> rows, size_t at,
-                          float scale, float keep, const FourRows& sums) {
-  Vec totals[kFour * kVectors];
-  for (Vec& total : totals) total = All(0);
-  for (size_t j = 0; j < rows.size(); ++j) {
+HWY_INLINE void CombineAt(const UnitWeights& weights, std::span<const Fixed* const> rows, size_t at,
+                          float scale, const FourFixedRows& kept, float keep,
+                          const FourRows& sums) {
+  Fixeds totals[kFour * kVectors];
+#pragma GCC unroll 16
+  for (size_t k = 0; k < kFour * kVectors; ++k) totals[k] = hn::Zero(kFixed);
+  const size_t count = rows.size();
+#pragma GCC unroll 1
+  for (size_t j = 0; j < count; ++j) {
 #pragma GCC unroll 16
     for (size_t k = 0; k < kFour * kVectors; ++k) {
-      totals[k] =
-          hn::MulAdd(All(weights[k % kFour][j]), Get(rows[j] + at + k / kFour * kStep), totals[k]);
+#if HWY_TARGET == HWY_SCALAR
+      const Fixeds weight = hn::Set(kFixed, static_cast<Fixed>(weights.words[j][k % kFour]));
+#else
+      const Fixeds weight = hn::BitCast(
+          kFixed, hn::Set(hn::RebindToUnsigned<FloatTag>(), weights.words[j][k % kFour]));
+#endif
+      totals[k] += hn::MulFixedPoint15(weight, GetFixed(rows[j] + at + k / kFour * kFixedStep));
     }
   }
+  Fixed results[kFour][kVectors * kFixedStep];
 #pragma GCC unroll 16
-  for (size_t k = 0; k < kFour * kVectors; ++k) {
-    float* sum = sums[k % kFour] + at + k / kFour * kStep;
-    Put(hn::MulAdd(All(scale), totals[k], All(keep) * Get(sum)), sum);
+  for (size_t k = 0; k < kFour * kVectors; ++k)
+    hn::StoreU(totals[k], kFixed, &results[k % kFour][k / kFour * kFixedStep]);
+  for (size_t k = 0; k < kFour; ++k) {
+    const Vec gain = All(scale * weights.lengths[k] / kFixedOne);
+    const Vec kept_gain = All(keep / kFixedOne);
+    for (size_t i = 0; i < kVectors * kFixedStep; i += kStep) {
+      Put(hn::MulAdd(gain, GetAsFloats(&results[k][i]), kept_gain * GetAsFloats(kept[k] + at + i)),
+          sums[k] + at + i);
+    }
   }
 }
 
-void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size, float scale,
-                 float keep, const FourRows& sums) {
+// With unit weights, no sum passes √kMostFixedRows × kLargestFixed, which fits in 16 bits.
+void CombineRows(const FourRows& weights, std::span<const Fixed* const> rows, size_t size,
+                 float scale, const FourFixedRows& kept, float keep, const FourRows& sums) {
+  UnitWeights unit;
+  for (size_t k = 0; k < kFour; ++k) {
+    unit.lengths[k] = std::sqrt(lockstep::ExtentOf(weights[k], rows.size()).squares);
+    const float gain = unit.lengths[k] > 0 ? INT16_MAX / unit.lengths[k] : 0;
+    for (size_t j = 0; j < rows.size(); ++j)
+      unit.words[j][k] = static_cast<uint16_t>(static_cast<Fixed>(gain * weights[k][j])) * 0x10001U;
+  }
   size_t at = 0;
-  for (; at + 2 * kStep <= size; at += 2 * kStep)
-    CombineAt<2>(weights, rows, at, scale, keep, sums);
-  if (at < size) CombineAt<1>(weights, rows, at, scale, keep, sums);
+  for (; at + kAtOnce * kFixedStep <= size; at += kAtOnce * kFixedStep)
+    CombineAt<kAtOnce>(unit, rows, at, scale, kept, keep, sums);
+  for (; at < size; at += kFixedStep) CombineAt<1>(unit, rows, at, scale, kept, keep, sums);
 }
 
-float Sum(const float* values, size_t size) {
-  Vec sum = All(0);
-  for (size_t i = 0; i < size; i += kStep) sum += Get(values + i);
-  return Total(sum);
-}
-
-float SumOfSquares(const float* values, size_t size) {
-  Vec sum = All(0);
-  for (size_t i = 0; i < size; i += kStep) sum = hn::MulAdd(Get(values + i), Get(values + i), sum);
-  return Total(sum);
-}
-
-void Shrink(float* values, size_t size, float low, float high) {
-  for (size_t i = 0; i < size; i += kStep)
-    Put(Get(values + i) - hn::Clamp(Get(values + i), All(low), All(high)), values + i);
-}
-
-void PushSigns(const float* values, size_t size, uint32_t* words) {
-  const hn::RebindToUnsigned<FloatTag> tag;
-  for (size_t i = 0; i < size; i += kStep) {
-    const auto sign = hn::ShiftRight<31>(hn::BitCast(tag, Get(values + i)));
-    hn::StoreU(hn::Or(hn::ShiftLeft<1>(hn::LoadU(tag, words + i)), sign), tag, words + i);
+void MultiplySquare(const float* matrix, size_t size, const float* vectors, float scale, float keep,
+                    float* results) {
+  for (size_t at = 0; at < size; at += 2 * kStep) {
+    Vec totals[2 * kFour];
+#pragma GCC unroll 8
+    for (size_t k = 0; k < 2 * kFour; ++k) totals[k] = All(0);
+    for (size_t j = 0; j < size; ++j) {
+#pragma GCC unroll 8
+      for (size_t k = 0; k < 2 * kFour; ++k) {
+        totals[k] = hn::MulAdd(All(vectors[k % kFour * size + j]),
+                               Get(matrix + j * size + at + k / kFour * kStep), totals[k]);
+      }
+    }
+#pragma GCC unroll 8
+    for (size_t k = 0; k < 2 * kFour; ++k) {
+      float* result = results + k % kFour * size + at + k / kFour * kStep;
+      Put(hn::MulAdd(All(scale), totals[k], All(keep) * Get(result)), result);
+    }
   }
+}
+
+Extent ExtentOf(const float* values, size_t size) {
+  Vec squares[] = {All(0), All(0)};
+  Vec largest = All(0);
+  for (size_t i = 0; i < size; i += 2 * kStep) {
+    const Vec one = Get(values + i);
+    const Vec other = Get(values + i + kStep);
+    squares[0] = hn::MulAdd(one, one, squares[0]);
+    squares[1] = hn::MulAdd(other, other, squares[1]);
+    largest = hn::Max(largest, hn::Max(hn::Abs(one), hn::Abs(other)));
+  }
+  return {Total(squares[0] + squares[1]), Highest(largest)};
+}
+
+float Shrink(const float* values, size_t size, float low, float high, float scale, Fixed* shrunk) {
+  Vec squares = All(0);
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec beyond = Get(values + i) - hn::Clamp(Get(values + i), All(low), All(high));
+    squares += beyond * beyond;
+    PutFixed(beyond * All(scale * kFixedOne), shrunk + i);
+  }
+  return Total(squares);
+}
+
+size_t FindLarge(const float* values, size_t size, float least, uint32_t* positions) {
+  const hn::RebindToUnsigned<FloatTag> words;
+  size_t count = 0;
+  for (size_t i = 0; i < size; i += kStep) {
+    const auto large = hn::RebindMask(words, Get(values + i) * Get(values + i) > All(least));
+    hn::StoreU(hn::Compress(hn::Iota(words, 0) + hn::Set(words, i), large), words,
+               positions + count);
+    count += hn::CountTrue(words, large);
+  }
+  return count;
+}
+
+void AddColumn(const Fixed* values, size_t size, float sign, float* sums, float* squares) {
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec value = GetAsFloats(values + i) * All(sign / kFixedOne);
+    AddTo(value, sums + i);
+    AddTo(value * value, squares + i);
+  }
+}
+
+std::array<SetTotals, 8> TotalsByEighth(const float* sums, const float* squares, size_t size) {
+  std::array<SetTotals, 8> eighths;
+  Vec together = All(0);
+  Vec apart = All(0);
+  Vec rows = All(0);
+  for (size_t k = 0; k < eighths.size(); ++k) {
+    const size_t end = (k + 1) * size / 8;
+    for (size_t i = k * size / 8; i < end; i += kStep) {
+      // An eighth may be half a vector.
+      const size_t start = i / kStep * kStep;
+      const Mask inside = hn::AndNot(hn::FirstN(kFloat, i - start),
+                                     hn::FirstN(kFloat, std::min(end - start, kStep)));
+      together += Where(inside, Get(sums + start) * Get(sums + start));
+      apart += Where(inside, Get(squares + start));
+      rows += Where(hn::And(inside, Get(squares + start) > All(0)), All(1));
+    }
+    float totals[kFour];
+    PutTotals(together, apart, rows, rows, totals);
+    eighths[k] = {totals[0], totals[1], totals[2]};
+  }
+  return eighths;
+}
+
+// It is here for the instruction that counts bits.
+SignPair FindClosestSigns(std::span<const uint32_t> signs, int most_different,
+                          std::span<uint32_t> buckets) {
+  const auto upright = [](uint32_t word) { return word ^ -(word & 1); };
+  std::ranges::fill(buckets, 0);
+  uint32_t closest = 0;
+  SignPair pair;
+  for (uint32_t i = 0; i < signs.size(); ++i) {
+    const uint32_t word = upright(signs[i]);
+    const uint32_t other = std::exchange(buckets[word >> 1 & (buckets.size() - 1)], word);
+    const int different = __builtin_popcount(word ^ other);
+    if (HWY_LIKELY(different > most_different) || other == 0 || word == 0) continue;
+    most_different = different - 1;
+    closest = other;
+    pair.second = i;
+  }
+  while (pair.second > 0 && upright(signs[pair.first]) != closest) ++pair.first;
+  return pair;
 }
 
 }  // namespace lockstep::HWY_NAMESPACE
@@ -86,35 +259,59 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lockstep {
 
+HWY_EXPORT(FixRow);
 HWY_EXPORT(MultiplyRows);
 HWY_EXPORT(CombineRows);
-HWY_EXPORT(Sum);
-HWY_EXPORT(SumOfSquares);
+HWY_EXPORT(MultiplySquare);
+HWY_EXPORT(ExtentOf);
 HWY_EXPORT(Shrink);
-HWY_EXPORT(PushSigns);
+HWY_EXPORT(FindLarge);
+HWY_EXPORT(AddColumn);
+HWY_EXPORT(TotalsByEighth);
+HWY_EXPORT(FindClosestSigns);
 
-void MultiplyRows(const FourRows& left, std::span<float* const> right, size_t size,
+void AddColumn(const Fixed* values, size_t size, float sign, float* sums, float* squares) {
+  HWY_DYNAMIC_DISPATCH(AddColumn)(values, size, sign, sums, squares);
+}
+
+std::array<SetTotals, 8> TotalsByEighth(const float* sums, const float* squares, size_t size) {
+  return HWY_DYNAMIC_DISPATCH(TotalsByEighth)(sums, squares, size);
+}
+
+float FixRow(const float* row, size_t size, Fixed* fixed, uint32_t* signs) {
+  return HWY_DYNAMIC_DISPATCH(FixRow)(row, size, fixed, signs);
+}
+
+void MultiplyRows(const FourFixedRows& left, std::span<const Fixed* const> right, size_t size,
                   const FourRows& products) {
   HWY_DYNAMIC_DISPATCH(MultiplyRows)(left, right, size, products);
 }
 
-void CombineRows(const FourRows& weights, std::span<float* const> rows, size_t size, float scale,
-                 float keep, const FourRows& sums) {
-  HWY_DYNAMIC_DISPATCH(CombineRows)(weights, rows, size, scale, keep, sums);
+void CombineRows(const FourRows& weights, std::span<const Fixed* const> rows, size_t size,
+                 float scale, const FourFixedRows& kept, float keep, const FourRows& sums) {
+  HWY_DYNAMIC_DISPATCH(CombineRows)(weights, rows, size, scale, kept, keep, sums);
 }
 
-float Sum(const float* values, size_t size) { return HWY_DYNAMIC_DISPATCH(Sum)(values, size); }
-
-float SumOfSquares(const float* values, size_t size) {
-  return HWY_DYNAMIC_DISPATCH(SumOfSquares)(values, size);
+void MultiplySquare(const float* matrix, size_t size, const float* vectors, float scale, float keep,
+                    float* results) {
+  HWY_DYNAMIC_DISPATCH(MultiplySquare)(matrix, size, vectors, scale, keep, results);
 }
 
-void Shrink(float* values, size_t size, float low, float high) {
-  HWY_DYNAMIC_DISPATCH(Shrink)(values, size, low, high);
+Extent ExtentOf(const float* values, size_t size) {
+  return HWY_DYNAMIC_DISPATCH(ExtentOf)(values, size);
 }
 
-void PushSigns(const float* values, size_t size, uint32_t* words) {
-  HWY_DYNAMIC_DISPATCH(PushSigns)(values, size, words);
+float Shrink(const float* values, size_t size, float low, float high, float scale, Fixed* shrunk) {
+  return HWY_DYNAMIC_DISPATCH(Shrink)(values, size, low, high, scale, shrunk);
+}
+
+size_t FindLarge(const float* values, size_t size, float least, uint32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(FindLarge)(values, size, least, positions);
+}
+
+SignPair FindClosestSigns(std::span<const uint32_t> signs, int most_different,
+                          std::span<uint32_t> buckets) {
+  return HWY_DYNAMIC_DISPATCH(FindClosestSigns)(signs, most_different, buckets);
 }
 
 }  // namespace lockstep

@@ -26,10 +26,9 @@ Peaks::Peaks(uint32_t block_rows)
     : block_rows_(block_rows),
       scores_per_peak_(std::max(kShortestStretch / block_rows, kFewestScoresPerPeak)) {}
 
-bool Peaks::Add(float score, bool in_alarm) {
-  next_.score = std::max(next_.score, score);
-  next_.in_alarm |= in_alarm ? 1 : 0;
-  if (++scores_ % scores_per_peak_ != 0) return false;
+bool Peaks::EndStretch() {
+  // Doubling would leave half of the room unused for good.
+  if (peaks_.size() >= kPeaks / 2) peaks_.reserve(kPeaks + 2);
   // Evidence builds up before an alarm opens, so a peak waits to see what follows it.
   const bool waited = std::exchange(is_waiting_, peaks_.size() >= kFewestFitted);
   waiting_.in_alarm |= next_.in_alarm;

@@ -1,6 +1,7 @@
 // The highest score of each recent stretch of rows, and the tail that those peaks show.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -24,7 +25,11 @@ class Peaks {
   double stretch_rows() const { return static_cast<double>(scores_per_peak_) * block_rows_; }
 
   // Returns whether enough has changed to be worth a new fit.
-  bool Add(float score, bool in_alarm);
+  bool Add(float score, bool in_alarm) {
+    next_.score = std::max(next_.score, score);
+    next_.in_alarm |= in_alarm ? 1 : 0;
+    return (++scores_ & (scores_per_peak_ - 1)) == 0 && EndStretch();
+  }
 
   // The peaks so far are dropped as soon as there are enough new ones.
   void Renew() { obsolete_ = peaks_.size(); }
@@ -47,10 +52,11 @@ class Peaks {
     uint32_t in_alarm = 0;
   };
 
+  bool EndStretch();
   std::vector<float> Separated() const;
 
   uint32_t block_rows_;
-  uint32_t scores_per_peak_;
+  uint32_t scores_per_peak_;  // a power of two
   uint64_t scores_ = 0;
   Peak next_;
   Peak waiting_;

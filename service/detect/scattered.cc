@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
@@ -26,7 +27,7 @@ constexpr std::array<uint32_t, 9> kSizes = {2, 3, 4, 6, 8, 12, 16, 24, 32};
 // The rows tested, in quarters of the window.
 constexpr std::array<size_t, 6> kQuarters = {2, 3, 4, 5, 6, 8};
 constexpr size_t kLongestHistory = 2 * SparseFactors::kLongestWindow;
-constexpr float kLargestValue = 3.5F;
+using History = std::array<float, kLongestHistory>;
 // Of 32 signs, the most that may differ in a pair worth testing.
 constexpr int kMostDifferentSigns = 6;
 
@@ -45,6 +46,12 @@ float CorrelationLogRatio(float ratio, float size, float rows) {
   return -(rows - 2) / 2 * (std::log(ratio) + (size - 1) * std::log((size - ratio) / (size - 1)));
 }
 
+// No less than that, and with no logarithm: log x lies between 2(x-1)/(x+1) and (x-1/x)/2.
+float CorrelationLogRatioBound(float ratio, float size, float rows) {
+  const float rest = (size - 1) / std::max(size - ratio, 1e-4F);
+  return rows / 2 * ((size - 1) * (rest - 1 / rest) / 2 - 2 * (ratio - 1) / (ratio + 1));
+}
+
 class ScatteredDetector final : public Detector {
  public:
   explicit ScatteredDetector(const DetectorSetup& setup)
@@ -52,12 +59,14 @@ class ScatteredDetector final : public Detector {
         window_(channels_ <= kFewChannels ? kShortWindow : SparseFactors::kLongestWindow),
         every_(channels_ <= kFewChannels ? kFour : kSlowSearchEvery),
         // The spare lanes keep a channel's values out of one cache set.
-        history_(2 * window_, channels_ + kLanes, 0),
+        history_(2 * window_, (PaddedFixed(channels_) / PaddedFixed(1) | 1) * PaddedFixed(1), 0),
+        row_sums_(window_),
         usual_(Padded(channels_)),
         scratch_(usual_),
         signs_(Padded(channels_)),
-        buckets_(4 * std::bit_ceil(channels_)),
-        factors_(channels_, window_) {
+        buckets_(4 * std::bit_ceil(Padded(channels_))),
+        factors_(channels_, window_),
+        log_tests_(std::log(kTestsPerSearch / static_cast<float>(every_))) {
     for (size_t i = 0; i < kSizes.size() && kSizes[i] <= channels_; ++i) {
       log_sets_[i] = static_cast<float>(LogChoose(channels_, kSizes[i]));
     }
@@ -68,11 +77,10 @@ class ScatteredDetector final : public Detector {
   float Update(const float* row) override {
     const size_t width = Padded(channels_);
     if (has_usual_) Add(row, usual_.data(), width, scratch_.data());
-    float* newest = history_.Advance();
-    SplitMissing(has_usual_ ? scratch_.data() : row, width, kLargestValue, newest, scratch_.data());
-    PushSigns(newest, width, signs_.data());
-    if (++rows_ % every_ == 0) Search();
-    return best_score_ - std::log(kTestsPerSearch / static_cast<float>(every_));
+    row_sums_[rows_ & (window_ - 1)] =
+        FixRow(has_usual_ ? scratch_.data() : row, width, history_.Advance(), signs_.data());
+    if ((++rows_ & (every_ - 1)) == 0) Search();
+    return best_score_ - log_tests_;
   }
 
   Finding Locate(const float* /*row*/) const override {
@@ -81,6 +89,8 @@ class ScatteredDetector final : public Detector {
 
   void Forget(std::span<const uint32_t> channels) override {
     for (const uint32_t channel : channels) {
+      for (size_t age = 0; age < window_; ++age)
+        row_sums_[PlaceOf(age)] -= static_cast<float>(history_[age][channel]) / kFixedOne;
       history_.Fill(channel, 0);
       signs_[channel] = 0;
     }
@@ -99,7 +109,7 @@ class ScatteredDetector final : public Detector {
     archive(has_usual_);
     archive.PerChannel(usual_);
     if (archive.map() != nullptr) return;  // the window may have changed
-    archive(rows_, stale_, best_score_, best_rows_, signs_, history_, factors_);
+    archive(rows_, stale_, best_score_, best_rows_, signs_, history_, row_sums_, factors_);
     archive.Channels(best_, channels_);
   }
 
@@ -109,16 +119,17 @@ class ScatteredDetector final : public Detector {
     return window_ == kShortWindow ? kShortWindowReach : kLongWindowReach;
   }
 
+  size_t PlaceOf(size_t age) const { return (rows_ - 1 - age) & (window_ - 1); }
+
   void Search() {
     best_score_ = 0;
-    const size_t first_new = (rows_ - every_) % window_;
-    std::array<float*, SparseFactors::kLongestWindow> places{};
-    for (size_t age = 0; age < window_; ++age) places[(rows_ - 1 - age) % window_] = history_[age];
+    std::array<const Fixed*, SparseFactors::kLongestWindow> places{};
+    for (size_t age = 0; age < window_; ++age) places[PlaceOf(age)] = history_[age];
     const auto rows = std::span(places).first(window_);
     if (std::exchange(stale_, false)) {
-      factors_.Update(rows, 0, window_);
+      factors_.Update(rows, row_sums_, 0, window_);
     } else {
-      factors_.Update(rows, first_new, every_);
+      factors_.Update(rows, row_sums_, PlaceOf(every_ - 1), every_);
     }
     // Among few channels, any set worth finding also raises the leading eigenvalue.
     if (channels_ > kFewChannels || factors_.stands_out()) {
@@ -129,17 +140,22 @@ class ScatteredDetector final : public Detector {
 
   void TestLeaders(const float* loadings) {
     const float mean_square =
-        SumOfSquares(loadings, Padded(channels_)) / static_cast<float>(channels_);
+        ExtentOf(loadings, PaddedFixed(channels_)).squares / static_cast<float>(channels_);
     const float least = channels_ > kFewChannels ? 3 * mean_square : 0;
-    std::vector<Member> leaders;
-    for (uint32_t i = 0; i < channels_; ++i) {
-      if (loadings[i] * loadings[i] > least) leaders.push_back({i, loadings[i]});
+    // A size's bits sort as it does, and whole numbers sort fastest.
+    std::vector<uint64_t> keys(FindLarge(loadings, Padded(channels_), least, buckets_.data()));
+    for (size_t i = 0; i < keys.size(); ++i) {
+      keys[i] =
+          uint64_t{std::bit_cast<uint32_t>(std::abs(loadings[buckets_[i]]))} << 32 | buckets_[i];
     }
-    const auto last = leaders.begin() + std::min<ptrdiff_t>(std::ssize(leaders), 2 * kSizes.back());
-    const auto larger = [](Member a, Member b) { return std::abs(a.sign) > std::abs(b.sign); };
-    std::nth_element(leaders.begin(), last, leaders.end(), larger);
-    leaders.erase(last, leaders.end());
-    std::ranges::sort(leaders, larger);
+    std::vector<Member> leaders(std::min<size_t>(keys.size(), 2 * size_t{kSizes.back()}));
+    const auto last = keys.begin() + std::ssize(leaders);
+    std::nth_element(keys.begin(), last, keys.end(), std::greater());
+    std::sort(keys.begin(), last, std::greater());
+    for (size_t i = 0; i < leaders.size(); ++i) {
+      const auto channel = static_cast<uint32_t>(keys[i]);
+      leaders[i] = {channel, loadings[channel]};
+    }
     float lean = 0;
     for (Member& member : leaders) {
       lean += member.sign * member.sign * member.sign;
@@ -150,65 +166,46 @@ class ScatteredDetector final : public Detector {
     Test(leaders, false);
   }
 
-  // Channels that share their latest signs, or the opposite ones, fall in the same bucket.
   void TestClosestPair() {
-    int fewest = kMostDifferentSigns + 1;
-    std::vector<Member> pair;
-    std::ranges::fill(buckets_, 0);
-    const auto upright = [&](uint32_t channel) { return signs_[channel] ^ -(signs_[channel] & 1); };
-    for (uint32_t i = 0; i < channels_; ++i) {
-      const uint32_t word = upright(i);
-      const uint32_t other = std::exchange(buckets_[word >> 1 & (buckets_.size() - 1)], i + 1);
-      if (other == 0 || word == 0) continue;
-      const int different = std::popcount(word ^ upright(other - 1));
-      if (different >= fewest) continue;
-      fewest = different;
-      pair = {{other - 1, 1}, {i, ((signs_[i] ^ signs_[other - 1]) & 1) != 0 ? -1.F : 1.F}};
-    }
-    Test(pair, true);
+    const auto [first, second] =
+        FindClosestSigns(std::span(signs_).first(channels_), kMostDifferentSigns, buckets_);
+    if (second == 0) return;
+    const float sign = ((signs_[first] ^ signs_[second]) & 1) != 0 ? -1 : 1;
+    Test(std::array<Member, 2>{{{first, 1}, {second, sign}}}, true);
   }
 
   // Tests the first k of the candidates, for each size k, over each length.
   void Test(std::span<const Member> candidates, bool any_signs) {
-    const size_t length = history_.rows();
-    std::array<float, kLongestHistory> sums{};
-    std::array<float, kLongestHistory> squares{};
-    std::array<const float*, kLongestHistory> rows{};
-    for (size_t age = 0; age < length; ++age) rows[age] = history_[age];
+    History sums{};
+    History squares{};
+    std::array<Fixed, kLongestHistory> column{};
     size_t count = 0;
     for (size_t i = 0; i < kSizes.size() && kSizes[i] <= candidates.size(); ++i) {
       for (; count < kSizes[i]; ++count) {
-        const Member member = candidates[count];
-        for (size_t age = 0; age < length; ++age) {
-          const float value = rows[age][member.channel];
-          sums[age] += member.sign * value;
-          squares[age] += value * value;
-        }
+        history_.CopyColumn(candidates[count].channel, column.data());
+        AddColumn(column.data(), history_.rows(), candidates[count].sign, sums.data(),
+                  squares.data());
       }
-      const float log_signs = any_signs ? static_cast<float>(count - 1) * std::log(2.F) : 0;
-      TestLengths(candidates.first(count), sums.data(), squares.data(),
+      const float log_signs =
+          any_signs ? static_cast<float>(count - 1) * std::numbers::ln2_v<float> : 0;
+      TestLengths(candidates.first(count), sums, squares,
                   (log_sets_[i] + log_signs) * Reach(count));
     }
   }
 
-  void TestLengths(std::span<const Member> set, const float* sums, const float* squares,
+  void TestLengths(std::span<const Member> set, const History& sums, const History& squares,
                    float charge) {
-    float together = 0;
-    float apart = 0;
-    float rows = 0;
-    size_t age = 0;
+    const auto size = static_cast<float>(set.size());
+    const auto totals = TotalsByEighth(sums.data(), squares.data(), history_.rows());
     for (const size_t quarters : kQuarters) {
-      for (; age < quarters * window_ / 4; ++age) {
-        together += sums[age] * sums[age];
-        apart += squares[age];
-        rows += squares[age] > 0 ? 1 : 0;
-      }
-      if (together <= apart) continue;
-      const float score =
-          CorrelationLogRatio(together / apart, static_cast<float>(set.size()), rows) - charge;
+      const auto [together, apart, rows] = totals[quarters - 1];
+      if (together <= apart ||
+          CorrelationLogRatioBound(together / apart, size, rows) - charge <= best_score_)
+        continue;
+      const float score = CorrelationLogRatio(together / apart, size, rows) - charge;
       if (score <= best_score_) continue;
       best_score_ = score;
-      best_rows_ = age;
+      best_rows_ = quarters * window_ / 4;
       best_.assign(set.begin(), set.end());
     }
   }
@@ -218,13 +215,15 @@ class ScatteredDetector final : public Detector {
   size_t every_;
   std::array<float, kSizes.size()> log_sets_{};
   uint64_t rows_ = 0;
-  RowRing history_;  // with 0 for what is missing
+  Ring<Fixed> history_;  // with 0 for what is missing
+  Floats row_sums_;      // by place in the window
   bool has_usual_ = false;
   Floats usual_;  // NaN for a channel that is known to follow another, and otherwise 0
   Floats scratch_;
   std::vector<uint32_t> signs_;
   std::vector<uint32_t> buckets_;
   SparseFactors factors_;
+  float log_tests_;
   bool stale_ = true;  // the history has changed since the factors saw it
   float best_score_ = 0;
   uint32_t best_rows_ = 0;

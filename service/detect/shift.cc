@@ -30,7 +30,9 @@ constexpr uint32_t kYoungSampling = 3;
 constexpr uint32_t kMatureSampling = 12;
 constexpr uint64_t kMatureUpdates = 1024;
 
-// In blocks. Each time scale starts where the one below it ends.
+constexpr size_t kMostWindows = 7;
+
+// In blocks, shortest first. Each time scale starts where the one below it ends.
 std::vector<uint32_t> WindowLengths(uint32_t block_rows) {
   if (block_rows == 1) return {1, 2, 4, 6};
   if (block_rows <= 4) return {2, 4, 6, 8, 12, 16, 24};
@@ -73,21 +75,33 @@ class ShiftDetector final : public Detector {
 
   float Update(const float* row) override {
     if (sums_.Add(row) > 0 || lived_ > 0) ++lived_;
-    const bool learns = learned_ && IsSampled(lived_, LearnEvery());
-    float highest = 0;
+    const bool learns = learned_ && (lived_ < kMatureUpdates ? IsSampled(lived_, kYoungSampling)
+                                                             : IsSampled(lived_, kMatureSampling));
+    std::array<const float*, kMostWindows> precisions;
+    size_t windows = 0;
     for (size_t window = 0; window < lengths_.size(); ++window) {
       const uint32_t length = lengths_[window];
       if (learns && lived_ >= length && (length > 1 || block_rows_ > 1)) Learn(window);
-      if (learned_ && lived_ < kFewestLengths * length) continue;
-      const auto excesses = sums_.SumExcesses(length, variances_[window].precisions(), cuts_);
-      for (size_t cut = 0; cut < tails_.size(); ++cut) {
-        if (excesses[cut] <= ordinary_[cut]) continue;
-        const float surprise = tails_[cut].Surprise(excesses[cut]);
-        if (surprise <= highest) continue;
-        highest = surprise;
-        best_window_ = window;
-        best_cut_ = cut;
+      if (!learned_ || lived_ >= kFewestLengths * length)
+        precisions[windows++] = variances_[window].precisions();
+    }
+    std::array<WindowSums::Cuts, kMostWindows> excesses;
+    sums_.SumExcesses(std::span(lengths_).first(windows), precisions.data(), cuts_,
+                      excesses.data());
+    float highest = 0;
+    for (size_t cut = 0; cut < tails_.size(); ++cut) {
+      size_t window = 0;
+      float excess = 0;
+      for (size_t other = 0; other < windows; ++other) {
+        window = excesses[other][cut] > excess ? other : window;
+        excess = std::max(excess, excesses[other][cut]);
       }
+      if (excess <= ordinary_[cut]) continue;
+      const float surprise = tails_[cut].Surprise(excess);
+      if (surprise <= highest) continue;
+      highest = surprise;
+      best_window_ = window;
+      best_cut_ = cut;
     }
     return highest - log_tests_;
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace lockstep {
@@ -31,54 +32,53 @@ FourRows RowsOf(Floats& values, size_t width, size_t first = 0) {
 
 SparseFactors::SparseFactors(size_t channels, size_t window)
     : channels_(channels),
+      width_(PaddedFixed(channels)),
       window_(window),
+      // Among few channels, the members themselves make up much of the spread.
+      largest_cut_(std::max(std::log10(static_cast<float>(channels)) - 1, 0.5F)),
       gram_(window * window),
-      row_sums_(window),
       row_squares_(window),
       starts_(kFour * window),
       factors_(starts_),
-      loadings_(kFour * Padded(channels)),
-      scratch_(Padded(channels)) {}
+      loadings_(kFour * width_),
+      shrunk_(kFour * width_) {}
 
-void SparseFactors::Update(std::span<float* const> rows, size_t first, size_t count) {
-  const size_t width = Padded(channels_);
+void SparseFactors::Update(Window rows, std::span<const float> sums, size_t first, size_t count) {
   for (size_t row = first; row < first + count; row += kFour) {
-    MultiplyRows({rows[row], rows[row + 1], rows[row + 2], rows[row + 3]}, rows, width,
+    MultiplyRows({rows[row], rows[row + 1], rows[row + 2], rows[row + 3]}, rows, width_,
                  RowsOf(gram_, window_, row));
   }
   for (size_t row = first; row < first + count; ++row) {
-    row_sums_[row] = Sum(rows[row], width);
     row_squares_[row] = std::exchange(gram_[row * window_ + row], 0);
     for (size_t other = 0; other < window_; ++other)
       gram_[other * window_ + row] = gram_[row * window_ + other];
     // A nudge, so that a start which has died away comes back.
     for (size_t k = 0; k < kOneSign; ++k) starts_[k * window_ + row] = row % kFour == k ? 0.01F : 0;
   }
-  const float squares = SumOfSquares(gram_.data(), gram_.size());
+  const float squares = ExtentOf(gram_.data(), gram_.size()).squares;
   reach_ = std::max(2 * std::sqrt(squares / static_cast<float>(window_)), 1.F);
-  FindStarts(std::min(count, kMostSteps));
+  FindStarts(sums, std::min(count, kMostSteps));
 }
 
 // Chebyshev's recurrence, which parts close eigenvalues far sooner than plain powers do.
-void SparseFactors::FindStarts(size_t steps) {
+void SparseFactors::FindStarts(std::span<const float> row_sums, size_t steps) {
   const auto window = static_cast<Eigen::Index>(window_);
   const auto columns = [&](Floats& values) {
-    return Eigen::MatrixXf::Map(values.data(), window, std::ssize(values) / window);
+    return Eigen::MatrixXf::MapAligned(values.data(), window, kFour);
   };
-  std::array<float*, kLongestWindow> gram_rows{};
-  for (size_t row = 0; row < window_; ++row) gram_rows[row] = &gram_[row * window_];
+  const auto sums = Eigen::VectorXf::Map(row_sums.data(), window);
   const auto multiply = [&](float scale, float keep) {
-    CombineRows(RowsOf(starts_, window_), std::span(gram_rows).first(window_), window_, scale, keep,
-                RowsOf(factors_, window_));
+    MultiplySquare(gram_.data(), window_, starts_.data(), scale, keep, factors_.data());
   };
 
-  float weight = std::pow(kOneSignDecay, static_cast<float>(steps));
-  columns(starts_).col(kOneSign) = weight * columns(row_sums_);
+  float weight = 1;
+  for (size_t step = 0; step < steps; ++step) weight *= kOneSignDecay;
+  columns(starts_).col(kOneSign) = weight * sums;
   for (size_t step = 0; step < steps; ++step) {
     multiply(2 / (kDampedShare * reach_), step == 0 ? 0 : -1);
     std::swap(starts_, factors_);
     weight /= kOneSignDecay;
-    columns(starts_).col(kOneSign) += weight * columns(row_sums_);
+    columns(starts_).col(kOneSign) += weight * sums;
   }
   auto starts = columns(starts_);
   for (size_t k = 0; k < kFour; ++k) {
@@ -93,40 +93,41 @@ void SparseFactors::FindStarts(size_t steps) {
                     static_cast<float>(window_) * kOrdinaryEdge;
 }
 
-void SparseFactors::Threshold(size_t start, float deviations, float* loadings) const {
-  const size_t width = Padded(channels_);
-  const auto channels = static_cast<float>(channels_);
-  // Among few channels, the members themselves make up much of the spread.
-  const float cut = std::sqrt(SumOfSquares(loadings, width) / channels) *
-                    std::min(deviations, std::max(std::log10(channels) - 1, 0.5F));
-  Shrink(loadings, width, start == kOneSign ? std::numeric_limits<float>::lowest() : -cut, cut);
+// Only the direction of loadings matters, so they are scaled to fill their 16 bits.
+float SparseFactors::Threshold(size_t start, float deviations) {
+  const float* loadings = &loadings_[start * width_];
+  const Extent extent = ExtentOf(loadings, width_);
+  const float cut = std::sqrt(extent.squares / static_cast<float>(channels_)) *
+                    std::min(deviations, largest_cut_);
+  const float scale = kLargestFixed / std::max(extent.largest, 1e-9F);
+  const float low = start == kOneSign ? std::numeric_limits<float>::lowest() : -cut;
+  return Shrink(loadings, width_, low, cut, scale, &shrunk_[start * width_]);
 }
 
-const float* SparseFactors::Loadings(std::span<float* const> rows) {
-  const size_t width = Padded(channels_);
-  const FourRows loadings = RowsOf(loadings_, width);
+const float* SparseFactors::Loadings(Window rows) {
+  const FourRows loadings = RowsOf(loadings_, width_);
   const FourRows factors = RowsOf(factors_, window_);
+  const FourFixedRows shrunk = {shrunk_.data(), &shrunk_[width_], &shrunk_[2 * width_],
+                                &shrunk_[3 * width_]};
   // A channel's own part in the factor is taken out of its loading, or it would vouch for itself.
-  const float own = Sum(row_squares_.data(), window_) / static_cast<float>(channels_);
-  CombineRows(RowsOf(starts_, window_), rows, width, 1, 0, loadings);
+  const float own =
+      std::reduce(row_squares_.begin(), row_squares_.end()) / static_cast<float>(channels_);
+  CombineRows(RowsOf(starts_, window_), rows, width_, 1, shrunk, 0, loadings);
   for (const float cut : kCuts) {
-    for (size_t k = 0; k < kFour; ++k) Threshold(k, cut, loadings[k]);
-    MultiplyRows(loadings, rows, width, factors);
-    CombineRows(factors, rows, width, 1 / reach_, -own / reach_, loadings);
+    for (size_t k = 0; k < kFour; ++k) Threshold(k, cut);
+    MultiplyRows(shrunk, rows, width_, factors);
+    CombineRows(factors, rows, width_, 1, shrunk, -own, loadings);
   }
   // The sparsest has the most of its weight past the last cut.
   std::array<float, kFour> shares{};
-  for (size_t k = 0; k < kFour; ++k) {
-    std::copy_n(loadings[k], width, scratch_.begin());
-    Threshold(k, kCuts.back(), scratch_.data());
-    shares[k] = SumOfSquares(scratch_.data(), width) / SumOfSquares(factors[k], window_);
-  }
+  for (size_t k = 0; k < kFour; ++k)
+    shares[k] = Threshold(k, kCuts.back()) / ExtentOf(factors[k], window_).squares;
   return loadings[std::ranges::max_element(shares) - shares.begin()];
 }
 
 void SparseFactors::Persist(Archive& archive) {
   archive.Version("sparse factors", 1);
-  if (archive.map() == nullptr) archive(gram_, row_sums_, row_squares_, starts_);
+  if (archive.map() == nullptr) archive(gram_, row_squares_, starts_);
 }
 
 }  // namespace lockstep

@@ -16,36 +16,39 @@ namespace lockstep {
 // would stay on whatever noise it had found.
 class SparseFactors {
  public:
-  static constexpr size_t kLongestWindow = 64;
+  static constexpr size_t kLongestWindow = kMostFixedRows;
+  using Window = std::span<const Fixed* const>;
 
   SparseFactors(size_t channels, size_t window);
 
   // `rows` is the window. Each row keeps its place for as long as it is in it, and those in
-  // [first, first + count) are new. Both are multiples of four.
-  void Update(std::span<float* const> rows, size_t first, size_t count);
+  // [first, first + count) are new. Both are multiples of four. `sums` has each row's.
+  void Update(Window rows, std::span<const float> sums, size_t first, size_t count);
 
   // Whether the leading eigenvalue is past where noise usually leaves it.
   bool stands_out() const { return stands_out_; }
 
   // Each channel's loading on the sparsest of four candidate factors, valid until the next call.
-  const float* Loadings(std::span<float* const> rows);
+  const float* Loadings(Window rows);
 
   void Persist(Archive& archive);
 
  private:
-  void FindStarts(size_t steps);
-  void Threshold(size_t start, float deviations, float* loadings) const;
+  void FindStarts(std::span<const float> row_sums, size_t steps);
+  // Returns the sum of the squares of what is left.
+  float Threshold(size_t start, float deviations);
 
   size_t channels_;
+  size_t width_;
   size_t window_;
+  float largest_cut_;
   Floats gram_;  // with 0 on the diagonal
-  Floats row_sums_;
   Floats row_squares_;
   float reach_ = 1;  // of the eigenvalues of noise as large as these rows
   Floats starts_;    // four rows each
   Floats factors_;
   Floats loadings_;
-  Floats scratch_;
+  Aligned<Fixed> shrunk_;
   bool stands_out_ = false;
 };
 

@@ -12,8 +12,6 @@ namespace {
 
 constexpr size_t kFewestPeaks = 3;
 constexpr size_t kFewestPeaksOfBlocks = 6;
-// A fault, however large, counts for no more than this many times the threshold.
-constexpr float kLargestPeak = 4;
 
 // The generalised Pareto shape of a heavy tail, and how far past the peaks, in nats, it is
 // followed.
@@ -41,12 +39,10 @@ constexpr Policy kLastingPolicy = {0.3, 0.25, 1.5, 1};
 Threshold::Threshold(uint32_t block_rows, Evidence evidence, bool fitted)
     : has_blocks_(block_rows > 1), evidence_(evidence), fitted_(fitted), peaks_(block_rows) {}
 
-float Threshold::gaussian() const { return static_cast<float>(std::log(gaussian_every_)); }
-
 float Threshold::inflation() const { return value() / gaussian(); }
 
 void Threshold::SetEvery(double gaussian_rows, double fitted_rows) {
-  gaussian_every_ = gaussian_rows;
+  gaussian_ = static_cast<float>(std::log(gaussian_rows));
   fitted_every_ = fitted_rows;
   Refit();
 }
@@ -55,12 +51,8 @@ void Threshold::SetWary(bool wary) {
   if (std::exchange(wary_, wary) != wary) Refit();
 }
 
-void Threshold::Observe(float score, bool in_alarm) {
-  if (fitted_ && peaks_.Add(std::min(score, kLargestPeak * value()), in_alarm)) Refit();
-}
-
 void Threshold::Refit() {
-  const double gaussian = std::log(gaussian_every_);
+  const double gaussian = gaussian_;
   looks_gaussian_ = peaks_.LookGaussian();
   if (fitted_ && has_blocks_ && peaks_.size() < kFewestPeaksOfBlocks) {
     value_ = std::numeric_limits<float>::infinity();
@@ -97,7 +89,7 @@ double Threshold::FittedRise(double gaussian) const {
 
 void Threshold::Persist(Archive& archive) {
   archive.Version("threshold", 1);
-  archive(peaks_, gaussian_every_, fitted_every_, looks_gaussian_, wary_, value_, least_);
+  archive(peaks_, gaussian_, fitted_every_, looks_gaussian_, wary_, value_, least_);
 }
 
 }  // namespace lockstep

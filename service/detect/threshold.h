@@ -27,7 +27,7 @@ class Threshold {
 
   // Infinite while a detector with long blocks has too few peaks to be judged.
   float value() const { return std::max(value_, least_); }
-  float gaussian() const;
+  float gaussian() const { return gaussian_; }
   // How many times the Gaussian threshold the value is.
   float inflation() const;
   bool looks_gaussian() const { return looks_gaussian_; }
@@ -37,12 +37,16 @@ class Threshold {
   // In a stream that is known not to be Gaussian, a score that looks so is not believed.
   void SetWary(bool wary);
   void SetLeast(float least) { least_ = least; }
-  void Observe(float score, bool in_alarm);
+  void Observe(float score, bool in_alarm) {
+    if (fitted_ && peaks_.Add(std::min(score, kLargestPeak * value()), in_alarm)) Refit();
+  }
   void Renew() { peaks_.Renew(); }
 
   void Persist(Archive& archive);
 
  private:
+  // A fault, however large, counts for no more than this many times the threshold.
+  static constexpr float kLargestPeak = 4;
   void Refit();
   double FittedRise(double gaussian) const;
 
@@ -50,7 +54,7 @@ class Threshold {
   Evidence evidence_;
   bool fitted_;
   Peaks peaks_;
-  double gaussian_every_ = 1;
+  float gaussian_ = 0;
   double fitted_every_ = 1;
   bool looks_gaussian_ = true;
   bool wary_ = false;

@@ -45,28 +45,37 @@ void StandardiseWindow(const WindowSums::Window& window, float* scores) {
 }
 
 template <bool kComplete>
-HWY_INLINE WindowSums::Cuts Excesses(WindowSums::Window window, const float* precisions,
-                                     const WindowSums::Cuts& cuts) {
+HWY_INLINE void PutExcesses(WindowSums::Window window, const float* precisions,
+                            const WindowSums::Cuts& cuts, float* excesses) {
   // Where nothing is missing, the cuts are scaled up in place of dividing every square.
   const float scale = kComplete ? window.length : 1;
   const Vec cut[] = {All(cuts[0] * scale), All(cuts[1] * scale), All(cuts[2] * scale)};
   Vec excess[] = {All(0), All(0), All(0)};
-#pragma GCC unroll 4
+#pragma GCC unroll 1
   for (size_t i = 0; i < window.size; i += kStep) {
     const Vec sum = SumAt(window, i);
-    Vec square = sum * sum * Get(precisions + i);
-    if constexpr (!kComplete) square *= Inverse(hn::Max(CountAt(window, i), All(1)));
+    Vec precision = Get(precisions + i);
+    if constexpr (!kComplete) precision *= Inverse(hn::Max(CountAt(window, i), All(1)));
+      // Multiply-adds use ports that sums and maxima leave idle.
 #pragma GCC unroll 3
-    for (size_t c = 0; c < 3; ++c) excess[c] += hn::Max(square - cut[c], All(0));
+    for (size_t c = 0; c < 3; ++c)
+      excess[c] += hn::Max(hn::MulSub(sum * sum, precision, cut[c]), All(0));
   }
-  const float half = 0.5F / scale;
-  return {Total(excess[0]) * half, Total(excess[1]) * half, Total(excess[2]) * half};
+  const Vec half = All(0.5F / scale);
+  PutTotals(excess[0] * half, excess[1] * half, excess[2] * half, half, excesses);
 }
 
-WindowSums::Cuts SumWindowExcesses(const WindowSums::Window& window, const float* precisions,
-                                   const WindowSums::Cuts& cuts) {
-  return window.absences == nullptr ? Excesses<true>(window, precisions, cuts)
-                                    : Excesses<false>(window, precisions, cuts);
+void SumWindowExcesses(const WindowSums& sums, std::span<const uint32_t> lengths,
+                       const float* const* precisions, const WindowSums::Cuts& cuts,
+                       WindowSums::Cuts* excesses) {
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    const WindowSums::Window window = sums.Latest(lengths[i]);
+    if (sums.IsComplete(lengths[i])) {
+      PutExcesses<true>(window, precisions[i], cuts, excesses[i].data());
+    } else {
+      PutExcesses<false>(window, precisions[i], cuts, excesses[i].data());
+    }
+  }
 }
 
 }  // namespace lockstep::HWY_NAMESPACE
@@ -114,23 +123,13 @@ void WindowSums::Forget(uint32_t channel) {
   complete_rows_ = 0;
 }
 
-WindowSums::Window WindowSums::Latest(size_t length, bool with_absences) const {
-  return {sums_.width(),
-          static_cast<float>(length),
-          sums_[0],
-          sums_[length],
-          with_absences ? absences_[0] : nullptr,
-          absences_[length]};
-}
-
 void WindowSums::Standardise(size_t length, float* scores) const {
-  HWY_DYNAMIC_DISPATCH(StandardiseWindow)(Latest(length, true), scores);
+  HWY_DYNAMIC_DISPATCH(StandardiseWindow)(Latest(length), scores);
 }
 
-WindowSums::Cuts WindowSums::SumExcesses(size_t length, const float* precisions,
-                                         const Cuts& cuts) const {
-  const Window window = Latest(length, complete_rows_ < length);
-  return HWY_DYNAMIC_DISPATCH(SumWindowExcesses)(window, precisions, cuts);
+void WindowSums::SumExcesses(std::span<const uint32_t> lengths, const float* const* precisions,
+                             const Cuts& cuts, Cuts* excesses) const {
+  HWY_DYNAMIC_DISPATCH(SumWindowExcesses)(*this, lengths, precisions, cuts, excesses);
 }
 
 void WindowSums::Rebase() {

@@ -11,7 +11,8 @@ namespace lockstep {
 // Running totals are kept for each recent row, so that any window is one subtraction.
 class WindowSums {
  public:
-  using Cuts = std::array<float, 3>;
+  // The fourth is not used. It lets a vector hold them.
+  using Cuts = std::array<float, 4>;
 
   WindowSums(size_t channels, size_t longest);
 
@@ -23,12 +24,13 @@ class WindowSums {
   // Writes x = sum / √count over the last `length` rows; NaN where none is there.
   void Standardise(size_t length, float* scores) const;
 
-  // Returns Σ max(0, precision × x² - cut) / 2 for each cut.
-  Cuts SumExcesses(size_t length, const float* precisions, const Cuts& cuts) const;
+  // Writes Σ max(0, precision × x² - cut) / 2 for each length and each cut.
+  void SumExcesses(std::span<const uint32_t> lengths, const float* const* precisions,
+                   const Cuts& cuts, Cuts* excesses) const;
 
   void Persist(Archive& archive);
 
-  // For the kernels. Without absences, every count is the length.
+  // For the kernels.
   struct Window {
     size_t size;
     float length;
@@ -38,8 +40,13 @@ class WindowSums {
     const float* earlier_absences;
   };
 
+  Window Latest(size_t length) const {
+    return {sums_.width(), static_cast<float>(length), sums_[0], sums_[length],
+            absences_[0],  absences_[length]};
+  }
+  bool IsComplete(size_t length) const { return complete_rows_ >= length; }
+
  private:
-  Window Latest(size_t length, bool with_absences) const;
   void Rebase();
 
   size_t channels_;

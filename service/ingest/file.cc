@@ -43,13 +43,20 @@ File::File(std::FILE* stream) : stream_(stream, &std::fclose) {
   }
 }
 
-// A logger that has moved on to a new file has written to it.
-bool File::IsReplaced() const {
+void File::FollowReplacement() {
+  std::string bytes = last_bytes_;
+  if (!ReadAt(position_ - bytes.size(), bytes).ok() || bytes != last_bytes_) return Rewind();
   struct stat own {};
   struct stat named {};
-  if (fstat(descriptor(), &own) == 0 && std::cmp_less(own.st_size, position_)) return true;
-  return stat(path_.c_str(), &named) == 0 && named.st_ino != own.st_ino && named.st_size > 0 &&
-         std::cmp_equal(own.st_size, position_);
+  // A logger that has moved on to a new file has written to it.
+  if (fstat(descriptor(), &own) != 0 || std::cmp_not_equal(own.st_size, position_) ||
+      stat(path_.c_str(), &named) != 0 || named.st_ino == own.st_ino || named.st_size == 0) {
+    return;
+  }
+  if (absl::StatusOr<File> next = Open(path_); next.ok()) {
+    *this = *std::move(next);
+    Follow();
+  }
 }
 
 std::optional<double> File::FractionRead() const {
@@ -59,6 +66,7 @@ std::optional<double> File::FractionRead() const {
 }
 
 absl::StatusOr<size_t> File::ReadSome(std::span<char> into) {
+  if (followed_ && size_) FollowReplacement();
   pollfd ready{descriptor(), POLLIN};
   if (followed_ && !size_ && poll(&ready, 1, 0) == 0) return 0;
   const ssize_t count =
@@ -66,7 +74,12 @@ absl::StatusOr<size_t> File::ReadSome(std::span<char> into) {
             : read(descriptor(), into.data(), into.size());
   if (count < 0) return absl::ErrnoToStatus(errno, "cannot read");
   position_ += count;
-  if (count == 0 && followed_) followed_ = size_ && !IsReplaced();
+  if (count == 0 && !size_) followed_ = false;
+  if (count > 0 && followed_) {
+    constexpr size_t kBytesCompared = 256;
+    const std::span<char> last = into.first(count).last(std::min<size_t>(count, kBytesCompared));
+    last_bytes_.assign(last.begin(), last.end());
+  }
   return count;
 }
 

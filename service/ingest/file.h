@@ -22,9 +22,10 @@ class File {
   // Nothing for a pipe or a terminal.
   std::optional<uint64_t> size() const { return size_; }
 
-  // From now on, the end of the bytes is only the end so far.
+  // From now on, the end of the bytes is only the end so far. If the file is replaced or written
+  // anew, the bytes go on with the new one's first.
   void Follow() { followed_ = true; }
-  // Whether a followed file may still grow: it is not closed, replaced or cut short.
+  // Whether it is followed and, if it is a pipe, not closed.
   bool growing() const { return followed_; }
 
   // Reads the next bytes, as many as are ready; 0 only at the end.
@@ -32,19 +33,23 @@ class File {
   // Fills `into`. Needs a file with a size.
   absl::Status ReadAt(uint64_t offset, std::span<char> into) const;
   absl::Status Append(std::span<const char> bytes);
-  void Rewind() { position_ = 0; }
+  void Rewind() {
+    position_ = 0;
+    last_bytes_.clear();
+  }
   std::optional<double> FractionRead() const;
 
  private:
   explicit File(std::FILE* stream);
   int descriptor() const { return fileno(stream_.get()); }
-  bool IsReplaced() const;
+  void FollowReplacement();
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
   std::optional<uint64_t> size_;
   uint64_t position_ = 0;
   std::string path_;
   bool followed_ = false;
+  std::string last_bytes_;
 };
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path);

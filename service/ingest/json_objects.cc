@@ -78,10 +78,8 @@ class Flattener : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Flatten
     if (++column_ >= keys_.names.size() || keys_.names[column_] != path_) {
       const auto found = keys_.columns.find(path_);
       if (found == keys_.columns.end() && keys_.closed) {
-        return text.empty() ||
-               Fail(Invalid("the key {} is in none of the first objects; give those "
-                            "every key, as null if need be",
-                            Excerpt(path_)));
+        if (!text.empty()) keys_.unknown.push_back(path_);
+        return true;
       }
       column_ = found != keys_.columns.end() ? found->second : keys_.names.size();
       if (column_ >= kMaxRecordCells)

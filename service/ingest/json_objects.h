@@ -18,6 +18,8 @@ struct JsonKeys {
   absl::flat_hash_map<std::string, size_t> columns;
   // Until it is closed, a new key makes a new column.
   bool closed = false;
+  // After that, such keys are noted here.
+  std::vector<std::string> unknown;
 };
 
 // Whether the input begins with an object, or an array of them.

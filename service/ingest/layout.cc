@@ -202,12 +202,47 @@ absl::StatusOr<std::optional<TimeColumn>> FindTimeColumn(Input& input, const Hea
 
 // Such as a logger's RECORD, which would raise an alarm whenever the logger starts again.
 bool OnlyCountsRows(const Header& header, size_t column, NumberStyle style) {
-  constexpr auto kNames = std::to_array<std::string_view>({"record", "index", "row", "scan", "no"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"record", "index", "row", "scan", "no", "id"});
   const std::vector<std::string> words = NameWords(header.columns[column].name);
   if (words.size() != 1 || std::ranges::count(kNames, words.front()) == 0) return false;
   const std::vector<double> numbers = NumbersIn(header, column, style);
   const auto is_jump = [](double one, double next) { return std::abs(next - one) != 1; };
   return numbers.size() > 1 && std::ranges::adjacent_find(numbers, is_jump) == numbers.end();
+}
+
+// Long form may have columns that describe a line, and hold no channel's values.
+bool SetAsideInLongForm(const Header& header, size_t column, Layout& layout) {
+  const auto& [name, kind] = header.columns[column];
+  const std::vector<std::string> words = NameWords(name);
+  if (layout.name_columns.empty() || words.empty()) return false;
+  constexpr double kGoodQuality = 192;
+  if (words.back() == "quality" &&
+      (kind == CellKind::kText ||
+       std::ranges::count(NumbersIn(header, column, layout.numbers), kGoodQuality) > 0)) {
+    layout.quality_column = column;
+    layout.notes.push_back(fmt::format("values count as missing where {} is bad", Excerpt(name)));
+    return true;
+  }
+  if (words.back() != "id" || kind != CellKind::kNumber) return false;
+  layout.notes.push_back(fmt::format("left out {}, which numbers the lines", Excerpt(name)));
+  return true;
+}
+
+// As pandas writes by default, and as an API wraps its list.
+absl::Status CheckNotOneWrappedTable(const Header& header, const Layout& layout) {
+  constexpr int kManyKeys = 8;
+  const auto is_nested = [](const std::string& name) {
+    return name.find('.') != std::string::npos;
+  };
+  if (!layout.dialect.keys || header.rows.size() > 1 ||
+      std::ranges::count_if(layout.names, is_nested) <= kManyKeys ||
+      (layout.time && !is_nested(layout.names[layout.time->column]))) {
+    return absl::OkStatus();
+  }
+  return Invalid(
+      "the JSON is one object with a table inside; give an object per row, as from "
+      "to_json(orient=\"records\") or `jq '.data[]'`");
 }
 
 absl::Status FindChannels(const Header& header, const TableOptions& options, Layout& layout) {
@@ -228,7 +263,9 @@ absl::Status FindChannels(const Header& header, const TableOptions& options, Lay
   std::vector<std::string> text_columns;
   for (size_t i = 0; i < header.columns.size(); ++i) {
     const auto& [name, kind] = header.columns[i];
-    if (taken[i] || (name.empty() && kind == CellKind::kMissing)) continue;
+    if (taken[i] || (name.empty() && kind == CellKind::kMissing) ||
+        SetAsideInLongForm(header, i, layout))
+      continue;
     if (name.empty()) {
       layout.notes.push_back(fmt::format("left out column {}, which has no name", i + 1));
     } else if (OnlyCountsRows(header, i, layout.numbers)) {
@@ -285,7 +322,8 @@ absl::StatusOr<Layout> FindLayout(Input& input, const TableOptions& options) {
     layout.notes.emplace_back(
         "found no column of dates, so rows are taken as they come; see --time-column");
   }
-  absl::Status status = FindNameColumns(input, *header, rows, sample->partial, options, layout);
+  absl::Status status = CheckNotOneWrappedTable(*header, layout);
+  if (status.ok()) status = FindNameColumns(input, *header, rows, sample->partial, options, layout);
   if (status.ok()) status = FindChannels(*header, options, layout);
   layout.gathered = !layout.name_columns.empty() || (options.interval > 0 && !options.as_ticks);
   if (status.ok() && layout.time && !layout.gathered) {

@@ -48,6 +48,8 @@ struct Layout {
   std::optional<size_t> label_column;
   // Only in long form: together, these name the channel.
   std::vector<size_t> name_columns;
+  // In long form: whether the line's values are to be trusted.
+  std::optional<size_t> quality_column;
   // Whether several of its lines make one row.
   bool gathered = false;
   // Whether lines that begin with # annotate the table, however many cells they have.

@@ -1,8 +1,12 @@
 #include "service/ingest/long_form.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -11,119 +15,181 @@
 namespace lockstep {
 namespace {
 
-constexpr auto kNameWords = std::to_array<std::string_view>(
-    {"name",   "symbol",    "ticker", "sym",     "permno", "isin",    "instrument", "asset",
-     "sensor", "sensorid",  "tag",    "tagname", "metric", "channel", "series",     "variable",
-     "signal", "parameter", "field",  "key",     "id",     "device",  "host",       "instance"});
+// Last words of headings. These name channels whatever the table holds; the next may be notes.
+constexpr auto kSureWords = std::to_array<std::string_view>(
+    {"symbol", "ticker", "sym", "permno", "isin", "instrument", "sensor", "sensorid", "tag",
+     "tagname", "metric", "series", "variable"});
+constexpr auto kLikelyWords =
+    std::to_array<std::string_view>({"name", "asset", "channel", "signal", "parameter", "point",
+                                     "field", "key", "id", "device", "host", "instance"});
+constexpr auto kNumberWords =
+    std::to_array<std::string_view>({"id", "sensorid", "permno", "sensor", "tag", "tagindex"});
+constexpr auto kUnlikelyWords =
+    std::to_array<std::string_view>({"unit", "units", "quality", "status"});
+constexpr auto kValueWords = std::to_array<std::string_view>({"value", "val", "reading"});
 constexpr auto kInfluxColumns =
     std::to_array<std::string_view>({"", "result", "table", "_start", "_stop", "_time", "_value"});
 // Of the other columns, only this many are tried as names.
 constexpr size_t kMostTried = 32;
 
-bool SoundsLikeNames(const Column& column) {
+using Columns = std::vector<size_t>;
+
+bool EndsIn(const Column& column, std::span<const std::string_view> last_words) {
   const std::vector<std::string> words = NameWords(column.name);
-  return !words.empty() && std::ranges::count(kNameWords, words.back()) > 0;
+  return !words.empty() && std::ranges::count(last_words, words.back()) > 0;
 }
 
-bool Varies(const std::vector<SampleRow>& rows, size_t column) {
-  return std::ranges::any_of(rows, [&](const SampleRow& row) {
-    return CellAt(*row.record, column) != CellAt(*rows.front().record, column);
-  });
+bool SoundsLikeNames(const Column& column) {
+  return EndsIn(column, kSureWords) || EndsIn(column, kLikelyWords);
 }
 
-// A column of notes or of serial numbers names no channels, whatever it is called.
-bool Recurs(const std::vector<SampleRow>& rows, size_t column) {
-  std::map<std::string_view, size_t> uses;
-  for (const SampleRow& row : rows) ++uses[CellAt(*row.record, column)];
-  return !uses.contains("") && uses.size() * 2 <= rows.size();
-}
-
-// Those that may name channels, the likeliest first.
-std::vector<size_t> Candidates(const Header& header, const TableOptions& options,
-                               const TimeColumn& time) {
-  std::vector<size_t> columns;
-  for (size_t i = 0; i < header.columns.size(); ++i) {
-    const Column& column = header.columns[i];
-    const bool ignored = std::ranges::any_of(options.ignored_columns, [&](const std::string& name) {
-      return FindColumn({.columns = {column}}, name, "").ok();
+// Looks for signs of long form, the surest first.
+class Guess {
+ public:
+  Guess(const Header& header, const std::vector<SampleRow>& rows, const TableOptions& options,
+        const TimeColumn& time)
+      : header_(header), rows_(rows), options_(options), time_(time) {
+    for (size_t i = 0; i < header.columns.size(); ++i) Classify(i);
+    std::ranges::stable_sort(candidates_, {}, [&](size_t i) {
+      const Column& column = header.columns[i];
+      return std::tuple(EndsIn(column, kUnlikelyWords), !SoundsLikeNames(column),
+                        column.kind != CellKind::kText);
     });
-    const bool fits = column.kind == CellKind::kText ||
-                      (column.kind == CellKind::kNumber && SoundsLikeNames(column));
-    if (fits && !ignored && i != time.column) columns.push_back(i);
+    candidates_.resize(std::min(candidates_.size(), kMostTried));
   }
-  std::ranges::stable_sort(columns, {}, [&](size_t i) {
-    return std::pair(header.columns[i].kind != CellKind::kText,
-                     !SoundsLikeNames(header.columns[i]));
-  });
-  columns.resize(std::min(columns.size(), kMostTried));
-  return columns;
-}
 
-// In a file that is sorted by channel, time starts again where the name changes.
-absl::StatusOr<std::vector<size_t>> ColumnsThatRestartTime(Input& input, const Layout& layout,
-                                                           const TimeColumn& time,
-                                                           const std::vector<SampleRow>& rows,
-                                                           const std::vector<size_t>& candidates) {
-  const bool rising = rows.back().time > rows.front().time;
-  TimeReader times(time.format);
-  std::string joined;
-  SampleRow previous = rows.back();
-  std::vector<std::string> cells = previous.record->cells;
-  std::vector<size_t> changed;
-  const absl::Status status = LookAhead(input, layout.dialect, [&](const RecordReader& reader) {
-    if (reader.line() <= previous.record->line || reader.cells().size() < cells.size()) return true;
-    const absl::StatusOr<int64_t> now = times.Read(time.Text(reader.cells(), joined));
-    if (!now.ok()) return true;
-    const bool restarts = rising ? *now <= previous.time : *now >= previous.time;
-    previous.time = *now;
-    for (const size_t column : candidates) {
-      if (cells[column] == reader.cells()[column]) continue;
-      cells[column] = reader.cells()[column];
-      if (restarts) changed.push_back(column);
+  absl::StatusOr<Columns> NameColumns(Input& input, const Dialect& dialect, bool partial) const {
+    if (candidates_.empty()) return Columns();
+    if (Columns columns = ThatPartSharedTimes(); !columns.empty()) return columns;
+    if (!named_.empty() && IsNameAndValue()) return named_;
+    if (named_.empty() && values_.size() != 1) return Columns();
+
+    // Ticks share no times, but their names take turns.
+    for (const size_t column : values_.size() == 1 ? candidates_ : named_) {
+      const Column& heading = header_.columns[column];
+      if (!TakesTurns(column) || EndsIn(heading, kUnlikelyWords)) continue;
+      if (EndsIn(heading, kSureWords) || HasPlainValue() ||
+          (values_.size() == 1 && SoundsLikeNames(heading)))
+        return Columns{column};
+      return Invalid(
+          "column {0} may name the channel of each line; give --name-column {0} or --name-column "
+          "none",
+          Excerpt(heading.name));
     }
-    return changed.empty();
-  });
-  if (!status.ok()) return status;
-  return changed;
-}
-
-absl::StatusOr<std::vector<size_t>> GuessNameColumns(Input& input, const Header& header,
-                                                     const std::vector<SampleRow>& rows,
-                                                     bool partial, const TableOptions& options,
-                                                     const Layout& layout, const TimeColumn& time) {
-  const std::vector<size_t> candidates = Candidates(header, options, time);
-  if (candidates.empty() || rows.empty()) return std::vector<size_t>();
-  std::vector<size_t> named;
-  std::ranges::copy_if(candidates, std::back_inserter(named), [&](size_t i) {
-    return header.columns[i].kind == CellKind::kText && SoundsLikeNames(header.columns[i]);
-  });
-  const bool one_value = std::ranges::count(header.columns, CellKind::kNumber, &Column::kind) <=
-                         (header.columns[time.column].kind == CellKind::kNumber ? 2 : 1);
-
-  // Rows that share a time need telling apart.
-  std::vector<size_t> columns = named;
-  const size_t plain_clashes = Clashes(rows, {}).size();
-  size_t clashes = Clashes(rows, columns).size();
-  for (const size_t column : candidates) {
-    if (clashes * 20 <= rows.size() || std::ranges::count(columns, column) > 0) continue;
-    columns.push_back(column);
-    const size_t fewer = Clashes(rows, columns).size();
-    if (fewer * 3 > clashes * 2)
-      columns.pop_back();
-    else
-      clashes = fewer;
+    if (!partial && std::ranges::all_of(candidates_, [&](size_t i) { return CountNames(i) == 1; }))
+      return Columns();
+    const absl::StatusOr<Columns> restarts = ThatRestartsTime(input, dialect);
+    return !restarts.ok() || restarts->empty() || named_.empty() ? restarts : named_;
   }
-  if (plain_clashes * 20 > rows.size() && clashes * 2 <= plain_clashes) return columns;
-  // Ticks share no times.
-  if (std::ranges::any_of(
-          named, [&](size_t i) { return Varies(rows, i) && (one_value || Recurs(rows, i)); }))
-    return named;
-  if (!partial || (named.empty() && !one_value)) return std::vector<size_t>();
 
-  auto changed = ColumnsThatRestartTime(input, layout, time, rows, candidates);
-  if (!changed.ok() || changed->empty()) return changed;
-  return named.empty() ? std::vector{changed->front()} : named;
-}
+ private:
+  void Classify(size_t i) {
+    const Column& column = header_.columns[i];
+    const bool ignored = std::ranges::any_of(
+        options_.ignored_columns,
+        [&](const std::string& name) { return FindColumn({.columns = {column}}, name, "").ok(); });
+    if (ignored || i == time_.column || column.name.empty()) return;
+    const bool is_number = column.kind == CellKind::kNumber;
+    const bool numbers_things = is_number && EndsIn(column, kNumberWords) && HasWholeNumbers(i);
+    if (column.kind == CellKind::kText || numbers_things) candidates_.push_back(i);
+    if (is_number && !numbers_things && !EndsIn(column, kUnlikelyWords)) values_.push_back(i);
+    if (numbers_things ? CountNames(i) * 2 <= rows_.size()
+                       : column.kind == CellKind::kText && SoundsLikeNames(column))
+      named_.push_back(i);
+  }
+
+  bool HasWholeNumbers(size_t column) const {
+    return std::ranges::all_of(rows_, [&](const SampleRow& row) {
+      return std::ranges::all_of(CellAt(*row.record, column), absl::ascii_isdigit);
+    });
+  }
+
+  size_t CountNames(size_t column) const {
+    std::set<std::string_view> names;
+    for (const SampleRow& row : rows_) names.insert(CellAt(*row.record, column));
+    return names.size();
+  }
+
+  // A batch's name lasts for many rows, and a serial number never comes again.
+  bool TakesTurns(size_t column) const {
+    size_t changes = 0;
+    for (size_t i = 1; i < rows_.size(); ++i)
+      changes += CellAt(*rows_[i].record, column) != CellAt(*rows_[i - 1].record, column) ? 1 : 0;
+    return changes * 3 > rows_.size() && CountNames(column) * 2 <= rows_.size();
+  }
+
+  bool HasPlainValue() const {
+    return values_.size() == 1 && EndsIn(header_.columns[values_.front()], kValueWords);
+  }
+
+  // As in time,sensor,value, even if there is only one sensor so far.
+  bool IsNameAndValue() const {
+    if (values_.size() != 1) return false;
+    const bool one_name = std::ranges::all_of(named_, [&](size_t i) { return CountNames(i) == 1; });
+    if (one_name &&
+        std::ranges::count(options_.known_channels, header_.columns[values_.front()].name) > 0)
+      return false;
+    return HasPlainValue() || std::ranges::any_of(named_, [&](size_t i) {
+             return EndsIn(header_.columns[i], kSureWords);
+           });
+  }
+
+  Columns ThatPartSharedTimes() const {
+    const size_t plain_clashes = Clashes(rows_, {}).size();
+    if (plain_clashes * 20 <= rows_.size()) return {};
+    Columns columns = named_;
+    size_t clashes = Clashes(rows_, columns).size();
+    for (const size_t column : candidates_) {
+      const bool serial = header_.columns[column].kind == CellKind::kNumber &&
+                          CountNames(column) == rows_.size() && !columns.empty();
+      if (clashes * 20 <= rows_.size() || serial || std::ranges::count(columns, column) > 0)
+        continue;
+      Columns more = columns;
+      more.push_back(column);
+      const size_t fewer = Clashes(rows_, more).size();
+      if (fewer * 3 > clashes * 2) continue;
+      columns = more;
+      clashes = fewer;
+    }
+    return clashes * 2 <= plain_clashes ? columns : Columns();
+  }
+
+  // In a file that is sorted by channel, time starts again where the name changes.
+  absl::StatusOr<Columns> ThatRestartsTime(Input& input, const Dialect& dialect) const {
+    const bool rising = rows_.size() < 2 || rows_[1].time >= rows_[0].time;
+    TimeReader times(time_.format);
+    std::string joined;
+    SampleRow previous = rows_.front();
+    std::vector<std::string> cells = previous.record->cells;
+    cells.resize(std::ranges::max(candidates_) + 1);
+    Columns changed;
+    absl::Status status = LookAhead(input, dialect, [&](const RecordReader& reader) {
+      if (reader.line() <= previous.record->line || reader.cells().size() < cells.size())
+        return true;
+      const absl::StatusOr<int64_t> now = times.Read(time_.Text(reader.cells(), joined));
+      if (!now.ok()) return true;
+      // Further than mild disorder would take it.
+      const int64_t middle = std::midpoint(rows_.front().time, std::exchange(previous.time, *now));
+      const bool restarts = rising ? *now < middle : *now > middle;
+      for (const size_t column : candidates_) {
+        if (cells[column] == reader.cells()[column]) continue;
+        cells[column] = reader.cells()[column];
+        if (restarts && changed.empty()) changed.push_back(column);
+      }
+      return changed.empty();
+    });
+    if (!status.ok()) return status;
+    return changed;
+  }
+
+  const Header& header_;
+  const std::vector<SampleRow>& rows_;
+  const TableOptions& options_;
+  const TimeColumn& time_;
+  Columns candidates_;  // that may name channels, the likeliest first
+  Columns named_;       // those of them whose headings say so
+  Columns values_;
+};
 
 }  // namespace
 
@@ -177,7 +243,9 @@ absl::Status FindNameColumns(Input& input, const Header& header, const std::vect
     if (std::ranges::count(kInfluxColumns, header.columns[i].name) == 0) columns.push_back(i);
   }
   if (layout.annotated) return absl::OkStatus();
-  auto guessed = GuessNameColumns(input, header, rows, partial, options, layout, *layout.time);
+  if (rows.empty()) return absl::OkStatus();
+  const auto guessed =
+      Guess(header, rows, options, *layout.time).NameColumns(input, layout.dialect, partial);
   columns = guessed.value_or(columns);
   std::ranges::sort(columns);
   return guessed.status();

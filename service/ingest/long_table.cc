@@ -30,9 +30,10 @@ class LongTable final : public Table {
         notes_(layout_.notes),
         values_(layout_.channel_columns.size()) {}
 
-  absl::Status Open() {
+  absl::Status Open(const std::vector<std::string>& known_channels) {
     if (absl::Status status = ReadAll(); !status.ok()) return status;
     if (channels_.empty()) return TooShort("the file has no rows with a time up to tomorrow");
+    if (growing() && !layout_.name_columns.empty()) Expect(known_channels);
     closed_ = true;
     notes_.insert(notes_.begin(), Summary(layout_, channels_));
     const size_t values = pivot_.values();
@@ -44,7 +45,7 @@ class LongTable final : public Table {
 
   const std::vector<std::string>& channels() const override { return channels_; }
   bool has_times() const override { return true; }
-  bool growing() const override { return parser_->input().growing(); }
+  bool growing() const override { return parser_->growing(); }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     if (std::optional<Rows> rows = pivot_.Next(max_rows, channels_.size())) return rows;
@@ -60,7 +61,10 @@ class LongTable final : public Table {
   std::optional<double> FractionRead() const override {
     return growing() ? std::nullopt : pivot_.FractionGiven();
   }
-  std::vector<std::string> TakeNotes() override { return std::exchange(notes_, {}); }
+  std::vector<std::string> TakeNotes() override {
+    std::ranges::move(parser_->TakeNotes(), std::back_inserter(notes_));
+    return std::exchange(notes_, {});
+  }
 
  private:
   // The channels of one name.
@@ -70,6 +74,16 @@ class LongTable final : public Table {
     // The series of the line that followed its last one, which is nearly always the next again.
     size_t follower = 0;
   };
+
+  // The stream's channels may be in lines that are still to come.
+  void Expect(const std::vector<std::string>& known_channels) {
+    const std::string heading =
+        values_.size() == 1 ? "" : layout_.names[layout_.channel_columns.front()] + " ";
+    for (const std::string& channel : known_channels) {
+      if (channel.starts_with(heading))
+        Find(std::string_view(channel).substr(heading.size())).IgnoreError();
+    }
+  }
 
   absl::Status ReadAll() {
     now_ = absl::GetCurrentTimeNanos();
@@ -94,8 +108,10 @@ class LongTable final : public Table {
     }
     current_ = series_[current_].follower;
     Series& series = series_[current_];
-    absl::Status status = parser_->ReadTime(time_, /*same_row=*/series.last_time != time_);
-    if (status.ok()) status = parser_->ReadValues(values_.data());
+    const absl::StatusOr<bool> usable =
+        parser_->ReadTime(time_, /*same_row=*/series.last_time != time_);
+    if (!usable.value_or(false)) return usable.status();
+    absl::Status status = parser_->ReadValues(values_.data());
     if (!status.ok()) return status;
     if (CheckTime(time_, std::nullopt, now_) != TimeFault::kNone) {
       ++future_;
@@ -203,7 +219,7 @@ class LongTable final : public Table {
 absl::StatusOr<std::unique_ptr<Table>> OpenLongTable(std::unique_ptr<RowParser> parser,
                                                      const TableOptions& options) {
   auto table = std::make_unique<LongTable>(std::move(parser), options.interval);
-  if (absl::Status status = table->Open(); !status.ok()) return status;
+  if (absl::Status status = table->Open(options.known_channels); !status.ok()) return status;
   return table;
 }
 

@@ -92,7 +92,7 @@ class PrometheusTable final : public Table {
     const Json* values = rapidjson::Pointer("/values").Get(series);
     if (metric == nullptr || !metric->IsObject() || values == nullptr || !values->IsArray())
       return NotPrometheus();
-    const bool labels_suffice = query.expressions.size() == 1 && metric->MemberCount() > 0;
+    const bool labels_suffice = expression == 0 && metric->MemberCount() > 0;
     const std::string name =
         SeriesName(*metric, labels_suffice ? "" : query.expressions[expression]);
     if (name.size() > kMaxNameBytes) {

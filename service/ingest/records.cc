@@ -97,13 +97,40 @@ bool RecordReader::Next() {
   return false;
 }
 
+absl::Status RecordReader::Tolerate(absl::Status fault, std::string_view remedy) {
+  constexpr size_t kMostTold = 5;
+  if (fault.ok() || !input_.growing()) return fault;
+  if (notes_.size() < kMostTold) {
+    notes_.push_back(fmt::format("{}: {}", remedy, std::string(fault.message())));
+  } else {
+    ++untold_faults_;
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> RecordReader::TakeNotes() {
+  if (untold_faults_ > 0)
+    notes_.push_back("and passed over " + Counted(std::exchange(untold_faults_, 0), "more fault"));
+  return std::exchange(notes_, {});
+}
+
 bool RecordReader::SplitNextObject() {
   SkipToJsonObject(input_, lines_read_);
   line_ = lines_read_ + 1;
   const absl::StatusOr<bool> found = ReadJsonObject(input_, *dialect_.keys, lines_read_, unquoted_);
-  if (!found.ok()) status_ = ErrorAt(fmt::format("line {}", line_), found.status());
+  if (!found.ok()) {
+    status_ = Tolerate(ErrorAt(fmt::format("line {}", line_), found.status()), "skipped a line");
+    cells_.clear();
+    return status_.ok() && !NextLine().empty();
+  }
+  for (const std::string& key : std::exchange(dialect_.keys->unknown, {})) {
+    status_.Update(Tolerate(Invalid("line {}: the key {} is in none of the first objects; give "
+                                    "those every key, as null if need be",
+                                    line_, Excerpt(key)),
+                            "left out a key"));
+  }
   cells_.assign(unquoted_.begin(), unquoted_.end());
-  return found.value_or(false);
+  return *found;
 }
 
 bool RecordReader::SplitNextLine() {
@@ -183,7 +210,11 @@ void RecordReader::SplitQuoted(std::string_view line) {
     line = NextLine();
     bytes += line.size();
   }
-  if (!parsed.complete) status_.Update(Invalid("line {} opens a quote that never closes", line_));
+  if (!parsed.complete) {
+    status_.Update(
+        Tolerate(Invalid("line {} opens a quote that never closes", line_), "skipped a line"));
+    unquoted_.clear();
+  }
   cells_.assign(unquoted_.begin(), unquoted_.end());
 }
 

@@ -37,6 +37,10 @@ class RecordReader {
   // and after an error.
   bool Next();
 
+  // A followed file's faults must not end the watch on it, so there they become notes.
+  absl::Status Tolerate(absl::Status fault, std::string_view remedy);
+  std::vector<std::string> TakeNotes();
+
   // Unquoted and trimmed. Valid until the next call of Next.
   const std::vector<std::string_view>& cells() const { return cells_; }
   // Where the record starts, counted from 1.
@@ -57,6 +61,8 @@ class RecordReader {
   uint64_t line_ = 0;
   uint64_t lines_read_ = 0;
   absl::Status status_;
+  std::vector<std::string> notes_;
+  uint64_t untold_faults_ = 0;
 };
 
 struct Record {

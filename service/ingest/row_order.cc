@@ -1,5 +1,6 @@
 #include "service/ingest/row_order.h"
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
 
@@ -41,7 +42,7 @@ void RowSorter::Add(FileRow row) {
   // A row with a mistyped year would otherwise wait here, and end the file.
   std::erase_if(waiting_, [this](const Waiting& waiting) {
     if (waiting.overtaken <= kWindowRows) return false;
-    --moved_.rows;
+    moved_.rows -= std::min<uint64_t>(moved_.rows, 1);
     misplaced_.Add(waiting.row);
     return true;
   });

@@ -1,11 +1,15 @@
 #include "service/ingest/row_parser.h"
 
+#include <absl/strings/match.h>
+#include <absl/time/clock.h>
+
 #include <algorithm>
 #include <limits>
 #include <utility>
 
 #include "service/ingest/header.h"
 #include "service/ingest/message.h"
+#include "service/ingest/time_rules.h"
 
 namespace lockstep {
 
@@ -18,10 +22,19 @@ RowParser::RowParser(Input input, Layout layout, TableOptions options)
       times_(time_column_.format) {}
 
 absl::StatusOr<bool> RowParser::Next() {
-  while (records_.Next()) {
+  while (!has_new_header_ && records_.Next()) {
     if (!IsData()) continue;
-    if (absl::Status status = CheckWidth(); !status.ok()) return status;
-    return true;
+    if ((input_.growing() || layout_.annotated) && IsNewHeader()) {
+      has_new_header_ = input_.growing() && input_.seekable();
+      if (has_new_header_) break;
+      return Invalid(
+          "line {} begins a table with other columns; save each table as a file of its own",
+          line());
+    }
+    const absl::Status width = CheckWidth();
+    if (width.ok()) return true;
+    if (absl::Status status = records_.Tolerate(width, "skipped a line"); !status.ok())
+      return status;
   }
   if (!records_.status().ok()) return records_.status();
   return false;
@@ -32,11 +45,47 @@ bool RowParser::IsData() const {
   if (records_.line() < layout_.data_line) return false;
   if (cells.front().starts_with('#') && (layout_.annotated || cells.size() < layout_.names.size()))
     return false;
-  if (!layout_.time) return true;
+  if (!layout_.time && !input_.growing()) return true;
   // Files that were joined end to end repeat their header.
-  if (std::ranges::equal(cells, layout_.header)) return false;
+  const auto without_mark = [](std::string_view cell) {
+    return cell.substr(cell.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  };
+  if (std::ranges::equal(cells, layout_.header, {}, without_mark)) return false;
+  if (!layout_.time) return true;
   const auto is_missing = [](std::string_view cell) { return IsMissing(cell); };
   return !std::ranges::all_of(cells, is_missing);
+}
+
+bool RowParser::IsNewHeader() const {
+  const std::string& name =
+      layout_.names[layout_.time ? time_column_.column : layout_.channel_columns.front()];
+  return !layout_.dialect.keys && !LooksLikeNumber(name) && !name.empty() &&
+         records_.cells().size() > 1 &&
+         std::ranges::any_of(records_.cells(),
+                             [&](std::string_view cell) { return cell.ends_with(name); });
+}
+
+// As OPC has it, in words or as a number.
+bool RowParser::IsOfBadQuality() const {
+  if (!layout_.quality_column) return false;
+  const std::string_view quality = cell(*layout_.quality_column);
+  constexpr double kLeastUsable = 64;
+  return absl::StartsWithIgnoreCase({quality.data(), quality.size()}, "bad") ||
+         ParseNumber(quality, {}).value_or(kLeastUsable) < kLeastUsable;
+}
+
+// One mistyped time would make every later row late. A second one like it is believed.
+absl::Status RowParser::CheckNoLeap(int64_t time) {
+  const auto step = static_cast<double>(time) - static_cast<double>(last_time_);
+  const bool leaps = last_step_ > 0 && step > 10 * static_cast<double>(last_step_) &&
+                     time > absl::GetCurrentTimeNanos() + 10 * kNanosPerMinute;
+  const std::optional<int64_t> doubted =
+      std::exchange(doubted_time_, leaps ? std::optional(time) : std::nullopt);
+  if (leaps && doubted.value_or(time) >= time)
+    return Invalid("it is far ahead of the clock and of the line before");
+  if (step > 0 && step < kLongestDuration && !last_time_text_.empty())
+    last_step_ = time - last_time_;
+  return absl::OkStatus();
 }
 
 absl::Status RowParser::CheckWidth() const {
@@ -51,20 +100,31 @@ absl::Status RowParser::CheckWidth() const {
                  Counted(needed, "column"));
 }
 
-absl::Status RowParser::ReadTime(int64_t& time, bool same_row) {
-  if (!layout_.time) return absl::OkStatus();
+absl::StatusOr<bool> RowParser::ReadTime(int64_t& time, bool same_row) {
+  if (!layout_.time) return true;
   const std::string_view text = time_column_.Text(records_.cells(), joined_);
   if (!same_row || text.empty() || text != last_time_text_) {
     const absl::StatusOr<int64_t> read = times_.Read(text);
-    if (!read.ok()) return ErrorAt(Place(time_column_.column), read.status());
+    const absl::Status fault = read.ok() && input_.growing() ? CheckNoLeap(*read) : read.status();
+    if (!fault.ok()) {
+      absl::Status status =
+          records_.Tolerate(ErrorAt(Place(time_column_.column), fault), "skipped a line");
+      if (!status.ok()) return status;
+      return false;
+    }
     last_time_text_ = text;
     last_time_ = *read;
   }
   time = last_time_;
-  return absl::OkStatus();
+  return true;
 }
 
-absl::Status RowParser::ReadValues(double* values) const {
+absl::Status RowParser::ReadValues(double* values) {
+  constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+  if (IsOfBadQuality()) {
+    std::fill_n(values, layout_.channel_columns.size(), kNoValue);
+    return absl::OkStatus();
+  }
   const std::string_view* cells = records_.cells().data();
   const char mark = layout_.numbers.mark;
   // A number such as -999 may be a spelling of "missing".
@@ -73,11 +133,15 @@ absl::Status RowParser::ReadValues(double* values) const {
   for (const size_t column : layout_.channel_columns) {
     const std::string_view cell = cells[column];
     if (!numbers_are_values || !ParseBareNumber(cell, mark, *value)) {
-      const std::optional<double> other = IsMissing(cell, options_)
-                                              ? std::numeric_limits<double>::quiet_NaN()
-                                              : ParseNumber(cell, layout_.numbers);
-      if (!other) return NotANumber(cell, column);
-      *value = *other;
+      const std::optional<double> other =
+          IsMissing(cell, options_) ? kNoValue : ParseNumber(cell, layout_.numbers);
+      if (!other) {
+        if (absl::Status status =
+                records_.Tolerate(NotANumber(cell, column), "took a cell as missing");
+            !status.ok())
+          return status;
+      }
+      *value = other.value_or(kNoValue);
     }
     ++value;
   }

@@ -25,17 +25,24 @@ class RowParser {
   uint64_t line() const { return records_.line(); }
   std::string_view cell(size_t column) const { return records_.cells()[column]; }
   // With `same_row`, the text of the row before gives its time again, even in a repeated hour.
-  absl::Status ReadTime(int64_t& time, bool same_row = false);
+  // False if the row is to be skipped.
+  absl::StatusOr<bool> ReadTime(int64_t& time, bool same_row = false);
   // One for each of the layout's channel columns.
-  absl::Status ReadValues(double* values) const;
+  absl::Status ReadValues(double* values);
   std::string Place(size_t column) const;
 
-  const Input& input() const { return input_; }
+  // A followed file stops growing where it goes on with other columns.
+  bool growing() const { return input_.growing() && !has_new_header_; }
+  std::optional<double> FractionRead() const { return input_.FractionRead(); }
+  std::vector<std::string> TakeNotes() { return records_.TakeNotes(); }
   const Layout& layout() const { return layout_; }
 
  private:
   bool IsData() const;
+  bool IsNewHeader() const;
+  bool IsOfBadQuality() const;
   absl::Status CheckWidth() const;
+  absl::Status CheckNoLeap(int64_t time);
   absl::Status NotANumber(std::string_view cell, size_t column) const;
 
   Input input_;
@@ -47,6 +54,9 @@ class RowParser {
   std::string joined_;
   std::string last_time_text_;
   int64_t last_time_ = 0;
+  int64_t last_step_ = 0;
+  std::optional<int64_t> doubted_time_;
+  bool has_new_header_ = false;
 };
 
 // What the table's reader understood.

@@ -19,6 +19,7 @@ struct OtherFormat {
 };
 
 constexpr std::array kOtherFormats = {
+    OtherFormat{kGzipSignature, "gzip is read only once, and not over HTTP; unpack it first"},
     OtherFormat{"PK\x03\x04", "zip, .xlsx and .npz files are not read; save it as CSV or .npy"},
     OtherFormat{"\xd0\xcf\x11\xe0", ".xls files are not read; save it as CSV"},
     OtherFormat{"PAR1\x15", "Parquet files are not read; save it as CSV or .npy"},

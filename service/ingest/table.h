@@ -38,6 +38,8 @@ struct TableOptions {
   int64_t interval = 0;
   // The rows go on as ticks to a stream with that interval, so a wide table need not be gathered.
   bool as_ticks = false;
+  // Those of the stream that the rows will join.
+  std::vector<std::string> known_channels;
   // Whether to keep reading as the file grows.
   bool follow = false;
 };

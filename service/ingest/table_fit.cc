@@ -52,10 +52,12 @@ absl::Status CheckHasTimes(const Table& table, const v1::Settings& settings) {
                  FlagName(std::string(*timed)));
 }
 
-std::string ZoneOfTimes(const v1::Settings& given, const v1::Stream& stream) {
+void ReadFor(const v1::Stream& stream, const v1::Settings& given, TableOptions& options) {
   const std::string& own = stream.config().settings().timezone();
   // UTC may be merely the default, which is no reason to accept a repeated hour.
-  return !given.timezone().empty() || own == "UTC" ? given.timezone() : own;
+  options.timezone = !given.timezone().empty() || own == "UTC" ? given.timezone() : own;
+  for (const v1::Channel& channel : stream.config().channels())
+    options.known_channels.push_back(channel.name());
 }
 
 std::vector<v1::Channel> NewChannels(const v1::StreamConfig& table, const v1::Stream& stream) {

@@ -17,8 +17,9 @@ absl::Status CheckSettings(const v1::Settings& settings);
 // Fails if a setting needs times that the table lacks.
 absl::Status CheckHasTimes(const Table& table, const v1::Settings& settings);
 
-// Times that state no zone are read in the zone that was given, or else in their stream's.
-std::string ZoneOfTimes(const v1::Settings& given, const v1::Stream& stream = {});
+// Tells the reader of the stream's channels. Times that state no zone are read in the zone that was
+// given, or else in the stream's.
+void ReadFor(const v1::Stream& stream, const v1::Settings& given, TableOptions& options);
 
 // The table's channels that the stream lacks.
 std::vector<v1::Channel> NewChannels(const v1::StreamConfig& table, const v1::Stream& stream);

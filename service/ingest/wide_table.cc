@@ -49,7 +49,7 @@ class WideTable final : public Table {
 
   const std::vector<std::string>& channels() const override { return channels_; }
   bool has_times() const override { return layout_.time.has_value(); }
-  bool growing() const override { return parser_->input().growing(); }
+  bool growing() const override { return parser_->growing(); }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     values_.clear();
@@ -66,10 +66,13 @@ class WideTable final : public Table {
   }
 
   std::optional<double> FractionRead() const override {
-    return stack_ ? std::nullopt : parser_->input().FractionRead();
+    return stack_ ? std::nullopt : parser_->FractionRead();
   }
 
-  std::vector<std::string> TakeNotes() override { return std::exchange(notes_, {}); }
+  std::vector<std::string> TakeNotes() override {
+    std::ranges::move(parser_->TakeNotes(), std::back_inserter(notes_));
+    return std::exchange(notes_, {});
+  }
 
  private:
   // These put the next row in row_, and return false at the end.
@@ -104,14 +107,16 @@ class WideTable final : public Table {
   }
 
   absl::StatusOr<bool> NextInFile() {
-    absl::StatusOr<bool> found = parser_->Next();
-    if (!found.value_or(false)) return found;
+    for (absl::StatusOr<bool> usable = false; !*usable;) {
+      absl::StatusOr<bool> found = parser_->Next();
+      if (!found.value_or(false)) return found;
+      if (usable = parser_->ReadTime(row_.time); !usable.ok()) return usable;
+    }
     row_.line = parser_->line();
-    absl::Status status = parser_->ReadTime(row_.time);
-    if (status.ok()) status = parser_->ReadValues(row_.values.data());
-    if (!status.ok()) return status;
+    if (absl::Status status = parser_->ReadValues(row_.values.data()); !status.ok()) return status;
     const std::optional<size_t> label = layout_.label_column;
-    if (!label || !layout_.time || !runs_.GoesBack(parser_->cell(*label), row_.time)) return true;
+    if (!label || !layout_.time || growing() || !runs_.GoesBack(parser_->cell(*label), row_.time))
+      return true;
     return Invalid("{}: time starts again under another name, as in long form; give --name-column",
                    parser_->Place(*label));
   }
@@ -144,7 +149,7 @@ class WideTable final : public Table {
 
 absl::StatusOr<std::unique_ptr<Table>> OpenWideTable(std::unique_ptr<RowParser> parser) {
   const std::optional<TimeColumn>& time = parser->layout().time;
-  if (time && time->newest_first && parser->input().growing())
+  if (time && time->newest_first && parser->growing())
     return Invalid("--follow needs the newest row last");
   return std::make_unique<WideTable>(std::move(parser));
 }

@@ -102,7 +102,7 @@ absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
   absl::StatusOr<v1::Stream> stream = get_stream();
   if (!stream.ok() && !absl::IsNotFound(stream.status())) return stream.status();
 
-  options.timezone = ZoneOfTimes(wanted.config().settings(), stream.value_or(v1::Stream()));
+  ReadFor(stream.value_or(v1::Stream()), wanted.config().settings(), options);
   const absl::StatusOr<std::unique_ptr<Table>> table = ParseTable(std::move(body), options);
   if (!table.ok()) return table.status();
   for (const std::string& name : (*table)->channels())

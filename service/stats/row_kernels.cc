@@ -1,5 +1,7 @@
 #include "service/stats/row_kernels.h"
 
+#include <cmath>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "service/stats/row_kernels.cc"
 #include <hwy/foreach_target.h>
@@ -78,6 +80,20 @@ float MaxOf(const float* values, size_t count) {
   return Highest(hn::Max(most, Where(hn::FirstN(kFloat, count - i), Get(values + i))));
 }
 
+template <typename T>
+HWY_INLINE size_t CountNans(std::span<const T> values) {
+  const hn::ScalableTag<T> tag;
+  size_t count = 0;
+  size_t i = 0;
+  for (; i + hn::Lanes(tag) <= values.size(); i += hn::Lanes(tag))
+    count += hn::CountTrue(tag, hn::IsNaN(hn::LoadU(tag, &values[i])));
+  for (const T value : values.subspan(i)) count += std::isnan(value) ? 1 : 0;
+  return count;
+}
+
+size_t CountMissingFloats(std::span<const float> values) { return CountNans(values); }
+size_t CountMissingDoubles(std::span<const double> values) { return CountNans(values); }
+
 }  // namespace lockstep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -93,6 +109,15 @@ HWY_EXPORT(SmoothAndPeak);
 HWY_EXPORT(Square);
 HWY_EXPORT(SumPresent);
 HWY_EXPORT(MaxOf);
+HWY_EXPORT(CountMissingFloats);
+HWY_EXPORT(CountMissingDoubles);
+
+size_t CountMissing(std::span<const float> values) {
+  return HWY_DYNAMIC_DISPATCH(CountMissingFloats)(values);
+}
+size_t CountMissing(std::span<const double> values) {
+  return HWY_DYNAMIC_DISPATCH(CountMissingDoubles)(values);
+}
 
 size_t SplitMissing(const float* row, size_t size, float limit, float* values, float* present) {
   return HWY_DYNAMIC_DISPATCH(SplitMissing)(row, size, limit, values, present);

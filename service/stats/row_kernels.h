@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 namespace lockstep {
 
@@ -29,6 +30,10 @@ void Square(float* values, size_t size);
 
 // The sum of the values that are there.
 float SumPresent(const float* row, size_t size);
+
+// These take any number of values.
+size_t CountMissing(std::span<const float> values);
+size_t CountMissing(std::span<const double> values);
 
 // The largest of `count` non-negative values. May read, but ignores, kLanes values past them.
 float MaxOf(const float* values, size_t count);

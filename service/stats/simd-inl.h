@@ -41,6 +41,30 @@ HWY_INLINE Vec InverseRoot(Vec value) { return hn::ApproximateReciprocalSqrt(val
 #endif
 
 HWY_INLINE float Total(Vec value) { return hn::GetLane(hn::SumOfLanes(kFloat, value)); }
+// Writes the totals of four vectors, for little more than the cost of one.
+#if HWY_TARGET == HWY_SCALAR
+HWY_INLINE void PutTotals(Vec a, Vec b, Vec c, Vec d, float* totals) {
+  for (const Vec one : {a, b, c, d}) Put(one, totals++);
+}
+#else
+template <typename Tag>
+HWY_INLINE void PutFoldedToFour(Tag tag, hn::Vec<Tag> value, float* to) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    hn::StoreU(value, tag, to);
+  } else {
+    const hn::Half<Tag> half;
+    PutFoldedToFour(half, hn::LowerHalf(half, value) + hn::UpperHalf(half, value), to);
+  }
+}
+
+HWY_INLINE void PutTotals(Vec a, Vec b, Vec c, Vec d, float* totals) {
+  const auto paired = [](Vec one, Vec other) HWY_ATTR {
+    return hn::InterleaveLower(kFloat, one, other) + hn::InterleaveUpper(kFloat, one, other);
+  };
+  PutFoldedToFour(kFloat, paired(paired(a, c), paired(b, d)), totals);
+}
+#endif
+
 HWY_INLINE float Highest(Vec value) { return hn::GetLane(hn::MaxOfLanes(kFloat, value)); }
 
 }  // namespace lockstep::HWY_NAMESPACE

@@ -1,76 +1,138 @@
-// Monitor alone, on one core: speed, memory and the time to create one.
-#include <benchmark/benchmark.h>
+// Monitor alone: speed and memory by channels, by kind of data, by instruction set and by threads.
+#include <fmt/core.h>
+#include <hwy/targets.h>
 #include <malloc.h>
 
-#include <random>
-#include <vector>
+#include <cmath>
+#include <future>
 
+#include "lockstep/v1/saved.pb.h"
 #include "service/monitor/monitor.h"
+#include "tests/bench/timing.h"
 
 namespace lockstep {
 namespace {
 
-// More rows than any window, and more values than the caches hold.
-constexpr size_t kFewestRows = 2000;
-constexpr size_t kFewestValues = 16'000'000;
-
-v1::StreamConfig Config(size_t channels) {
-  v1::StreamConfig config;
-  for (size_t i = 0; i < channels; ++i) config.add_channels()->set_name(std::to_string(i));
-  return config;
-}
-
-std::vector<float> Noise(size_t channels) {
-  std::mt19937 random(1);
-  std::normal_distribution<float> normal;
-  std::vector<float> values(std::max(kFewestRows, kFewestValues / channels) * channels);
-  for (float& value : values) value = normal(random);
-  return values;
-}
+constexpr size_t kBatchValues = 32 << 10;
+// Models are refitted often until then.
+constexpr uint64_t kYoungRows = 2400;
 
 double HeapBytes() {
   const auto heap = mallinfo2();
   return static_cast<double>(heap.uordblks + heap.hblkhd);
 }
 
-void Apply(benchmark::State& state, v1::Search search) {
-  const auto channels = static_cast<size_t>(state.range(0));
-  const std::vector<float> values = Noise(channels);
-  // Each pass starts at another row and column, so that the stream shows no cycle.
-  std::mt19937 random(2);
-  const size_t size = values.size() / channels / 2 * channels;
-  const auto next_rows = [&] { return Rows{std::span(values).subspan(random() % size, size)}; };
-  const double heap_before = HeapBytes();
-  const auto bytes_per_channel = [&] {
-    return (HeapBytes() - heap_before) / static_cast<double>(channels);
-  };
-  v1::StreamConfig config = Config(channels);
-  config.mutable_settings()->set_search(search);
-  Monitor monitor = *Monitor::Create(config);
-  monitor.Apply(next_rows());
-  state.counters["bytes/channel, early"] = bytes_per_channel();
-  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(monitor.Apply(next_rows()));
-  state.counters["bytes/channel, late"] = bytes_per_channel();
-  state.counters["rows"] = static_cast<double>(monitor.rows());
-  state.counters["values/s"] = {static_cast<double>(size),
-                                benchmark::Counter::kIsIterationInvariantRate};
+template <typename Work>
+double Milliseconds(Work work) {
+  const auto start = Clock::now();
+  work();
+  return 1e3 * SecondsSince(start);
 }
 
-void EverySize(benchmark::internal::Benchmark* benchmark) {
-  benchmark->ArgsProduct({{16, 128, 1024, 10'000, 100'000}})
-      ->MinTime(2)
-      ->Unit(benchmark::kMillisecond);
-}
-BENCHMARK_CAPTURE(Apply, everywhere, v1::SEARCH_EVERYWHERE)->Apply(EverySize);
-BENCHMARK_CAPTURE(Apply, neighbours, v1::SEARCH_NEIGHBOURS)->Apply(EverySize);
+class Run {
+ public:
+  Run(size_t channels, Noise<float>& noise)
+      : channels_(channels),
+        batch_(std::max<size_t>(kBatchValues / channels, 1) * channels),
+        noise_(noise),
+        monitor_(Monitor::Create(ConfigOf(channels)).value()) {
+    const auto start = Clock::now();
+    while (monitor_.rows() < kYoungRows)
+      slowest_young_ = std::max(slowest_young_, Milliseconds([&] { Step(); }));
+    young_rate_ = static_cast<double>(monitor_.rows() * channels) / SecondsSince(start) / 1e6;
+  }
 
-void Create(benchmark::State& state) {
-  const v1::StreamConfig config = Config(state.range(0));
-  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(Monitor::Create(config));
+  // In millions of values a second.
+  double Rate() {
+    return StepsPerSecond(1, [&] { Step(); }) * static_cast<double>(batch_) / 1e6;
+  }
+
+  // Makes fifty channels jump, one after another.
+  double RateInAlarms() {
+    std::vector<float> row(channels_);
+    const uint64_t first = monitor_.rows();
+    const auto start = Clock::now();
+    for (size_t step = 0; step < 190; ++step) {
+      std::ranges::copy(noise_.Next(channels_), row.begin());
+      for (size_t i = 0; i < std::min<size_t>(step / 3, 50); ++i) row[i * (channels_ / 50)] += 8;
+      monitor_.Apply(Rows{std::span<const float>(row)});
+    }
+    return static_cast<double>((monitor_.rows() - first) * channels_) / SecondsSince(start) / 1e6;
+  }
+
+  Monitor& monitor() { return monitor_; }
+  double young_rate() const { return young_rate_; }
+  double slowest_young() const { return slowest_young_; }
+
+ private:
+  void Step() { monitor_.Apply(Rows{noise_.Next(batch_)}); }
+
+  size_t channels_;
+  size_t batch_;
+  Noise<float>& noise_;
+  Monitor monitor_;
+  double young_rate_ = 0;
+  double slowest_young_ = 0;
+};
+
+void BySize(Noise<float>& noise) {
+  for (const size_t channels : {16, 128, 1024, 10'000, 100'000}) {
+    const double heap = HeapBytes();
+    Run run(channels, noise);
+    const double rate = run.Rate();
+    fmt::print(
+        "{} channels: {:.0f}M values/s, {:.1f} KB a channel; at first {:.0f}M, slowest batch "
+        "{:.1f} ms",
+        channels, rate, (HeapBytes() - heap) / 1e3 / static_cast<double>(channels),
+        run.young_rate(), run.slowest_young());
+    fmt::print("; snapshot {:.1f} ms",
+               Milliseconds([&] { run.monitor().Save().SerializeAsString(); }));
+    fmt::print(", relearning {:.1f} ms\n", Milliseconds([&] { run.monitor().Apply(Relearn{}); }));
+  }
 }
-BENCHMARK(Create)->ArgsProduct({{16, 1024, 100'000}})->Unit(benchmark::kMillisecond);
+
+void ByKind(Noise<float>& noise) {
+  Noise<float> gappy = noise;
+  Noise<float> heavy = noise;
+  for (size_t i = 0; i < noise.pool().size(); ++i) {
+    const float other = noise.pool()[(i * 7919 + 13) % noise.pool().size()];
+    if (other > 0.5244F) gappy.pool()[i] = NAN;  // 30% of normal values are
+    heavy.pool()[i] *= std::exp(other / 2);
+  }
+  for (const size_t channels : {1024, 10'000}) {
+    Run eventful(channels, noise);
+    const double in_alarms = eventful.RateInAlarms();
+    fmt::print(
+        "{} channels: 30% missing {:.0f}M values/s, heavy tails {:.0f}M, up to {} open alarms "
+        "{:.0f}M\n",
+        channels, Run(channels, gappy).Rate(), Run(channels, heavy).Rate(),
+        eventful.monitor().Status().open_alarm_ids_size(), in_alarms);
+  }
+}
+
+void ByProcessor(Noise<float>& noise) {
+  Noise<float> other = noise;
+  Run one(1024, noise);
+  Run two(1024, other);
+  const double alone = one.Rate();
+  std::future<double> beside = std::async(std::launch::async, &Run::Rate, &two);
+  const double rate = one.Rate();
+  fmt::print("two streams on two threads: {:.2f}x one\n", (rate + beside.get()) / alone);
+  if ((hwy::SupportedTargets() & HWY_AVX3) == 0) return;
+  hwy::DisableTargets(HWY_AVX2 - 1);
+  fmt::print("AVX2: {:.0f}% of AVX-512\n", 100 * one.Rate() / alone);
+}
 
 }  // namespace
 }  // namespace lockstep
 
-BENCHMARK_MAIN();
+int main() try {
+  lockstep::Noise<float> noise;
+  lockstep::BySize(noise);
+  lockstep::ByKind(noise);
+  lockstep::ByProcessor(noise);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "monitor_bench: %s\n", error.what());
+  return 1;
+}

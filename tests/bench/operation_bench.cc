@@ -11,17 +11,12 @@
 #include <thread>
 
 #include "client/cpp/client.h"
+#include "tests/bench/timing.h"
 #include "tests/support/eventful.h"
 #include "tests/support/server_process.h"
 
 namespace lockstep {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double SecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 std::string Usage(const ServerProcess& server) {
   uint64_t size = 0;
@@ -64,7 +59,10 @@ void Soak(double seconds) {
   const Client client(server.address());
   const EventfulStream rows(64);
   const EventfulStream narrow(4);
-  client.CreateStream("staying", narrow.config()).value();
+  v1::StreamConfig config = narrow.config();
+  // A learned baseline would get used to the events.
+  config.mutable_settings()->set_baseline(v1::BASELINE_STANDARD);
+  client.CreateStream("staying", config).value();
   // Its history is filled to its bounds first, so that any growth is a leak.
   size_t batch = 0;
   for (; client.GetAlarm("staying", 1).ok() || batch == 0; batch += 20'000)

@@ -102,11 +102,13 @@ TEST_P(DetectorKernels, WindowSumsEqualDirectSums) {
       ASSERT_EQ(std::isnan(scores[i]), count == 0);
       if (count == 0) continue;
       ASSERT_NEAR(scores[i], sum / std::sqrt(count), 0.003);
-      for (size_t c = 0; c < cuts.size(); ++c)
+      for (size_t c = 0; c < 3; ++c)
         expected[c] += std::max(0.8F * sum * sum / count - cuts[c], 0.F) / 2;
     }
-    const WindowSums::Cuts excesses = windows.SumExcesses(kLength, precisions.data(), cuts);
-    for (size_t c = 0; c < cuts.size(); ++c) ASSERT_NEAR(excesses[c], expected[c], 0.02);
+    WindowSums::Cuts excesses;
+    windows.SumExcesses(std::array<uint32_t, 1>{kLength}, std::array{precisions.data()}.data(),
+                        cuts, &excesses);
+    for (size_t c = 0; c < 3; ++c) ASSERT_NEAR(excesses[c], expected[c], 0.02);
   }
 }
 
@@ -143,43 +145,71 @@ TEST_P(DetectorKernels, ChannelEvidenceEqualsPlainCusums) {
   }
 }
 
-TEST_P(DetectorKernels, MatrixProductsEqualPlainOnes) {
-  constexpr size_t kSize = 3 * kLanes;
-  std::vector<Floats> data(20);
-  std::vector<float*> rows;
-  rows.reserve(data.size());
-  for (Floats& row : data) rows.push_back((row = Row(kSize)).data());
-  const auto four = [&](size_t i) {
-    return FourRows{rows[i], rows[i + 1], rows[i + 2], rows[i + 3]};
-  };
-  MultiplyRows(four(8), std::span(rows).first(8), kSize, four(12));
-  const std::vector<Floats> before = data;
-  CombineRows(four(8), std::span(rows).first(8), kSize, 2, -3, four(16));
+TEST_P(DetectorKernels, FixedProductsEqualPlainOnesEvenAtTheirLimits) {
+  constexpr size_t kSize = 5 * 1024 + 96;
+  std::vector<Floats> plain;
+  std::vector<Aligned<Fixed>> fixed(kMostFixedRows, Aligned<Fixed>(kSize));
+  std::vector<const Fixed*> rows;
+  std::vector<uint32_t> signs(kSize);
+  for (Aligned<Fixed>& row : fixed) {
+    Floats& values = plain.emplace_back(Row(kSize));
+    for (float& value : values)
+      value = std::isnan(value) ? 0 : std::clamp(value, -kLargestFixed, kLargestFixed);
+    values[7] = kLargestFixed;
+    if (plain.size() == 1) std::ranges::fill(values, kLargestFixed);
+    EXPECT_NEAR(FixRow(values.data(), kSize, row.data(), signs.data()),
+                std::accumulate(values.begin(), values.end(), 0.0), 0.01);
+    EXPECT_EQ(signs[9] & 1, values[9] < 0 ? 1 : 0);
+    rows.push_back(row.data());
+  }
+  const FourFixedRows first = {rows[0], rows[1], rows[2], rows[3]};
+  std::vector results(kFour, Floats(kSize));
+  const FourRows out = {results[0].data(), results[1].data(), results[2].data(), results[3].data()};
+  MultiplyRows(first, rows, kSize, out);
   for (size_t k = 0; k < kFour; ++k) {
-    for (size_t j = 0; j < 8; ++j) {
-      EXPECT_NEAR(data[12 + k][j], std::inner_product(rows[j], rows[j] + kSize, rows[8 + k], 0.0),
-                  1e-4);
+    for (size_t j = 0; j < rows.size(); ++j) {
+      const double product =
+          std::inner_product(plain[k].begin(), plain[k].end(), plain[j].begin(), 0.0);
+      EXPECT_NEAR(results[k][j], product, 0.5 + 0.002 * std::abs(product));
     }
+  }
+  CombineRows({plain[0].data(), plain[1].data(), plain[2].data(), plain[3].data()}, rows, kSize, 2,
+              first, -3, out);
+  for (size_t k = 0; k < kFour; ++k) {
     for (size_t i = 0; i < kSize; ++i) {
       float sum = 0;
-      for (size_t j = 0; j < 8; ++j) sum += data[8 + k][j] * data[j][i];
-      EXPECT_NEAR(data[16 + k][i], 2 * sum - 3 * before[16 + k][i], 1e-4);
+      for (size_t j = 0; j < rows.size(); ++j) sum += plain[k][j] * plain[j][i];
+      ASSERT_NEAR(results[k][i], 2 * sum - 3 * plain[k][i], 1);
     }
   }
 }
 
-TEST_P(DetectorKernels, ShrinkingAndSignsEqualPlainOnes) {
-  const Floats row = Row(2 * kLanes);
-  Floats shrunk = row;
-  std::vector<uint32_t> words(row.size(), 5);
-  Shrink(shrunk.data(), row.size(), -0.5F, 0.5F);
-  PushSigns(row.data(), row.size(), words.data());
-  EXPECT_NEAR(Sum(row.data(), row.size()), std::accumulate(row.begin(), row.end(), 0.0), 1e-4);
-  EXPECT_NEAR(SumOfSquares(row.data(), row.size()),
-              std::inner_product(row.begin(), row.end(), row.begin(), 0.0), 1e-4);
-  for (size_t i = 0; i < row.size(); ++i) {
-    EXPECT_FLOAT_EQ(shrunk[i], std::copysign(std::max(std::abs(row[i]) - 0.5F, 0.F), row[i]));
-    EXPECT_EQ(words[i], row[i] < 0 ? 11 : 10);
+TEST_P(DetectorKernels, ShrinkingAndTotalsEqualPlainOnes) {
+  constexpr size_t kSize = 64;
+  Floats row(kSize);
+  for (size_t i = 0; i < kSize; ++i) row[i] = i % 5 == 0 ? 0 : 3 * std::sin(static_cast<float>(i));
+  Aligned<Fixed> shrunk(kSize);
+  Shrink(row.data(), kSize, -0.5F, 0.5F, 1, shrunk.data());
+  EXPECT_NEAR(ExtentOf(row.data(), kSize).squares,
+              std::inner_product(row.begin(), row.end(), row.begin(), 0.0), 1e-3);
+  std::vector<uint32_t> large(kSize + kLanes);
+  large.resize(FindLarge(row.data(), kSize, 4, large.data()));
+  Floats sums(kSize);
+  Floats squares(kSize);
+  for (const float sign : {1.F, 1.F, -1.F})
+    AddColumn(shrunk.data(), kSize, sign, sums.data(), squares.data());
+  const auto totals = TotalsByEighth(sums.data(), squares.data(), kSize);
+  float together = 0;
+  float rows = 0;
+  for (size_t i = 0; i < kSize; ++i) {
+    EXPECT_NEAR(sums[i], std::copysign(std::max(std::abs(row[i]) - 0.5F, 0.F), row[i]), 1e-3);
+    EXPECT_EQ(std::ranges::count(large, i), std::abs(row[i]) > 2 ? 1 : 0);
+    together += sums[i] * sums[i];
+    rows += shrunk[i] != 0 ? 1 : 0;
+    if (i % 8 != 7) continue;
+    EXPECT_NEAR(totals[i / 8].together, together, 1e-3);
+    EXPECT_NEAR(totals[i / 8].apart, 3 * together, 1e-3);
+    EXPECT_EQ(totals[i / 8].rows, rows);
   }
 }
 

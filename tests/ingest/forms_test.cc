@@ -76,6 +76,8 @@ TEST(Forms, FaultsNameTheirPlace) {
            {"time,name,value\n1,a,1\n1,b,2\n2,a,3\n2,b,x\n", "line 5, column 3"},
            {"time,lane,value\n1,1,1\n1,2,2\n2,1,3\n2,2,4\n", "--name-column"},
            {damaged, "gzip data is damaged"},
+           {R"({"data": [{"a":1,"b":1,"c":1},{"a":1,"b":1,"c":1},{"a":1,"b":1,"c":1}]})",
+            "an object per row"},
        }) {
     EXPECT_THAT(Read(text).error, HasSubstr(cause)) << text.substr(0, 80);
   }
@@ -116,10 +118,36 @@ TEST(LongForm, NamesChannelsByEveryColumnThatTellsThemApart) {
               ElementsAre("1", "2"));
 }
 
-TEST(LongForm, IsNotSeenInAWideFileWithText) {
-  for (const char* text :
-       {"time,status,a\n1,on,1\n2,off,2\n3,on,3\n4,off,4\n", "time,device,a\n1,p,1\n2,p,2\n"}) {
-    EXPECT_THAT(Read(text).channels, ElementsAre("a")) << text;
+// Lines with times of their own, and the same three names in turn or in runs.
+Contents ReadUnsharedTimes(const std::string& header, const char* line, bool in_runs) {
+  std::string text = header + "\n";
+  for (int i = 0; i < 900; ++i)
+    text += fmt::format(fmt::runtime(line), i, in_runs ? i / 300 : i % 3) + "\n";
+  return Read(text);
+}
+
+TEST(LongForm, IsToldFromAWideFileWithText) {
+  EXPECT_THAT(ReadUnsharedTimes("time,sensor_id,value", "{},{},1.5", false).channels,
+              ElementsAre("0", "1", "2"));
+  EXPECT_THAT(ReadUnsharedTimes("time,unit,what,value", "{0},u{1},p{1},1", false).channels,
+              ElementsAre("p0", "p1", "p2"));
+  EXPECT_THAT(
+      ReadUnsharedTimes("time,trade_id,symbol,price,size", "{0},{0},s{1},1,2", false).channels,
+      ElementsAre("price s0", "size s0", "price s1", "size s1", "price s2", "size s2"));
+  EXPECT_THAT(ReadUnsharedTimes("time,Batch ID,a,b", "{},b{},1,2", true).channels,
+              ElementsAre("a", "b"));
+  EXPECT_THAT(ReadUnsharedTimes("time,status,a", "{},s{},1", false).channels, ElementsAre("a"));
+  EXPECT_THAT(ReadUnsharedTimes("time,signal,a,b", "{},s{},1,2", false).error,
+              HasSubstr("--name-column none"));
+  const std::string one = R"({"time": 1, "sensor": "a", "value": 2})";
+  EXPECT_THAT(Read(one).channels, ElementsAre("a"));
+  EXPECT_THAT(Read(one, {.known_channels = {"value"}}).channels, ElementsAre("value"));
+}
+
+TEST(LongForm, TakesValuesOfBadQualityAsMissing) {
+  for (const char* text : {"time,tag,value,Quality\n1,a,5,Good\n2,a,0,Bad Input\n",
+                           "time,tag,value,Quality\n1,a,5,192\n2,a,0,24\n"}) {
+    EXPECT_THAT(Read(text).values, ElementsAre(5, kGap)) << text;
   }
 }
 
@@ -156,27 +184,58 @@ TEST(Json, ALateKeyIsAChannelInAFileAndAnErrorInAPipe) {
   EXPECT_THAT(ReadThroughPipe(text).error, AllOf(HasSubstr("line 30001"), HasSubstr("\"b\"")));
 }
 
-TEST(Follow, GivesOnlyWholeLinesAndEndsWhenTheFileIsReplaced) {
-  for (const auto& [start, rest] :
-       {std::pair("time,a\n1,1\n2,2\n3,3", "5\n"),
-        {"{\"time\":1,\"a\":1}\n{\"time\":2,\"a\":2}\n{\"time\":3,\"a\":3", "5}\n"}}) {
-    Scratch scratch;
-    const std::string path = scratch.Write(start);
-    const auto table = OpenTable(path, {.follow = true}).value();
-    const auto drain = [&] {
-      std::vector<double> values;
-      while (const std::optional<Rows> rows = table->Next(1).value())
-        values.push_back(std::get<0>(rows->values)[0]);
-      return values;
-    };
-    EXPECT_THAT(drain(), ElementsAre(1, 2));
-    std::ofstream(path, std::ios::app) << rest;
-    EXPECT_THAT(drain(), ElementsAre(35));
-    EXPECT_TRUE(table->growing());
-    std::filesystem::rename(scratch.Write("new"), path);
-    EXPECT_THAT(drain(), ElementsAre());
-    EXPECT_FALSE(table->growing());
+class Follow : public testing::Test {
+ protected:
+  void Start(const std::string& text, TableOptions options = {}) {
+    options.follow = true;
+    path_ = scratch_.Write(text);
+    table_ = OpenTable(path_, options).value();
   }
+
+  // The values that have become ready.
+  std::vector<double> After(const std::string& text, std::ios::openmode mode = std::ios::app) {
+    std::ofstream(path_, mode) << text;
+    std::vector<double> values;
+    while (const std::optional<Rows> rows = table_->Next(1).value()) {
+      for (const double value : std::get<0>(rows->values))
+        values.push_back(std::isnan(value) ? kGap : value);
+    }
+    return values;
+  }
+
+  Scratch scratch_;
+  std::string path_;
+  std::unique_ptr<Table> table_;
+};
+
+TEST_F(Follow, GivesOnlyWholeLinesAndOutlastsBadOnes) {
+  Start("time,a\n1,1\n2,2\n3,3");
+  EXPECT_THAT(After(""), ElementsAre(1, 2));
+  EXPECT_THAT(After("5\n4,Bad\nrestarted\n5,5,5\n"), ElementsAre(35, kGap));
+  EXPECT_THAT(After(fmt::format("{},0\n", std::time(nullptr) + 40'000)), ElementsAre());
+  EXPECT_THAT(After("6,6\n"), ElementsAre(6));
+  EXPECT_THAT(table_->TakeNotes(), testing::Contains(HasSubstr("line 5, column 2")));
+
+  Start("{\"time\":1,\"a\":1}\n{\"time\":2,\"a\":2");
+  EXPECT_THAT(After(""), ElementsAre(1));
+  EXPECT_THAT(After("5}\n{oops}\n{\"time\":3,\"a\":3,\"new\":1}\n"), ElementsAre(25, 3));
+}
+
+TEST_F(Follow, KeepsItsLayoutUntilTheHeaderChanges) {
+  Start("time,a,b\n30/01/2024,1,1\n31/01/2024,2,2\n");
+  EXPECT_THAT(After(""), ElementsAre(1, 1, 2, 2));
+  EXPECT_THAT(After("time,a,b\n31/01/2024,2,2\n01/02/2024,3,3\n", std::ios::trunc),
+              ElementsAre(3, 3));
+  std::filesystem::rename(scratch_.Write("02/02/2024,4,4\n"), path_);
+  EXPECT_THAT(After(""), ElementsAre(4, 4));
+  EXPECT_THAT(After("time,b,a\n03/02/2024,5,6\n", std::ios::trunc), ElementsAre());
+  EXPECT_FALSE(table_->growing());
+}
+
+TEST_F(Follow, ExpectsTheStreamsChannelsInLongForm) {
+  Start("time,name,value\n1,a,1\n", {.known_channels = {"a", "b"}});
+  EXPECT_THAT(After(""), ElementsAre());
+  EXPECT_THAT(After("1,b,2\n"), ElementsAre(1, 2));
 }
 
 }  // namespace

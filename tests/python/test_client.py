@@ -50,6 +50,8 @@ def test_an_array_of_many_batches_gives_the_alarms_of_scan(server, tmp_path, for
     (plant().reset_index(), {}, r"\['time'\] do not hold numbers"),
     (plant().set_axis(plant().index.astype(str)), {}, "to_datetime"),
     (pd.concat([plant(), plant()[-1:]]), {}, "two rows have the time 2024-03-04"),
+    (plant().set_axis(range(2 * 10**9, 2 * 10**9 + 600)), {}, "to_datetime"),
+    (plant(), {"interval": "5m"}, "resample"),
     (plant(names="aab"), {}, "distinct names"),
     (np.zeros((2, 2, 2)), {}, "rows by channels"),
     (plant(), {"transform": "log"}, "transform: expected one of .*log-return"),

@@ -87,6 +87,8 @@ class Client:
         """
         wanted = api.CreateStreamRequest(stream=stream)
         fill(settings, wanted.config.settings, wanted.feed)
+        if wanted.feed.HasField("interval"):
+            raise ValueError("send takes whole rows; gather them with frame.resample(...).last()")
         found = self._find(stream)
         zone = (found or wanted).config.settings.timezone
         table = to_table(data, channels, times, zone or "UTC")

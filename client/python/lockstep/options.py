@@ -43,6 +43,7 @@ def _set(message: Message, field: FieldDescriptor, value: Any) -> None:
     if kind == "Duration":
         target.FromTimedelta(to_timedelta(value))
     elif kind == "Span":
+        value = int(value) if isinstance(value, str) and value.isdigit() else value
         length = "time" if isinstance(value, (str, timedelta)) else "rows"
         _set(target, target.DESCRIPTOR.fields_by_name[length], value)
     elif kind == "IndexSet":

@@ -36,7 +36,11 @@ def _nanoseconds(times: Any, timezone: str) -> NDArray[np.int64]:
         if index.tz is None:
             newest_first = len(index) > 1 and index[0] > index[-1]
             step = -1 if newest_first else 1
-            index = index[::step].tz_localize(timezone, ambiguous="infer")[::step]
+            try:
+                index = index[::step].tz_localize(timezone, ambiguous="infer")[::step]
+            except Exception as error:  # its type depends on the version of pandas
+                raise ValueError(
+                    f"cannot place {error} in {timezone}; use tz_localize on the times") from None
         stamps = index.tz_convert(None).to_numpy()
     if (missing := np.flatnonzero(np.isnat(stamps))).size:
         raise ValueError(f"row {missing[0]} has no time")
@@ -53,7 +57,9 @@ def _from_frame(frame: Any) -> tuple[list[str], NDArray[Any], Any]:
             "and drop the rest")
     single = all(kind == np.float32 for kind in frame.dtypes)
     values = frame.to_numpy(np.float32 if single else np.float64, na_value=np.nan)
-    return names, values, None if frame.index.dtype.kind in "iu" else frame.index
+    # No frame has so many rows, so larger numbers are times, which need their unit.
+    counts_rows = frame.index.dtype.kind in "iu" and not np.any(frame.index > 10**9)
+    return names, values, None if counts_rows else frame.index
 
 
 def to_table(data: Any, channels: Sequence[str] | None, times: Any, timezone: str) -> Table:
