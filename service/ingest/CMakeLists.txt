@@ -27,6 +27,7 @@ add_library(lockstep_ingest
   numbers.cc
   pivot.cc
   prometheus_table.cc
+  read_ahead.cc
   records.cc
   rhythm.cc
   row_order.cc

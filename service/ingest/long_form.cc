@@ -31,6 +31,7 @@ constexpr auto kInfluxColumns =
     std::to_array<std::string_view>({"", "result", "table", "_start", "_stop", "_time", "_value"});
 // Of the other columns, only this many are tried as names.
 constexpr size_t kMostTried = 32;
+constexpr size_t kMostLongColumns = 10;
 
 using Columns = std::vector<size_t>;
 
@@ -90,7 +91,9 @@ class Guess {
         [&](const std::string& name) { return FindColumn({.columns = {column}}, name, "").ok(); });
     if (ignored || i == time_.column || column.name.empty()) return;
     const bool is_number = column.kind == CellKind::kNumber;
-    const bool numbers_things = is_number && EndsIn(column, kNumberWords) && HasWholeNumbers(i);
+    // Among many columns, ID is as likely to be Idaho.
+    const bool numbers_things = is_number && header_.columns.size() <= kMostLongColumns &&
+                                EndsIn(column, kNumberWords) && HasWholeNumbers(i);
     if (column.kind == CellKind::kText || numbers_things) candidates_.push_back(i);
     if (is_number && !numbers_things && !EndsIn(column, kUnlikelyWords)) values_.push_back(i);
     if (numbers_things ? CountNames(i) * 2 <= rows_.size()

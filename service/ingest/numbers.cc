@@ -96,6 +96,8 @@ bool LooksLikeNumber(std::string_view cell) {
 }
 
 bool IsMissing(std::string_view cell) {
+  // No spelling ends in a digit.
+  if (!cell.empty() && absl::ascii_isdigit(cell.back())) return false;
   return std::ranges::any_of(kMissingSpellings, [cell](std::string_view spelling) {
     return std::ranges::equal(cell, spelling, {}, absl::ascii_tolower);
   });

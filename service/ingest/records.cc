@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -169,17 +170,22 @@ std::string_view RecordReader::NextLine() {
   return text.substr(0, length);
 }
 
+inline void RecordReader::AddCell(const char* begin, const char* end) {
+  const std::string_view cell = Trim({begin, end});
+  // From its parts, since a copy through memory stalls the processor.
+  cells_.emplace_back(cell.data(), cell.size());
+}
+
 // Nearly every line of numbers comes this way, which is several times as fast as libcsv.
 void RecordReader::SplitPlain(std::string_view line) {
-  const char separator = dialect_.separator;
   const char* begin = line.data();
-  for (const char& c : line) {
-    if (c != separator) continue;
-    cells_.push_back(Trim({begin, &c}));
-    begin = &c + 1;
-    if (cells_.size() > kMaxRecordCells) return;
+  const char* const end = begin + line.size();
+  for (const void* next; cells_.size() <= kMaxRecordCells &&
+                         (next = std::memchr(begin, dialect_.separator, end - begin)) != nullptr;) {
+    AddCell(begin, static_cast<const char*>(next));
+    begin = static_cast<const char*>(next) + 1;
   }
-  cells_.push_back(Trim({begin, line.data() + line.size()}));
+  AddCell(begin, end);
 }
 
 // A quoted cell may run over several lines.

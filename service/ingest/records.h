@@ -51,6 +51,7 @@ class RecordReader {
   bool SplitNextLine();
   bool SplitNextObject();
   std::string_view NextLine();
+  void AddCell(const char* begin, const char* end);
   void SplitPlain(std::string_view line);
   void SplitQuoted(std::string_view line);
 

@@ -8,6 +8,7 @@
 #include "service/ingest/long_table.h"
 #include "service/ingest/message.h"
 #include "service/ingest/npy_table.h"
+#include "service/ingest/read_ahead.h"
 #include "service/ingest/wide_table.h"
 
 namespace lockstep {
@@ -61,7 +62,12 @@ absl::StatusOr<std::unique_ptr<Table>> OpenTable(const std::string& path,
   if (input.Peek(kGzipSignature.size()).starts_with(kGzipSignature)) Gunzip(input);
   const bool is_npy = input.Peek(kNpySignature.size()).starts_with(kNpySignature);
   if (!input.status().ok()) return input.status();
-  if (!is_npy) return OpenText(std::move(input), options);
+  if (!is_npy) {
+    const bool is_whole_file = input.FractionRead().has_value();
+    absl::StatusOr<std::unique_ptr<Table>> table = OpenText(std::move(input), options);
+    if (table.ok() && is_whole_file) return ReadAhead(*std::move(table));
+    return table;
+  }
   if (options.follow || options.interval > 0)
     return Invalid("--follow and --interval need CSV or JSON Lines, not .npy");
   return OpenNpyTable(std::move(input));

@@ -54,6 +54,7 @@ class Table {
   virtual bool has_times() const = 0;
 
   // Up to `max_rows` rows, oldest first, valid until the next call; nothing at the end of the file.
+  // Give the same `max_rows` each time.
   virtual absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) = 0;
 
   // Whether Next may give more after it has given nothing.

@@ -106,7 +106,11 @@ void Alarms::Review(Episode& episode, Track& track) {
   const auto is_taken = [&](uint32_t channel) {
     return std::ranges::binary_search(rivals, owners_[channel]);
   };
-  track.Review(baseline_, row(), config_.settings().prior(), is_taken);
+  std::vector<uint32_t> taken;
+  for (uint32_t channel = 0; !rivals.empty() && channel < owners_.size(); ++channel) {
+    if (owners_[channel] != 0 && is_taken(channel)) taken.push_back(channel);
+  }
+  track.Review(baseline_, row(), config_.settings().prior(), taken);
   for (const Member member : track.members()) {
     if (!is_taken(member.channel)) owners_[member.channel] = episode.key();
   }

@@ -99,17 +99,15 @@ bool Episode::RetireEndedTracks() {
 }
 
 std::vector<uint32_t> Episode::Channels() const {
-  std::vector<bool> has(channels_);
+  std::vector<uint32_t> channels;
   for (const Track& track : tracks_) {
-    for (const Member member : track.members()) has[member.channel] = true;
+    for (const Member member : track.members()) channels.push_back(member.channel);
   }
   for (const Sighting& sighting : past_) {
-    for (const SightedChannel& one : sighting.channels) has[one.channel] = true;
+    for (const SightedChannel& one : sighting.channels) channels.push_back(one.channel);
   }
-  std::vector<uint32_t> channels;
-  for (uint32_t channel = 0; channel < channels_; ++channel) {
-    if (has[channel]) channels.push_back(channel);
-  }
+  std::ranges::sort(channels);
+  channels.erase(std::unique(channels.begin(), channels.end()), channels.end());
   return channels;
 }
 

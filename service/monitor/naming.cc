@@ -57,6 +57,7 @@ std::vector<Named> NameChannels(v1::Prior prior, std::span<const float> scores,
 
   std::vector<Named> named;
   for (uint32_t i = 0; i < scores.size(); ++i) {
+    if (std::abs(scores[i]) < rule.surely_noise() && !in_seed[i]) continue;
     const float weight = (in_seed[i] ? seed_rule : rule).Weight(scores[i]);
     if (weight > 0.5F) named.push_back({i, scores[i], weight});
   }

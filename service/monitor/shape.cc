@@ -28,10 +28,10 @@ float SizeScore(float residual) { return (std::sqrt(std::abs(residual)) - 0.8222
 float RepeatScore(float surprise) { return surprise <= 0 ? -kSure : std::sqrt(2 * surprise); }
 float IsRepeat(float surprise) { return surprise <= 0 ? -kSure : kSure; }
 
-template <typename Score>
-void TallyScores(const float* row, Score score, Tally& tally) {
+template <float (*kScore)(float)>
+void TallyScores(const float* row, Tally& tally) {
   Floats scores(tally.sums.size());
-  std::transform(row, row + scores.size(), scores.begin(), score);
+  for (size_t i = 0; i < scores.size(); ++i) scores[i] = kScore(row[i]);
   AddPresent(scores.data(), scores.size(), tally.sums.data(), tally.weights.data());
 }
 
@@ -115,9 +115,9 @@ void Shape::AddToTally(const float* row, std::span<const Member> members, Tally&
       tally.weights[i] += std::isnan(row[i]) ? 0 : chance;
     }
   } else if (pattern_ == v1::PATTERN_SPREAD) {
-    TallyScores(row, SizeScore, tally);
+    TallyScores<SizeScore>(row, tally);
   } else if (pattern_ == v1::PATTERN_STUCK) {
-    TallyScores(row, RepeatScore, tally);
+    TallyScores<RepeatScore>(row, tally);
   } else {
     AddPresent(row, tally.sums.size(), tally.sums.data(), tally.weights.data());
   }
@@ -125,12 +125,18 @@ void Shape::AddToTally(const float* row, std::span<const Member> members, Tally&
 
 std::vector<float> Shape::Scores(const Tally& tally) const {
   std::vector<float> scores(tally.sums.size());
-  for (size_t i = 0; i < scores.size(); ++i) {
-    if (tally.weights[i] < 1e-6F) continue;
-    scores[i] = pattern_ == v1::PATTERN_PILE ? std::sqrt(2 * static_cast<float>(ExcessCountEvidence(
-                                                                 tally.sums[i], tally.weights[i])))
-                                             : tally.sums[i] / std::sqrt(tally.weights[i]);
-    if (pattern_ == v1::PATTERN_STUCK) scores[i] = std::max(scores[i], 0.F);
+  const auto fill = [&](auto score) {
+    std::ranges::transform(tally.sums, tally.weights, scores.begin(), [&](float sum, float weight) {
+      return weight < 1e-6F ? 0 : score(sum, weight);
+    });
+  };
+  if (pattern_ == v1::PATTERN_PILE) {
+    fill([](float sum, float weight) {
+      return std::sqrt(2 * static_cast<float>(ExcessCountEvidence(sum, weight)));
+    });
+  } else {
+    const float least = pattern_ == v1::PATTERN_STUCK ? 0 : -INFINITY;
+    fill([least](float sum, float weight) { return std::max(sum / std::sqrt(weight), least); });
   }
   return scores;
 }

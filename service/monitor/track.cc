@@ -137,11 +137,9 @@ float Track::ScoreNoise(uint64_t row) const {
 }
 
 void Track::Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
-                   const IsTaken& is_taken) {
+                   std::span<const uint32_t> taken) {
   scores_ = shape_.Scores(tally_);
-  for (uint32_t channel = 0; channel < channels_; ++channel) {
-    if (is_taken(channel)) scores_[channel] = 0;
-  }
+  for (const uint32_t channel : taken) scores_[channel] = 0;
   const float noise = ScoreNoise(row);
   for (float& score : scores_) score /= noise;
   const std::vector<Named> named = NameChannels(prior, std::span(scores_).first(channels_), seed_);

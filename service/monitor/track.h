@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "service/baseline/baseline.h"
@@ -17,9 +16,6 @@ namespace lockstep {
 // knows where to look.
 class Track {
  public:
-  // Whether a channel belongs to another alarm, and so may not be named.
-  using IsTaken = std::function<bool(uint32_t)>;
-
   // To restore into.
   explicit Track(size_t channels);
   // Dates the crossing, which happened on `row`. Review must follow.
@@ -30,7 +26,9 @@ class Track {
 
   // Reviews are frequent at first, and only on rows where the event is clearly still going on.
   bool WantsReview(uint64_t row) const { return row >= next_review_ && ending_.clearly_on(); }
-  void Review(const Baseline& baseline, uint64_t row, v1::Prior prior, const IsTaken& is_taken);
+  // The `taken` channels belong to other alarms, and so may not be named.
+  void Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
+              std::span<const uint32_t> taken);
 
   bool ended() const { return members_.empty() || ending_.ended(); }
   uint32_t detector() const { return detector_; }

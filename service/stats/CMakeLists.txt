@@ -12,4 +12,6 @@ target_link_libraries(lockstep_stats
 target_compile_definitions(lockstep_stats PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 # Unrolling lets neighbouring vectors overlap in the kernels, which gains about 5%.
-target_compile_options(lockstep_stats PUBLIC $<BUILD_INTERFACE:-funroll-loops>)
+# The others let the compiler vectorise plain loops, and change no result.
+target_compile_options(lockstep_stats PUBLIC
+  "$<BUILD_INTERFACE:-funroll-loops;-ftree-vectorize;-fno-math-errno;-fno-trapping-math>")

@@ -19,7 +19,7 @@ constexpr size_t kPoints = 81;
 template <typename Value>
 double ShareOfLarge(std::span<const Value> x) {
   const auto size = static_cast<double>(x.size());
-  const double cut = std::sqrt(2 * std::log(size));
+  const auto cut = static_cast<Value>(std::sqrt(2 * std::log(size)));
   const auto count = std::ranges::count_if(x, [&](Value value) { return std::abs(value) >= cut; });
   return std::min(std::max(1.0, static_cast<double>(count)) / size, kLargestCountedTau);
 }
@@ -50,6 +50,9 @@ Rule::Rule(v1::Prior prior, double tau) : prior_(prior), tau_(tau), weights_(kPo
   for (size_t i = 0; i < kPoints; ++i) {
     weights_[i] = static_cast<float>(mixture.Weight(static_cast<double>(i) / kPointsPerUnit));
   }
+  const auto first_signal =
+      std::ranges::find_if(weights_, [](float weight) { return weight > 0.5F; });
+  surely_noise_ = static_cast<float>(first_signal - weights_.begin() - 1) / kPointsPerUnit;
 }
 
 float Rule::Weight(float x) const {

@@ -24,6 +24,8 @@ class Rule {
   static const Rule& Near(v1::Prior prior, double tau);
 
   double tau() const { return tau_; }
+  // No smaller |x| is a signal.
+  float surely_noise() const { return surely_noise_; }
   float Weight(float x) const;
   bool IsSignal(float x) const { return Weight(x) > 0.5F; }
 
@@ -33,6 +35,7 @@ class Rule {
   v1::Prior prior_;
   double tau_;
   std::vector<float> weights_;
+  float surely_noise_ = 0;
 };
 
 }  // namespace lockstep

@@ -1,9 +1,9 @@
 find_package(SQLiteCpp REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(ZLIB REQUIRED)
+pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 
 add_library(lockstep_store
   alarm_desk.cc alarm_history.cc database.cc directory.cc silences.cc store.cc write_queue.cc)
 target_link_libraries(lockstep_store
   PUBLIC lockstep_ingest
-  PRIVATE SQLiteCpp spdlog::spdlog ZLIB::ZLIB)
+  PRIVATE SQLiteCpp spdlog::spdlog PkgConfig::DEFLATE)

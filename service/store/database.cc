@@ -5,9 +5,9 @@
 #include <SQLiteCpp/Statement.h>
 #include <SQLiteCpp/Transaction.h>
 #include <fmt/core.h>
+#include <libdeflate.h>
 #include <spdlog/spdlog.h>
 #include <sqlite3.h>
-#include <zlib.h>
 
 #include <array>
 #include <map>
@@ -44,8 +44,7 @@ struct StreamRow {
 
 // The number is mixed in, so that a record in the wrong place shows too.
 uint32_t Checksum(uint64_t number, std::string_view bytes) {
-  return crc32_z(static_cast<uint32_t>(number), reinterpret_cast<const Bytef*>(bytes.data()),
-                 bytes.size());
+  return libdeflate_crc32(static_cast<uint32_t>(number), bytes.data(), bytes.size());
 }
 
 [[noreturn]] void ThrowDamage(Record::Kind kind, uint64_t number, std::string_view fault) {

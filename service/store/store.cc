@@ -14,6 +14,9 @@ namespace {
 // A large snapshot is written over many commits, so that other streams get their turns.
 constexpr size_t kSnapshotPartBytes = size_t{1} << 20;
 constexpr std::chrono::milliseconds kLookForSpaceEvery{250};
+// When several streams write at once, fewer and fuller commits cost far less.
+constexpr size_t kFewStreams = 3;
+constexpr std::chrono::milliseconds kCrowdedCommitEvery{2};
 constexpr char kBackupName[] = "backup.tmp";
 
 size_t BytesIn(const std::vector<Record>& records) {
@@ -185,8 +188,14 @@ void Store::Run() {
   const auto can_write = [&] { return !queue_.empty() && failure_.ok(); };
   do {
     wake_.wait_for(lock, kLookForSpaceEvery, [&] { return stopping_ || can_write(); });
+    const auto start = std::chrono::steady_clock::now();
+    const bool crowded = queue_.streams() > kFewStreams;
     if (can_write() || absl::IsResourceExhausted(failure_)) CommitNext(lock);
     CheckSpace();
+    if (!crowded) continue;
+    lock.unlock();
+    std::this_thread::sleep_until(start + kCrowdedCommitEvery);
+    lock.lock();
   } while (!stopping_ || can_write());
 }
 

@@ -37,6 +37,7 @@ class WriteQueue {
   void AddWaiter(const std::string& stream, Waiter waiter);
 
   bool empty() const { return lines_.empty(); }
+  size_t streams() const { return lines_.size(); }
   bool IsBusy(const std::string& stream) const { return lines_.contains(stream); }
   size_t snapshot_bytes() const { return snapshot_bytes_; }
 
