@@ -34,13 +34,14 @@ class WatchCall final : public Reactor,
 
   void OnEvents(Stream& stream, uint64_t first, uint64_t last) override {
     if (!caller_->Reaches(stream.name())) return;
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (unattached_.erase(stream.shared_from_this()) > 0)
       first = std::min(Position(stream) + 1, first);
     if (ending_ || first > last) return;
     owed_.try_emplace(stream.shared_from_this(), Revisions{first, last}).first->second.last = last;
     if (std::exchange(busy_, true)) return;
-    api_.workers().Post([self = shared_from_this()] { self->Continue(); });
+    lock.unlock();
+    Continue();
   }
 
   void OnDeleted(Stream& stream) override {

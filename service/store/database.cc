@@ -9,9 +9,12 @@
 #include <spdlog/spdlog.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <type_traits>
+
+#include "service/store/segments.h"
 
 namespace lockstep {
 namespace {
@@ -21,6 +24,9 @@ constexpr int kFormatVersion = 1;
 constexpr int kBusyMilliseconds = 10'000;
 constexpr int kCheckpointPages = 4000;
 constexpr uint64_t kKeptAlarmRows = 1000;
+// A segment costs a sync of its own, which is worth it for a stream with this much to log.
+constexpr size_t kLeastSegmentBytes = 32 << 10;
+constexpr int64_t kMostRecordBytes = int64_t{1} << 30;
 constexpr int64_t kLast = INT64_MAX;
 
 constexpr char kSchema[] = R"(
@@ -29,7 +35,10 @@ constexpr char kSchema[] = R"(
     first_part INTEGER NOT NULL DEFAULT 1, parts INTEGER NOT NULL DEFAULT 0);
   CREATE TABLE records (
     stream INTEGER NOT NULL, kind INTEGER NOT NULL, number INTEGER NOT NULL,
-    crc32 INTEGER NOT NULL, bytes BLOB NOT NULL, UNIQUE (stream, kind, number));
+    crc32 INTEGER NOT NULL, bytes BLOB NOT NULL, segment INTEGER, start INTEGER, size INTEGER,
+    UNIQUE (stream, kind, number));
+  CREATE TABLE segments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, stream INTEGER UNIQUE, size INTEGER NOT NULL);
   CREATE TABLE commits (count INTEGER NOT NULL);
   INSERT INTO commits VALUES (0);
 )";
@@ -47,6 +56,16 @@ uint32_t Checksum(uint64_t number, std::string_view bytes) {
   return libdeflate_crc32(static_cast<uint32_t>(number), bytes.data(), bytes.size());
 }
 
+// One stream's damaged pages must not stop the work on others.
+void PassOverDamage(const std::function<void()>& work, std::string_view warning) {
+  try {
+    work();
+  } catch (const SQLite::Exception& error) {
+    if (error.getErrorCode() != SQLITE_CORRUPT) throw;
+    spdlog::warn("{}", warning);
+  }
+}
+
 [[noreturn]] void ThrowDamage(Record::Kind kind, uint64_t number, std::string_view fault) {
   constexpr std::array kNames = {"snapshot part", "log entry", "event", "the evidence of alarm"};
   throw SQLite::Exception(fmt::format("{} {} {}", kNames.at(kind - 1), number, fault),
@@ -57,7 +76,8 @@ uint32_t Checksum(uint64_t number, std::string_view bytes) {
 
 struct Database::Connection {
   Connection(const std::filesystem::path& path, int flags, const std::string& vfs)
-      : file(path.string(), flags | SQLite::OPEN_NOMUTEX, kBusyMilliseconds, vfs) {}
+      : file(path.string(), flags | SQLite::OPEN_NOMUTEX, kBusyMilliseconds, vfs),
+        segments(path.parent_path(), vfs) {}
 
   // Calls `on_row` for each row. A std::string is bound as text, and a string_view as a blob.
   template <typename... Values>
@@ -91,6 +111,12 @@ struct Database::Connection {
     return result;
   }
 
+  std::vector<int64_t> List(const char* sql) {
+    std::vector<int64_t> numbers;
+    Query(sql, [&](SQLite::Statement& row) { numbers.push_back(row.getColumn(0).getInt64()); });
+    return numbers;
+  }
+
   std::optional<StreamRow> FindStream(const std::string& name) {
     std::optional<StreamRow> found;
     Query(
@@ -109,8 +135,32 @@ struct Database::Connection {
   }
 
   void Put(int64_t stream, Record::Kind kind, uint64_t number, std::string_view bytes) {
-    Run("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)", stream, kind, number,
-        Checksum(number, bytes), bytes);
+    Run("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, NULL, NULL, NULL)", stream, kind,
+        number, Checksum(number, bytes), bytes);
+  }
+
+  void PutInSegment(int64_t stream, const Record& record) {
+    const size_t size = record.bytes.size();
+    int64_t segment = Run("SELECT id FROM segments WHERE stream = ?", stream);
+    if (segment == 0)
+      segment = Run("INSERT INTO segments (stream, size) VALUES (?, 0) RETURNING id", stream);
+    const uint64_t start =
+        Run("UPDATE segments SET size = size + ? WHERE id = ? RETURNING size", size, segment) -
+        size;
+    segments.Write(segment, start, record.bytes);
+    Run("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, x'', ?, ?, ?)", stream, record.kind,
+        record.number, Checksum(record.number, record.bytes), segment, start, size);
+  }
+
+  // For a row that begins with a record's segment, start and size.
+  std::string ReadSegment(SQLite::Statement& row) const {
+    return segments.Read(row.getColumn(0).getInt64(), row.getColumn(1).getInt64(),
+                         std::clamp<int64_t>(row.getColumn(2).getInt64(), 0, kMostRecordBytes));
+  }
+
+  void RetireSegment(int64_t stream) {
+    has_retired |=
+        Run("UPDATE segments SET stream = NULL WHERE stream = ? RETURNING id", stream) != 0;
   }
 
   void Erase(int64_t stream, Record::Kind kind, uint64_t first, uint64_t last) {
@@ -121,14 +171,16 @@ struct Database::Connection {
   void Read(int64_t stream, Record::Kind kind, uint64_t first, uint64_t last,
             const std::function<void(uint64_t, std::string_view)>& on_record) {
     Query(
-        "SELECT number, crc32, bytes FROM records "
+        "SELECT segment, start, size, number, crc32, bytes FROM records "
         "WHERE stream = ? AND kind = ? AND number BETWEEN ? AND ? ORDER BY number",
         [&](SQLite::Statement& row) {
-          const uint64_t number = row.getColumn(0).getInt64();
-          const SQLite::Column blob = row.getColumn(2);
+          const uint64_t number = row.getColumn(3).getInt64();
+          const std::string outside = row.isColumnNull(0) ? "" : ReadSegment(row);
+          const SQLite::Column blob = row.getColumn(5);
           const auto* data = static_cast<const char*>(blob.getBlob());
-          const std::string_view bytes(data, blob.getBytes());
-          if (Checksum(number, bytes) != row.getColumn(1).getInt64()) {
+          const std::string_view bytes =
+              outside.empty() ? std::string_view(data, blob.getBytes()) : outside;
+          if (Checksum(number, bytes) != row.getColumn(4).getInt64()) {
             ThrowDamage(kind, number, "does not match its checksum");
           }
           on_record(number, bytes);
@@ -150,9 +202,11 @@ struct Database::Connection {
   }
 
   SQLite::Database file;
+  Segments segments;
   std::map<const char*, SQLite::Statement> prepared;
   int log_pages = 0;
   bool has_deleted = true;  // streams whose records may still be there
+  bool has_retired = true;  // segments whose files may
 };
 
 absl::Status Database::Attempt(const std::function<void()>& work) {
@@ -241,48 +295,71 @@ std::optional<std::string> Database::Find(const std::string& stream, Record::Kin
 uint64_t Database::CountCommits() { return connection_->Run("SELECT count FROM commits"); }
 
 uint64_t Database::Bytes() {
-  return connection_->Run("PRAGMA page_count") * connection_->Run("PRAGMA page_size");
+  return connection_->Run("PRAGMA page_count") * connection_->Run("PRAGMA page_size") +
+         connection_->Run("SELECT total(size) FROM segments WHERE stream NOT NULL");
 }
 
 // Page by page, so that one damaged stream does not keep the others out of a backup.
 void Database::CopyTo(const std::filesystem::path& path) {
-  SQLite::Database copy(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
-  copy.exec("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
-  const int result = SQLite::Backup(copy, connection_->file).executeStep();
+  Connection copy(path, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, "");
+  constexpr char kNoJournal[] = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
+  copy.file.exec(kNoJournal);
+  const int result = SQLite::Backup(copy.file, connection_->file).executeStep();
   if (result != SQLITE_DONE) throw SQLite::Exception(sqlite3_errstr(result), result);
+
+  // A backup is one file, so what is in segments moves into it.
+  copy.file.exec(kNoJournal);
+  for (const int64_t stream : copy.List("DELETE FROM segments RETURNING stream")) {
+    PassOverDamage(
+        [&] {
+          copy.Query(
+              "SELECT segment, start, size, rowid FROM records WHERE stream = ? AND kind = ? AND "
+              "segment NOT NULL",
+              [&](SQLite::Statement& row) {
+                copy.Run(
+                    "UPDATE records SET bytes = ?, segment = NULL, start = NULL, size = NULL WHERE "
+                    "rowid = ?",
+                    std::string_view(connection_->ReadSegment(row)), row.getColumn(3).getInt64());
+              },
+              stream, Record::kLogEntry);
+        },
+        "a stream is damaged in the backup too");
+  }
 }
 
 uint64_t Database::Commit(const std::function<void()>& work) {
   SQLite::Transaction transaction(connection_->file, SQLite::TransactionBehavior::IMMEDIATE);
+  connection_->segments.Abandon();
   work();
+  connection_->segments.Sync();
   const uint64_t commits = connection_->Run("UPDATE commits SET count = count + 1 RETURNING count");
   transaction.commit();
   return commits;
 }
 
-// Damaged pages cannot be freed, and that must not stop the writes of other streams.
 void Database::PurgeDeleted() {
-  const auto try_to = [&](const std::function<void()>& work) {
-    try {
-      Commit(work);
-    } catch (const SQLite::Exception& error) {
-      if (error.getErrorCode() != SQLITE_CORRUPT) throw;
-      spdlog::warn("the space of a deleted stream is not all freed, since the database is damaged");
-    }
-  };
-  std::vector<int64_t> ids;
-  connection_->Query("SELECT id FROM streams WHERE name IS NULL",
-                     [&](SQLite::Statement& row) { ids.push_back(row.getColumn(0).getInt64()); });
-  for (const int64_t id : ids) {
-    try_to([&] {
+  for (const int64_t id : connection_->List("SELECT id FROM streams WHERE name IS NULL")) {
+    const auto purge = [&] {
       connection_->Run("DELETE FROM records WHERE stream = ?", id);
       connection_->Run("DELETE FROM streams WHERE id = ?", id);
       connection_->file.exec("PRAGMA incremental_vacuum");
-    });
+    };
+    PassOverDamage([&] { Commit(purge); },
+                   "the space of a deleted stream is not all freed, since the database is damaged");
     // The file shrinks only at a checkpoint.
     connection_->log_pages = kCheckpointPages;
   }
   connection_->has_deleted = false;
+}
+
+void Database::RemoveRetiredSegments() {
+  if (!connection_->has_retired) return;
+  const std::vector<int64_t> retired =
+      connection_->List("SELECT id FROM segments WHERE stream IS NULL");
+  for (const int64_t segment : retired) connection_->segments.Remove(segment);
+  if (!retired.empty())
+    Commit([&] { connection_->Run("DELETE FROM segments WHERE stream IS NULL"); });
+  connection_->has_retired = false;
 }
 
 void Database::Tidy() {
@@ -295,7 +372,11 @@ void Database::Tidy() {
 void Database::Put(const std::string& stream, std::span<const Record> records) {
   const int64_t id = connection_->FindOrAddStream(stream).id;
   for (const Record& record : records) {
-    connection_->Put(id, record.kind, record.number, record.bytes);
+    if (record.kind == Record::kLogEntry && record.bytes.size() >= kLeastSegmentBytes) {
+      connection_->PutInSegment(id, record);
+    } else {
+      connection_->Put(id, record.kind, record.number, record.bytes);
+    }
     if (record.kind == Record::kAlarmRows && record.number > kKeptAlarmRows) {
       connection_->Erase(id, Record::kAlarmRows, 0, record.number - kKeptAlarmRows);
     }
@@ -319,12 +400,14 @@ void Database::AdoptSnapshot(const std::string& stream, uint64_t parts) {
   // A longer snapshot may have been cut short by a crash.
   connection_->Erase(row.id, Record::kSnapshotPart, row.next_part() + parts, kLast);
   connection_->Erase(row.id, Record::kLogEntry, 0, kLast);
+  connection_->RetireSegment(row.id);
   connection_->Run("UPDATE streams SET first_part = ?, parts = ? WHERE id = ?", row.next_part(),
                    parts, row.id);
 }
 
 void Database::Delete(const std::string& stream) {
-  connection_->Run("UPDATE streams SET name = NULL WHERE name = ?", stream);
+  connection_->RetireSegment(
+      connection_->Run("UPDATE streams SET name = NULL WHERE name = ? RETURNING id", stream));
   connection_->has_deleted = true;
 }
 

@@ -40,6 +40,8 @@ class Database {
   uint64_t Commit(const std::function<void()>& work);
   // Frees the space of deleted streams, and moves a long write-ahead log into the file.
   void Tidy();
+  // Not while a copy is being made, which may still need them.
+  void RemoveRetiredSegments();
 
   // These belong inside Commit. The first write to a stream creates it.
   void Put(const std::string& stream, std::span<const Record> records);

@@ -96,12 +96,14 @@ absl::StatusOr<std::optional<std::string>> Store::Find(const std::string& stream
 absl::StatusOr<File> Store::Backup() const {
   const std::filesystem::path path = directory_.path() / kBackupName;
   absl::Status status;
+  copying_ = true;
   status.Update(Read([&](Database& reader) {
     const uint64_t needed = reader.Bytes() + options_.min_free_bytes;
     if (needed <= directory_.FreeBytes()) return reader.CopyTo(path);
     status = absl::ResourceExhaustedError(
         fmt::format("the server's disk needs {} MiB free for it", (needed >> 20) + 1));
   }));
+  copying_ = false;
   absl::StatusOr<File> copy =
       status.ok() ? File::Open(path.string()) : ErrorAt("cannot make a backup", status);
   Remove(path);
@@ -220,7 +222,10 @@ void Store::CommitNext(std::unique_lock<std::mutex>& lock) {
     lock.lock();
   }
   lock.unlock();
-  status = Database::Attempt([&] { database_->Tidy(); });
+  status = Database::Attempt([&] {
+    database_->Tidy();
+    if (!copying_) database_->RemoveRetiredSegments();
+  });
   lock.lock();
   SetFailure(status, lock);
 }

@@ -3,6 +3,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <filesystem>
@@ -80,6 +81,7 @@ class Store {
   Directory directory_;
   std::unique_ptr<Database> database_;
 
+  mutable std::atomic<bool> copying_ = false;
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   WriteQueue queue_;

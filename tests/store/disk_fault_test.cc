@@ -37,7 +37,7 @@ class DiskFault : public LocalServer {
 };
 
 TEST_F(DiskFault, LosesNothingAcknowledgedAndDoublesNoAlarm) {
-  const std::array<std::string, 3> streams = {"a", "b", "unlogged"};
+  const std::array<std::string, 3> streams = {"a", "bulky", "unlogged"};
   for (const std::string& stream : streams) {
     Create(stream, stream == "unlogged" ? v1::LOG_OFF : v1::LOG_ON);
     PushAll(stream, 0, 40);

@@ -99,6 +99,37 @@ TEST_F(Format, ADamagedPageStopsNeitherBackupsNorOtherStreams) {
   ExpectUnbrokenEvents("sound");
 }
 
+TEST_F(Format, KeepsLargeEntriesInSegmentsUntilTheNextSnapshot) {
+  const auto segments = [&] {
+    return std::ranges::count_if(
+        std::filesystem::directory_iterator(scratch_.path()),
+        [](const auto& entry) { return entry.path().filename().string().starts_with("segment-"); });
+  };
+  for (const char* stream : {"bulky lost", "bulky"}) {
+    Create(stream);
+    PushAll(stream, 0, 2);
+  }
+  ASSERT_EQ(segments(), 2);
+  File backup = api_->store().Backup().value();
+  std::string bytes(backup.size().value_or(0), '\0');
+  ASSERT_EQ(backup.ReadAt(0, bytes), absl::OkStatus());
+
+  std::filesystem::remove(scratch_.path() + "/segment-1");
+  ASSERT_EQ(Start(), absl::OkStatus());
+  EXPECT_THAT(Push("bulky lost", 2), Fails(kDataLoss, "log entry 3 does not match"));
+  PushAll("bulky", 2, 35);
+  ASSERT_EQ(Start(), absl::OkStatus());
+  ExpectUnbrokenEvents("bulky");
+  EXPECT_EQ(segments(), 0);
+
+  api_.reset();
+  std::filesystem::remove_all(scratch_.path());
+  std::filesystem::create_directory(scratch_.path());
+  std::ofstream(DatabasePath(), std::ios::binary) << bytes;
+  ASSERT_EQ(Start(), absl::OkStatus());
+  EXPECT_EQ(Batches("bulky lost"), 2);
+}
+
 TEST_F(Format, GivesADeletedStreamsSpaceBack) {
   Create("s");
   PushAll("s", 0, 100);

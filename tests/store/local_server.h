@@ -51,6 +51,11 @@ class LocalServer : public testing::Test {
     v1::PushRequest request;
     request.set_stream(stream);
     request.set_sync(sync);
+    // A field that the server does not know makes an entry large enough for a segment.
+    if (stream.starts_with("bulky") && batch % 3 != 0) {
+      v1::PushRequest::GetReflection()->MutableUnknownFields(&request)->AddLengthDelimited(
+          99, std::string(70'000, 'x'));
+    }
     request.mutable_batch()->set_sequence(batch * EventfulStream::kBatchRows);
     const auto values = std::get<std::span<const double>>(rows_.Batch(batch).values);
     request.mutable_batch()->mutable_packed()->set_width(rows_.width());
