@@ -133,7 +133,9 @@ class ScatteredDetector final : public Detector {
     }
     // Among few channels, any set worth finding also raises the leading eigenvalue.
     if (channels_ > kFewChannels || factors_.stands_out()) {
-      TestLeaders(factors_.Loadings(rows));
+      const auto [sparsest, one_sign] = factors_.Refine(rows);
+      TestLeaders(sparsest);
+      if (channels_ > kFewChannels && one_sign != sparsest) TestLeaders(one_sign);
     }
     if (rows_ % kSlowSearchEvery == 0) TestClosestPair();
   }

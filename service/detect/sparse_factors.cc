@@ -10,8 +10,9 @@
 namespace lockstep {
 namespace {
 
-// Each round keeps the loadings beyond this many standard deviations.
-constexpr std::array<float, 3> kCuts = {1.5F, 2, 2};
+// Each round keeps the loadings beyond this many standard deviations. Only a long window, which
+// goes with many channels, gets the last.
+constexpr std::array<float, 4> kCuts = {1.5F, 2, 2, 2.2F};
 // One step for each new row, from the last window's eigenvectors, up to this many.
 constexpr size_t kMostSteps = 12;
 // The steps damp the eigenvalues within this share of the noise's reach.
@@ -104,7 +105,7 @@ float SparseFactors::Threshold(size_t start, float deviations) {
   return Shrink(loadings, width_, low, cut, scale, &shrunk_[start * width_]);
 }
 
-const float* SparseFactors::Loadings(Window rows) {
+SparseFactors::Loadings SparseFactors::Refine(Window rows) {
   const FourRows loadings = RowsOf(loadings_, width_);
   const FourRows factors = RowsOf(factors_, window_);
   const FourFixedRows shrunk = {shrunk_.data(), &shrunk_[width_], &shrunk_[2 * width_],
@@ -113,7 +114,8 @@ const float* SparseFactors::Loadings(Window rows) {
   const float own =
       std::reduce(row_squares_.begin(), row_squares_.end()) / static_cast<float>(channels_);
   CombineRows(RowsOf(starts_, window_), rows, width_, 1, shrunk, 0, loadings);
-  for (const float cut : kCuts) {
+  for (const float cut :
+       std::span(kCuts).first(kCuts.size() - (window_ < kLongestWindow ? 1 : 0))) {
     for (size_t k = 0; k < kFour; ++k) Threshold(k, cut);
     MultiplyRows(shrunk, rows, width_, factors);
     CombineRows(factors, rows, width_, 1, shrunk, -own, loadings);
@@ -122,7 +124,7 @@ const float* SparseFactors::Loadings(Window rows) {
   std::array<float, kFour> shares{};
   for (size_t k = 0; k < kFour; ++k)
     shares[k] = Threshold(k, kCuts.back()) / ExtentOf(factors[k], window_).squares;
-  return loadings[std::ranges::max_element(shares) - shares.begin()];
+  return {loadings[std::ranges::max_element(shares) - shares.begin()], loadings[kOneSign]};
 }
 
 void SparseFactors::Persist(Archive& archive) {

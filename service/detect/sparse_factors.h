@@ -28,8 +28,13 @@ class SparseFactors {
   // Whether the leading eigenvalue is past where noise usually leaves it.
   bool stands_out() const { return stands_out_; }
 
-  // Each channel's loading on the sparsest of four candidate factors, valid until the next call.
-  const float* Loadings(Window rows);
+  // Each channel's loading on two of the four candidate factors, which may be the same one.
+  struct Loadings {
+    const float* sparsest;
+    const float* one_sign;
+  };
+  // Valid until the next call.
+  Loadings Refine(Window rows);
 
   void Persist(Archive& archive);
 
