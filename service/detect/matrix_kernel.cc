@@ -150,8 +150,7 @@ void MultiplySquare(const float* matrix, size_t size, const float* vectors, floa
                     float* results) {
   for (size_t at = 0; at < size; at += 2 * kStep) {
     Vec totals[2 * kFour];
-#pragma GCC unroll 8
-    for (size_t k = 0; k < 2 * kFour; ++k) totals[k] = All(0);
+    for (Vec& total : totals) total = All(0);
     for (size_t j = 0; j < size; ++j) {
 #pragma GCC unroll 8
       for (size_t k = 0; k < 2 * kFour; ++k) {

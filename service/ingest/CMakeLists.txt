@@ -41,4 +41,4 @@ add_library(lockstep_ingest
   wide_table.cc)
 target_link_libraries(lockstep_ingest
   PUBLIC lockstep_monitor absl::flat_hash_map absl::strings absl::time fmt::fmt
-  PRIVATE FastFloat::fast_float ${CSV_LIBRARY} PkgConfig::HTTPLIB ZLIB::ZLIB)
+  PRIVATE Boost::headers FastFloat::fast_float ${CSV_LIBRARY} PkgConfig::HTTPLIB ZLIB::ZLIB)

@@ -21,13 +21,21 @@ constexpr unsigned kParseFlags = rapidjson::kParseStopWhenDoneFlag |
                                  rapidjson::kParseNumbersAsStringsFlag |
                                  rapidjson::kParseNanAndInfFlag;
 
-class Flattener : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Flattener> {
+// A handler for RapidJSON's reader.
+class Flattener {
  public:
   Flattener(JsonKeys& keys, std::vector<std::string>& cells) : keys_(keys), cells_(cells) {}
 
   bool Null() { return Put(""); }
   bool Bool(bool value) { return Put(value ? "1" : "0"); }
   bool String(const char* text, size_t size, bool /*copy*/) { return Put({text, size}); }
+  bool RawNumber(const char* text, size_t size, bool /*copy*/) { return Put({text, size}); }
+  // With kParseFlags, the reader never calls these.
+  static bool Int(int /*value*/) { return false; }
+  static bool Uint(unsigned /*value*/) { return false; }
+  static bool Int64(int64_t /*value*/) { return false; }
+  static bool Uint64(uint64_t /*value*/) { return false; }
+  static bool Double(double /*value*/) { return false; }
   bool Key(const char* text, size_t size, bool /*copy*/) { return Name({text, size}); }
   bool StartObject() { return Enter(false); }
   bool StartArray() { return Enter(true); }
@@ -126,7 +134,8 @@ absl::StatusOr<bool> ReadJsonObject(Input& input, JsonKeys& keys, uint64_t& line
     cells.resize(keys.names.size());
     for (std::string& cell : cells) cell.clear();
     Flattener flattener(keys, cells);
-    rapidjson::MemoryStream stream(text.data(), std::min(text.size(), kMaxRecordBytes));
+    const std::string_view allowed = text.substr(0, kMaxRecordBytes);
+    rapidjson::MemoryStream stream(allowed.data(), allowed.size());
     const rapidjson::ParseResult result = rapidjson::Reader().Parse<kParseFlags>(stream, flattener);
     if (!flattener.status().ok()) return flattener.status();
     if (!result.IsError()) {

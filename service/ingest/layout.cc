@@ -138,7 +138,7 @@ absl::StatusOr<DateOrder> FindDateOrder(Input& input, const Header& header, cons
   for (const Record& row : header.rows) poll.Add(CellAt(row, column));
   if (const auto order = poll.Winner()) return *order;
 
-  const absl::Status status = LookAhead(input, layout.dialect, [&](const RecordReader& reader) {
+  absl::Status status = LookAhead(input, layout.dialect, [&](const RecordReader& reader) {
     if (reader.line() > header.rows.back().line && column < reader.cells().size()) {
       poll.Add(reader.cells()[column]);
     }
@@ -245,7 +245,9 @@ absl::Status CheckNotOneWrappedTable(const Header& header, const Layout& layout)
       "to_json(orient=\"records\") or `jq '.data[]'`");
 }
 
-absl::Status FindChannels(const Header& header, const TableOptions& options, Layout& layout) {
+// The columns that are ignored, or have another use.
+absl::StatusOr<std::vector<bool>> TakenColumns(const Header& header, const TableOptions& options,
+                                               const Layout& layout) {
   std::vector<bool> taken(header.columns.size());
   for (const std::string& name : options.ignored_columns) {
     const absl::StatusOr<size_t> column = FindColumn(header, name, "--ignore");
@@ -260,10 +262,16 @@ absl::Status FindChannels(const Header& header, const TableOptions& options, Lay
   // InfluxDB's other columns only number and bound its tables.
   for (size_t i = 0; layout.annotated && i < taken.size(); ++i)
     taken[i] = header.columns[i].name != "_value";
+  return taken;
+}
+
+absl::Status FindChannels(const Header& header, const TableOptions& options, Layout& layout) {
+  const auto taken = TakenColumns(header, options, layout);
+  if (!taken.ok()) return taken.status();
   std::vector<std::string> text_columns;
   for (size_t i = 0; i < header.columns.size(); ++i) {
     const auto& [name, kind] = header.columns[i];
-    if (taken[i] || (name.empty() && kind == CellKind::kMissing) ||
+    if ((*taken)[i] || (name.empty() && kind == CellKind::kMissing) ||
         SetAsideInLongForm(header, i, layout))
       continue;
     if (name.empty()) {

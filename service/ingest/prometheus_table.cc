@@ -1,10 +1,9 @@
 #include "service/ingest/prometheus_table.h"
 
 #include <absl/strings/str_join.h>
-#include <rapidjson/document.h>
-#include <rapidjson/pointer.h>
 
 #include <algorithm>
+#include <boost/json/src.hpp>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -17,15 +16,21 @@
 namespace lockstep {
 namespace {
 
-using Json = rapidjson::Value;
+namespace json = boost::json;
 
 // Prometheus refuses more than 11,000 steps at once, and holds every answer in memory.
 constexpr int64_t kStepsPerRequest = 2000;
 constexpr int64_t kNanosPerMilli = 1'000'000;
 
-std::string TextAt(const Json& json, const char* path) {
-  const Json* found = rapidjson::Pointer(path).Get(json);
-  return found != nullptr && found->IsString() ? found->GetString() : "";
+absl::Status Refusal(const EndpointReply& reply) {
+  json::error_code error;
+  const json::value answer = json::parse(reply.body, error);
+  const json::value* cause = answer.find_pointer("/error", error);
+  const bool may_pass = reply.status >= 500 || reply.status == 429;
+  return {may_pass ? absl::StatusCode::kUnavailable : absl::StatusCode::kInvalidArgument,
+          cause != nullptr && cause->is_string()
+              ? cause->get_string().c_str()
+              : fmt::format("the answer is HTTP {}", reply.status)};
 }
 
 std::string Seconds(int64_t time) {
@@ -34,16 +39,16 @@ std::string Seconds(int64_t time) {
 
 // As Prometheus shows it. A function such as rate() drops the metric's name, which `unnamed` then
 // replaces.
-std::string SeriesName(const Json& metric, const std::string& unnamed) {
+std::string SeriesName(const json::object& metric, const std::string& unnamed) {
   std::string name = unnamed;
   std::map<std::string, std::string> labels;
-  for (const auto& label : metric.GetObject()) {
-    const std::string key = label.name.GetString();
-    const std::string value = label.value.IsString() ? label.value.GetString() : "";
-    if (key == "__name__")
+  for (const auto& [key, text] : metric) {
+    const std::string value = text.as_string().c_str();
+    if (key == "__name__") {
       name = value;
-    else
+    } else {
       labels[key] = Quoted(value);
+    }
   }
   return labels.empty() ? name
                         : name + "{" + absl::StrJoin(labels, ",", absl::PairFormatter("=")) + "}";
@@ -60,21 +65,15 @@ class PrometheusTable final : public Table {
     return pivot_.Next(max_rows, channels_.size());
   }
 
-  absl::Status AddAnswer(EndpointReply reply, const RangeQuery& query, size_t expression) {
-    rapidjson::Document answer;
-    answer.Parse<rapidjson::kParseIterativeFlag>(reply.body.data(), reply.body.size());
-    const Json* result = rapidjson::Pointer("/data/result").Get(answer);
-    if (!reply.ok()) {
-      const std::string error = TextAt(answer, "/error");
-      return {reply.status >= 500 || reply.status == 429 ? absl::StatusCode::kUnavailable
-                                                         : absl::StatusCode::kInvalidArgument,
-              error.empty() ? fmt::format("the answer is HTTP {}", reply.status) : error};
-    }
-    if (result == nullptr || !result->IsArray()) return NotPrometheus();
-    for (const Json& series : result->GetArray()) {
+  absl::Status AddAnswer(const std::string& body, const RangeQuery& query, size_t expression) try {
+    json::monotonic_resource memory;
+    const json::value answer = json::parse(body, &memory);
+    for (const json::value& series : answer.at_pointer("/data/result").as_array()) {
       if (absl::Status status = AddSeries(series, query, expression); !status.ok()) return status;
     }
     return absl::OkStatus();
+  } catch (const std::exception&) {
+    return Invalid("the answer is not that of a Prometheus range query");
   }
 
  private:
@@ -83,18 +82,11 @@ class PrometheusTable final : public Table {
     size_t expression;
   };
 
-  static absl::Status NotPrometheus() {
-    return Invalid("the answer is not that of a Prometheus range query");
-  }
-
-  absl::Status AddSeries(const Json& series, const RangeQuery& query, size_t expression) {
-    const Json* metric = rapidjson::Pointer("/metric").Get(series);
-    const Json* values = rapidjson::Pointer("/values").Get(series);
-    if (metric == nullptr || !metric->IsObject() || values == nullptr || !values->IsArray())
-      return NotPrometheus();
-    const bool labels_suffice = expression == 0 && metric->MemberCount() > 0;
+  absl::Status AddSeries(const json::value& series, const RangeQuery& query, size_t expression) {
+    const json::object& metric = series.at("metric").as_object();
+    const bool labels_suffice = expression == 0 && !metric.empty();
     const std::string name =
-        SeriesName(*metric, labels_suffice ? "" : query.expressions[expression]);
+        SeriesName(metric, labels_suffice ? "" : query.expressions[expression]);
     if (name.size() > kMaxNameBytes) {
       return Invalid(
           "the series {} has a name of more than {} bytes; keep fewer labels, as with `sum by`",
@@ -105,13 +97,11 @@ class PrometheusTable final : public Table {
     if (is_new) channels_.push_back(name);
     if (origin->second.expression != expression)
       return Invalid("another query also gives the series {}", Excerpt(name));
-    for (const Json& point : values->GetArray()) {
-      if (!point.IsArray() || point.Size() != 2 || !point[0].IsNumber() || !point[1].IsString() ||
-          !(std::abs(point[0].GetDouble()) < 9e9))
-        return NotPrometheus();
-      const double value = ParseNumber(point[1].GetString(), {}).value_or(NAN);
-      pivot_.Add(std::llround(point[0].GetDouble() * 1000) * kNanosPerMilli, origin->second.channel,
-                 value);
+    for (const json::value& point : series.at("values").as_array()) {
+      const auto seconds = point.at(0).to_number<double>();
+      if (seconds < 0 || seconds > 9e9) return Invalid("{} is not a time", seconds);
+      const double value = ParseNumber(point.at(1).as_string(), {}).value_or(NAN);
+      pivot_.Add(std::llround(seconds * 1000) * kNanosPerMilli, origin->second.channel, value);
     }
     return absl::OkStatus();
   }
@@ -134,7 +124,8 @@ absl::StatusOr<std::unique_ptr<Table>> QueryPrometheus(Endpoint& prometheus,
                                                                {"end", Seconds(last)},
                                                                {"step", Seconds(query.step)}});
       if (!reply.ok()) return reply.status();
-      const absl::Status status = table->AddAnswer(*std::move(reply), query, i);
+      const absl::Status status =
+          reply->ok() ? table->AddAnswer(reply->body, query, i) : Refusal(*reply);
       if (!status.ok()) return ErrorAt("query " + Excerpt(query.expressions[i]), status);
     }
   }

@@ -83,7 +83,7 @@ absl::Status RowParser::CheckNoLeap(int64_t time) {
       std::exchange(doubted_time_, leaps ? std::optional(time) : std::nullopt);
   if (leaps && doubted.value_or(time) >= time)
     return Invalid("it is far ahead of the clock and of the line before");
-  if (step > 0 && step < kLongestDuration && !last_time_text_.empty())
+  if (step > 0 && step < static_cast<double>(kLongestDuration) && !last_time_text_.empty())
     last_step_ = time - last_time_;
   return absl::OkStatus();
 }

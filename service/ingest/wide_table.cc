@@ -87,14 +87,13 @@ class WideTable final : public Table {
         std::ranges::move(sorter_.TakeNotes(), std::back_inserter(notes_));
       }
     }
-    std::optional<FileRow> earliest = sorter_.Take();
-    if (earliest) {
+    if (std::optional<FileRow> earliest = sorter_.Take()) {
       row_ = *std::move(earliest);
-    } else if (growing()) {
-      at_end_ = false;
-      sorter_.SetNow(absl::GetCurrentTimeNanos());
+      return true;
     }
-    return earliest.has_value();
+    at_end_ = !growing();
+    sorter_.SetNow(absl::GetCurrentTimeNanos());
+    return false;
   }
 
   absl::StatusOr<bool> NextOldest() {

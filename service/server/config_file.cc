@@ -133,7 +133,7 @@ absl::Status ReadTarget(const Place& place, std::vector<v1::NotifyTarget>& targe
 
 absl::StatusOr<ServerOptions> ReadOptions(const YAML::Node& root) {
   ServerOptions options;
-  const absl::Status status =
+  absl::Status status =
       ReadKeys({root}, ServerFlags(options),
                {{"streams",
                  [&](const Place& list) {

@@ -255,6 +255,7 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(HttpRoutes routes,
   return server;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): Asio throws here only if it is out of memory.
 HttpServer::~HttpServer() {
   asio::post(parts_->context, [this] {
     Error ignored;

@@ -33,8 +33,9 @@ class SummingService final : public v1::Lockstep::Service {
     double sum = 0;
     for (v1::PushRequest request; call->Read(&request);) {
       const std::string& bytes = request.batch().packed().doubles();
-      const auto* values = reinterpret_cast<const double*>(bytes.data());
-      sum += std::reduce(values, values + bytes.size() / sizeof(double));
+      const std::span values(reinterpret_cast<const double*>(bytes.data()),
+                             bytes.size() / sizeof(double));
+      sum += std::reduce(values.begin(), values.end());
     }
     v1::Ack ack;
     ack.set_rows(sum > 0 ? 1 : 0);
