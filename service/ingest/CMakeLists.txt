@@ -1,5 +1,4 @@
 find_package(FastFloat REQUIRED)
-find_package(RapidJSON REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 find_library(CSV_LIBRARY csv REQUIRED)

@@ -61,7 +61,7 @@ std::string Constant(std::string_view text) {
 }
 
 Columns FindColumns(const Sample& sample) {
-  for (const Record& record : sample.records) {
+  for (const TextRecord& record : sample.records) {
     const auto column = [&record](std::string_view name) -> std::optional<size_t> {
       const auto found = std::ranges::find(record.cells, name, Constant);
       if (found == record.cells.end()) return std::nullopt;

@@ -19,7 +19,7 @@
 namespace lockstep {
 namespace {
 
-using Records = std::span<const Record>;
+using Records = std::span<const TextRecord>;
 
 constexpr auto kTimeWords = std::to_array<std::string_view>(
     {"time", "timestamp", "date", "datetime", "t", "ts", "epoch", "unixtime", "zeit", "datum"});
@@ -38,19 +38,19 @@ CellKind KindOf(std::string_view cell, const TableOptions& options) {
 }
 
 // Up to the last cell that has something in it.
-size_t FilledWidth(const Record& record) {
+size_t FilledWidth(const TextRecord& record) {
   size_t width = record.cells.size();
   while (record.cells[width - 1].empty()) --width;
   return width;
 }
 
-size_t CountFilled(const Record& record) {
+size_t CountFilled(const TextRecord& record) {
   return record.cells.size() - std::ranges::count(record.cells, "");
 }
 
 size_t UsualWidth(Records records) {
   std::map<size_t, size_t> counts;
-  for (const Record& record : records) ++counts[record.cells.size()];
+  for (const TextRecord& record : records) ++counts[record.cells.size()];
   return std::max_element(counts.rbegin(), counts.rend(),
                           [](auto a, auto b) { return a.second < b.second; })
       ->first;
@@ -58,7 +58,7 @@ size_t UsualWidth(Records records) {
 
 std::vector<CellKind> ColumnKinds(Records records, size_t width, const TableOptions& options) {
   std::vector<std::array<size_t, 5>> counts(width);
-  for (const Record& record : records) {
+  for (const TextRecord& record : records) {
     for (size_t i = 0; i < std::min(width, record.cells.size()); ++i) {
       const CellKind kind = KindOf(record.cells[i], options);
       if (kind != CellKind::kMissing) ++counts[i][static_cast<size_t>(kind)];
@@ -73,7 +73,7 @@ std::vector<CellKind> ColumnKinds(Records records, size_t width, const TableOpti
 }
 
 // pandas names the columns of a plain array 0, 1, 2, ...
-bool CountsFromZero(const Record& record) {
+bool CountsFromZero(const TextRecord& record) {
   const size_t start = record.cells.front().empty() ? 1 : 0;
   for (size_t i = start; i < record.cells.size(); ++i) {
     if (record.cells[i] != std::to_string(i - start)) return false;
@@ -81,7 +81,7 @@ bool CountsFromZero(const Record& record) {
   return record.cells.size() > 1;
 }
 
-bool LooksLikeData(const Record& record, const std::vector<CellKind>& kinds,
+bool LooksLikeData(const TextRecord& record, const std::vector<CellKind>& kinds,
                    const TableOptions& options) {
   int balance = 0;
   for (size_t i = 0; i < kinds.size(); ++i) {
@@ -104,7 +104,7 @@ std::vector<CellKind> DataKinds(Records records, const TableOptions& options) {
 }
 
 // Below the header, a row with a bad cell is still data, and must get its error.
-bool LooksLikeUnits(const Record& record, const std::vector<CellKind>& kinds,
+bool LooksLikeUnits(const TextRecord& record, const std::vector<CellKind>& kinds,
                     const TableOptions& options) {
   int words_less_values = 0;
   for (size_t i = 0; i < kinds.size(); ++i) {
@@ -131,8 +131,8 @@ size_t FindData(Records records, const TableOptions& options) {
 }
 
 // Of the records above the data, titles are narrow and units come after the names.
-const Record& ChooseHeader(Records above, size_t width) {
-  return *std::ranges::max_element(above, {}, [width](const Record& record) {
+const TextRecord& ChooseHeader(Records above, size_t width) {
+  return *std::ranges::max_element(above, {}, [width](const TextRecord& record) {
     const bool wide = CountFilled(record) * 2 > width;
     const bool dated = std::ranges::any_of(
         record.cells, [](const std::string& cell) { return ParseWrittenTime(cell).has_value(); });
@@ -151,7 +151,7 @@ bool HasRepeats(const std::vector<std::string>& names) {
 }
 
 // A second row of names, such as tickers under Open and Close, is used if it tells them apart.
-void JoinSecondRow(const Record& second, std::vector<std::string>& names) {
+void JoinSecondRow(const TextRecord& second, std::vector<std::string>& names) {
   std::vector<std::string> joined = names;
   for (size_t i = 1; i < joined.size(); ++i) {
     if (!CellAt(second, i).empty()) joined[i] += " " + second.cells[i];
@@ -197,7 +197,7 @@ absl::StatusOr<std::optional<size_t>> LocateHeader(Records records, const TableO
   if (records.front().line == 0) return 0;
   if (options.header_line == 0) return std::nullopt;
   if (options.header_line) {
-    const auto found = std::ranges::find(records, *options.header_line, &Record::line);
+    const auto found = std::ranges::find(records, *options.header_line, &TextRecord::line);
     if (found != records.end()) return found - records.begin();
     return Invalid("--header-line {} is empty, or too far down the file", *options.header_line);
   }
@@ -260,7 +260,7 @@ bool IsMissing(std::string_view cell, const TableOptions& options) {
   return IsMissing(cell) || std::ranges::count(options.missing_spellings, cell) > 0;
 }
 
-std::string_view CellAt(const Record& record, size_t column) {
+std::string_view CellAt(const TextRecord& record, size_t column) {
   return column < record.cells.size() ? std::string_view(record.cells[column]) : "";
 }
 

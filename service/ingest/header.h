@@ -25,9 +25,9 @@ struct Column {
 struct Header {
   std::vector<Column> columns;
   // The header as it is written; no cells if there is none.
-  Record record;
+  TextRecord record;
   // The sample's rows of data.
-  std::span<const Record> rows;
+  std::span<const TextRecord> rows;
   // Rows of data start on this line.
   uint64_t data_line = 0;
 };
@@ -42,7 +42,7 @@ absl::StatusOr<size_t> FindColumn(const Header& header, const std::string& name,
 bool IsMissing(std::string_view cell, const TableOptions& options);
 
 // The cell in that column, or an empty one if the record is too short.
-std::string_view CellAt(const Record& record, size_t column);
+std::string_view CellAt(const TextRecord& record, size_t column);
 
 // The lower-case words of a name: "Time (ms)" gives "time" and "ms".
 std::vector<std::string> NameWords(std::string_view name);

@@ -1,11 +1,11 @@
 #include "service/ingest/json_objects.h"
 
-#include <rapidjson/error/en.h>
-#include <rapidjson/memorystream.h>
-#include <rapidjson/reader.h>
-
 #include <algorithm>
+#include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/src.hpp>
+#include <optional>
 #include <string_view>
+#include <utility>
 
 #include "service/ingest/message.h"
 #include "service/ingest/records.h"
@@ -16,31 +16,39 @@ namespace {
 constexpr size_t kMaxDepth = 32;
 constexpr size_t kMaxKeyBytes = 1024;
 constexpr std::string_view kBetweenObjects = " \t\r\n,[]";
-// Numbers stay text, which keeps every digit of a time. Python writes NaN, so that is taken too.
-constexpr unsigned kParseFlags = rapidjson::kParseStopWhenDoneFlag |
-                                 rapidjson::kParseNumbersAsStringsFlag |
-                                 rapidjson::kParseNanAndInfFlag;
 
-// A handler for RapidJSON's reader.
+namespace json = boost::json;
+
+// A handler for Boost.JSON's parser. Numbers stay text, which keeps every digit of a time.
 class Flattener {
  public:
+  using Text = json::string_view;
+  using Error = json::error_code;
+  static constexpr size_t max_object_size = SIZE_MAX;
+  static constexpr size_t max_array_size = SIZE_MAX;
+  static constexpr size_t max_key_size = SIZE_MAX;
+  static constexpr size_t max_string_size = SIZE_MAX;
+
   Flattener(JsonKeys& keys, std::vector<std::string>& cells) : keys_(keys), cells_(cells) {}
 
-  bool Null() { return Put(""); }
-  bool Bool(bool value) { return Put(value ? "1" : "0"); }
-  bool String(const char* text, size_t size, bool /*copy*/) { return Put({text, size}); }
-  bool RawNumber(const char* text, size_t size, bool /*copy*/) { return Put({text, size}); }
-  // With kParseFlags, the reader never calls these.
-  static bool Int(int /*value*/) { return false; }
-  static bool Uint(unsigned /*value*/) { return false; }
-  static bool Int64(int64_t /*value*/) { return false; }
-  static bool Uint64(uint64_t /*value*/) { return false; }
-  static bool Double(double /*value*/) { return false; }
-  bool Key(const char* text, size_t size, bool /*copy*/) { return Name({text, size}); }
-  bool StartObject() { return Enter(false); }
-  bool StartArray() { return Enter(true); }
-  bool EndObject(size_t /*members*/) { return Leave(); }
-  bool EndArray(size_t /*elements*/) { return Leave(); }
+  bool on_null(Error&) { return Put(""); }
+  bool on_bool(bool value, Error&) { return Put(value ? "1" : "0"); }
+  bool on_int64(int64_t, Text text, Error&) { return Put(Whole(text)); }
+  bool on_uint64(uint64_t, Text text, Error&) { return Put(Whole(text)); }
+  bool on_double(double, Text text, Error&) { return Put(Whole(text)); }
+  bool on_string(Text text, size_t, Error&) { return Put(Whole(text)); }
+  bool on_key(Text text, size_t, Error&) { return Name(Whole(text)); }
+  bool on_number_part(Text text, Error&) { return AddPart(text); }
+  bool on_string_part(Text text, size_t, Error&) { return AddPart(text); }
+  bool on_key_part(Text text, size_t, Error&) { return AddPart(text); }
+  bool on_object_begin(Error&) { return Enter(false); }
+  bool on_array_begin(Error&) { return Enter(true); }
+  bool on_object_end(size_t, Error&) { return Leave(); }
+  bool on_array_end(size_t, Error&) { return Leave(); }
+  static bool on_document_begin(Error&) { return true; }
+  static bool on_document_end(Error&) { return true; }
+  static bool on_comment_part(Text, Error&) { return true; }
+  static bool on_comment(Text, Error&) { return true; }
 
   const absl::Status& status() const { return status_; }
 
@@ -50,6 +58,13 @@ class Flattener {
     bool is_array;
     size_t elements = 0;
   };
+
+  bool AddPart(Text text) {
+    parts_ += text;
+    return true;
+  }
+
+  std::string Whole(Text last_part) { return std::exchange(parts_, {}).append(last_part); }
 
   bool Fail(absl::Status status) {
     status_ = std::move(status);
@@ -104,9 +119,50 @@ class Flattener {
   std::vector<std::string>& cells_;
   std::vector<Level> levels_;
   std::string path_;
+  std::string parts_;
   size_t column_ = SIZE_MAX;
   absl::Status status_;
 };
+
+constexpr size_t kLongestWord = 9;
+
+std::string_view BareWord(std::string_view text) {
+  for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    if (text.front() == word.front() && text.starts_with(word)) return word;
+  }
+  return "";
+}
+
+// Copies the object that the input begins with, and returns its length there; nothing if the input
+// ends first. Python writes NaN and Infinity, which are not JSON, so they are put in quotes.
+std::optional<size_t> CopyObject(Input& input, std::string& object) {
+  int depth = 0;
+  bool in_string = false;
+  char last_mark = 0;
+  std::string_view text;
+  for (size_t at = 0; at < kMaxRecordBytes; ++at) {
+    if (at + kLongestWord >= text.size()) text = input.Peek(at + kLongestWord + 1);
+    if (at >= text.size()) return std::nullopt;
+    const char c = text[at];
+    // A line that was cut short ends the object, and the parser says what is wrong.
+    const bool goes_on = last_mark == '[' || last_mark == ',' || last_mark == ':';
+    if (c == '\n' && (in_string || (!goes_on && text.substr(at + 1).starts_with('{')))) return at;
+    if (const std::string_view word = in_string ? "" : BareWord(text.substr(at)); !word.empty()) {
+      object.append(1, '"').append(word).append(1, '"');
+      at += word.size() - 1;
+    } else if (in_string && c == '\\') {
+      object += text.substr(at++, 2);
+    } else {
+      object += c;
+    }
+    in_string ^= c == '"';
+    if (in_string || c <= ' ') continue;
+    last_mark = c;
+    depth += static_cast<int>(c == '{') - static_cast<int>(c == '}');
+    if (depth == 0) return at + 1;
+  }
+  return kMaxRecordBytes;
+}
 
 }  // namespace
 
@@ -126,35 +182,28 @@ void SkipToJsonObject(Input& input, uint64_t& lines) {
 
 absl::StatusOr<bool> ReadJsonObject(Input& input, JsonKeys& keys, uint64_t& lines,
                                     std::vector<std::string>& cells) {
-  std::string_view text = input.Peek(1);
+  const std::string_view text = input.Peek(1);
   if (text.empty()) return false;
   if (text.front() != '{')
     return Invalid("expected a JSON object, not {}", Excerpt(text.substr(0, text.find('\n'))));
-  while (true) {
-    cells.resize(keys.names.size());
-    for (std::string& cell : cells) cell.clear();
-    Flattener flattener(keys, cells);
-    const std::string_view allowed = text.substr(0, kMaxRecordBytes);
-    rapidjson::MemoryStream stream(allowed.data(), allowed.size());
-    const rapidjson::ParseResult result = rapidjson::Reader().Parse<kParseFlags>(stream, flattener);
-    if (!flattener.status().ok()) return flattener.status();
-    if (!result.IsError()) {
-      lines += std::ranges::count(text.substr(0, stream.Tell()), '\n');
-      input.Skip(stream.Tell());
-      return true;
-    }
-    // Where its line has no end yet, the fault may be that the rest is still to be read.
-    const bool may_be_cut = text.find('\n', result.Offset()) == std::string_view::npos;
-    if (text.size() >= kMaxRecordBytes && result.Offset() >= kMaxRecordBytes / 2) {
-      return Invalid("the object is longer than {} MiB", kMaxRecordBytes >> 20);
-    }
-    const size_t seen = text.size();
-    if (may_be_cut && seen < kMaxRecordBytes) text = input.Peek(2 * seen);
-    if (text.size() > seen) continue;
-    if (may_be_cut && input.growing()) return false;
-    return Invalid("character {} of the object: {}", result.Offset() + 1,
-                   rapidjson::GetParseError_En(result.Code()));
-  }
+  std::string object;
+  const std::optional<size_t> length = CopyObject(input, object);
+  if (!length && input.growing()) return false;
+  cells.resize(keys.names.size());
+  for (std::string& cell : cells) cell.clear();
+  json::parse_options options;
+  options.max_depth = kMaxDepth + 1;
+  json::basic_parser<Flattener> parser(options, keys, cells);
+  json::error_code error;
+  const size_t parsed = parser.write_some(false, object.data(), object.size(), error);
+  if (!parser.handler().status().ok()) return parser.handler().status();
+  if (error && length == kMaxRecordBytes)
+    return Invalid("the object is longer than {} MiB", kMaxRecordBytes >> 20);
+  if (error || !length)
+    return Invalid("character {} of the object: {}", parsed + 1, error.message());
+  lines += std::ranges::count(object, '\n');
+  input.Skip(*length);
+  return true;
 }
 
 }  // namespace lockstep

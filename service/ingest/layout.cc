@@ -16,7 +16,7 @@ namespace {
 // semicolons, which go with decimal commas, or a whole number such as 987 in the same column.
 bool IsDoubtful(std::string_view cell, const Header& header, size_t column, char separator) {
   if (separator == ';' || cell.find(',') != std::string_view::npos) return true;
-  return separator != ',' && std::ranges::any_of(header.rows, [column](const Record& row) {
+  return separator != ',' && std::ranges::any_of(header.rows, [column](const TextRecord& row) {
            const std::string_view other = CellAt(row, column);
            return other.size() == 3 && std::ranges::all_of(other, absl::ascii_isdigit);
          });
@@ -31,7 +31,7 @@ absl::StatusOr<NumberStyle> FindNumberStyle(const Header& header, char separator
        ++i) {
     if (header.columns[i].kind != CellKind::kNumber) continue;
     bool judged = false;
-    for (const Record& row : header.rows) {
+    for (const TextRecord& row : header.rows) {
       const std::string_view cell = CellAt(row, i);
       const std::optional<double> point = ParseNumber(cell, {'.', true});
       const std::optional<double> comma = ParseNumber(cell, {',', true});
@@ -52,7 +52,7 @@ absl::StatusOr<NumberStyle> FindNumberStyle(const Header& header, char separator
 
 std::vector<double> NumbersIn(const Header& header, size_t column, NumberStyle style) {
   std::vector<double> numbers;
-  for (const Record& row : header.rows) {
+  for (const TextRecord& row : header.rows) {
     if (const auto number = ParseNumber(CellAt(row, column), style)) numbers.push_back(*number);
   }
   return numbers;
@@ -98,7 +98,7 @@ std::optional<size_t> GuessTimeColumn(const Header& header, NumberStyle style) {
 absl::StatusOr<std::optional<TimeUnit>> GuessTimeUnit(const Header& header, size_t column,
                                                       NumberStyle style,
                                                       std::vector<std::string>& notes) {
-  if (std::ranges::all_of(header.rows, [column](const Record& row) {
+  if (std::ranges::all_of(header.rows, [column](const TextRecord& row) {
         const std::optional<WrittenTime> time = ParseWrittenTime(CellAt(row, column));
         return time && time->Civil(DateOrder::kYearFirst);
       })) {
@@ -135,7 +135,7 @@ absl::StatusOr<std::optional<TimeUnit>> GuessTimeUnit(const Header& header, size
 absl::StatusOr<DateOrder> FindDateOrder(Input& input, const Header& header, const Layout& layout,
                                         size_t column) {
   DateOrderPoll poll;
-  for (const Record& row : header.rows) poll.Add(CellAt(row, column));
+  for (const TextRecord& row : header.rows) poll.Add(CellAt(row, column));
   if (const auto order = poll.Winner()) return *order;
 
   absl::Status status = LookAhead(input, layout.dialect, [&](const RecordReader& reader) {
@@ -187,7 +187,7 @@ absl::StatusOr<std::optional<TimeColumn>> FindTimeColumn(Input& input, const Hea
   if (time.format.unit) return time;
 
   const auto clock = std::ranges::find(header.columns, CellKind::kTimeOfDay, &Column::kind);
-  const bool dates_only = std::ranges::none_of(header.rows, [&time](const Record& row) {
+  const bool dates_only = std::ranges::none_of(header.rows, [&time](const TextRecord& row) {
     return CellAt(row, time.column).find(':') != std::string_view::npos;
   });
   if (clock != header.columns.end() && dates_only) {

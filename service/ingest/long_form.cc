@@ -200,7 +200,7 @@ std::vector<SampleRow> TimedRows(const Header& header, const TimeColumn& time) {
   TimeReader reader(time.format);
   std::string joined;
   std::vector<SampleRow> rows;
-  for (const Record& record : header.rows) {
+  for (const TextRecord& record : header.rows) {
     const absl::StatusOr<int64_t> read = reader.Read(time.Text(record.cells, joined));
     if (read.ok()) rows.push_back({&record, *read});
   }
@@ -209,7 +209,7 @@ std::vector<SampleRow> TimedRows(const Header& header, const TimeColumn& time) {
 
 std::vector<uint64_t> Clashes(const std::vector<SampleRow>& rows,
                               const std::vector<size_t>& columns) {
-  std::map<std::pair<int64_t, std::string>, const Record*> seen;
+  std::map<std::pair<int64_t, std::string>, const TextRecord*> seen;
   std::vector<uint64_t> lines;
   for (const auto& [record, time] : rows) {
     std::string name;

@@ -12,7 +12,7 @@
 namespace lockstep {
 
 struct SampleRow {
-  const Record* record;
+  const TextRecord* record;
   int64_t time;
 };
 

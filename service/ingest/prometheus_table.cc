@@ -3,7 +3,8 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <boost/json/src.hpp>
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/parse.hpp>
 #include <cmath>
 #include <map>
 #include <utility>

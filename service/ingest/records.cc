@@ -53,7 +53,7 @@ Sample SplitSample(std::string_view text, Dialect dialect) {
 std::pair<size_t, size_t> Merit(const Sample& sample) {
   size_t values = 0;
   size_t split_records = 0;
-  for (const Record& record : sample.records) {
+  for (const TextRecord& record : sample.records) {
     split_records += record.cells.size() > 1 ? 1 : 0;
     values += std::ranges::count_if(record.cells, [](const std::string& cell) {
       return LooksLikeNumber(cell) || ParseWrittenTime(cell).has_value();
@@ -77,7 +77,7 @@ absl::StatusOr<Sample> PeekJsonSample(Input& input) {
     input.Rewind();
   }
   dialect.keys->closed = true;
-  for (Record& record : sample.records) record.cells.resize(dialect.keys->names.size());
+  for (TextRecord& record : sample.records) record.cells.resize(dialect.keys->names.size());
   sample.records.insert(sample.records.begin(), {0, dialect.keys->names});
   return sample;
 }

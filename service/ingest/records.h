@@ -66,7 +66,7 @@ class RecordReader {
   uint64_t untold_faults_ = 0;
 };
 
-struct Record {
+struct TextRecord {
   uint64_t line = 0;
   std::vector<std::string> cells;
 };
@@ -75,7 +75,7 @@ struct Record {
 // line 0.
 struct Sample {
   Dialect dialect;
-  std::vector<Record> records;
+  std::vector<TextRecord> records;
   // Whether there may be more.
   bool partial = false;
 };

@@ -1,10 +1,10 @@
 #include "service/server/logging.h"
 
-#include <rapidjson/writer.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include <boost/json/serialize.hpp>
 #include <memory>
 
 #include "service/ingest/message.h"
@@ -16,9 +16,8 @@ class JsonMessage final : public spdlog::custom_flag_formatter {
   void format(const spdlog::details::log_msg& line, const std::tm& /*time*/,
               spdlog::memory_buf_t& text) override {
     const std::string message = AsUtf8({line.payload.data(), line.payload.size()});
-    rapidjson::StringBuffer json;
-    rapidjson::Writer(json).String(message.data(), message.size());
-    text.append(json.GetString(), json.GetString() + json.GetSize());
+    const std::string json = boost::json::serialize(boost::json::string_view(message));
+    text.append(json.data(), json.data() + json.size());
   }
 
   std::unique_ptr<custom_flag_formatter> clone() const override {

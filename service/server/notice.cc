@@ -1,9 +1,8 @@
 #include "service/server/notice.h"
 
 #include <absl/strings/str_join.h>
-#include <rapidjson/writer.h>
 
-#include <map>
+#include <boost/json/serialize.hpp>
 #include <regex>
 #include <utility>
 
@@ -13,7 +12,7 @@
 namespace lockstep {
 namespace {
 
-using Fields = std::map<std::string, std::string>;
+using Fields = boost::json::object;
 
 constexpr int kMostChannels = 100;
 constexpr int kChannelsInSummary = 5;
@@ -38,7 +37,8 @@ std::string Summary(const v1::AlarmEvent& event) {
 
 // These are the alert's identity, so none may change while it fires.
 Fields Labels(const v1::Notification& notification) {
-  Fields labels(notification.labels().begin(), notification.labels().end());
+  Fields labels;
+  for (const auto& [name, value] : notification.labels()) labels[name] = value;
   const bool is_alarm = notification.event().has_alarm();
   labels["alertname"] = is_alarm ? "LockstepAlarm" : "LockstepFeedStopped";
   labels["stream"] = notification.stream();
@@ -103,32 +103,17 @@ v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
 }
 
 std::string AlertsJson(std::span<const v1::Notification> notifications, int64_t now) {
-  rapidjson::StringBuffer buffer;
-  rapidjson::Writer json(buffer);
-  const auto write = [&](const Fields& fields) {
-    for (const auto& [key, value] : fields) {
-      json.Key(key.data(), key.size());
-      json.String(value.data(), value.size());
-    }
-  };
-  json.StartArray();
+  boost::json::array alerts;
   for (const v1::Notification& notification : notifications) {
-    json.StartObject();
-    write({{"startsAt", TimeText(now)}});
+    Fields alert = {{"labels", Labels(notification)},
+                    {"annotations", Annotations(notification)},
+                    {"startsAt", TimeText(now)}};
     if (notification.event().paging() == v1::PAGING_RESOLVE)
-      write({{"endsAt", TimeText(now + kKeepFiring)}});
-    if (!notification.url().empty()) write({{"generatorURL", notification.url()}});
-    for (const auto& [key, fields] :
-         {std::pair("labels", Labels(notification)), {"annotations", Annotations(notification)}}) {
-      json.Key(key);
-      json.StartObject();
-      write(fields);
-      json.EndObject();
-    }
-    json.EndObject();
+      alert["endsAt"] = TimeText(now + kKeepFiring);
+    if (!notification.url().empty()) alert["generatorURL"] = notification.url();
+    alerts.emplace_back(std::move(alert));
   }
-  json.EndArray();
-  return buffer.GetString();
+  return boost::json::serialize(alerts);
 }
 
 }  // namespace lockstep

@@ -45,11 +45,10 @@ TEST(Forms, ReadAsTheWideFile) {
            "time,name,value\n1,a,1.5\n1,b,2\n2,b,4\n3,a,5\n3,b,6\n",
            "time;v;what\n1;1,5;a\n3;5;a\n1;2;b\n2;4;b\n3;6;b\n",
            "what,v,time\na,1.5,1\nb,2,1\nb,4,2\na,5,3\nb,6,3\n",
-           "time,sensor,value,unit\n3,a,5,V\n3,b,6,V\n2,b,4,V\n2,a,N/"
-           "A,V\n1,a,1.5,V\n1,b,2,V\n1,b,2,V\n",
+           "time,tag,v,u\n3,a,5,V\n3,b,6,V\n2,b,4,V\n2,a,NA,V\n1,a,1.5,V\n1,b,2,V\n1,b,2,V\n",
            lines,
-           "\xef\xbb\xbf[\n {\"time\": 1,\n \"a\": 1.5, \"b\": 2},{\"time\": 2, \"a\": null, "
-           "\"b\": 4},\n{\"time\":3,\"a\":5,\"b\":6}]",
+           "\xef\xbb\xbf" + std::string(R"([ {"time": 1,
+                "a": 1.5, "b": 2}, {"time": 2, "a": null, "b": 4}, {"time":3,"a":5,"b":6}])"),
            R"({"time":1,"tag":"a","v":1.5} {"time":1,"tag":"b","v":2} {"time":2,"tag":"b","v":4}
               {"time":3,"tag":"a","v":5} {"time":3,"tag":"b","v":6})",
            Gzipped(lines),
