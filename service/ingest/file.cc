@@ -44,19 +44,16 @@ File::File(std::FILE* stream) : stream_(stream, &std::fclose) {
 }
 
 void File::FollowReplacement() {
-  std::string bytes = last_bytes_;
-  if (!ReadAt(position_ - bytes.size(), bytes).ok() || bytes != last_bytes_) return Rewind();
   struct stat own {};
   struct stat named {};
   // A logger that has moved on to a new file has written to it.
-  if (fstat(descriptor(), &own) != 0 || std::cmp_not_equal(own.st_size, position_) ||
-      stat(path_.c_str(), &named) != 0 || named.st_ino == own.st_ino || named.st_size == 0) {
-    return;
+  if (fstat(descriptor(), &own) == 0 && std::cmp_less_equal(own.st_size, position_) &&
+      stat(path_.c_str(), &named) == 0 && named.st_ino != own.st_ino && named.st_size > 0) {
+    if (absl::StatusOr<File> next = Open(path_); next.ok()) stream_ = std::move(next->stream_);
   }
-  if (absl::StatusOr<File> next = Open(path_); next.ok()) {
-    *this = *std::move(next);
-    Follow();
-  }
+  // One that only adds to the old bytes is read from where those ended.
+  std::string bytes = last_bytes_;
+  if (!ReadAt(position_ - bytes.size(), bytes).ok() || bytes != last_bytes_) Rewind();
 }
 
 std::optional<double> File::FractionRead() const {
@@ -78,7 +75,8 @@ absl::StatusOr<size_t> File::ReadSome(std::span<char> into) {
   if (count > 0 && followed_) {
     constexpr size_t kBytesCompared = 256;
     const std::span<char> last = into.first(count).last(std::min<size_t>(count, kBytesCompared));
-    last_bytes_.assign(last.begin(), last.end());
+    last_bytes_.append(last.begin(), last.end());
+    last_bytes_.erase(0, last_bytes_.size() - std::min(last_bytes_.size(), kBytesCompared));
   }
   return count;
 }

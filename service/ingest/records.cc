@@ -212,7 +212,8 @@ void RecordReader::SplitQuoted(std::string_view line) {
     csv_parse(&parser, line.data(), line.size(), add_cell, end_record, &parsed);
     // The last line of a file may lack its ending.
     if (line.back() != dialect_.newline) csv_parse(&parser, "\n", 1, add_cell, end_record, &parsed);
-    if (parsed.complete) break;
+    // In a followed file, a stray quote would swallow every line that has come since.
+    if (parsed.complete || input_.growing()) break;
     line = NextLine();
     bytes += line.size();
   }

@@ -1,5 +1,7 @@
 #include "service/ingest/row_parser.h"
 
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/time/clock.h>
 
@@ -56,13 +58,20 @@ bool RowParser::IsData() const {
   return !std::ranges::all_of(cells, is_missing);
 }
 
+// One with no time or number where that belongs, and with a name from the old header.
 bool RowParser::IsNewHeader() const {
-  const std::string& name =
-      layout_.names[layout_.time ? time_column_.column : layout_.channel_columns.front()];
-  return !layout_.dialect.keys && !LooksLikeNumber(name) && !name.empty() &&
-         records_.cells().size() > 1 &&
-         std::ranges::any_of(records_.cells(),
-                             [&](std::string_view cell) { return cell.ends_with(name); });
+  const auto& cells = records_.cells();
+  if (layout_.dialect.keys || cells.size() < 2) return false;
+  const size_t column = layout_.time ? time_column_.column : layout_.channel_columns.front();
+  const std::string_view telling = column < cells.size() ? cells[column] : "";
+  if (LooksLikeNumber(telling) || ParseWrittenTime(telling)) return false;
+  absl::flat_hash_set<std::string> names;
+  for (const std::string& name : layout_.header) {
+    if (!name.empty() && !LooksLikeNumber(name)) names.insert(absl::AsciiStrToLower(name));
+  }
+  return std::ranges::any_of(cells, [&](std::string_view cell) {
+    return names.contains(absl::AsciiStrToLower(std::string(cell)));
+  });
 }
 
 // As OPC has it, in words or as a number.

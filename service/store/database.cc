@@ -313,13 +313,18 @@ void Database::CopyTo(const std::filesystem::path& path) {
     PassOverDamage(
         [&] {
           copy.Query(
-              "SELECT segment, start, size, rowid FROM records WHERE stream = ? AND kind = ? AND "
+              "SELECT segment, start, size, rowid, number, crc32 FROM records WHERE stream = ? AND "
+              "kind = ? AND "
               "segment NOT NULL",
               [&](SQLite::Statement& row) {
+                const std::string bytes = connection_->ReadSegment(row);
+                const uint64_t number = row.getColumn(4).getInt64();
+                if (Checksum(number, bytes) != row.getColumn(5).getInt64())
+                  ThrowDamage(Record::kLogEntry, number, "is damaged");
                 copy.Run(
                     "UPDATE records SET bytes = ?, segment = NULL, start = NULL, size = NULL WHERE "
                     "rowid = ?",
-                    std::string_view(connection_->ReadSegment(row)), row.getColumn(3).getInt64());
+                    std::string_view(bytes), row.getColumn(3).getInt64());
               },
               stream, Record::kLogEntry);
         },

@@ -58,7 +58,9 @@ void Segments::Write(int64_t segment, uint64_t offset, std::string_view bytes) {
   if (!open)
     open = std::make_unique<File>(vfs_, PathOf(segment),
                                   SQLITE_OPEN_READWRITE | (offset == 0 ? SQLITE_OPEN_CREATE : 0));
-  Check(open->opened());
+  // The file layer does not say why, and the likely causes pass: no room, or no descriptor.
+  if (open->opened() != SQLITE_OK)
+    throw SQLite::Exception("cannot open " + PathOf(segment), SQLITE_FULL);
   for (size_t at = 0; at < bytes.size(); at += kPieceBytes) {
     const std::string_view piece = bytes.substr(at, kPieceBytes);
     Check(open->get()->pMethods->xWrite(open->get(), piece.data(), static_cast<int>(piece.size()),
@@ -76,7 +78,9 @@ void Segments::Abandon() { unsynced_.clear(); }
 std::string Segments::Read(int64_t segment, uint64_t offset, size_t size) const {
   std::string bytes(size, '\0');
   File file(vfs_, PathOf(segment), SQLITE_OPEN_READONLY);
-  if (file.opened() != SQLITE_OK) return bytes;
+  std::error_code unknown;
+  if (!std::filesystem::exists(PathOf(segment), unknown) && !unknown) return bytes;
+  Check(file.opened());
   const int result = file.get()->pMethods->xRead(file.get(), bytes.data(), static_cast<int>(size),
                                                  static_cast<int64_t>(offset));
   if (result != SQLITE_IOERR_SHORT_READ) Check(result);

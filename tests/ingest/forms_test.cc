@@ -231,6 +231,20 @@ TEST_F(Follow, KeepsItsLayoutUntilTheHeaderChanges) {
   EXPECT_FALSE(table_->growing());
 }
 
+TEST_F(Follow, MistakesNoDataForAHeaderAndNoHeaderForData) {
+  Start("time,name,value\n1,uptime,1\n");
+  EXPECT_THAT(After("2,uptime,\"2\n3,uptime,3\n4,uptime,4\n5,uptime,5\n"), ElementsAre(1, 3, 4, 5));
+  EXPECT_THAT(After("Time,Value,Name\n", std::ios::trunc), ElementsAre());
+  EXPECT_FALSE(table_->growing());
+}
+
+TEST_F(Follow, ReadsOnInALongerCopy) {
+  Start("a\n1\n2\n");
+  EXPECT_THAT(After(""), ElementsAre(1, 2));
+  std::filesystem::rename(scratch_.Write("a\n1\n2\n3\n"), path_);
+  EXPECT_THAT(After(""), ElementsAre(3));
+}
+
 TEST_F(Follow, ExpectsTheStreamsChannelsInLongForm) {
   Start("time,name,value\n1,a,1\n", {.known_channels = {"a", "b"}});
   EXPECT_THAT(After(""), ElementsAre());
