@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "service/ingest/gatherer.h"
 #include "service/ingest/message.h"
 #include "service/ingest/row_order.h"
 
@@ -52,17 +53,17 @@ class WideTable final : public Table {
   bool growing() const override { return parser_->growing(); }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
-    values_.clear();
-    times_.clear();
+    batch_.values.clear();
+    batch_.times.clear();
     for (size_t count = 0; count < max_rows; ++count) {
       const absl::StatusOr<bool> found = layout_.time ? NextInTimeOrder() : NextOldest();
       if (!found.ok()) return found.status();
       if (!*found) break;
-      values_.insert(values_.end(), row_.values.begin(), row_.values.end());
-      if (layout_.time) times_.push_back(row_.time);
+      batch_.values.insert(batch_.values.end(), row_.values.begin(), row_.values.end());
+      if (layout_.time) batch_.times.push_back(row_.time);
     }
-    if (values_.empty()) return std::nullopt;
-    return Rows{std::span<const double>(values_), times_};
+    if (batch_.values.empty()) return std::nullopt;
+    return batch_.View();
   }
 
   std::optional<double> FractionRead() const override {
@@ -140,8 +141,7 @@ class WideTable final : public Table {
   std::vector<std::string> channels_;
   std::vector<std::string> notes_;
   FileRow row_;
-  std::vector<double> values_;
-  std::vector<int64_t> times_;
+  GatheredRows batch_;
 };
 
 }  // namespace

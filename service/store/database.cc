@@ -72,6 +72,10 @@ void PassOverDamage(const std::function<void()>& work, std::string_view warning)
                           SQLITE_CORRUPT);
 }
 
+void Verify(Record::Kind kind, uint64_t number, std::string_view bytes, int64_t checksum) {
+  if (Checksum(number, bytes) != checksum) ThrowDamage(kind, number, "does not match its checksum");
+}
+
 }  // namespace
 
 struct Database::Connection {
@@ -180,9 +184,7 @@ struct Database::Connection {
           const auto* data = static_cast<const char*>(blob.getBlob());
           const std::string_view bytes =
               outside.empty() ? std::string_view(data, blob.getBytes()) : outside;
-          if (Checksum(number, bytes) != row.getColumn(4).getInt64()) {
-            ThrowDamage(kind, number, "does not match its checksum");
-          }
+          Verify(kind, number, bytes, row.getColumn(4).getInt64());
           on_record(number, bytes);
         },
         stream, kind, first, last);
@@ -313,14 +315,12 @@ void Database::CopyTo(const std::filesystem::path& path) {
     PassOverDamage(
         [&] {
           copy.Query(
-              "SELECT segment, start, size, rowid, number, crc32 FROM records WHERE stream = ? AND "
-              "kind = ? AND "
-              "segment NOT NULL",
+              "SELECT segment, start, size, rowid, number, crc32 FROM records "
+              "WHERE stream = ? AND kind = ? AND segment NOT NULL",
               [&](SQLite::Statement& row) {
                 const std::string bytes = connection_->ReadSegment(row);
-                const uint64_t number = row.getColumn(4).getInt64();
-                if (Checksum(number, bytes) != row.getColumn(5).getInt64())
-                  ThrowDamage(Record::kLogEntry, number, "is damaged");
+                Verify(Record::kLogEntry, row.getColumn(4).getInt64(), bytes,
+                       row.getColumn(5).getInt64());
                 copy.Run(
                     "UPDATE records SET bytes = ?, segment = NULL, start = NULL, size = NULL WHERE "
                     "rowid = ?",
