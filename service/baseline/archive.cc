@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-void Archive::Version(std::string_view name, uint32_t version) {
+uint32_t Archive::Version(std::string_view name, uint32_t version) {
   name_ = name;
   if (direction_ == kSave) part_.set_version(version);
   if (restoring() && part_.version() > version) {
@@ -16,6 +16,7 @@ void Archive::Version(std::string_view name, uint32_t version) {
         fmt::format("the saved {} has version {}, and this Lockstep reads up to {}", name,
                     part_.version(), version));
   }
+  return part_.version();
 }
 
 void Archive::Require(bool sound) {

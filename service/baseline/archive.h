@@ -46,7 +46,8 @@ class Archive {
   // Null unless the channels are changing.
   const ChannelMap* map() const { return map_; }
 
-  void Version(std::string_view name, uint32_t version);
+  // Returns the version of what is being saved or restored.
+  uint32_t Version(std::string_view name, uint32_t version);
 
   template <typename... Items>
   void operator()(Items&... items) {

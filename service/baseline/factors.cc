@@ -29,7 +29,8 @@ Factors::Factors(size_t channels, size_t history_rows)
     : most_(std::min(kMostFactors, (channels + 1) / 3)),
       blocks_(Padded(channels) / kLanes),
       channels_(channels),
-      own_(history_rows, channels) {
+      history_rows_(history_rows),
+      own_(1, channels) {
   // The first guess is that everything moves together; the other axes start anywhere.
   std::minstd_rand signs(1);
   for (Channel& channel : channels_) {
@@ -112,8 +113,13 @@ void Factors::CountRealFactors() {
          variances_[count] > kRealVariance + (count < count_ ? 0 : 0.1F + 3 * noise)) {
     ++count;
   }
-  if (count_ == 0 && count > 0) own_.Clear();
+  if ((count_ == 0) != (count == 0)) SizeOwn(count > 0);
   count_ = count;
+}
+
+// Without factors nothing reads the history, and one row serves as scratch space.
+void Factors::SizeOwn(bool keep_history) {
+  own_ = RowRing(keep_history ? history_rows_ : 1, channels_.size());
 }
 
 void Factors::Relearn(uint32_t channel) {
@@ -123,8 +129,11 @@ void Factors::Relearn(uint32_t channel) {
 }
 
 void Factors::Persist(Archive& archive) {
-  archive.Version("factors", 1);
-  archive(count_, rows_, scored_, next_fit_, variances_, own_);
+  const uint32_t version = archive.Version("factors", 2);
+  archive(count_, rows_, scored_, next_fit_, variances_);
+  // Version 1 always kept the history.
+  if (archive.restoring()) SizeOwn(count_ > 0 || version < 2);
+  archive(own_);
   if (archive.map() != nullptr) std::ranges::fill(channels_, Channel{});
   archive.PerChannel(channels_);
   archive.PerLane(blocks_);
@@ -132,6 +141,7 @@ void Factors::Persist(Archive& archive) {
     count_ = std::min(count_, most_);
     FitAxes();
   }
+  if (archive.restoring() && count_ == 0 && own_.rows() > 1) SizeOwn(false);
   archive.Require(count_ <= most_);
 }
 

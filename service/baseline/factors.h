@@ -46,6 +46,7 @@ class Factors {
   void FitChannel(size_t channel);
   void FitAxes();
   void CountRealFactors();
+  void SizeOwn(bool keep_history);
 
   size_t most_;
   size_t count_ = 0;
@@ -55,6 +56,7 @@ class Factors {
   FactorScores variances_{};  // of the scores
   std::vector<FactorBlock> blocks_;
   std::vector<Channel> channels_;
+  size_t history_rows_;
   RowRing own_;
 };
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
-#include <utility>
 
 #include "service/baseline/archive.h"
 #include "service/stats/lanes.h"
@@ -30,15 +29,6 @@ class Ring {
     return (*this)[0];
   }
 
-  // Newest first.
-  void CopyColumn(size_t channel, T* to) const {
-    const size_t width = width_;  // a copy that stores cannot alias
-    const T* column = &values_[channel];
-    for (const auto& [first, end] : {std::pair(newest_, rows_), {0, newest_}}) {
-      for (size_t slot = first; slot < end; ++slot) *to++ = column[slot * width];
-    }
-  }
-
   void Fill(size_t channel, T value) {
     for (size_t i = channel; i < values_.size(); i += width_) values_[i] = value;
   }
@@ -48,8 +38,6 @@ class Ring {
       for (const uint32_t channel : channels) (*this)[age][channel] = kMissing;
     }
   }
-
-  void Clear() { std::ranges::fill(values_, kMissing); }
 
   void Persist(Archive& archive) {
     archive.Version("recent rows", 1);

@@ -1,7 +1,9 @@
 #include "service/detect/matrix_kernel.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -27,9 +29,6 @@ constexpr size_t kTile = 64 * kFixedStep;
 constexpr size_t kAtOnce = kStep == 16 ? 4 : 2;
 
 HWY_INLINE Fixeds GetFixed(const Fixed* from) { return hn::LoadU(kFixed, from); }
-HWY_INLINE Vec GetAsFloats(const Fixed* from) {
-  return hn::ConvertTo(kFloat, hn::PromoteTo(kInt, hn::LoadU(kFixedPerFloat, from)));
-}
 HWY_INLINE void PutFixed(Vec value, Fixed* to) {
   hn::StoreU(hn::DemoteTo(kFixedPerFloat, hn::ConvertTo(kInt, value)), kFixedPerFloat, to);
 }
@@ -47,9 +46,9 @@ float FixRow(const float* row, size_t size, Fixed* fixed, uint32_t* signs) {
   return Total(sum);
 }
 
-// Adds the products of kAtOnce left rows and four right ones.
+// Adds the products of kAtOnce left rows and four right ones to vectors of partial totals.
 HWY_INLINE void MultiplyTile(const Fixed* const* left, const Fixed* const* right, size_t begin,
-                             size_t end, float* const* products, size_t first) {
+                             size_t end, Vec* totals) {
   Ints sums[kAtOnce * kFour];
   Ints more[kAtOnce * kFour];  // which only some targets use
 #pragma GCC unroll 16
@@ -62,27 +61,25 @@ HWY_INLINE void MultiplyTile(const Fixed* const* left, const Fixed* const* right
                                               GetFixed(right[k % kFour] + at), sums[k], more[k]);
     }
   }
-#pragma GCC unroll 4
-  for (size_t i = 0; i < kAtOnce; ++i) {
-    const auto sum = [&](size_t j) HWY_ATTR {
-      return hn::ConvertTo(kFloat, sums[i * kFour + j] + more[i * kFour + j]);
-    };
-    float totals[kFour];
-    PutTotals(sum(0), sum(1), sum(2), sum(3), totals);
-    for (size_t j = 0; j < kFour; ++j)
-      totals[j] = totals[j] / (kFixedOne * kFixedOne) + products[i][first + j];
-    std::copy_n(totals, kFour, products[i] + first);
+#pragma GCC unroll 16
+  for (size_t k = 0; k < kAtOnce * kFour; ++k) {
+    totals[k] = hn::MulAdd(hn::ConvertTo(kFloat, sums[k] + more[k]),
+                           All(1 / (kFixedOne * kFixedOne)), begin == 0 ? All(0) : totals[k]);
   }
 }
 
 void MultiplyRows(const FourFixedRows& left, std::span<const Fixed* const> right, size_t size,
                   const FourRows& products) {
-  for (float* row : products) std::fill_n(row, right.size(), 0.F);
-  for (size_t begin = 0; begin < size; begin += kTile) {
-    for (size_t first = 0; first < right.size(); first += kFour) {
-      for (size_t i = 0; i < kFour; i += kAtOnce) {
-        MultiplyTile(&left[i], &right[first], begin, std::min(begin + kTile, size), &products[i],
-                     first);
+  for (size_t first = 0; first < right.size(); first += kFour) {
+    for (size_t i = 0; i < kFour; i += kAtOnce) {
+      Vec totals[kAtOnce * kFour];
+      MultiplyTile(&left[i], &right[first], 0, std::min(kTile, size), totals);
+      for (size_t begin = kTile; begin < size; begin += kTile)
+        MultiplyTile(&left[i], &right[first], begin, std::min(begin + kTile, size), totals);
+#pragma GCC unroll 4
+      for (size_t k = 0; k < kAtOnce; ++k) {
+        const Vec* four = &totals[k * kFour];
+        PutTotals(four[0], four[1], four[2], four[3], products[i + k] + first);
       }
     }
   }
@@ -146,26 +143,6 @@ void CombineRows(const FourRows& weights, std::span<const Fixed* const> rows, si
   for (; at < size; at += kFixedStep) CombineAt<1>(unit, rows, at, scale, kept, keep, sums);
 }
 
-void MultiplySquare(const float* matrix, size_t size, const float* vectors, float scale, float keep,
-                    float* results) {
-  for (size_t at = 0; at < size; at += 2 * kStep) {
-    Vec totals[2 * kFour];
-    for (Vec& total : totals) total = All(0);
-    for (size_t j = 0; j < size; ++j) {
-#pragma GCC unroll 8
-      for (size_t k = 0; k < 2 * kFour; ++k) {
-        totals[k] = hn::MulAdd(All(vectors[k % kFour * size + j]),
-                               Get(matrix + j * size + at + k / kFour * kStep), totals[k]);
-      }
-    }
-#pragma GCC unroll 8
-    for (size_t k = 0; k < 2 * kFour; ++k) {
-      float* result = results + k % kFour * size + at + k / kFour * kStep;
-      Put(hn::MulAdd(All(scale), totals[k], All(keep) * Get(result)), result);
-    }
-  }
-}
-
 Extent ExtentOf(const float* values, size_t size) {
   Vec squares[] = {All(0), All(0)};
   Vec largest = All(0);
@@ -179,34 +156,58 @@ Extent ExtentOf(const float* values, size_t size) {
   return {Total(squares[0] + squares[1]), Highest(largest)};
 }
 
-float Shrink(const float* values, size_t size, float low, float high, float scale, Fixed* shrunk) {
-  Vec squares = All(0);
-  for (size_t i = 0; i < size; i += kStep) {
-    const Vec beyond = Get(values + i) - hn::Clamp(Get(values + i), All(low), All(high));
-    squares += beyond * beyond;
-    PutFixed(beyond * All(scale * kFixedOne), shrunk + i);
-  }
-  return Total(squares);
+// Writes the chosen positions of the vector that starts at `first`, and returns how many.
+HWY_INLINE size_t PutPositions(Mask chosen, size_t first, uint32_t* positions) {
+  const hn::RebindToUnsigned<FloatTag> words;
+  const auto all = hn::Iota(words, 0) + hn::Set(words, first);
+  hn::StoreU(hn::Compress(all, hn::RebindMask(words, chosen)), words, positions);
+  return hn::CountTrue(kFloat, chosen);
 }
 
-size_t FindLarge(const float* values, size_t size, float least, uint32_t* positions) {
-  const hn::RebindToUnsigned<FloatTag> words;
+Shrunk Shrink(const float* values, size_t size, float low, float high, float scale, Fixed* shrunk,
+              uint32_t* positions) {
+  Vec squares = All(0);
   size_t count = 0;
   for (size_t i = 0; i < size; i += kStep) {
-    const auto large = hn::RebindMask(words, Get(values + i) * Get(values + i) > All(least));
-    hn::StoreU(hn::Compress(hn::Iota(words, 0) + hn::Set(words, i), large), words,
-               positions + count);
-    count += hn::CountTrue(words, large);
+    const Vec beyond = Get(values + i) - hn::Clamp(Get(values + i), All(low), All(high));
+    const Vec square = beyond * beyond;
+    squares += square;
+    PutFixed(beyond * All(scale * kFixedOne), shrunk + i);
+    count += PutPositions(square > All(0), i, positions + count);
   }
-  return count;
+  return {Total(squares), count};
 }
 
-void AddColumn(const Fixed* values, size_t size, float sign, float* sums, float* squares) {
-  for (size_t i = 0; i < size; i += kStep) {
-    const Vec value = GetAsFloats(values + i) * All(sign / kFixedOne);
-    AddTo(value, sums + i);
-    AddTo(value * value, squares + i);
+// So few are sorted fastest by counting, for each, how many are larger.
+size_t FindLeaders(const float* values, size_t size, float least, size_t most,
+                   uint32_t* positions) {
+  constexpr int32_t kMostSorted = 128;
+  size_t count = 0;
+  for (size_t i = 0; i < size; i += kStep)
+    count += PutPositions(Get(values + i) * Get(values + i) > All(least), i, positions + count);
+  if (count > kMostSorted) {
+    std::ranges::nth_element(positions, positions + most, positions + count, std::greater(),
+                             [&](uint32_t i) { return std::abs(values[i]); });
+    count = most;
   }
+  // A size's bits sort as it does. The lowest of them are given up to break ties.
+  int32_t keys[kMostSorted];
+  uint32_t unsorted[kMostSorted];
+  std::fill(keys + count, keys + Padded(count), 0);
+  for (size_t i = 0; i < count; ++i) {
+    unsorted[i] = positions[i];
+    keys[i] = (std::bit_cast<int32_t>(std::abs(values[positions[i]])) & -kMostSorted) |
+              static_cast<int32_t>(i);
+  }
+  int32_t ranks[kMostSorted];
+  for (size_t i = 0; i < count; i += kStep) {
+    Ints rank = hn::Zero(kInt);
+    for (size_t j = 0; j < count; ++j)
+      rank -= hn::VecFromMask(kInt, hn::Set(kInt, keys[j]) > hn::LoadU(kInt, keys + i));
+    hn::StoreU(rank, kInt, ranks + i);
+  }
+  for (size_t i = 0; i < count; ++i) positions[ranks[i]] = unsorted[i];
+  return std::min(count, most);
 }
 
 std::array<SetTotals, 8> TotalsByEighth(const float* sums, const float* squares, size_t size) {
@@ -261,17 +262,11 @@ namespace lockstep {
 HWY_EXPORT(FixRow);
 HWY_EXPORT(MultiplyRows);
 HWY_EXPORT(CombineRows);
-HWY_EXPORT(MultiplySquare);
 HWY_EXPORT(ExtentOf);
 HWY_EXPORT(Shrink);
-HWY_EXPORT(FindLarge);
-HWY_EXPORT(AddColumn);
+HWY_EXPORT(FindLeaders);
 HWY_EXPORT(TotalsByEighth);
 HWY_EXPORT(FindClosestSigns);
-
-void AddColumn(const Fixed* values, size_t size, float sign, float* sums, float* squares) {
-  HWY_DYNAMIC_DISPATCH(AddColumn)(values, size, sign, sums, squares);
-}
 
 std::array<SetTotals, 8> TotalsByEighth(const float* sums, const float* squares, size_t size) {
   return HWY_DYNAMIC_DISPATCH(TotalsByEighth)(sums, squares, size);
@@ -291,21 +286,18 @@ void CombineRows(const FourRows& weights, std::span<const Fixed* const> rows, si
   HWY_DYNAMIC_DISPATCH(CombineRows)(weights, rows, size, scale, kept, keep, sums);
 }
 
-void MultiplySquare(const float* matrix, size_t size, const float* vectors, float scale, float keep,
-                    float* results) {
-  HWY_DYNAMIC_DISPATCH(MultiplySquare)(matrix, size, vectors, scale, keep, results);
-}
-
 Extent ExtentOf(const float* values, size_t size) {
   return HWY_DYNAMIC_DISPATCH(ExtentOf)(values, size);
 }
 
-float Shrink(const float* values, size_t size, float low, float high, float scale, Fixed* shrunk) {
-  return HWY_DYNAMIC_DISPATCH(Shrink)(values, size, low, high, scale, shrunk);
+Shrunk Shrink(const float* values, size_t size, float low, float high, float scale, Fixed* shrunk,
+              uint32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(Shrink)(values, size, low, high, scale, shrunk, positions);
 }
 
-size_t FindLarge(const float* values, size_t size, float least, uint32_t* positions) {
-  return HWY_DYNAMIC_DISPATCH(FindLarge)(values, size, least, positions);
+size_t FindLeaders(const float* values, size_t size, float least, size_t most,
+                   uint32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(FindLeaders)(values, size, least, most, positions);
 }
 
 SignPair FindClosestSigns(std::span<const uint32_t> signs, int most_different,

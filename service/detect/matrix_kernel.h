@@ -1,5 +1,4 @@
-// The matrix products behind the search for scattered sets, four rows at a time. Rows of channels
-// are 16-bit, which doubles the speed and loses nothing that a search could use.
+// The work on whole rows behind the search for scattered sets.
 #pragma once
 
 #include <array>
@@ -7,22 +6,9 @@
 #include <cstdint>
 #include <span>
 
-#include "service/stats/lanes.h"
+#include "service/detect/fixed.h"
 
 namespace lockstep {
-
-// A multiple of 1 / kFixedOne, of at most kLargestFixed in size.
-using Fixed = int16_t;
-inline constexpr float kFixedOne = 1024;
-inline constexpr float kLargestFixed = 3.5F;
-inline constexpr size_t kMostFixedRows = 64;
-
-// Rows of Fixed are padded with 0 to this size, and so are the rows of floats that go with them.
-constexpr size_t PaddedFixed(size_t count) { return 2 * Padded((count + 1) / 2); }
-
-inline constexpr size_t kFour = 4;
-using FourRows = std::array<float*, kFour>;
-using FourFixedRows = std::array<const Fixed*, kFour>;
 
 // Writes the row, with 0 for what is missing. Shifts each channel's word of `signs` left, and makes
 // its lowest bit whether the value is negative. Returns the sum of what it wrote.
@@ -36,26 +22,24 @@ void MultiplyRows(const FourFixedRows& left, std::span<const Fixed* const> right
 void CombineRows(const FourRows& weights, std::span<const Fixed* const> rows, size_t size,
                  float scale, const FourFixedRows& kept, float keep, const FourRows& sums);
 
-// Each of four rows of `results` becomes scale × matrix × that row of `vectors` + keep × itself.
-// The matrix is symmetric, and its size a multiple of 32.
-void MultiplySquare(const float* matrix, size_t size, const float* vectors, float scale, float keep,
-                    float* results);
-
 struct Extent {
   float squares;
   float largest;  // in size
 };
 Extent ExtentOf(const float* values, size_t size);
 
-// Writes `scale` times what lies outside [low, high] of each value. Returns the sum of the squares
-// of those parts.
-float Shrink(const float* values, size_t size, float low, float high, float scale, Fixed* shrunk);
+struct Shrunk {
+  float squares;  // of the parts, before scaling
+  size_t count;   // of the values that have one
+};
+// Writes `scale` times the part of each value that lies outside [low, high], and the positions of
+// those that have one.
+Shrunk Shrink(const float* values, size_t size, float low, float high, float scale, Fixed* shrunk,
+              uint32_t* positions);
 
-// Writes the positions whose values have squares above `least`, and returns how many.
-size_t FindLarge(const float* values, size_t size, float least, uint32_t* positions);
-
-// Adds sign × each value to `sums`, and its square to `squares`.
-void AddColumn(const Fixed* values, size_t size, float sign, float* sums, float* squares);
+// Of the values whose squares are above `least`, writes the positions of the `most` largest,
+// largest first, and returns how many. `most` is at most 128, and `positions` has room for `size`.
+size_t FindLeaders(const float* values, size_t size, float least, size_t most, uint32_t* positions);
 
 struct SetTotals {
   float together;  // Σ sums²

@@ -58,8 +58,9 @@ class ScatteredDetector final : public Detector {
       : channels_(setup.channels),
         window_(channels_ <= kFewChannels ? kShortWindow : SparseFactors::kLongestWindow),
         every_(channels_ <= kFewChannels ? kFour : kSlowSearchEvery),
-        // The spare lanes keep a channel's values out of one cache set.
-        history_(2 * window_, (PaddedFixed(channels_) / PaddedFixed(1) | 1) * PaddedFixed(1), 0),
+        // The spare lanes keep the rows out of one cache set.
+        history_(window_, (PaddedFixed(channels_) / PaddedFixed(1) | 1) * PaddedFixed(1), 0),
+        columns_(channels_, 2 * window_),
         row_sums_(window_),
         usual_(Padded(channels_)),
         scratch_(usual_),
@@ -92,6 +93,7 @@ class ScatteredDetector final : public Detector {
       for (size_t age = 0; age < window_; ++age)
         row_sums_[PlaceOf(age)] -= static_cast<float>(history_[age][channel]) / kFixedOne;
       history_.Fill(channel, 0);
+      columns_.Clear(channel);
       signs_[channel] = 0;
     }
     best_score_ = 0;
@@ -105,11 +107,13 @@ class ScatteredDetector final : public Detector {
   }
 
   void Persist(Archive& archive) override {
-    archive.Version("scattered detector", 1);
+    const uint32_t version = archive.Version("scattered detector", 2);
     archive(has_usual_);
     archive.PerChannel(usual_);
-    if (archive.map() != nullptr) return;  // the window may have changed
-    archive(rows_, stale_, best_score_, best_rows_, signs_, history_, row_sums_, factors_);
+    // The window may have changed, and version 1 had no columns.
+    if (archive.map() != nullptr || version < 2) return;
+    archive(rows_, stale_, best_score_, best_rows_, signs_, history_, columns_, row_sums_,
+            factors_);
     archive.Channels(best_, channels_);
   }
 
@@ -123,8 +127,10 @@ class ScatteredDetector final : public Detector {
 
   void Search() {
     best_score_ = 0;
-    std::array<const Fixed*, SparseFactors::kLongestWindow> places{};
-    for (size_t age = 0; age < window_; ++age) places[PlaceOf(age)] = history_[age];
+    std::array<const Fixed*, SparseFactors::kLongestWindow> places;
+    std::array<const Fixed*, SparseFactors::kLongestWindow> ages;
+    for (size_t age = 0; age < window_; ++age) places[PlaceOf(age)] = ages[age] = history_[age];
+    columns_.Push({ages.data(), every_});
     const auto rows = std::span(places).first(window_);
     if (std::exchange(stale_, false)) {
       factors_.Update(rows, row_sums_, 0, window_);
@@ -133,7 +139,7 @@ class ScatteredDetector final : public Detector {
     }
     // Among few channels, any set worth finding also raises the leading eigenvalue.
     if (channels_ > kFewChannels || factors_.stands_out()) {
-      const auto [sparsest, one_sign] = factors_.Refine(rows);
+      const auto [sparsest, one_sign] = factors_.Refine(rows, {ages.data(), window_}, columns_);
       TestLeaders(sparsest);
       if (channels_ > kFewChannels && one_sign != sparsest) TestLeaders(one_sign);
     }
@@ -144,20 +150,9 @@ class ScatteredDetector final : public Detector {
     const float mean_square =
         ExtentOf(loadings, PaddedFixed(channels_)).squares / static_cast<float>(channels_);
     const float least = channels_ > kFewChannels ? 3 * mean_square : 0;
-    // A size's bits sort as it does, and whole numbers sort fastest.
-    std::vector<uint64_t> keys(FindLarge(loadings, Padded(channels_), least, buckets_.data()));
-    for (size_t i = 0; i < keys.size(); ++i) {
-      keys[i] =
-          uint64_t{std::bit_cast<uint32_t>(std::abs(loadings[buckets_[i]]))} << 32 | buckets_[i];
-    }
-    std::vector<Member> leaders(std::min<size_t>(keys.size(), 2 * size_t{kSizes.back()}));
-    const auto last = keys.begin() + std::ssize(leaders);
-    std::nth_element(keys.begin(), last, keys.end(), std::greater());
-    std::sort(keys.begin(), last, std::greater());
-    for (size_t i = 0; i < leaders.size(); ++i) {
-      const auto channel = static_cast<uint32_t>(keys[i]);
-      leaders[i] = {channel, loadings[channel]};
-    }
+    std::vector<Member> leaders(
+        FindLeaders(loadings, Padded(channels_), least, 2 * kSizes.back(), buckets_.data()));
+    for (size_t i = 0; i < leaders.size(); ++i) leaders[i] = {buckets_[i], loadings[buckets_[i]]};
     float lean = 0;
     for (Member& member : leaders) {
       lean += member.sign * member.sign * member.sign;
@@ -178,16 +173,13 @@ class ScatteredDetector final : public Detector {
 
   // Tests the first k of the candidates, for each size k, over each length.
   void Test(std::span<const Member> candidates, bool any_signs) {
-    History sums{};
-    History squares{};
-    std::array<Fixed, kLongestHistory> column{};
+    alignas(kAlignment) History sums{};
+    alignas(kAlignment) History squares{};
     size_t count = 0;
     for (size_t i = 0; i < kSizes.size() && kSizes[i] <= candidates.size(); ++i) {
-      for (; count < kSizes[i]; ++count) {
-        history_.CopyColumn(candidates[count].channel, column.data());
-        AddColumn(column.data(), history_.rows(), candidates[count].sign, sums.data(),
-                  squares.data());
-      }
+      for (; count < kSizes[i]; ++count)
+        columns_.AddUp(candidates[count].channel, candidates[count].sign, sums.data(),
+                       squares.data());
       const float log_signs =
           any_signs ? static_cast<float>(count - 1) * std::numbers::ln2_v<float> : 0;
       TestLengths(candidates.first(count), sums, squares,
@@ -198,7 +190,7 @@ class ScatteredDetector final : public Detector {
   void TestLengths(std::span<const Member> set, const History& sums, const History& squares,
                    float charge) {
     const auto size = static_cast<float>(set.size());
-    const auto totals = TotalsByEighth(sums.data(), squares.data(), history_.rows());
+    const auto totals = TotalsByEighth(sums.data(), squares.data(), columns_.rows());
     for (const size_t quarters : kQuarters) {
       const auto [together, apart, rows] = totals[quarters - 1];
       if (together <= apart ||
@@ -218,6 +210,7 @@ class ScatteredDetector final : public Detector {
   std::array<float, kSizes.size()> log_sets_{};
   uint64_t rows_ = 0;
   Ring<Fixed> history_;  // with 0 for what is missing
+  Columns columns_;      // of twice the window, up to the last search
   Floats row_sums_;      // by place in the window
   bool has_usual_ = false;
   Floats usual_;  // NaN for a channel that is known to follow another, and otherwise 0

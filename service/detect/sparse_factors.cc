@@ -1,11 +1,12 @@
 #include "service/detect/sparse_factors.h"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
+
+#include "service/detect/search_starts.h"
 
 namespace lockstep {
 namespace {
@@ -15,12 +16,6 @@ namespace {
 constexpr std::array<float, 4> kCuts = {1.5F, 2, 2, 2.2F};
 // One step for each new row, from the last window's eigenvectors, up to this many.
 constexpr size_t kMostSteps = 12;
-// The steps damp the eigenvalues within this share of the noise's reach.
-constexpr float kDampedShare = 0.98F;
-// The start for members of one sign, and how much less each higher power of the Gram matrix counts
-// in it.
-constexpr size_t kOneSign = kFour - 1;
-constexpr float kOneSignDecay = 0.6F;
 // The leading eigenvalue of noise is seldom more than this many windows past its reach.
 constexpr float kOrdinaryEdge = 0.7F;
 
@@ -42,7 +37,8 @@ SparseFactors::SparseFactors(size_t channels, size_t window)
       starts_(kFour * window),
       factors_(starts_),
       loadings_(kFour * width_),
-      shrunk_(kFour * width_) {}
+      shrunk_(kFour * width_),
+      members_(width_) {}
 
 void SparseFactors::Update(Window rows, std::span<const float> sums, size_t first, size_t count) {
   for (size_t row = first; row < first + count; row += kFour) {
@@ -57,55 +53,25 @@ void SparseFactors::Update(Window rows, std::span<const float> sums, size_t firs
     for (size_t k = 0; k < kOneSign; ++k) starts_[k * window_ + row] = row % kFour == k ? 0.01F : 0;
   }
   const float squares = ExtentOf(gram_.data(), gram_.size()).squares;
-  reach_ = std::max(2 * std::sqrt(squares / static_cast<float>(window_)), 1.F);
-  FindStarts(sums, std::min(count, kMostSteps));
-}
-
-// Chebyshev's recurrence, which parts close eigenvalues far sooner than plain powers do.
-void SparseFactors::FindStarts(std::span<const float> row_sums, size_t steps) {
-  const auto window = static_cast<Eigen::Index>(window_);
-  const auto columns = [&](Floats& values) {
-    return Eigen::MatrixXf::MapAligned(values.data(), window, kFour);
-  };
-  const auto sums = Eigen::VectorXf::Map(row_sums.data(), window);
-  const auto multiply = [&](float scale, float keep) {
-    MultiplySquare(gram_.data(), window_, starts_.data(), scale, keep, factors_.data());
-  };
-
-  float weight = 1;
-  for (size_t step = 0; step < steps; ++step) weight *= kOneSignDecay;
-  columns(starts_).col(kOneSign) = weight * sums;
-  for (size_t step = 0; step < steps; ++step) {
-    multiply(2 / (kDampedShare * reach_), step == 0 ? 0 : -1);
-    std::swap(starts_, factors_);
-    weight /= kOneSignDecay;
-    columns(starts_).col(kOneSign) += weight * sums;
-  }
-  auto starts = columns(starts_);
-  for (size_t k = 0; k < kFour; ++k) {
-    auto start = starts.col(static_cast<Eigen::Index>(k));
-    for (Eigen::Index j = 0; k != kOneSign && j < static_cast<Eigen::Index>(k); ++j)
-      start -= starts.col(j).dot(start) * starts.col(j);
-    start.normalize();
-  }
-  multiply(1, 0);
-  stands_out_ = starts.col(0).dot(columns(factors_).col(0)) >
+  const float reach = std::max(2 * std::sqrt(squares / static_cast<float>(window_)), 1.F);
+  stands_out_ = FindStarts(gram_.data(), reach, sums, std::min(count, kMostSteps), starts_.data()) >
                 2 * std::sqrt(static_cast<float>(channels_ * window_)) +
                     static_cast<float>(window_) * kOrdinaryEdge;
 }
 
 // Only the direction of loadings matters, so they are scaled to fill their 16 bits.
-float SparseFactors::Threshold(size_t start, float deviations) {
+Shrunk SparseFactors::Threshold(size_t start, float deviations) {
   const float* loadings = &loadings_[start * width_];
   const Extent extent = ExtentOf(loadings, width_);
   const float cut = std::sqrt(extent.squares / static_cast<float>(channels_)) *
                     std::min(deviations, largest_cut_);
   const float scale = kLargestFixed / std::max(extent.largest, 1e-9F);
   const float low = start == kOneSign ? std::numeric_limits<float>::lowest() : -cut;
-  return Shrink(loadings, width_, low, cut, scale, &shrunk_[start * width_]);
+  return Shrink(loadings, width_, low, cut, scale, &shrunk_[start * width_], members_.data());
 }
 
-SparseFactors::Loadings SparseFactors::Refine(Window rows) {
+SparseFactors::Loadings SparseFactors::Refine(Window rows, Window newest_first,
+                                              const Columns& columns) {
   const FourRows loadings = RowsOf(loadings_, width_);
   const FourRows factors = RowsOf(factors_, window_);
   const FourFixedRows shrunk = {shrunk_.data(), &shrunk_[width_], &shrunk_[2 * width_],
@@ -116,14 +82,16 @@ SparseFactors::Loadings SparseFactors::Refine(Window rows) {
   CombineRows(RowsOf(starts_, window_), rows, width_, 1, shrunk, 0, loadings);
   for (const float cut :
        std::span(kCuts).first(kCuts.size() - (window_ < kLongestWindow ? 1 : 0))) {
-    for (size_t k = 0; k < kFour; ++k) Threshold(k, cut);
-    MultiplyRows(shrunk, rows, width_, factors);
-    CombineRows(factors, rows, width_, 1, shrunk, -own, loadings);
+    for (size_t k = 0; k < kFour; ++k) {
+      const size_t members = Threshold(k, cut).count;
+      columns.Combine({members_.data(), members}, shrunk[k], {factors[k], window_});
+    }
+    CombineRows(factors, newest_first, width_, 1, shrunk, -own, loadings);
   }
   // The sparsest has the most of its weight past the last cut.
   std::array<float, kFour> shares{};
   for (size_t k = 0; k < kFour; ++k)
-    shares[k] = Threshold(k, kCuts.back()) / ExtentOf(factors[k], window_).squares;
+    shares[k] = Threshold(k, kCuts.back()).squares / ExtentOf(factors[k], window_).squares;
   return {loadings[std::ranges::max_element(shares) - shares.begin()], loadings[kOneSign]};
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "service/baseline/archive.h"
+#include "service/detect/columns.h"
 #include "service/detect/matrix_kernel.h"
 #include "service/stats/lanes.h"
 
@@ -33,15 +34,15 @@ class SparseFactors {
     const float* sparsest;
     const float* one_sign;
   };
-  // Valid until the next call.
-  Loadings Refine(Window rows);
+  // Takes the window as Update did, and again newest first, by rows and by columns. The result is
+  // valid until the next call.
+  Loadings Refine(Window rows, Window newest_first, const Columns& columns);
 
   void Persist(Archive& archive);
 
  private:
-  void FindStarts(std::span<const float> row_sums, size_t steps);
-  // Returns the sum of the squares of what is left.
-  float Threshold(size_t start, float deviations);
+  // Leaves the channels that remain in `members_`.
+  Shrunk Threshold(size_t start, float deviations);
 
   size_t channels_;
   size_t width_;
@@ -49,11 +50,11 @@ class SparseFactors {
   float largest_cut_;
   Floats gram_;  // with 0 on the diagonal
   Floats row_squares_;
-  float reach_ = 1;  // of the eigenvalues of noise as large as these rows
-  Floats starts_;    // four rows each
+  Floats starts_;  // four rows each
   Floats factors_;
   Floats loadings_;
   Aligned<Fixed> shrunk_;
+  std::vector<uint32_t> members_;
   bool stands_out_ = false;
 };
 

@@ -125,18 +125,15 @@ void Shape::AddToTally(const float* row, std::span<const Member> members, Tally&
 
 std::vector<float> Shape::Scores(const Tally& tally) const {
   std::vector<float> scores(tally.sums.size());
-  const auto fill = [&](auto score) {
-    std::ranges::transform(tally.sums, tally.weights, scores.begin(), [&](float sum, float weight) {
-      return weight < 1e-6F ? 0 : score(sum, weight);
-    });
-  };
   if (pattern_ == v1::PATTERN_PILE) {
-    fill([](float sum, float weight) {
-      return std::sqrt(2 * static_cast<float>(ExcessCountEvidence(sum, weight)));
+    std::ranges::transform(tally.sums, tally.weights, scores.begin(), [](float sum, float weight) {
+      return weight < kLeastWeight
+                 ? 0
+                 : std::sqrt(2 * static_cast<float>(ExcessCountEvidence(sum, weight)));
     });
   } else {
-    const float least = pattern_ == v1::PATTERN_STUCK ? 0 : -INFINITY;
-    fill([least](float sum, float weight) { return std::max(sum / std::sqrt(weight), least); });
+    StandardiseSums(tally.sums.data(), tally.weights.data(), scores.size(),
+                    pattern_ == v1::PATTERN_STUCK ? 0 : -INFINITY, scores.data());
   }
   return scores;
 }

@@ -44,6 +44,14 @@ void TakeStandardSums(float* sums, float* counts, size_t size, float* row) {
   }
 }
 
+void StandardiseSums(const float* sums, const float* weights, size_t size, float least,
+                     float* scores) {
+  for (size_t i = 0; i < size; i += kStep) {
+    const Vec score = hn::Max(Get(sums + i) / hn::Sqrt(Get(weights + i)), All(least));
+    Put(Where(Get(weights + i) >= All(kLeastWeight), score), scores + i);
+  }
+}
+
 void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares) {
   for (size_t i = 0; i < size; i += kStep) {
     const Vec value = Get(row + i);
@@ -104,6 +112,7 @@ HWY_EXPORT(SplitMissing);
 HWY_EXPORT(Add);
 HWY_EXPORT(AddPresent);
 HWY_EXPORT(TakeStandardSums);
+HWY_EXPORT(StandardiseSums);
 HWY_EXPORT(AddWeighted);
 HWY_EXPORT(SmoothAndPeak);
 HWY_EXPORT(Square);
@@ -133,6 +142,11 @@ void AddPresent(const float* row, size_t size, float* sums, float* counts) {
 
 void TakeStandardSums(float* sums, float* counts, size_t size, float* row) {
   HWY_DYNAMIC_DISPATCH(TakeStandardSums)(sums, counts, size, row);
+}
+
+void StandardiseSums(const float* sums, const float* weights, size_t size, float least,
+                     float* scores) {
+  HWY_DYNAMIC_DISPATCH(StandardiseSums)(sums, weights, size, least, scores);
 }
 
 void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares) {

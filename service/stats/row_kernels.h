@@ -19,6 +19,11 @@ void AddPresent(const float* row, size_t size, float* sums, float* counts);
 // Writes sums / √counts, missing where the count is 0, and zeroes both.
 void TakeStandardSums(float* sums, float* counts, size_t size, float* row);
 
+// Writes sum / √weight, but at least `least`, and 0 where the weight is too small to tell.
+inline constexpr float kLeastWeight = 1e-6F;
+void StandardiseSums(const float* sums, const float* weights, size_t size, float least,
+                     float* scores);
+
 // For each value that is there, adds weight × value to `sums` and weight² to `squares`.
 void AddWeighted(const float* row, size_t size, float weight, float* sums, float* squares);
 

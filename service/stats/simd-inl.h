@@ -24,6 +24,10 @@ inline constexpr size_t kStep = hn::MaxLanes(kFloat);
 
 HWY_INLINE Vec All(float value) { return hn::Set(kFloat, value); }
 HWY_INLINE Vec Get(const float* from) { return hn::LoadU(kFloat, from); }
+HWY_INLINE Vec GetAsFloats(const int16_t* from) {
+  const auto narrow = hn::LoadU(hn::Rebind<int16_t, FloatTag>(), from);
+  return hn::ConvertTo(kFloat, hn::PromoteTo(hn::RebindToSigned<FloatTag>(), narrow));
+}
 HWY_INLINE void Put(Vec value, float* to) { hn::StoreU(value, kFloat, to); }
 HWY_INLINE void AddTo(Vec value, float* to) { Put(Get(to) + value, to); }
 

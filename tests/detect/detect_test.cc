@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <numbers>
 #include <numeric>
 
 #include "service/detect/channel_evidence.h"
+#include "service/detect/columns.h"
 #include "service/detect/interval_kernel.h"
 #include "service/detect/matrix_kernel.h"
 #include "service/detect/regions.h"
+#include "service/detect/search_starts.h"
 #include "service/detect/threshold.h"
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
@@ -184,26 +188,98 @@ TEST_P(DetectorKernels, FixedProductsEqualPlainOnesEvenAtTheirLimits) {
   }
 }
 
+TEST_P(DetectorKernels, ColumnsHoldTheLatestRowsAndCombineThem) {
+  constexpr size_t kChannels = 37;
+  for (const size_t every : {4, 16}) {
+    const size_t window = every == 4 ? 32 : 64;
+    Columns columns(kChannels, 2 * window);
+    std::deque<Aligned<Fixed>> rows;  // newest first
+    std::vector<uint32_t> signs(PaddedFixed(kChannels));
+    while (rows.size() < 5 * window) {
+      std::vector<const Fixed*> fresh(every);
+      for (size_t age = every; age-- > 0;) {
+        Fixed* row = rows.emplace_front(signs.size()).data();
+        FixRow(Row(signs.size()).data(), signs.size(), row, signs.data());
+        fresh[age] = row;
+      }
+      columns.Push(fresh);
+      const std::array<uint32_t, 3> members = {0, 17, 36};
+      Floats combined(window);
+      columns.Combine(members, rows[0].data(), combined);
+      Floats sums(2 * window);
+      Floats squares(sums);
+      columns.AddUp(36, -1, sums.data(), squares.data());
+      for (size_t age = 0; age < std::min(rows.size(), 2 * window); ++age) {
+        ASSERT_EQ(sums[age], -rows[age][36] / kFixedOne);
+        ASSERT_EQ(squares[age], sums[age] * sums[age]);
+        if (age >= window) continue;
+        float sum = 0;
+        for (const uint32_t i : members) sum += rows[0][i] / kFixedOne * rows[age][i] / kFixedOne;
+        ASSERT_NEAR(combined[age], sum, 1e-4);
+      }
+    }
+  }
+}
+
+TEST_P(DetectorKernels, StartsReachKnownEigenvectors) {
+  for (const size_t size : {32, 64}) {
+    // Sines of these frequencies are orthonormal.
+    const auto axis = [&](size_t k, size_t i) {
+      const auto scale = static_cast<double>(size + 1);
+      return std::sqrt(2 / scale) *
+             std::sin(std::numbers::pi * static_cast<double>((k + 1) * (i + 1)) / scale);
+    };
+    const std::array<double, 3> eigenvalues = {14, 12, 11};
+    Floats gram(size * size);
+    for (size_t i = 0; i < gram.size(); ++i) {
+      for (size_t k = 0; k < eigenvalues.size(); ++k)
+        gram[i] += static_cast<float>(eigenvalues[k] * axis(k, i / size) * axis(k, i % size));
+    }
+    Floats starts(kFour * size);
+    for (size_t k = 0; k < kOneSign; ++k) starts[k * size + 5 * k] = 1;
+    float leading = 0;
+    for (int round = 0; round < 30; ++round)
+      leading = FindStarts(gram.data(), 10, Floats(size, 1), 3 + round % 2, starts.data());
+    EXPECT_NEAR(leading, eigenvalues[0], 1e-3);
+    for (size_t i = 0; i < kOneSign * size; ++i)
+      ASSERT_NEAR(std::abs(starts[i]), std::abs(axis(i / size, i % size)), 1e-3);
+  }
+}
+
+TEST_P(DetectorKernels, LeadersAreTheLargestInOrder) {
+  for (const size_t size : {16, 96, 4096}) {
+    Floats values(size);
+    for (size_t i = 0; i < size; ++i)
+      values[i] = static_cast<float>(i * 37 % size) * (i % 3 == 0 ? -1.F : 1.F);
+    std::vector<uint32_t> positions(size);
+    ASSERT_EQ(FindLeaders(values.data(), size, 9, 64, positions.data()),
+              std::min<size_t>(size - 4, 64));
+    for (size_t i = 0; i < std::min<size_t>(size - 4, 64); ++i)
+      EXPECT_EQ(std::abs(values[positions[i]]), size - 1 - i);
+  }
+}
+
 TEST_P(DetectorKernels, ShrinkingAndTotalsEqualPlainOnes) {
   constexpr size_t kSize = 64;
   Floats row(kSize);
   for (size_t i = 0; i < kSize; ++i) row[i] = i % 5 == 0 ? 0 : 3 * std::sin(static_cast<float>(i));
   Aligned<Fixed> shrunk(kSize);
-  Shrink(row.data(), kSize, -0.5F, 0.5F, 1, shrunk.data());
+  std::vector<uint32_t> left(kSize);
+  left.resize(Shrink(row.data(), kSize, -0.5F, 0.5F, 1, shrunk.data(), left.data()).count);
   EXPECT_NEAR(ExtentOf(row.data(), kSize).squares,
               std::inner_product(row.begin(), row.end(), row.begin(), 0.0), 1e-3);
-  std::vector<uint32_t> large(kSize + kLanes);
-  large.resize(FindLarge(row.data(), kSize, 4, large.data()));
   Floats sums(kSize);
   Floats squares(kSize);
-  for (const float sign : {1.F, 1.F, -1.F})
-    AddColumn(shrunk.data(), kSize, sign, sums.data(), squares.data());
+  for (size_t i = 0; i < kSize; ++i) {
+    sums[i] = static_cast<float>(shrunk[i]) / kFixedOne;
+    squares[i] = 3 * sums[i] * sums[i];
+  }
   const auto totals = TotalsByEighth(sums.data(), squares.data(), kSize);
   float together = 0;
   float rows = 0;
   for (size_t i = 0; i < kSize; ++i) {
     EXPECT_NEAR(sums[i], std::copysign(std::max(std::abs(row[i]) - 0.5F, 0.F), row[i]), 1e-3);
-    EXPECT_EQ(std::ranges::count(large, i), std::abs(row[i]) > 2 ? 1 : 0);
+    EXPECT_EQ(std::ranges::count(left, i), std::abs(row[i]) > 0.5F ? 1 : 0);
     together += sums[i] * sums[i];
     rows += shrunk[i] != 0 ? 1 : 0;
     if (i % 8 != 7) continue;
