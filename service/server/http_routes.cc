@@ -20,9 +20,6 @@ namespace lockstep {
 namespace {
 
 constexpr std::string_view kApiPath = "/v1/";
-// From JSON to a message, as for a list of empty ticks.
-constexpr size_t kLargestGrowth = 32;
-
 constexpr size_t kUploadThreads = 8;
 // A page can send these to another site without that site's leave, so no route takes them.
 constexpr auto kFormTypes = std::to_array<std::string_view>(
@@ -83,9 +80,7 @@ void AnswerJson(Api& api, const Method& method, Caller caller, const std::string
               copy->CopyFrom(*response);
               api.side_workers().Post([copy, respond] { respond({.body = ToJson(*copy) + '\n'}); });
             }};
-  absl::Status status;
-  if (body.size() > kSmallRequestBytes)
-    status = api.limiter().CheckMemory(body.size() * kLargestGrowth);
+  absl::Status status = api.limiter().CheckMemoryToParse(body.size());
   if (status.ok()) status = FromJson(body.empty() ? "{}" : body, *call.request);
   status.ok() ? api.Answer(method, std::move(call)) : respond(HttpError(status));
 }

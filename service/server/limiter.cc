@@ -20,6 +20,8 @@ constexpr size_t kBytesPerChannel = 6'600;
 // All requests may take as much as this many streams'.
 constexpr uint64_t kStreamShare = 32;
 constexpr uint64_t kBusyStreams = 4;
+// From text to values, as for long form with empty cells, or a list of empty ticks in JSON.
+constexpr size_t kLargestGrowth = 32;
 
 uint64_t StreamRequestBytes(const v1::Limits& limits) {
   return std::max(limits.max_memory_mib() / kStreamShare, limits.max_request_mib()) << 20;
@@ -152,6 +154,11 @@ absl::Status Limiter::CheckMemory(size_t more_bytes) const {
   // What deleted streams have freed may still count as resident.
   malloc_trim(0);
   return check();
+}
+
+absl::Status Limiter::CheckMemoryToParse(size_t text_bytes) const {
+  if (text_bytes <= kSmallRequestBytes) return absl::OkStatus();
+  return CheckMemory(text_bytes * kLargestGrowth);
 }
 
 }  // namespace lockstep

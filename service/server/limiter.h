@@ -58,6 +58,8 @@ class Limiter {
   // Its names, its channels, and the memory for them.
   absl::Status CheckStream(const std::string& name, const v1::StreamConfig& config) const;
   absl::Status CheckMemory(size_t more_bytes) const;
+  // The memory for what a table or JSON of this size may become.
+  absl::Status CheckMemoryToParse(size_t text_bytes) const;
 
   Quota& watchers() { return watchers_; }
   Quota& ingests() { return ingests_; }

@@ -57,52 +57,21 @@ absl::StatusOr<bool> IsSecure(const v1::SecuritySettings& security, const Addres
   return false;
 }
 
-std::string PageUrl(const v1::ServerSettings& settings, const Addresses& addresses, bool secure) {
-  const std::optional<Address>& http = addresses.http;
-  if (!settings.page_url().empty() || !http || !http->IsLoopback() || http->port == 0)
-    return settings.page_url();
-  return fmt::format("{}://{}/", secure ? "https" : "http", http->Text());
-}
+// What the options come to, with their defaults.
+struct Plan {
+  Addresses addresses;
+  v1::Limits limits;
+  bool secure;
+};
 
-// Also sets `tls`, if the server is to be secure.
-absl::StatusOr<std::unique_ptr<Api>> OpenApi(const ServerOptions& options, bool secure,
-                                             std::optional<TlsKeys>& tls) {
-  const auto limits = CompleteLimits(options.limits);
-  if (!limits.ok()) return limits.status();
-  const auto directory = DataDirectory(options.settings);
-  if (!directory.ok()) return directory.status();
-  auto store = Store::Open({*directory, limits->min_free_disk_mib() << 20});
-  if (!store.ok()) return store.status();
-  spdlog::info("keeping streams in {}", directory->string());
-
-  absl::StatusOr<std::unique_ptr<Access>> access = std::make_unique<Access>();
-  if (secure) {
-    const auto keys = LoadTlsKeys(options.security, *directory / "keys");
-    if (!keys.ok()) return keys.status();
-    tls = *keys;
-    access = Access::Open(*directory / "keys", keys->trust);
-  }
-  if (!access.ok()) return access.status();
-  auto api = std::make_unique<Api>(*std::move(store), *std::move(access), *limits);
-  if (absl::Status status = api->registry().Recover(); !status.ok()) return status;
-  return api;
-}
-
-}  // namespace
-
-Server::Server() = default;
-Server::~Server() {
-  grpc_.reset();
-  http_.reset();
-  for (const auto& notifier : notifiers_) notifier->Stop();
-}
-
-absl::Status Server::Check(const ServerOptions& options) {
+absl::StatusOr<Plan> CheckedPlan(const ServerOptions& options) {
   const absl::StatusOr<Addresses> addresses = AddressesOf(options.settings);
   if (!addresses.ok()) return addresses.status();
   const absl::StatusOr<v1::Limits> limits = CompleteLimits(options.limits);
   if (!limits.ok()) return limits.status();
-  absl::Status status = IsSecure(options.security, *addresses).status();
+  const absl::StatusOr<bool> secure = IsSecure(options.security, *addresses);
+  if (!secure.ok()) return secure.status();
+  absl::Status status;
   const v1::SecuritySettings& security = options.security;
   for (const auto& [key, path] : {std::pair("tls_cert", security.tls_cert()),
                                   {"tls_key", security.tls_key()},
@@ -119,28 +88,66 @@ absl::Status Server::Check(const ServerOptions& options) {
   status.Update(limiter.CheckStreams(options.streams.size()));
   for (const v1::CreateStreamRequest& stream : options.streams)
     status.Update(limiter.CheckStream(stream.stream(), stream.config()));
-  return status;
+  if (!status.ok()) return status;
+  return Plan{*addresses, *limits, *secure};
 }
+
+std::string PageUrl(const v1::ServerSettings& settings, const Plan& plan) {
+  const std::optional<Address>& http = plan.addresses.http;
+  if (!settings.page_url().empty() || !http || !http->IsLoopback() || http->port == 0)
+    return settings.page_url();
+  return fmt::format("{}://{}/", plan.secure ? "https" : "http", http->Text());
+}
+
+// Also sets `tls`, if the server is to be secure.
+absl::StatusOr<std::unique_ptr<Api>> OpenApi(const ServerOptions& options, const Plan& plan,
+                                             std::optional<TlsKeys>& tls) {
+  const auto directory = DataDirectory(options.settings);
+  if (!directory.ok()) return directory.status();
+  auto store = Store::Open({*directory, plan.limits.min_free_disk_mib() << 20});
+  if (!store.ok()) return store.status();
+  spdlog::info("keeping streams in {}", directory->string());
+
+  absl::StatusOr<std::unique_ptr<Access>> access = std::make_unique<Access>();
+  if (plan.secure) {
+    const auto keys = LoadTlsKeys(options.security, *directory / "keys");
+    if (!keys.ok()) return keys.status();
+    tls = *keys;
+    access = Access::Open(*directory / "keys", keys->trust);
+  }
+  if (!access.ok()) return access.status();
+  auto api = std::make_unique<Api>(*std::move(store), *std::move(access), plan.limits);
+  if (absl::Status status = api->registry().Recover(); !status.ok()) return status;
+  return api;
+}
+
+}  // namespace
+
+Server::Server() = default;
+Server::~Server() {
+  grpc_.reset();
+  http_.reset();
+  for (const auto& notifier : notifiers_) notifier->Stop();
+}
+
+absl::Status Server::Check(const ServerOptions& options) { return CheckedPlan(options).status(); }
 
 std::string Server::address() const { return grpc_->address().Text(); }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
-  if (absl::Status status = Check(options); !status.ok()) return status;
+  const absl::StatusOr<Plan> plan = CheckedPlan(options);
+  if (!plan.ok()) return plan.status();
   const int64_t start_time = absl::GetCurrentTimeNanos();
-  const absl::StatusOr<Addresses> addresses = AddressesOf(options.settings);
-  if (!addresses.ok()) return addresses.status();
-  const absl::StatusOr<bool> secure = IsSecure(options.security, *addresses);
-  if (!secure.ok()) return secure.status();
-  if (!*secure && !addresses->AreLoopback())
+  if (!plan->secure && !plan->addresses.AreLoopback())
     spdlog::warn("--insecure: whoever reaches this server can read and change every stream");
   std::optional<TlsKeys> tls;
-  auto api = OpenApi(options, *secure, tls);
+  auto api = OpenApi(options, *plan, tls);
   if (!api.ok()) return api.status();
   std::unique_ptr<Server> server(new Server);
   server->api_ = *std::move(api);
   for (const v1::NotifyTarget& target : options.targets) {
-    auto notifier = Notifier::Start(*server->api_, target,
-                                    PageUrl(options.settings, *addresses, *secure), start_time);
+    auto notifier =
+        Notifier::Start(*server->api_, target, PageUrl(options.settings, *plan), start_time);
     if (!notifier.ok()) return ErrorAt("notify " + target.name(), notifier.status());
     server->notifiers_.push_back(*std::move(notifier));
   }
@@ -152,10 +159,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
     }
   }
 
-  auto grpc = GrpcServer::Start(*server->api_, addresses->grpc, tls);
+  auto grpc = GrpcServer::Start(*server->api_, plan->addresses.grpc, tls);
   if (!grpc.ok()) return grpc.status();
   server->grpc_ = *std::move(grpc);
-  const std::optional<Address>& http_address = addresses->http;
+  const std::optional<Address>& http_address = plan->addresses.http;
   if (!http_address) return server;
   const auto& names = options.security.http_host();
   auto http = HttpServer::Start({*server->api_, {names.begin(), names.end()}, server->notifiers_},

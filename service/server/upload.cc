@@ -13,9 +13,6 @@
 namespace lockstep {
 namespace {
 
-// From text to values, as for long form with empty cells.
-constexpr size_t kLargestGrowth = 32;
-
 absl::Status ReadParameters(const std::multimap<std::string, std::string>& parameters,
                             v1::CreateStreamRequest& wanted, TableOptions& options) {
   std::vector<Flag> flags = {{"--stream", "NAME", "", StoreIn(*wanted.mutable_stream())}};
@@ -93,8 +90,7 @@ absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
   v1::CreateStreamRequest wanted;
   TableOptions options{.as_ticks = true};
   absl::Status status = ReadParameters(parameters, wanted, options);
-  if (body.size() > kSmallRequestBytes)
-    status.Update(api.limiter().CheckMemory(body.size() * kLargestGrowth));
+  status.Update(api.limiter().CheckMemoryToParse(body.size()));
   if (!status.ok()) return status;
   const auto get_stream = [&] {
     return Ask<v1::Stream>(api, caller, "GetStream", About<v1::GetStreamRequest>(wanted.stream()));
