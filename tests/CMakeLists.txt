@@ -41,7 +41,8 @@ target_link_libraries(server_bench
   PRIVATE lockstep_client lockstep_grpc lockstep_monitor lockstep_programs)
 
 lockstep_test(table_test
-  SOURCES ingest/csv_test.cc ingest/forms_test.cc ingest/npy_and_groups_test.cc
+  SOURCES ingest/csv_test.cc ingest/forms_test.cc ingest/kernels_test.cc
+          ingest/npy_and_groups_test.cc
   LIBRARIES lockstep_ingest z)
 lockstep_test(cli_test
   SOURCES e2e/cli_test.cc LIBRARIES lockstep_commands lockstep_programs)

@@ -25,6 +25,7 @@ add_library(lockstep_ingest
   npy_table.cc
   numbers.cc
   pivot.cc
+  plain_lines.cc
   prometheus_table.cc
   read_ahead.cc
   records.cc
@@ -32,6 +33,7 @@ add_library(lockstep_ingest
   row_order.cc
   row_parser.cc
   settings.cc
+  short_decimals.cc
   table.cc
   table_fit.cc
   table_flags.cc

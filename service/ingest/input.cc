@@ -1,5 +1,6 @@
 #include "service/ingest/input.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <thread>
@@ -34,9 +35,10 @@ void Input::Fill(size_t count) {
   std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
   end_ -= begin_;
   begin_ = 0;
-  if (buffer_.size() < count + kBlockBytes) buffer_.resize(count + kBlockBytes);
+  buffer_.resize(std::max(buffer_.size(), count + kBlockBytes + kPaddingBytes));
+  const std::span<char> room(buffer_.data(), buffer_.size() - kPaddingBytes);
   for (size_t more = 1; end_ < count && more > 0; end_ += more) {
-    more = ReadSome(std::span(buffer_).subspan(end_));
+    more = ReadSome(room.subspan(end_));
   }
 }
 

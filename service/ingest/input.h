@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "service/ingest/file.h"
+#include "service/ingest/padding.h"
 
 namespace lockstep {
 
@@ -24,9 +25,11 @@ class Input {
 
   static absl::StatusOr<Input> Open(const std::string& path);
   explicit Input(File file);
-  explicit Input(std::string text) : buffer_(std::move(text)), end_(buffer_.size()) {}
+  explicit Input(std::string text) : buffer_(std::move(text)), end_(buffer_.size()) {
+    buffer_.append(kPaddingBytes, 0);
+  }
 
-  // At least `count` unread bytes, or all that are left. Valid until the next Peek or Read.
+  // At least `count` unread bytes, or all that are left, padded. Valid until the next Peek or Read.
   std::string_view Peek(size_t count) {
     if (end_ - begin_ < count) Fill(count);
     return {buffer_.data() + begin_, end_ - begin_};

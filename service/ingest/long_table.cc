@@ -87,8 +87,10 @@ class LongTable final : public Table {
 
   absl::Status ReadAll() {
     now_ = absl::GetCurrentTimeNanos();
-    absl::StatusOr<bool> found;
-    while ((found = parser_->Next()).value_or(false)) {
+    while (true) {
+      const absl::StatusOr<bool> found = parser_->Next();
+      if (!found.ok()) return found.status();
+      if (!*found) break;
       if (absl::Status status = ReadRow(); !status.ok()) return status;
     }
     for (const auto& [count, cause] : {std::pair(&future_, "dated more than a day in the future"),
@@ -97,7 +99,7 @@ class LongTable final : public Table {
         notes_.push_back(
             fmt::format("skipped {} {}", Counted(std::exchange(*count, 0), "line"), cause));
     }
-    return found.status();
+    return absl::OkStatus();
   }
 
   absl::Status ReadRow() {

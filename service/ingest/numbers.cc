@@ -70,7 +70,7 @@ std::string Ungrouped(std::string_view text, NumberStyle style) {
 
 }  // namespace
 
-// Flattened, because most of the time spent on a CSV file is spent here.
+// Flattened, because most of the time spent on a file of long numbers is spent here.
 [[gnu::flatten]] bool ParseBareNumber(std::string_view cell, char mark, double& value) {
   const char* end = cell.end();
   const auto result = fast_float::from_chars_advanced(

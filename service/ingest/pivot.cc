@@ -14,18 +14,9 @@ int64_t Pivot::RowTime(int64_t time) const {
   return std::max(time, INT64_MIN + past) - past;
 }
 
-bool Pivot::Add(int64_t time, uint32_t channel, double value) {
-  if (last_released_ && RowTime(time) <= *last_released_) return false;
-  cells_.push_back({PlaceOf(time), channel, value});
-  return true;
-}
-
 uint32_t Pivot::PlaceOf(int64_t time) {
-  // Nearly always it is the time of the value before, or the one that first came after that.
-  const uint32_t previous = cells_.empty() ? 0 : cells_.back().time;
-  for (const uint32_t place : {previous, previous + 1}) {
-    if (place < times_.size() && times_[place] == time) return place;
-  }
+  // In a file that is sorted by channel, it is the time that first came after the one before.
+  if (place_ + 1 < times_.size() && times_[place_ + 1] == time) return place_ + 1;
   if (in_order_ && !times_.empty() && time < times_.back()) {
     in_order_ = false;
     for (uint32_t place = 0; place < times_.size(); ++place) places_[times_[place]] = place;
@@ -47,7 +38,7 @@ void Pivot::Sort() {
   for (const Cell& cell : cells_) ++next[cell.time];
   size_t total = 0;
   for (const uint32_t place : by_time) total += std::exchange(next[place], total);
-  std::vector<Cell> sorted(cells_.size());
+  Cells sorted(cells_.size());
   for (const Cell& cell : cells_) sorted[next[cell.time]++] = cell;
   cells_ = std::move(sorted);
 }
@@ -57,6 +48,7 @@ void Pivot::Release(bool keep_newest) {
   released_ = std::exchange(cells_, {});
   released_times_ = std::exchange(times_, {});
   places_ = {};
+  place_ = 0;
   in_order_ = true;
   given_ = 0;
   const auto row_time = [&](const Cell& cell) { return RowTime(released_times_[cell.time]); };
@@ -84,8 +76,10 @@ size_t Pivot::CountClashes(size_t channels) const {
 std::optional<Rows> Pivot::Next(size_t max_rows, size_t channels) {
   row_values_.clear();
   row_times_.clear();
-  for (uint32_t place = UINT32_MAX; given_ < released_.size(); ++given_) {
-    const Cell& cell = released_[given_];
+  const auto first = released_.nth(given_);
+  auto next = first;
+  for (uint32_t place = UINT32_MAX; next != released_.end(); ++next) {
+    const Cell& cell = *next;
     if (std::exchange(place, cell.time) != cell.time) {
       const int64_t time = RowTime(released_times_[place]);
       if (row_times_.empty() || time != row_times_.back()) {
@@ -97,6 +91,7 @@ std::optional<Rows> Pivot::Next(size_t max_rows, size_t channels) {
     double& value = row_values_[row_values_.size() - channels + cell.channel];
     if (std::isnan(value) || (interval_ > 0 && !std::isnan(cell.value))) value = cell.value;
   }
+  given_ += next - first;
   if (row_times_.empty()) return std::nullopt;
   return Rows{std::span<const double>(row_values_), row_times_};
 }

@@ -3,10 +3,12 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <boost/container/deque.hpp>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "service/ingest/huge_pages.h"
 #include "service/monitor/entry.h"
 
 namespace lockstep {
@@ -18,7 +20,13 @@ class Pivot {
   explicit Pivot(int64_t interval = 0) : interval_(interval) {}
 
   // Returns false if its row has already been given.
-  bool Add(int64_t time, uint32_t channel, double value);
+  [[gnu::always_inline]] bool Add(int64_t time, uint32_t channel, double value) {
+    if (last_released_ && RowTime(time) <= *last_released_) return false;
+    if (times_.empty() || times_[place_] != time) place_ = PlaceOf(time);
+    // From its parts, since a copy through memory stalls the processor.
+    cells_.emplace_back(place_, channel, value);
+    return true;
+  }
   // Lets Next give the rows so far. With `keep_newest`, more values may come for the last of them.
   void Release(bool keep_newest = false);
   // Valid until the next call.
@@ -38,19 +46,25 @@ class Pivot {
     uint32_t channel;
     double value;
   };
+  // In blocks, so that growing copies nothing.
+  using Cells = boost::container::deque<
+      Cell, HugePageAllocator<Cell>,
+      boost::container::deque_options_t<boost::container::block_bytes<kHugePageBytes>>>;
 
   int64_t RowTime(int64_t time) const;
   uint32_t PlaceOf(int64_t time);
   void Sort();
 
   int64_t interval_;
-  std::vector<Cell> cells_;
+  Cells cells_;
   std::vector<int64_t> times_;
+  // Of the latest value's time.
+  uint32_t place_ = 0;
   // Empty for as long as times come in order.
   absl::flat_hash_map<int64_t, uint32_t> places_;
   bool in_order_ = true;
 
-  std::vector<Cell> released_;
+  Cells released_;
   std::vector<int64_t> released_times_;
   std::optional<int64_t> last_released_;
   size_t given_ = 0;

@@ -3,7 +3,6 @@
 #include <csv.h>
 
 #include <algorithm>
-#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -17,13 +16,6 @@ namespace {
 constexpr size_t kSampleBytes = 128 << 10;
 constexpr int64_t kMinSampleLines = 32;
 constexpr size_t kMaxSampleRecords = 500;
-
-std::string_view Trim(std::string_view text) {
-  const auto is_blank = [](char c) { return static_cast<unsigned char>(c) <= ' '; };
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
 
 // Whole lines: enough to get past a title, however wide the table is.
 std::string_view PeekLines(Input& input, char newline) {
@@ -85,7 +77,7 @@ absl::StatusOr<Sample> PeekJsonSample(Input& input) {
 }  // namespace
 
 RecordReader::RecordReader(Input& input, Dialect dialect)
-    : input_(input), dialect_(std::move(dialect)) {
+    : input_(input), dialect_(std::move(dialect)), plain_(dialect_.separator, dialect_.newline) {
   if (input_.Peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) {
     input_.Skip(kByteOrderMark.size());
   }
@@ -93,6 +85,7 @@ RecordReader::RecordReader(Input& input, Dialect dialect)
 
 bool RecordReader::Next() {
   while (status().ok() && (dialect_.keys ? SplitNextObject() : SplitNextLine())) {
+    ++records_split_;
     if (!std::ranges::all_of(cells_, &std::string_view::empty)) return status().ok();
   }
   return false;
@@ -121,7 +114,7 @@ bool RecordReader::SplitNextObject() {
   const absl::StatusOr<bool> found = ReadJsonObject(input_, *dialect_.keys, lines_read_, unquoted_);
   if (!found.ok()) {
     status_ = Tolerate(ErrorAt(fmt::format("line {}", line_), found.status()), "skipped a line");
-    cells_.clear();
+    cells_ = {};
     return status_.ok() && !NextLine().empty();
   }
   for (const std::string& key : std::exchange(dialect_.keys->unknown, {})) {
@@ -130,19 +123,17 @@ bool RecordReader::SplitNextObject() {
                                     line_, Excerpt(key)),
                             "left out a key"));
   }
-  cells_.assign(unquoted_.begin(), unquoted_.end());
+  PadUnquoted();
   return *found;
 }
 
-bool RecordReader::SplitNextLine() {
+[[gnu::always_inline]] inline bool RecordReader::SplitNextLine() {
   line_ = lines_read_ + 1;
-  const std::string_view line = NextLine();
-  if (line.empty()) return false;
-  cells_.clear();
-  if (line.find('"') == std::string_view::npos) {
-    SplitPlain(line);
-  } else {
-    SplitQuoted(line);
+  if (records_ahead() > 0) {
+    ++lines_read_;
+    cells_ = plain_[next_plain_++];
+  } else if (!SplitMoreLines()) {
+    return false;
   }
   if (cells_.size() > kMaxRecordCells) {
     status_ = Invalid("line {} has more than {}", line_, Counted(kMaxRecordCells, "cell"));
@@ -170,22 +161,22 @@ std::string_view RecordReader::NextLine() {
   return text.substr(0, length);
 }
 
-inline void RecordReader::AddCell(const char* begin, const char* end) {
-  const std::string_view cell = Trim({begin, end});
-  // From its parts, since a copy through memory stalls the processor.
-  cells_.emplace_back(cell.data(), cell.size());
-}
-
-// Nearly every line of numbers comes this way, which is several times as fast as libcsv.
-void RecordReader::SplitPlain(std::string_view line) {
-  const char* begin = line.data();
-  const char* const end = begin + line.size();
-  for (const void* next; cells_.size() <= kMaxRecordCells &&
-                         (next = std::memchr(begin, dialect_.separator, end - begin)) != nullptr;) {
-    AddCell(begin, static_cast<const char*>(next));
-    begin = static_cast<const char*>(next) + 1;
+bool RecordReader::SplitMoreLines() {
+  // Nearly all lines have no quotes and have been read to their end, and so need only one pass.
+  input_.Skip(plain_.SplitSome(input_.Peek(0).substr(0, kMaxRecordBytes)));
+  next_plain_ = 0;
+  if (plain_.size() > 0) {
+    ++lines_read_;
+  } else if (const std::string_view line = NextLine(); line.empty()) {
+    return false;
+  } else if (line.find('"') == std::string_view::npos) {
+    plain_.SplitOne(line);
+  } else {
+    SplitQuoted(line);
+    return true;
   }
-  AddCell(begin, end);
+  cells_ = plain_[next_plain_++];
+  return true;
 }
 
 // A quoted cell may run over several lines.
@@ -196,7 +187,8 @@ void RecordReader::SplitQuoted(std::string_view line) {
   } parsed{unquoted_};
   const auto add_cell = [](void* text, size_t size, void* context) {
     std::vector<std::string>& cells = static_cast<Parsed*>(context)->cells;
-    if (cells.size() <= kMaxRecordCells) cells.emplace_back(Trim({static_cast<char*>(text), size}));
+    if (cells.size() <= kMaxRecordCells)
+      cells.emplace_back(TrimCell({static_cast<char*>(text), size}));
   };
   const auto end_record = [](int, void* context) {
     static_cast<Parsed*>(context)->complete = true;
@@ -222,7 +214,20 @@ void RecordReader::SplitQuoted(std::string_view line) {
         Tolerate(Invalid("line {} opens a quote that never closes", line_), "skipped a line"));
     unquoted_.clear();
   }
-  cells_.assign(unquoted_.begin(), unquoted_.end());
+  PadUnquoted();
+}
+
+void RecordReader::PadUnquoted() {
+  padded_.clear();
+  for (const std::string& cell : unquoted_) padded_ += cell;
+  padded_.append(kPaddingBytes, 0);
+  padded_cells_.clear();
+  const char* begin = padded_.data();
+  for (const std::string& cell : unquoted_) {
+    padded_cells_.emplace_back(begin, cell.size());
+    begin += cell.size();
+  }
+  cells_ = padded_cells_;
 }
 
 absl::StatusOr<Sample> PeekSample(Input& input, std::optional<char> separator) {

@@ -8,17 +8,18 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "service/ingest/input.h"
 #include "service/ingest/json_objects.h"
+#include "service/ingest/plain_lines.h"
 
 namespace lockstep {
 
 inline constexpr size_t kMaxRecordBytes = 32 << 20;
-inline constexpr size_t kMaxRecordCells = 1 << 18;
 inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 struct Dialect {
@@ -29,6 +30,7 @@ struct Dialect {
   std::shared_ptr<JsonKeys> keys;
 };
 
+// It may have used up more of the input than it has given.
 class RecordReader {
  public:
   RecordReader(Input& input, Dialect dialect);
@@ -41,8 +43,13 @@ class RecordReader {
   absl::Status Tolerate(absl::Status fault, std::string_view remedy);
   std::vector<std::string> TakeNotes();
 
-  // Unquoted and trimmed. Valid until the next call of Next.
-  const std::vector<std::string_view>& cells() const { return cells_; }
+  // Unquoted, trimmed and padded. Valid until the next call of Next.
+  std::span<const std::string_view> cells() const { return cells_; }
+  // The records after this one that are already split, empty ones included.
+  size_t records_ahead() const { return plain_.size() - next_plain_; }
+  std::span<const std::string_view> cells_ahead(size_t i) const { return plain_[next_plain_ + i]; }
+  // How many records came before this one, empty ones included.
+  uint64_t records_before() const { return records_split_ - 1; }
   // Where the record starts, counted from 1.
   uint64_t line() const { return line_; }
   const absl::Status& status() const { return input_.status().ok() ? status_ : input_.status(); }
@@ -51,14 +58,19 @@ class RecordReader {
   bool SplitNextLine();
   bool SplitNextObject();
   std::string_view NextLine();
-  void AddCell(const char* begin, const char* end);
-  void SplitPlain(std::string_view line);
+  bool SplitMoreLines();
   void SplitQuoted(std::string_view line);
+  void PadUnquoted();
 
   Input& input_;
   Dialect dialect_;
-  std::vector<std::string_view> cells_;
+  std::span<const std::string_view> cells_;
+  PlainLines plain_;
+  size_t next_plain_ = 0;
   std::vector<std::string> unquoted_;
+  std::string padded_;
+  std::vector<std::string_view> padded_cells_;
+  uint64_t records_split_ = 0;
   uint64_t line_ = 0;
   uint64_t lines_read_ = 0;
   absl::Status status_;

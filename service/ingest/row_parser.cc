@@ -6,6 +6,7 @@
 #include <absl/time/clock.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -14,6 +15,19 @@
 #include "service/ingest/time_rules.h"
 
 namespace lockstep {
+namespace {
+
+constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+constexpr size_t kValuesAtOnce = 1024;
+
+// As OPC has it, in words or as a number.
+bool IsBadQuality(std::string_view quality) {
+  constexpr double kLeastUsable = 64;
+  return absl::StartsWithIgnoreCase({quality.data(), quality.size()}, "bad") ||
+         ParseNumber(quality, {}).value_or(kLeastUsable) < kLeastUsable;
+}
+
+}  // namespace
 
 RowParser::RowParser(Input input, Layout layout, TableOptions options)
     : input_(std::move(input)),
@@ -33,6 +47,7 @@ absl::StatusOr<bool> RowParser::Next() {
           "line {} begins a table with other columns; save each table as a file of its own",
           line());
     }
+    if (records_.cells().size() == layout_.names.size()) return true;
     const absl::Status width = CheckWidth();
     if (width.ok()) return true;
     if (absl::Status status = records_.Tolerate(width, "skipped a line"); !status.ok())
@@ -42,8 +57,8 @@ absl::StatusOr<bool> RowParser::Next() {
   return false;
 }
 
-bool RowParser::IsData() const {
-  const auto& cells = records_.cells();
+[[gnu::always_inline]] inline bool RowParser::IsData() const {
+  const auto cells = records_.cells();
   if (records_.line() < layout_.data_line) return false;
   if (cells.front().starts_with('#') && (layout_.annotated || cells.size() < layout_.names.size()))
     return false;
@@ -60,7 +75,7 @@ bool RowParser::IsData() const {
 
 // One with no time or number where that belongs, and with a name from the old header.
 bool RowParser::IsNewHeader() const {
-  const auto& cells = records_.cells();
+  const auto cells = records_.cells();
   if (layout_.dialect.keys || cells.size() < 2) return false;
   const size_t column = layout_.time ? time_column_.column : layout_.channel_columns.front();
   const std::string_view telling = column < cells.size() ? cells[column] : "";
@@ -72,15 +87,6 @@ bool RowParser::IsNewHeader() const {
   return std::ranges::any_of(cells, [&](std::string_view cell) {
     return names.contains(absl::AsciiStrToLower(std::string(cell)));
   });
-}
-
-// As OPC has it, in words or as a number.
-bool RowParser::IsOfBadQuality() const {
-  if (!layout_.quality_column) return false;
-  const std::string_view quality = cell(*layout_.quality_column);
-  constexpr double kLeastUsable = 64;
-  return absl::StartsWithIgnoreCase({quality.data(), quality.size()}, "bad") ||
-         ParseNumber(quality, {}).value_or(kLeastUsable) < kLeastUsable;
 }
 
 // One mistyped time would make every later row late. A second one like it is believed.
@@ -98,7 +104,7 @@ absl::Status RowParser::CheckNoLeap(int64_t time) {
 }
 
 absl::Status RowParser::CheckWidth() const {
-  const auto& cells = records_.cells();
+  const auto cells = records_.cells();
   // The header may end in a separator that this row lacks, or the other way round.
   const size_t width = layout_.names.size();
   const size_t needed = layout_.names.back().empty() ? width - 1 : width;
@@ -112,49 +118,74 @@ absl::Status RowParser::CheckWidth() const {
 absl::StatusOr<bool> RowParser::ReadTime(int64_t& time, bool same_row) {
   if (!layout_.time) return true;
   const std::string_view text = time_column_.Text(records_.cells(), joined_);
-  if (!same_row || text.empty() || text != last_time_text_) {
-    const absl::StatusOr<int64_t> read = times_.Read(text);
-    const absl::Status fault = read.ok() && input_.growing() ? CheckNoLeap(*read) : read.status();
-    if (!fault.ok()) {
-      absl::Status status =
-          records_.Tolerate(ErrorAt(Place(time_column_.column), fault), "skipped a line");
-      if (!status.ok()) return status;
-      return false;
-    }
-    last_time_text_ = text;
-    last_time_ = *read;
-  }
+  if (!same_row || text.empty() || text != last_time_text_) return ReadNewTime(text, time);
   time = last_time_;
   return true;
 }
 
+absl::StatusOr<bool> RowParser::ReadNewTime(std::string_view text, int64_t& time) {
+  const absl::StatusOr<int64_t> read = times_.Read(text);
+  const absl::Status fault = read.ok() && input_.growing() ? CheckNoLeap(*read) : read.status();
+  if (!fault.ok()) {
+    absl::Status status =
+        records_.Tolerate(ErrorAt(Place(time_column_.column), fault), "skipped a line");
+    if (!status.ok()) return status;
+    return false;
+  }
+  last_time_text_ = text;
+  time = last_time_ = *read;
+  return true;
+}
+
 absl::Status RowParser::ReadValues(double* values) {
-  constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
-  if (IsOfBadQuality()) {
+  if (layout_.quality_column && IsBadQuality(cell(*layout_.quality_column))) {
     std::fill_n(values, layout_.channel_columns.size(), kNoValue);
     return absl::OkStatus();
   }
-  const std::string_view* cells = records_.cells().data();
-  const char mark = layout_.numbers.mark;
-  // A number such as -999 may be a spelling of "missing".
-  const bool numbers_are_values = options_.missing_spellings.empty();
-  double* value = values;
-  for (const size_t column : layout_.channel_columns) {
-    const std::string_view cell = cells[column];
-    if (!numbers_are_values || !ParseBareNumber(cell, mark, *value)) {
-      const std::optional<double> other =
-          IsMissing(cell, options_) ? kNoValue : ParseNumber(cell, layout_.numbers);
-      if (!other) {
-        if (absl::Status status =
-                records_.Tolerate(NotANumber(cell, column), "took a cell as missing");
-            !status.ok())
-          return status;
-      }
-      *value = other.value_or(kNoValue);
-    }
-    ++value;
+  if (records_.records_before() >= short_values_end_) ParseShortValues();
+  const size_t width = layout_.channel_columns.size();
+  const double* const parsed = short_values_.data() + short_values_.size() -
+                               (short_values_end_ - records_.records_before()) * width;
+  for (size_t i = 0; i < width; ++i) {
+    values[i] = parsed[i];
+    if (!std::isnan(values[i])) continue;
+    if (absl::Status status = ReadOtherValue(layout_.channel_columns[i], values[i]); !status.ok())
+      return status;
   }
   return absl::OkStatus();
+}
+
+// For many records at once, since one may have too few to fill a vector.
+void RowParser::ParseShortValues() {
+  const size_t width = layout_.channel_columns.size();
+  const size_t records = 1 + std::min(records_.records_ahead(), kValuesAtOnce / width);
+  short_values_end_ = records_.records_before() + records;
+  decimals_.Resize(records * width);
+  // A number such as -999 may be a spelling of "missing".
+  const bool numbers_are_values = options_.missing_spellings.empty();
+  size_t index = 0;
+  for (size_t i = 0; i < records; ++i) {
+    const auto cells = i == 0 ? records_.cells() : records_.cells_ahead(i - 1);
+    for (const size_t column : layout_.channel_columns) {
+      if (numbers_are_values && column < cells.size()) {
+        decimals_.Set(index++, cells[column]);
+      } else {
+        decimals_.SetEmpty(index++);
+      }
+    }
+  }
+  short_values_ = decimals_.Parse(layout_.numbers.mark);
+}
+
+absl::Status RowParser::ReadOtherValue(size_t column, double& value) {
+  const std::string_view text = cell(column);
+  if (options_.missing_spellings.empty() && ParseBareNumber(text, layout_.numbers.mark, value))
+    return absl::OkStatus();
+  const std::optional<double> read =
+      IsMissing(text, options_) ? kNoValue : ParseNumber(text, layout_.numbers);
+  value = read.value_or(kNoValue);
+  if (read) return absl::OkStatus();
+  return records_.Tolerate(NotANumber(text, column), "took a cell as missing");
 }
 
 absl::Status RowParser::NotANumber(std::string_view cell, size_t column) const {

@@ -4,11 +4,13 @@
 #include <absl/status/statusor.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "service/ingest/layout.h"
+#include "service/ingest/short_decimals.h"
 
 namespace lockstep {
 
@@ -40,9 +42,11 @@ class RowParser {
  private:
   bool IsData() const;
   bool IsNewHeader() const;
-  bool IsOfBadQuality() const;
   absl::Status CheckWidth() const;
   absl::Status CheckNoLeap(int64_t time);
+  absl::StatusOr<bool> ReadNewTime(std::string_view text, int64_t& time);
+  void ParseShortValues();
+  absl::Status ReadOtherValue(size_t column, double& value);
   absl::Status NotANumber(std::string_view cell, size_t column) const;
 
   Input input_;
@@ -56,6 +60,10 @@ class RowParser {
   int64_t last_time_ = 0;
   int64_t last_step_ = 0;
   std::optional<int64_t> doubted_time_;
+  ShortDecimals decimals_;
+  // What it has made of the records up to short_values_end_.
+  std::span<const double> short_values_;
+  uint64_t short_values_end_ = 0;
   bool has_new_header_ = false;
 };
 
