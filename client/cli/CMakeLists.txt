@@ -9,6 +9,7 @@ add_library(lockstep_commands
   describe_status.cc
   explain.cc
   flags.cc
+  head_start.cc
   plan.cc
   prometheus.cc
   queries.cc

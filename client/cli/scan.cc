@@ -4,11 +4,13 @@
 #include <map>
 #include <memory>
 #include <utility>
+#include <variant>
 
 #include "client/cli/alarm_list.h"
 #include "client/cli/command.h"
 #include "client/cli/explain.h"
 #include "client/cli/flags.h"
+#include "client/cli/head_start.h"
 #include "client/cli/report.h"
 #include "client/cli/source.h"
 #include "client/cli/terminal.h"
@@ -77,15 +79,31 @@ void Summarise(const v1::StreamStatus& status, bool for_people) {
   }
 }
 
+// Leaves out as many rows as `to_skip` says, and counts it down.
+Rows SkipRows(Rows rows, size_t channels, uint64_t& to_skip) {
+  const size_t count = std::min<uint64_t>(to_skip, rows.times.size());
+  to_skip -= count;
+  std::visit([&](auto& values) { values = values.subspan(count * channels); }, rows.values);
+  rows.times = rows.times.subspan(count);
+  return rows;
+}
+
 absl::Status Scan(const ScanOptions& options) {
   if (absl::Status status = AlarmList::CheckFormat(options.json, options.csv); !status.ok())
     return status;
   std::error_code absent;
   if (std::filesystem::equivalent(options.source.path, options.report_path, absent))
     return Invalid("--report would replace the file that is scanned");
-  absl::StatusOr<Source> source = Source::Open(options.source);
+  HeadStart head_start(options.source.settings);
+  SourceOptions source_options = options.source;
+  // Groups are matched with the final channels, and a report must see the monitor at every row.
+  if (source_options.groups_path.empty() && options.report_path.empty())
+    source_options.table.preview = &head_start;
+  absl::StatusOr<Source> source = Source::Open(source_options);
   if (!source.ok()) return source.status();
-  absl::StatusOr<Monitor> monitor = Monitor::Create(source->config());
+  HeadStart::Result done = head_start.Finish();
+  absl::StatusOr<Monitor> monitor =
+      done.monitor ? *std::move(done.monitor) : Monitor::Create(source->config());
   if (!monitor.ok()) return monitor.status();
 
   std::unique_ptr<ReportWriter> report;
@@ -95,8 +113,11 @@ absl::Status Scan(const ScanOptions& options) {
   }
 
   AlarmPrinter printer(monitor->config(), options);
-  const size_t batch_rows = std::max<size_t>(1, kBatchValues / source->config().channels_size());
-  absl::Status status = source->Read(batch_rows, [&](const Rows& rows) {
+  for (v1::AlarmEvent& event : done.events) printer.Add(std::move(event));
+  const size_t channels = source->config().channels_size();
+  const size_t batch_rows = std::max<size_t>(1, kBatchValues / channels);
+  absl::Status status = source->Read(batch_rows, [&](const Rows& file_rows) {
+    const Rows rows = SkipRows(file_rows, channels, done.rows);
     std::vector<v1::AlarmEvent> events = monitor->Apply(rows);
     if (report) report->Add(rows, events);
     for (v1::AlarmEvent& event : events) printer.Add(std::move(event));

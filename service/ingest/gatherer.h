@@ -24,6 +24,12 @@ struct GatheredRows {
   std::vector<int64_t> times;
 
   Rows View() const { return {std::span<const double>(values), times}; }
+  // The rows must be of doubles.
+  void Assign(const Rows& rows) {
+    const auto doubles = std::get<std::span<const double>>(rows.values);
+    values.assign(doubles.begin(), doubles.end());
+    times.assign(rows.times.begin(), rows.times.end());
+  }
 };
 
 // A row has its interval's start as its time, and each channel's last value in the interval. An

@@ -19,6 +19,9 @@ namespace {
 constexpr double kThinShare = 0.6;
 constexpr double kThinnestShare = 0.02;
 constexpr double kFewCells = 1e6;
+// A preview is offered rows often, so that it is seldom idle, but takes many when it is behind.
+constexpr uint64_t kLinesPerPreview = 4 << 10;
+constexpr size_t kMostPreviewValues = 128 << 10;
 
 class LongTable final : public Table {
  public:
@@ -30,10 +33,13 @@ class LongTable final : public Table {
         notes_(layout_.notes),
         values_(layout_.channel_columns.size()) {}
 
-  absl::Status Open(const std::vector<std::string>& known_channels) {
+  absl::Status Open(const TableOptions& options) {
+    preview_ = options.preview;
     if (absl::Status status = ReadAll(); !status.ok()) return status;
+    CheckPreview();
+    preview_ = nullptr;
     if (channels_.empty()) return TooShort("the file has no rows with a time up to tomorrow");
-    if (growing() && !layout_.name_columns.empty()) Expect(known_channels);
+    if (growing() && !layout_.name_columns.empty()) Expect(options.known_channels);
     closed_ = true;
     notes_.insert(notes_.begin(), Summary(layout_, channels_));
     const size_t values = pivot_.values();
@@ -87,11 +93,12 @@ class LongTable final : public Table {
 
   absl::Status ReadAll() {
     now_ = absl::GetCurrentTimeNanos();
-    while (true) {
+    for (uint64_t lines = 1;; ++lines) {
       const absl::StatusOr<bool> found = parser_->Next();
       if (!found.ok()) return found.status();
       if (!*found) break;
       if (absl::Status status = ReadRow(); !status.ok()) return status;
+      if (lines % kLinesPerPreview == 0) OfferPreview();
     }
     for (const auto& [count, cause] : {std::pair(&future_, "dated more than a day in the future"),
                                        {&late_, "that came after later rows had been sent"}}) {
@@ -100,6 +107,22 @@ class LongTable final : public Table {
             fmt::format("skipped {} {}", Counted(std::exchange(*count, 0), "line"), cause));
     }
     return absl::OkStatus();
+  }
+
+  void OfferPreview() {
+    CheckPreview();
+    if (preview_ == nullptr || !pivot_.in_order() || !preview_->IsReady()) return;
+    const size_t max_rows = std::max<size_t>(1, kMostPreviewValues / channels_.size());
+    if (const std::optional<Rows> rows = pivot_.Peek(max_rows, channels_.size())) {
+      previewed_channels_ = channels_.size();
+      preview_->Show(channels_, *rows);
+    }
+  }
+
+  void CheckPreview() {
+    if (preview_ == nullptr || previewed_channels_ == 0) return;
+    if (!pivot_.in_order() || channels_.size() != previewed_channels_)
+      std::exchange(preview_, nullptr)->Withdraw();
   }
 
   absl::Status ReadRow() {
@@ -205,6 +228,8 @@ class LongTable final : public Table {
   std::vector<Series> series_;
   absl::flat_hash_map<std::string, size_t> by_name_;
   absl::flat_hash_set<std::string> left_out_;
+  Preview* preview_ = nullptr;
+  size_t previewed_channels_ = 0;
 
   size_t current_ = 0;
   int64_t time_ = 0;
@@ -221,7 +246,7 @@ class LongTable final : public Table {
 absl::StatusOr<std::unique_ptr<Table>> OpenLongTable(std::unique_ptr<RowParser> parser,
                                                      const TableOptions& options) {
   auto table = std::make_unique<LongTable>(std::move(parser), options.interval);
-  if (absl::Status status = table->Open(options.known_channels); !status.ok()) return status;
+  if (absl::Status status = table->Open(options); !status.ok()) return status;
   return table;
 }
 

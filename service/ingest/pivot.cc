@@ -74,16 +74,27 @@ size_t Pivot::CountClashes(size_t channels) const {
 }
 
 std::optional<Rows> Pivot::Next(size_t max_rows, size_t channels) {
+  return MakeRows(released_, released_times_, std::nullopt, max_rows, channels, given_);
+}
+
+std::optional<Rows> Pivot::Peek(size_t max_rows, size_t channels) {
+  if (times_.empty()) return std::nullopt;
+  return MakeRows(cells_, times_, RowTime(times_.back()), max_rows, channels, peeked_);
+}
+
+std::optional<Rows> Pivot::MakeRows(const Cells& cells, const std::vector<int64_t>& times,
+                                    std::optional<int64_t> end_time, size_t max_rows,
+                                    size_t channels, size_t& position) {
   row_values_.clear();
   row_times_.clear();
-  const auto first = released_.nth(given_);
+  const auto first = cells.nth(position);
   auto next = first;
-  for (uint32_t place = UINT32_MAX; next != released_.end(); ++next) {
+  for (uint32_t place = UINT32_MAX; next != cells.end(); ++next) {
     const Cell& cell = *next;
     if (std::exchange(place, cell.time) != cell.time) {
-      const int64_t time = RowTime(released_times_[place]);
+      const int64_t time = RowTime(times[place]);
       if (row_times_.empty() || time != row_times_.back()) {
-        if (row_times_.size() == max_rows) break;
+        if (row_times_.size() == max_rows || time == end_time) break;
         row_times_.push_back(time);
         row_values_.resize(row_values_.size() + channels, std::numeric_limits<double>::quiet_NaN());
       }
@@ -91,7 +102,7 @@ std::optional<Rows> Pivot::Next(size_t max_rows, size_t channels) {
     double& value = row_values_[row_values_.size() - channels + cell.channel];
     if (std::isnan(value) || (interval_ > 0 && !std::isnan(cell.value))) value = cell.value;
   }
-  given_ += next - first;
+  position += next - first;
   if (row_times_.empty()) return std::nullopt;
   return Rows{std::span<const double>(row_values_), row_times_};
 }

@@ -32,7 +32,12 @@ class Pivot {
   // Valid until the next call.
   std::optional<Rows> Next(size_t max_rows, size_t channels);
 
+  // Before the first Release, and only while in_order(): the rows after those that Peek last gave,
+  // but for the newest, which may be incomplete. Valid until the next call of either.
+  std::optional<Rows> Peek(size_t max_rows, size_t channels);
+
   // Since the last Release:
+  bool in_order() const { return in_order_; }
   size_t values() const { return cells_.size(); }
   size_t times() const { return times_.size(); }
 
@@ -54,6 +59,10 @@ class Pivot {
   int64_t RowTime(int64_t time) const;
   uint32_t PlaceOf(int64_t time);
   void Sort();
+  // Makes rows of the cells from `position` on, and moves it past them.
+  std::optional<Rows> MakeRows(const Cells& cells, const std::vector<int64_t>& times,
+                               std::optional<int64_t> end_time, size_t max_rows, size_t channels,
+                               size_t& position);
 
   int64_t interval_;
   Cells cells_;
@@ -63,6 +72,7 @@ class Pivot {
   // Empty for as long as times come in order.
   absl::flat_hash_map<int64_t, uint32_t> places_;
   bool in_order_ = true;
+  size_t peeked_ = 0;
 
   Cells released_;
   std::vector<int64_t> released_times_;

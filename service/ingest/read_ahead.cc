@@ -80,10 +80,7 @@ class AheadTable final : public Table {
   void Read(size_t max_rows, Batch& batch) try {
     const std::scoped_lock lock(table_mutex_);
     const absl::StatusOr<std::optional<Rows>> read = table_->Next(max_rows);
-    const Rows rows = read.value_or(std::nullopt).value_or(Rows());
-    const auto values = std::get<std::span<const double>>(rows.values);
-    batch.rows.values.assign(values.begin(), values.end());
-    batch.rows.times.assign(rows.times.begin(), rows.times.end());
+    batch.rows.Assign(read.value_or(std::nullopt).value_or(Rows()));
     batch.fraction = table_->FractionRead();
     batch.status = read.status();
   } catch (...) {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "service/ingest/preview.h"
 #include "service/monitor/entry.h"
 
 namespace lockstep {
@@ -42,6 +43,8 @@ struct TableOptions {
   std::vector<std::string> known_channels;
   // Whether to keep reading as the file grows.
   bool follow = false;
+  // Used only while the table is being opened, and not with `follow`.
+  Preview* preview = nullptr;
 };
 
 // Not thread-safe.

@@ -27,6 +27,48 @@ void ExpectSame(const Contents& read, const Contents& clean) {
   EXPECT_TRUE(read.values == clean.values);
 }
 
+struct KeptPreview final : Preview {
+  bool IsReady() const override { return true; }
+  void Show(const std::vector<std::string>& channels, const Rows& rows) override {
+    const auto values = std::get<std::span<const double>>(rows.values);
+    shown.channels = channels;
+    shown.values.insert(shown.values.end(), values.begin(), values.end());
+    shown.times.insert(shown.times.end(), rows.times.begin(), rows.times.end());
+  }
+  void Withdraw() override { withdrawn = true; }
+
+  Contents shown;
+  bool withdrawn = false;
+};
+
+std::string ManyLongLines() {
+  std::string text = "time,name,value\n";
+  for (int i = 0; i < 15'000; ++i) text += fmt::format("{},{},{}\n", i / 3, "abc"[i % 3], i);
+  return text;
+}
+
+TEST(LongFormPreview, ShowsTheFirstRowsThatTheTableGives) {
+  for (const int64_t interval : {int64_t{0}, 7 * kSecond}) {
+    KeptPreview preview;
+    Contents read = Read(ManyLongLines(), {.interval = interval, .preview = &preview});
+    ExpectSame(read, Read(ManyLongLines(), {.interval = interval}));
+    EXPECT_FALSE(preview.withdrawn);
+    ASSERT_GT(preview.shown.times.size(), read.times.size() / 2);
+    read.times.resize(preview.shown.times.size());
+    read.values.resize(preview.shown.values.size());
+    ExpectSame(preview.shown, read);
+  }
+}
+
+TEST(LongFormPreview, IsWithdrawnByANewChannelOrAnEarlierTime) {
+  for (const char* last_line : {"5000,d,1\n", "-1,a,1\n"}) {
+    KeptPreview preview;
+    const std::string text = ManyLongLines() + last_line;
+    ExpectSame(Read(text, {.preview = &preview}), Read(text));
+    EXPECT_TRUE(preview.withdrawn) << last_line;
+  }
+}
+
 std::string Gzipped(const std::string& text) {
   Scratch scratch;
   const std::string path = scratch.Write("");

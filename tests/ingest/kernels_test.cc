@@ -62,7 +62,8 @@ TEST_P(IngestKernels, MisreadNoOtherCell) {
   for (int i = 0; i < 50'000 && !HasFailure(); ++i) {
     std::string cell = Text("0123456789", Below(20));
     for (size_t flaws = Below(4); flaws > 0 && !cell.empty(); --flaws)
-      cell[Below(cell.size())] = Below(2) == 0 ? "..-,e/:"[Below(7)] : static_cast<char>(Below(256));
+      cell[Below(cell.size())] =
+          Below(2) == 0 ? "..-,e/:"[Below(7)] : static_cast<char>(Below(256));
     if (const double value = ParseShort(cell, '.'); !std::isnan(value))
       ExpectSameBits(cell, '.', value);
   }
