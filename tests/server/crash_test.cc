@@ -41,10 +41,13 @@ struct Sender {
 TEST(Crash, LosesNoAcknowledgedRowAndMissesOrDoublesNoAlarm) {
   ServerProcess server;
   const Client client(server.address());
-  std::array<Sender, 3> senders = {
+  std::array<Sender, 5> senders = {
       Sender{"numbered", v1::LOG_ON, 0, EventfulStream(12, 1)},
       Sender{"wide", v1::LOG_ON, std::nullopt, EventfulStream(170, 2)},
-      Sender{"unlogged", v1::LOG_OFF, std::nullopt, EventfulStream(12, 3)}};
+      Sender{"unlogged", v1::LOG_OFF, std::nullopt, EventfulStream(12, 3)},
+      Sender{"alarming", v1::LOG_ON, std::nullopt, EventfulStream(12, 4).WithStandardBaseline()},
+      Sender{"alarming unlogged", v1::LOG_OFF, std::nullopt,
+             EventfulStream(12, 5).WithStandardBaseline()}};
   Watch watch = client.StartWatch("");
   std::map<std::string, std::vector<std::string>> seen;
   std::jthread watcher([&] {

@@ -26,6 +26,12 @@ class EventfulStream {
     }
   }
 
+  // A learned baseline gets used to the events after about eight, and the standard one never does.
+  EventfulStream& WithStandardBaseline() {
+    stream_.config.mutable_settings()->set_baseline(v1::BASELINE_STANDARD);
+    return *this;
+  }
+
   const v1::StreamConfig& config() const { return stream_.config; }
   size_t width() const { return config().channels_size(); }
 
