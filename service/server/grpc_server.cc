@@ -1,6 +1,7 @@
 #include "service/server/grpc_server.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -86,6 +87,8 @@ GrpcServer::GrpcServer(Api& api) : parts_(new Parts{api}) {}
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, Address address,
                                                               const std::optional<TlsKeys>& tls) {
   gpr_set_log_function(LogForGrpc);
+  // Debian builds Abseil for debugging, so it would keep a graph of all of gRPC's mutexes.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 

@@ -1,6 +1,7 @@
 // One Ingest call. It reads a little ahead of the stream's strand and then stops, which makes
 // HTTP/2 flow control hold the client back. Acks are cumulative, so at most one is ever waiting.
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -16,6 +17,16 @@ namespace {
 // Reading stops while this much is waiting for the strand or the disk.
 constexpr size_t kReadAheadBatches = 1024;
 constexpr size_t kReadAheadBytes = size_t{8} << 20;
+// A batch this small, after a pause this long, is applied sooner than a worker could wake.
+constexpr size_t kSmallBatchBytes = 16 << 10;
+constexpr std::chrono::milliseconds kPause{1};
+
+using Clock = std::chrono::steady_clock;
+
+// Ticks, and rows of a few named channels, may come to far more values than their size shows.
+bool IsSmall(const v1::Batch& batch, size_t bytes) {
+  return bytes <= kSmallBatchBytes && batch.ticks().empty() && batch.channels().empty();
+}
 
 class IngestCall final : public Reactor,
                          public Listener,
@@ -35,15 +46,16 @@ class IngestCall final : public Reactor,
     const size_t bytes = incoming_.Length();
     auto request = std::make_shared<v1::PushRequest>();
     const absl::Status status = ok ? Accept(*request) : absl::OkStatus();
-    const std::lock_guard lock(mutex_);
-    reading_ = false;
+    std::unique_lock lock(mutex_);
     input_open_ = ok;
     if (!ok || !status.ok()) {
       // The batches already queued are still applied.
       if (!ending_) ending_ = status;
     } else if (!ending_) {
-      Queue(std::move(request), bytes);
+      Queue(std::move(request), bytes, lock);
     }
+    // Only now, so that the next batch cannot overtake this one.
+    reading_ = false;
     Advance();
   }
 
@@ -118,14 +130,22 @@ class IngestCall final : public Reactor,
 
   // The rest needs the lock.
 
-  void Queue(std::shared_ptr<v1::PushRequest> request, size_t bytes) {
+  void Queue(std::shared_ptr<v1::PushRequest> request, size_t bytes,
+             std::unique_lock<std::mutex>& lock) {
+    // A sender that does not pause gains more from reading and applying side by side.
+    const bool at_once = queued_batches_ == 0 && IsSmall(request->batch(), bytes) &&
+                         Clock::now() - last_queued_ >= kPause;
     ++queued_batches_;
     queued_bytes_ += bytes;
     api_.limiter().request_bytes().Overdraw(bytes);
     stream_->waiting_bytes().Overdraw(bytes);
-    stream_->Post([self = self_, request = std::move(request), bytes](Stream& stream) {
+    auto apply = [self = self_, request = std::move(request), bytes](Stream& stream) {
       self->Apply(stream, *request, bytes);
-    });
+    };
+    lock.unlock();
+    at_once ? stream_->RunOrPost(std::move(apply)) : stream_->Post(std::move(apply));
+    lock.lock();
+    last_queued_ = Clock::now();
   }
 
   // Without a log, a batch that waits for a sync is overtaken by those after it.
@@ -185,6 +205,7 @@ class IngestCall final : public Reactor,
   bool ack_is_new_ = false;
   size_t queued_batches_ = 0;
   size_t queued_bytes_ = 0;
+  Clock::time_point last_queued_;
   bool input_open_ = true;
   bool reading_ = false;
   bool writing_ = false;

@@ -29,13 +29,17 @@ void LogEvent(const std::string& stream, const v1::AlarmEvent& event) {
 Stream::Stream(std::string name, Surroundings& surroundings)
     : name_(std::move(name)),
       surroundings_(surroundings),
-      strand_(surroundings.workers.MakeStrand()),
+      strand_(surroundings.workers),
       waiting_calls_(surroundings.limiter.MakeCallQuota()),
       waiting_bytes_(surroundings.limiter.MakeByteQuota()),
       timer_(surroundings.workers) {}
 
 void Stream::Post(std::function<void(Stream&)> task) {
-  strand_([self = shared_from_this(), task = std::move(task)] { task(*self); });
+  strand_.Post([self = shared_from_this(), task = std::move(task)] { task(*self); });
+}
+
+void Stream::RunOrPost(std::function<void(Stream&)> task) {
+  strand_.RunOrPost([self = shared_from_this(), task = std::move(task)] { task(*self); });
 }
 
 absl::Status Stream::DeletedError() const {

@@ -41,6 +41,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   const std::string& name() const { return name_; }
   // Runs the task on the strand, after those posted before.
   void Post(std::function<void(Stream&)> task);
+  // The same for a short task, which may run on this thread before the call returns.
+  void RunOrPost(std::function<void(Stream&)> task);
   absl::Status DeletedError() const;
   Quota& waiting_calls() { return waiting_calls_; }
   Quota& waiting_bytes() { return waiting_bytes_; }
@@ -111,7 +113,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   const std::string name_;
   Surroundings& surroundings_;
-  const Executor strand_;
+  Strand strand_;
   Quota waiting_calls_;
   Quota waiting_bytes_;
   Timer timer_;

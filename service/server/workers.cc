@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -23,6 +24,19 @@ namespace {
 
 constexpr int kLowNiceness = 10;
 
+// The pool's executor, but that a thread from outside it runs what it dispatches.
+struct CallerOrPool {
+  asio::thread_pool::executor_type pool;
+
+  bool operator==(const CallerOrPool&) const = default;
+  asio::thread_pool& context() const { return pool.context(); }
+  void on_work_started() const { pool.on_work_started(); }
+  void on_work_finished() const { pool.on_work_finished(); }
+  void dispatch(auto work, const auto& /*allocator*/) const { work(); }
+  void post(auto work, const auto& allocator) const { pool.post(std::move(work), allocator); }
+  void defer(auto work, const auto& allocator) const { pool.defer(std::move(work), allocator); }
+};
+
 }  // namespace
 
 struct Workers::Pool {
@@ -32,6 +46,7 @@ struct Workers::Pool {
         threads(count > 0 ? count : std::max(2U, std::thread::hardware_concurrency())) {}
 
   Priority priority;
+  std::atomic<bool> holds_a_caller = false;
   // Apart, so that Join need not wait for them. Tasks that never ran may still own timers.
   asio::thread_pool timers{1};
   asio::thread_pool threads;
@@ -48,16 +63,30 @@ void Workers::Post(Task task) {
   });
 }
 
-Executor Workers::MakeStrand() {
-  return [strand = asio::make_strand(pool_->threads)](Task task) {
-    asio::post(strand, std::move(task));
-  };
-}
-
 void Workers::Join() {
   pool_->timers.stop();
   pool_->timers.join();
   pool_->threads.join();
+}
+
+struct Strand::Queue {
+  asio::strand<CallerOrPool> strand;
+  std::atomic<bool>& holds_a_caller;
+};
+
+Strand::Strand(Workers& workers)
+    : queue_(new Queue{asio::make_strand(CallerOrPool{workers.pool_->threads.get_executor()}),
+                       workers.pool_->holds_a_caller}) {}
+Strand::~Strand() = default;
+
+void Strand::Post(Task task) { queue_->strand.post(std::move(task), std::allocator<void>()); }
+
+void Strand::RunOrPost(Task task) {
+  std::atomic<bool>& holds_a_caller = queue_->holds_a_caller;
+  if (queue_->strand.running_in_this_thread() || holds_a_caller.exchange(true))
+    return Post(std::move(task));
+  queue_->strand.dispatch(std::move(task), std::allocator<void>());
+  holds_a_caller = false;
 }
 
 struct Timer::Wait {

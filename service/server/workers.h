@@ -8,8 +8,6 @@
 namespace lockstep {
 
 using Task = std::function<void()>;
-// Queues a task and returns at once. It is thread-safe.
-using Executor = std::function<void(Task)>;
 
 class Workers {
  public:
@@ -20,16 +18,33 @@ class Workers {
   ~Workers();
 
   void Post(Task task);
-  // An executor whose tasks run one at a time, in order.
-  Executor MakeStrand();
   // Stops the timers, waits for every queued task, and ends the threads.
   void Join();
 
  private:
+  friend class Strand;
   friend class Timer;
   struct Pool;
 
   std::unique_ptr<Pool> pool_;
+};
+
+// Runs tasks one at a time, in order. It is thread-safe.
+class Strand {
+ public:
+  explicit Strand(Workers& workers);
+  ~Strand();
+
+  // Queues the task and returns at once.
+  void Post(Task task);
+  // For a short task, where waking a worker would cost more. It runs on the calling thread if the
+  // strand is idle, and is posted otherwise. Only one caller at a time is held up in this way.
+  void RunOrPost(Task task);
+
+ private:
+  struct Queue;
+
+  std::unique_ptr<Queue> queue_;
 };
 
 // Runs a task at a time on the wall clock. It is not thread-safe.

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <string>
 #include <vector>
@@ -51,10 +52,11 @@ class WriteQueue {
 
  private:
   struct Line {
-    std::deque<Step> steps;
+    // Lists, since most lines hold one of each, and an empty deque already allocates.
+    std::list<Step> steps;
     size_t finished = 0;
     // Each with the count of finished steps that it waits for.
-    std::deque<std::pair<size_t, Waiter>> waiters;
+    std::list<std::pair<size_t, Waiter>> waiters;
   };
   using Lines = std::map<std::string, Line>;
 

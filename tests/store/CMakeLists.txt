@@ -1,5 +1,7 @@
 find_package(SQLiteCpp REQUIRED)
 
+# The tests without gRPC, which ThreadSanitizer can run.
 lockstep_test(store_test
   SOURCES alarm_history_test.cc disk_fault_test.cc faulty_disk.cc format_test.cc
+    ../server/strand_test.cc
   LIBRARIES lockstep_server lockstep_test_streams SQLiteCpp)
