@@ -17,6 +17,8 @@ constexpr size_t kEntryOverhead = 256;
 constexpr int64_t kShortestRest = kNanosPerSecond / 4;
 constexpr int64_t kRestPerSnapshotTime = 20;
 constexpr int64_t kLongestUnlogged = 30 * kNanosPerSecond;
+// The snapshot that an event calls for waits this long, or it would take the core that delivers it.
+constexpr int64_t kEventHeadStart = kNanosPerSecond / 200;
 // Snapshots are put off while this much of other streams' is waiting for the disk.
 constexpr size_t kMostWaitingBytes = size_t{32} << 20;
 
@@ -50,12 +52,16 @@ void Journal::Add(const v1::LogEntry& entry) {
   } else if (!first_unlogged_) {
     first_unlogged_ = entry.now();
   }
+  if (first_unlogged_ && !first_unlogged_event_ &&
+      state_.desk().history().revision() > snapshot_revision_) {
+    first_unlogged_event_ = entry.now();
+  }
 }
 
 std::optional<int64_t> Journal::NextDue() const {
-  const bool unsaved_events =
-      first_unlogged_ && state_.desk().history().revision() > snapshot_revision_;
-  if (replay_bytes_ >= snapshot_bytes_ || unsaved_events) return earliest_snapshot_;
+  if (first_unlogged_event_)
+    return std::max(earliest_snapshot_, *first_unlogged_event_ + kEventHeadStart);
+  if (replay_bytes_ >= snapshot_bytes_) return earliest_snapshot_;
   if (!first_unlogged_) return std::nullopt;
   return std::max(earliest_snapshot_, *first_unlogged_ + kLongestUnlogged);
 }
@@ -84,6 +90,7 @@ void Journal::Snapshot() {
   snapshot_revision_ = state_.desk().history().revision();
   entries_ = replay_bytes_ = 0;
   first_unlogged_.reset();
+  first_unlogged_event_.reset();
   store_.Snapshot(name_, std::move(snapshot), state_.TakeNewRecords(), state_.TakeDroppedEvents());
   NoteWhenDurable();
 }

@@ -59,6 +59,7 @@ class Journal {
   uint64_t entries_;
   size_t replay_bytes_ = 0;
   std::optional<int64_t> first_unlogged_;
+  std::optional<int64_t> first_unlogged_event_;
 };
 
 }  // namespace lockstep
