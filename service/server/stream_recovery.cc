@@ -93,15 +93,11 @@ absl::Status StreamState::Replay(const v1::LogEntry& entry) {
 
 // What the replay told the desk is thrown away.
 absl::Status StreamState::AdoptRecord(const v1::SavedDesk& saved,
-                                      const std::vector<std::string>& stored) {
-  std::vector<v1::AlarmEvent> events(stored.size());
-  for (size_t i = 0; i < stored.size(); ++i) {
-    if (!events[i].ParseFromString(stored[i])) return Unreadable("an alarm event");
-  }
+                                      const std::vector<std::string>& events) {
   desk_ = std::make_unique<AlarmDesk>();
   new_recordings_.clear();
   recorder_.ExpectNothing();
-  absl::Status status = desk_->Restore(saved, std::move(events), monitor_.config());
+  absl::Status status = desk_->Restore(saved, events, monitor_.config());
   for (uint64_t id = desk_->history().last_alarm_id(); id > 0; --id) {
     const absl::StatusOr<v1::Alarm> alarm = desk_->history().Alarm(id);
     if (!alarm.ok() || !recorder_.Expect(*alarm)) break;

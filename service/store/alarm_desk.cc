@@ -146,7 +146,7 @@ void AlarmDesk::Append(Event::Kind kind, v1::Paging paging, const Moment& moment
   *event.mutable_time() = ToTimestamp(moment.now);
   new_events_.push_back({Record::kEvent, event.revision(), event.SerializeAsString()});
   Follow(event);
-  AddToHistory(std::move(event));
+  AddToHistory(event);
 }
 
 void AlarmDesk::Follow(const Event& event) {
@@ -163,8 +163,8 @@ void AlarmDesk::Follow(const Event& event) {
   if (event.kind() == Event::KIND_RESUMED) stop_ = v1::PAGING_UNSPECIFIED;
 }
 
-void AlarmDesk::AddToHistory(Event event) {
-  std::ranges::copy(history_.Append(std::move(event)), std::back_inserter(dropped_events_));
+void AlarmDesk::AddToHistory(const Event& event) {
+  std::ranges::copy(history_.Append(event), std::back_inserter(dropped_events_));
 }
 
 v1::SavedDesk AlarmDesk::Save() const {
@@ -177,12 +177,16 @@ v1::SavedDesk AlarmDesk::Save() const {
   return saved;
 }
 
-absl::Status AlarmDesk::Restore(const v1::SavedDesk& saved, std::vector<Event> events,
+absl::Status AlarmDesk::Restore(const v1::SavedDesk& saved, const std::vector<std::string>& events,
                                 const v1::StreamConfig& config) {
   const auto missing = [] { return absl::DataLossError("an alarm event is missing"); };
+  const auto unreadable = [] { return absl::DataLossError("an alarm event cannot be read"); };
+  Event event;
   auto next = events.begin();
-  for (; next != events.end() && next->revision() <= saved.revision(); ++next) {
-    AddToHistory(std::move(*next));
+  for (; next != events.end(); ++next) {
+    if (!event.ParseFromString(*next)) return unreadable();
+    if (event.revision() > saved.revision()) break;
+    AddToHistory(event);
   }
   if (history_.revision() != saved.revision()) return missing();
   for (const auto& [id, paged] : saved.paged()) {
@@ -196,9 +200,10 @@ absl::Status AlarmDesk::Restore(const v1::SavedDesk& saved, std::vector<Event> e
   stop_ = saved.stop();
 
   for (; next != events.end(); ++next) {
-    if (next->revision() != history_.revision() + 1) return missing();
-    Follow(*next);
-    AddToHistory(std::move(*next));
+    if (!event.ParseFromString(*next)) return unreadable();
+    if (event.revision() != history_.revision() + 1) return missing();
+    Follow(event);
+    AddToHistory(event);
   }
   silences_.Resolve(config);
   return absl::OkStatus();

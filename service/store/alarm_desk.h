@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -50,8 +51,8 @@ class AlarmDesk {
   void Interrupt(uint64_t id, const Moment& moment);
 
   v1::SavedDesk Save() const;
-  // For a new desk. `events` are all that were kept, from before `saved` and after.
-  absl::Status Restore(const v1::SavedDesk& saved, std::vector<v1::AlarmEvent> events,
+  // For a new desk. `events` are all that were kept, encoded, from before `saved` and after.
+  absl::Status Restore(const v1::SavedDesk& saved, const std::vector<std::string>& events,
                        const v1::StreamConfig& config);
   // What has been added to the history, and has dropped out of it, since the last call.
   std::vector<Record> TakeNewEvents() { return std::exchange(new_events_, {}); }
@@ -76,7 +77,7 @@ class AlarmDesk {
   void Append(v1::AlarmEvent::Kind kind, v1::Paging paging, const Moment& moment,
               v1::AlarmEvent event = {});
   void Follow(const v1::AlarmEvent& event);
-  void AddToHistory(v1::AlarmEvent event);
+  void AddToHistory(const v1::AlarmEvent& event);
 
   AlarmHistory history_;
   Silences silences_;

@@ -2,21 +2,39 @@
 
 #include <fmt/core.h>
 
+#include <string>
 #include <utility>
 
 namespace lockstep {
 
-std::vector<uint64_t> AlarmHistory::Append(v1::AlarmEvent event) {
-  const size_t bytes = event.ByteSizeLong();
-  const auto record = std::make_shared<const Record>(Record{std::move(event), bytes});
+// An event is kept encoded, since it takes several times the memory once it is parsed.
+struct AlarmHistory::Record {
+  uint64_t revision;
+  uint64_t alarm_id;
+  bool closed;
+  std::string bytes;
+
+  v1::AlarmEvent Event() const {
+    v1::AlarmEvent event;
+    event.ParseFromString(bytes);
+    return event;
+  }
+  v1::Alarm Alarm() const { return std::move(*Event().mutable_alarm()); }
+};
+
+std::vector<uint64_t> AlarmHistory::Append(const v1::AlarmEvent& event) {
+  const auto record = std::make_shared<const Record>(Record{event.revision(), event.alarm().id(),
+                                                            event.alarm().has_closed_row(),
+                                                            event.SerializeAsString()});
+  const size_t bytes = record->bytes.size();
   std::vector<uint64_t> dropped;
   const std::lock_guard lock(mutex_);
-  while (!events_.empty() && record->event.revision() != revision_ + 1) DropOldestEvent(dropped);
-  revision_ = record->event.revision();
+  while (!events_.empty() && event.revision() != revision_ + 1) DropOldestEvent(dropped);
+  revision_ = event.revision();
   events_.push_back(record);
   event_bytes_ += bytes;
-  if (record->event.has_alarm()) {
-    RecordPtr& latest = alarms_[record->event.alarm().id()];
+  if (event.has_alarm()) {
+    RecordPtr& latest = alarms_[record->alarm_id];
     if (latest) DropAlarmState(*latest, dropped);
     latest = record;
     alarm_bytes_ += bytes;
@@ -28,7 +46,7 @@ std::vector<uint64_t> AlarmHistory::Append(v1::AlarmEvent event) {
   auto next = alarms_.begin();
   while ((alarms_.size() > limits_.alarms || alarm_bytes_ > limits_.bytes) &&
          std::next(next) != alarms_.end()) {
-    if (next->second->event.alarm().has_closed_row()) {
+    if (next->second->closed) {
       DropAlarmState(*next->second, dropped);
       next = alarms_.erase(next);
     } else {
@@ -41,16 +59,14 @@ std::vector<uint64_t> AlarmHistory::Append(v1::AlarmEvent event) {
 void AlarmHistory::DropOldestEvent(std::vector<uint64_t>& dropped) {
   const RecordPtr oldest = std::move(events_.front());
   events_.pop_front();
-  event_bytes_ -= oldest->bytes;
-  const auto alarm = alarms_.find(oldest->event.alarm().id());
-  if (alarm == alarms_.end() || alarm->second != oldest)
-    dropped.push_back(oldest->event.revision());
+  event_bytes_ -= oldest->bytes.size();
+  const auto alarm = alarms_.find(oldest->alarm_id);
+  if (alarm == alarms_.end() || alarm->second != oldest) dropped.push_back(oldest->revision);
 }
 
 void AlarmHistory::DropAlarmState(const Record& record, std::vector<uint64_t>& dropped) {
-  alarm_bytes_ -= record.bytes;
-  const uint64_t revision = record.event.revision();
-  if (revision < events_.front()->event.revision()) dropped.push_back(revision);
+  alarm_bytes_ -= record.bytes.size();
+  if (record.revision < events_.front()->revision) dropped.push_back(record.revision);
 }
 
 uint64_t AlarmHistory::DroppedAlarms() const {
@@ -82,13 +98,13 @@ absl::StatusOr<v1::AlarmEvent> AlarmHistory::Event(uint64_t revision) const {
   }
   const RecordPtr record = events_[revision - oldest];
   lock.unlock();
-  return record->event;
+  return record->Event();
 }
 
 absl::StatusOr<v1::Alarm> AlarmHistory::Alarm(uint64_t id) const {
   const std::lock_guard lock(mutex_);
   const auto found = alarms_.find(id);
-  if (found != alarms_.end()) return found->second->event.alarm();
+  if (found != alarms_.end()) return found->second->Alarm();
   return absl::NotFoundError(fmt::format("the stream has no alarm {}{}", id,
                                          DroppedAlarms() > 0 ? ", or no longer keeps it" : ""));
 }
@@ -98,10 +114,10 @@ AlarmPage AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_by
   AlarmPage page{.revision = revision_, .dropped_alarms = DroppedAlarms()};
   size_t bytes = 0;
   for (auto next = alarms_.upper_bound(after_id); next != alarms_.end(); ++next) {
-    bytes += next->second->bytes;
+    bytes += next->second->bytes.size();
     page.more = !page.alarms.empty() && (page.alarms.size() >= max_alarms || bytes > max_bytes);
     if (page.more) break;
-    page.alarms.push_back(next->second->event.alarm());
+    page.alarms.push_back(next->second->Alarm());
   }
   return page;
 }

@@ -37,7 +37,7 @@ class AlarmHistory {
 
   // Events must come in order of revision. Those before a gap count only as their alarms' latest.
   // Returns the revisions that are no longer needed.
-  std::vector<uint64_t> Append(v1::AlarmEvent event);
+  std::vector<uint64_t> Append(const v1::AlarmEvent& event);
 
   // The latest event's revision, or 0.
   uint64_t revision() const;
@@ -53,10 +53,7 @@ class AlarmHistory {
   AlarmPage List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const;
 
  private:
-  struct Record {
-    v1::AlarmEvent event;
-    size_t bytes = 0;
-  };
+  struct Record;
   using RecordPtr = std::shared_ptr<const Record>;
 
   void DropOldestEvent(std::vector<uint64_t>& dropped);
