@@ -14,8 +14,8 @@ target_link_libraries(lockstep_server
   PRIVATE yaml-cpp)
 
 add_executable(lockstepd
-  address.cc backup_call.cc calls.cc grpc_server.cc http_routes.cc http_server.cc ingest_call.cc
-  logging.cc main.cc metrics.cc server.cc tls.cc watch_call.cc)
+  address.cc backup_call.cc calls.cc grpc_server.cc heap.cc http_routes.cc http_server.cc
+  ingest_call.cc logging.cc main.cc metrics.cc server.cc tls.cc watch_call.cc)
 target_compile_definitions(lockstepd PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lockstepd PRIVATE
   lockstep_server lockstep_health PkgConfig::GRPC ${GRPC_REFLECTION} CLI11::CLI11 OpenSSL::SSL

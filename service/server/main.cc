@@ -1,5 +1,4 @@
 // lockstepd: the Lockstep server.
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -13,19 +12,13 @@
 #include "service/ingest/flag_parser.h"
 #include "service/monitor/phrases.h"
 #include "service/server/config_file.h"
+#include "service/server/heap.h"
 #include "service/server/logging.h"
 #include "service/server/server.h"
 #include "service/server/workers.h"
 
 namespace lockstep {
 namespace {
-
-// By default glibc returns each large message's memory to the kernel, and faults it in again for
-// the next.
-void KeepMessageBuffers() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
 
 // Each connection is an open file, and the usual soft limit is 1,024.
 void AllowManyConnections() {
@@ -37,6 +30,7 @@ void AllowManyConnections() {
 
 int Serve(const ServerOptions& options) {
   StopSignal stop;
+  const std::jthread trimmer = TrimAfterBursts();
   const auto server = Server::Start(options);
   if (!server.ok()) {
     spdlog::error("{}", std::string(server.status().message()));
