@@ -35,7 +35,7 @@ lockstep_test(server_test
   LIBRARIES lockstep_client lockstep_grpc lockstep_health lockstep_programs lockstep_test_streams)
 add_executable(operation_bench bench/operation_bench.cc)
 target_link_libraries(operation_bench
-  PRIVATE lockstep_client lockstep_programs lockstep_test_streams)
+  PRIVATE lockstep_client lockstep_programs lockstep_store lockstep_test_streams)
 add_executable(server_bench bench/server_bench.cc)
 target_link_libraries(server_bench
   PRIVATE lockstep_client lockstep_grpc lockstep_monitor lockstep_programs)

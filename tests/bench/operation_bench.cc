@@ -1,6 +1,7 @@
 // A real server over time.
 //
 //   operation_bench restart          kills a server with 1,000 streams, and times its return
+//   operation_bench alarms           lists a million alarms, and one stream's full history
 //   operation_bench soak [SECONDS]   prints memory and disk while streams and watchers come and go
 #include <fmt/core.h>
 
@@ -11,6 +12,8 @@
 #include <thread>
 
 #include "client/cpp/client.h"
+#include "lockstep/v1/saved.pb.h"
+#include "service/store/store.h"
 #include "tests/bench/timing.h"
 #include "tests/support/eventful.h"
 #include "tests/support/server_process.h"
@@ -53,16 +56,65 @@ void Restart() {
   fmt::print("{} streams answered {:.2f} s after the restart\n", streams, SecondsSince(start));
 }
 
+// Raising a million alarms would take minutes, so one real alarm is stored over and over.
+void StoreAlarms(const std::string& directory, size_t streams, uint64_t alarms) {
+  const EventfulStream rows;
+  const std::vector<v1::AlarmEvent> events = rows.Unbroken(50);
+  v1::AlarmEvent event =
+      *std::ranges::find(events, v1::AlarmEvent::KIND_CLOSED, &v1::AlarmEvent::kind);
+  const std::unique_ptr<Store> store = Store::Open({directory}).value();
+  for (size_t i = 0; i < streams; ++i) {
+    v1::LogEntry creation;
+    creation.mutable_create()->set_stream(std::to_string(i));
+    *creation.mutable_create()->mutable_config() = rows.config();
+    std::vector<Record> records = {{Record::kLogEntry, 1, creation.SerializeAsString()}};
+    for (uint64_t id = 1; id <= alarms; ++id) {
+      event.set_revision(id);
+      event.mutable_alarm()->set_id(id);
+      records.push_back({Record::kEvent, id, event.SerializeAsString()});
+    }
+    store->Append(std::to_string(i), std::move(records));
+  }
+}
+
+void ListAlarms(size_t streams, uint64_t alarms_each) {
+  ServerProcess server;
+  server.Stop();
+  StoreAlarms(server.directory(), streams, alarms_each);
+  auto start = Clock::now();
+  server.Start();
+  const Client client(server.address());
+  client.ListStreams().value();
+  const double recovery = SecondsSince(start);
+
+  start = Clock::now();
+  size_t listed = 0;
+  for (size_t i = 0; i < streams; ++i)
+    listed += client.ListAlarms(std::to_string(i)).value().alarms_size();
+  const double listing = SecondsSince(start);
+  const double gets = StepsPerSecond(0.2, [&] { client.GetAlarm("0", alarms_each - 100).value(); });
+  fmt::print(
+      "{} x {} alarms: {} kept and listed in {:.3f} s, {:.1f} µs each; getting one {:.0f} µs; "
+      "restart {:.2f} s, {}\n",
+      streams, alarms_each, listed, listing, 1e6 * listing / static_cast<double>(listed),
+      1e6 / gets, recovery, Usage(server));
+  server.Stop(SIGKILL);
+}
+
+void Alarms() {
+  ListAlarms(1, 5000);
+  // A history's bound on bytes is reached before its bound on alarms.
+  ListAlarms(1, 100'000);
+  ListAlarms(20, 50'000);
+}
+
 // One stream stays, and each of fifty others lives for a few seconds, half of them without a log.
 void Soak(double seconds) {
   const ServerProcess server;
   const Client client(server.address());
   const EventfulStream rows(64);
-  const EventfulStream narrow(4);
-  v1::StreamConfig config = narrow.config();
-  // A learned baseline would get used to the events.
-  config.mutable_settings()->set_baseline(v1::BASELINE_STANDARD);
-  client.CreateStream("staying", config).value();
+  const EventfulStream narrow = EventfulStream(4).WithStandardBaseline();
+  client.CreateStream("staying", narrow.config()).value();
   // Its history is filled to its bounds first, so that any growth is a leak.
   size_t batch = 0;
   for (; client.GetAlarm("staying", 1).ok() || batch == 0; batch += 20'000)
@@ -97,9 +149,15 @@ void Soak(double seconds) {
 
 int main(int argc, char** argv) try {
   const std::string mode = argc > 1 ? argv[1] : "";
-  if (mode != "restart" && mode != "soak")
-    throw std::invalid_argument("give restart or soak [SECONDS]");
-  mode == "restart" ? lockstep::Restart() : lockstep::Soak(argc > 2 ? std::stod(argv[2]) : 600);
+  if (mode == "restart") {
+    lockstep::Restart();
+  } else if (mode == "alarms") {
+    lockstep::Alarms();
+  } else if (mode == "soak") {
+    lockstep::Soak(argc > 2 ? std::stod(argv[2]) : 600);
+  } else {
+    throw std::invalid_argument("give restart, alarms or soak [SECONDS]");
+  }
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "operation_bench: %s\n", error.what());

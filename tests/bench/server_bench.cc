@@ -5,9 +5,13 @@
 #include <fmt/core.h>
 #include <grpcpp/grpcpp.h>
 #include <malloc.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include <array>
 #include <fstream>
+#include <functional>
+#include <future>
 #include <numeric>
 #include <thread>
 
@@ -27,72 +31,119 @@ void Check(const absl::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
+// It answers each batch that asks for a sync, and the end of the call.
 class SummingService final : public v1::Lockstep::Service {
   grpc::Status Ingest(grpc::ServerContext* /*context*/,
                       grpc::ServerReaderWriter<v1::Ack, v1::PushRequest>* call) override {
     double sum = 0;
+    v1::Ack ack;
     for (v1::PushRequest request; call->Read(&request);) {
       const std::string& bytes = request.batch().packed().doubles();
       const std::span values(reinterpret_cast<const double*>(bytes.data()),
                              bytes.size() / sizeof(double));
       sum += std::reduce(values.begin(), values.end());
+      if (request.sync()) call->Write(ack);
     }
-    v1::Ack ack;
     ack.set_rows(sum > 0 ? 1 : 0);
     call->Write(ack);
     return grpc::Status::OK;
   }
 };
 
-// All rates are in batches a second.
-double BareRate(Noise<double>& noise, size_t values) {
-  SummingService service;
+// Returns its address. It has a process of its own, as lockstepd has, since gRPC's threads poll
+// for every call in a process. Call it before any other use of gRPC.
+std::string StartSummingServer() {
+  std::array<int, 2> ends{};
   int port = 0;
-  grpc::ServerBuilder builder;
-  const auto server =
-      builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
-          .RegisterService(&service)
-          .BuildAndStart();
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  const auto stub = v1::Lockstep::NewStub(grpc::CreateCustomChannel(
-      fmt::format("127.0.0.1:{}", port), grpc::InsecureChannelCredentials(), arguments));
-  grpc::ClientContext context;
-  const auto call = stub->Ingest(&context);
-  v1::PushRequest request;
-  v1::Ack ack;
+  if (pipe(ends.data()) == 0 && fork() == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    SummingService service;
+    const auto server =
+        grpc::ServerBuilder()
+            .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+            .RegisterService(&service)
+            .BuildAndStart();
+    if (server && write(ends[1], &port, sizeof(port)) > 0) server->Wait();
+    _exit(1);
+  }
+  close(ends[1]);
+  if (read(ends[0], &port, sizeof(port)) <= 0) throw std::runtime_error("no bare server started");
+  close(ends[0]);
+  return fmt::format("127.0.0.1:{}", port);
+}
+
+class BareCall {
+ public:
+  explicit BareCall(const std::string& address) {
+    grpc::ChannelArguments arguments;
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    stub_ = v1::Lockstep::NewStub(
+        grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments));
+    call_ = stub_->Ingest(&context_);
+  }
+
+  void Send(std::span<const double> values, bool await_answer = false) {
+    request_.set_sync(await_answer);
+    request_.mutable_batch()->mutable_packed()->mutable_doubles()->assign(
+        reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    call_->Write(request_);
+    if (await_answer) call_->Read(&ack_);
+  }
+
+  void Finish() {
+    call_->WritesDone();
+    call_->Read(&ack_);
+    call_->Finish();
+  }
+
+ private:
+  std::unique_ptr<v1::Lockstep::Stub> stub_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::PushRequest, v1::Ack>> call_;
+  v1::PushRequest request_;
+  v1::Ack ack_;
+};
+
+class AppendFile {
+ public:
+  AppendFile() : file_(open(scratch_.Write("").c_str(), O_WRONLY | O_APPEND)) {}
+  ~AppendFile() { close(file_); }
+
+  void Append(std::span<const double> values, bool sync) const {
+    if (write(file_, values.data(), values.size_bytes()) < 0)
+      throw std::runtime_error("cannot write");
+    if (sync) fsync(file_);
+  }
+
+ private:
+  Scratch scratch_;
+  int file_;
+};
+
+Monitor MatureMonitor(Noise<double>& noise, size_t channels) {
+  Monitor monitor = Monitor::Create(ConfigOf(channels)).value();
+  monitor.Apply(Rows{noise.Next(kYoungRows * channels)});
+  return monitor;
+}
+
+// All rates are in batches a second.
+double BareRate(const std::string& address, Noise<double>& noise, size_t values) {
+  BareCall call(address);
   return StepsPerSecond(
-      kSeconds,
-      [&] {
-        request.mutable_batch()->mutable_packed()->mutable_doubles()->assign(
-            reinterpret_cast<const char*>(noise.Next(values).data()), values * sizeof(double));
-        call->Write(request);
-      },
-      [&] {
-        call->WritesDone();
-        call->Read(&ack);
-        call->Finish();
-      });
+      kSeconds, [&] { call.Send(noise.Next(values)); }, [&] { call.Finish(); });
 }
 
 double EngineRate(Noise<double>& noise, size_t channels, size_t rows) {
-  Monitor monitor = Monitor::Create(ConfigOf(channels)).value();
-  monitor.Apply(Rows{noise.Next(kYoungRows * channels)});
+  Monitor monitor = MatureMonitor(noise, channels);
   return StepsPerSecond(kSeconds / 2, [&] { monitor.Apply(Rows{noise.Next(rows * channels)}); });
 }
 
 // With a sync after every `group` batches.
 double AppendRate(Noise<double>& noise, size_t values, size_t group) {
-  Scratch scratch;
-  const int file = open(scratch.Write("").c_str(), O_WRONLY | O_APPEND);
+  const AppendFile file;
   size_t count = 0;
-  const double rate = StepsPerSecond(kSeconds / 2, [&] {
-    if (write(file, noise.Next(values).data(), values * sizeof(double)) < 0)
-      throw std::runtime_error("cannot write");
-    if (++count % group == 0) fsync(file);
-  });
-  close(file);
-  return rate;
+  return StepsPerSecond(kSeconds / 2,
+                        [&] { file.Append(noise.Next(values), ++count % group == 0); });
 }
 
 Ingest StartMature(const Client& client, Noise<double>& noise, const v1::StreamConfig& config,
@@ -115,12 +166,12 @@ double IngestRate(Noise<double>& noise, size_t channels, size_t rows, v1::Log lo
       [&] { Check(ingest.Finish().status()); });
 }
 
-void Ingests(Noise<double>& noise) {
+void Ingests(const std::string& bare_address, Noise<double>& noise) {
   constexpr size_t kChannels = 1024;
   constexpr size_t kSyncedValues = size_t{1} << 19;
   for (const size_t rows : {8, 128}) {
     const double millions = static_cast<double>(rows * kChannels) / 1e6;
-    const double bare = millions * BareRate(noise, rows * kChannels);
+    const double bare = millions * BareRate(bare_address, noise, rows * kChannels);
     const double engine = millions * EngineRate(noise, kChannels, rows);
     const double disk =
         millions * AppendRate(noise, rows * kChannels, kSyncedValues / (rows * kChannels));
@@ -132,43 +183,84 @@ void Ingests(Noise<double>& noise) {
         "{:.0f}M ({:.0f}%), log on {:.0f}M ({:.0f}%)\n",
         rows * 8, bare, engine, disk, off, 100 * off / both, on, 100 * on / std::min(both, disk));
   }
-  const double bare = BareRate(noise, 128);
+  const double bare = BareRate(bare_address, noise, 128);
   const double off = IngestRate(noise, 128, 1, v1::LOG_OFF);
   fmt::print(
       "one row of 128 a message: bare {:.0f} a second, log off {:.0f} ({:.0f}%), log on {:.0f}\n",
       bare, off, 100 * off / bare, IngestRate(noise, 128, 1, v1::LOG_ON));
 }
 
-// In microseconds. Each alarm is closed before the next.
-double MedianLatency(Noise<double>& noise, v1::Log log) {
-  constexpr size_t kChannels = 1024;
-  const ServerProcess server;
-  const Client client(server.address());
-  Ingest ingest = StartMature(client, noise, ConfigOf(kChannels), log);
-  std::vector<double> waits;
-  for (size_t alarm = 0; alarm < 40; ++alarm) {
-    Watch watch = client.StartWatch("s");
-    std::vector<double> row(kChannels);
-    std::ranges::copy(noise.Next(kChannels), row.begin());
-    std::fill_n(&row[alarm * 20], 4, 1000);
+// Times from an idle start, with threads asleep and caches cold, as a real alarm finds them.
+class IdleTimer {
+ public:
+  void Time(const std::function<void()>& work) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     const auto start = Clock::now();
-    Check(ingest.Send({std::span<const double>(row)}));
-    while (watch.Next().value().event().kind() != v1::AlarmEvent::KIND_OPENED) {
-    }
-    waits.push_back(1e6 * SecondsSince(start));
-    Check(ingest.Send({noise.Next(2000 * kChannels)}));
-    Check(ingest.Flush().status());
+    work();
+    seconds_.push_back(SecondsSince(start));
   }
-  return Quantile(waits, 0.5);
-}
 
-void Latency(Noise<double>& noise) {
+  double MedianMicroseconds() const { return 1e6 * Quantile(seconds_, 0.5); }
+
+ private:
+  std::vector<double> seconds_;
+};
+
+struct WatchedStream {
+  WatchedStream(Noise<double>& noise, size_t channels, v1::Log log)
+      : ingest(StartMature(client, noise, ConfigOf(channels), log)) {}
+
+  void TimeAlarm(std::span<const double> alarming, std::span<const double> calming) {
+    Watch watch = client.StartWatch("s");
+    timer.Time([&] {
+      Check(ingest.Send({alarming}));
+      while (watch.Next().value().event().kind() != v1::AlarmEvent::KIND_OPENED) {
+      }
+    });
+    Check(ingest.Send({calming}));
+    Check(ingest.Flush().status());
+    // The snapshot that these rows cause must not fall into the next timing.
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  }
+
+  const ServerProcess server;
+  const Client client{server.address()};
+  Ingest ingest;
+  IdleTimer timer;
+};
+
+// The server takes turns with the three things that it cannot do without.
+void Latency(const std::string& bare_address, Noise<double>& noise) {
+  constexpr size_t kChannels = 1024;
+  WatchedStream log_off(noise, kChannels, v1::LOG_OFF);
+  WatchedStream log_on(noise, kChannels, v1::LOG_ON);
+  BareCall bare(bare_address);
+  Monitor monitor = MatureMonitor(noise, kChannels);
+  const AppendFile file;
+  IdleTimer round_trip;
+  IdleTimer engine;
+  IdleTimer disk;
+  for (size_t alarm = 0; alarm < 31; ++alarm) {
+    std::vector<double> alarming(kChannels);
+    std::ranges::copy(noise.Next(kChannels), alarming.begin());
+    std::fill_n(&alarming[alarm * 20], 4, 1000);
+    const std::span<const double> row = alarming;
+    const std::span<const double> calming = noise.Next(500 * kChannels);
+    log_off.TimeAlarm(row, calming);
+    log_on.TimeAlarm(row, calming);
+    bare.Send(row, true);
+    round_trip.Time([&] { bare.Send(row, true); });
+    disk.Time([&] { file.Append(row, true); });
+    engine.Time([&] { monitor.Apply(Rows{row}); });
+    monitor.Apply(Rows{calming});
+  }
+  bare.Finish();
   fmt::print(
-      "row to watcher, 1,024 channels: median {:.0f} µs with the log off, {:.0f} µs with it on; an "
-      "fsync takes {:.0f} µs\n",
-      MedianLatency(noise, v1::LOG_OFF), MedianLatency(noise, v1::LOG_ON),
-      1e6 / AppendRate(noise, 1024, 1));
+      "row to watcher, 1,024 channels, medians after 20 ms idle: {:.0f} µs with the log off, "
+      "{:.0f} "
+      "µs with it on; a bare round trip {:.0f} µs, the engine {:.0f} µs, an fsync {:.0f} µs\n",
+      log_off.timer.MedianMicroseconds(), log_on.timer.MedianMicroseconds(),
+      round_trip.MedianMicroseconds(), engine.MedianMicroseconds(), disk.MedianMicroseconds());
 }
 
 double ProcessField(const ServerProcess& server, int field) {
@@ -178,17 +270,32 @@ double ProcessField(const ServerProcess& server, int field) {
   return std::stod(word);
 }
 
+// From many threads, so that they share commits.
+void CreateStreams(const Client& client, size_t streams, size_t channels) {
+  constexpr size_t kThreads = 50;
+  std::vector<std::future<void>> creators;
+  creators.reserve(kThreads);
+  for (size_t first = 0; first < kThreads; ++first) {
+    creators.push_back(std::async(std::launch::async, [&, first] {
+      for (size_t i = first; i < streams; i += kThreads)
+        Check(client.CreateStream(std::to_string(i), ConfigOf(channels)).status());
+    }));
+  }
+  for (std::future<void>& creator : creators) creator.get();
+}
+
 void ManyStreams(Noise<double>& noise) {
   constexpr size_t kStreams = 10'000;
   constexpr size_t kChannels = 16;
   constexpr size_t kTimedSeconds = 10;
   const ServerProcess server;
   const Client client(server.address());
+  CreateStreams(client, kStreams, kChannels);
   std::vector<Ingest> ingests;
   for (size_t i = 0; i < kStreams; ++i) {
-    Check(client.CreateStream(std::to_string(i), ConfigOf(kChannels)).status());
-    Check(ingests.emplace_back(client.StartIngest(std::to_string(i), {kChannels}))
-              .Send({noise.Next(300 * kChannels)}));
+    Ingest& ingest = ingests.emplace_back(client.StartIngest(std::to_string(i), {kChannels}));
+    // Past warm-up, in batches too small to take a segment file and a sync each.
+    for (int half = 0; half < 2; ++half) Check(ingest.Send({noise.Next(150 * kChannels)}));
   }
   for (Ingest& ingest : ingests) Check(ingest.Flush().status());
 
@@ -234,9 +341,10 @@ int main(int argc, char** argv) try {
   const auto wanted = [&](std::string_view name) {
     return argc == 1 || std::count(argv + 1, argv + argc, name) > 0;
   };
+  const std::string bare_address = lockstep::StartSummingServer();
   lockstep::Noise<double> noise;
-  if (wanted("ingest")) lockstep::Ingests(noise);
-  if (wanted("latency")) lockstep::Latency(noise);
+  if (wanted("ingest")) lockstep::Ingests(bare_address, noise);
+  if (wanted("latency")) lockstep::Latency(bare_address, noise);
   if (wanted("streams")) lockstep::ManyStreams(noise);
   return 0;
 } catch (const std::exception& error) {
