@@ -43,7 +43,7 @@ target_link_libraries(server_bench
 lockstep_test(table_test
   SOURCES ingest/csv_test.cc ingest/forms_test.cc ingest/kernels_test.cc
           ingest/npy_and_groups_test.cc
-  LIBRARIES lockstep_ingest z)
+  LIBRARIES lockstep_ingest lockstep_stats z)
 lockstep_test(cli_test
   SOURCES e2e/cli_test.cc LIBRARIES lockstep_commands lockstep_programs)
 

@@ -42,4 +42,5 @@ add_library(lockstep_ingest
   wide_table.cc)
 target_link_libraries(lockstep_ingest
   PUBLIC lockstep_monitor absl::flat_hash_map absl::strings absl::time fmt::fmt
-  PRIVATE Boost::headers FastFloat::fast_float ${CSV_LIBRARY} PkgConfig::HTTPLIB ZLIB::ZLIB)
+  PRIVATE lockstep_stats Boost::headers
+          FastFloat::fast_float ${CSV_LIBRARY} PkgConfig::HTTPLIB ZLIB::ZLIB)
