@@ -10,8 +10,8 @@ FROM docker.io/library/debian:bookworm-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       ca-certificates libcpp-httplib0.11 libcsv3 libdeflate0 libfmt9 libgrpc++1.51 libhwy1 \
-      libprometheus-cpp-core1.0 libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 libyaml-cpp0.7 \
-      tzdata zlib1g \
+      libnats3.4 libprometheus-cpp-core1.0 libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 \
+      libyaml-cpp0.7 tzdata zlib1g \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lockstep \
  && install -d -o lockstep -m 700 /var/lib/lockstep

@@ -2,6 +2,7 @@ add_library(lockstep_messages
   lockstep/v1/access.proto
   lockstep/v1/alarm.proto
   lockstep/v1/batch.proto
+  lockstep/v1/cluster.proto
   lockstep/v1/config.proto
   lockstep/v1/feed.proto
   lockstep/v1/overview.proto

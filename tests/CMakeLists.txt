@@ -1,16 +1,17 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# lockstep_test(NAME SOURCES ... LIBRARIES ...) builds one test program and registers its cases.
+# lockstep_test(NAME SOURCES ... LIBRARIES ... [PROPERTIES ...]) builds one test program and
+# registers its cases.
 function(lockstep_test name)
-  cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES;PROPERTIES" ${ARGN})
   add_executable(${name} ${TEST_SOURCES})
   target_link_libraries(${name} PRIVATE ${TEST_LIBRARIES} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Test bodies are slow to optimise and spend their time in the libraries.
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES ${TEST_PROPERTIES})
 endfunction()
 
 add_subdirectory(support)
@@ -20,6 +21,7 @@ add_subdirectory(baseline)
 add_subdirectory(detect)
 add_subdirectory(monitor)
 add_subdirectory(store)
+add_subdirectory(cluster)
 add_subdirectory(fuzz)
 
 find_package(benchmark REQUIRED)

@@ -43,7 +43,9 @@ absl::StatusOr<v1::Credentials> CredentialsOf(const ConnectionOptions& options) 
 std::vector<Flag> ConnectionFlags(ConnectionOptions& options) {
   std::vector<Flag> flags = {
       {"--server", "HOST:PORT",
-       fmt::format("Where lockstepd listens. Default: $LOCKSTEP_SERVER, or {}.", kDefaultServer),
+       fmt::format("Where lockstepd listens, or several workers with commas between them. "
+                   "Default: $LOCKSTEP_SERVER, or {}.",
+                   kDefaultServer),
        StoreIn(options.server)},
       {"--credentials", "FILE",
        "The server's keys/admin.json, or what `lockstep grant` wrote. Default: "

@@ -47,7 +47,7 @@ absl::StatusOr<Response> Call(const Connection& connection,
     context->set_deadline(deadline);
     Response response;
     const absl::Status latest =
-        connection.FromGrpc(((*connection.stub).*method)(context.get(), request, &response));
+        connection.FromGrpc((connection.stub().*method)(context.get(), request, &response));
     if (latest.ok()) return response;
     // The outage says more than the deadline that it led to.
     if (absl::IsDeadlineExceeded(latest) && !status.ok()) break;
@@ -237,7 +237,7 @@ absl::StatusOr<v1::Selection> Client::SelectSignals(std::span<const double> valu
 
 absl::Status Client::Backup(const std::function<absl::Status(std::string_view)>& write) const {
   Attempt<grpc::ClientReader<v1::BackupPart>, v1::BackupPart> call(*connection_);
-  call.rpc = connection_->stub->Backup(call.context.get(), {});
+  call.rpc = connection_->stub().Backup(call.context.get(), {});
   for (v1::BackupPart part; call.rpc->Read(&part);) {
     if (absl::Status status = write(part.data()); !status.ok()) return status;
   }

@@ -101,6 +101,7 @@ struct Connection;
 // Thread-safe. Copies share one connection, which is made on the first call.
 class Client {
  public:
+  // For a cluster, `address` may list several workers, with commas between them.
   explicit Client(const std::string& address = kDefaultServer, ClientOptions options = {});
   Client(const std::string& address, std::chrono::milliseconds timeout)
       : Client(address, ClientOptions{.timeout = timeout}) {}

@@ -1,10 +1,12 @@
 #include "client/cpp/connection.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <random>
 #include <thread>
 #include <utility>
 
@@ -17,11 +19,14 @@ constexpr int kFirstBackoffMilliseconds = 100;
 constexpr int kLongestBackoffMilliseconds = 1000;
 // Pings find a server that vanished without closing its calls.
 constexpr int kPingEveryMilliseconds = 20'000;
+// Where there is another server to turn to, one that hangs is left sooner.
+constexpr int kHastyPingEveryMilliseconds = 2'000;
+constexpr int kHastyPatienceMilliseconds = 5'000;
 
 bool UsesTls(const v1::Credentials& credentials) { return credentials.ByteSizeLong() > 0; }
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
-                                           const v1::Credentials& credentials) {
+                                           const v1::Credentials& credentials, bool hasty) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   // gRPC would send rows through any http_proxy in the environment, even rows for this machine.
@@ -29,7 +34,13 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kFirstBackoffMilliseconds);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestBackoffMilliseconds);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingEveryMilliseconds);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS,
+                   hasty ? kHastyPingEveryMilliseconds : kPingEveryMilliseconds);
+  if (hasty) {
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kHastyPatienceMilliseconds);
+    // Despite its name, this is how long a connection may take.
+    arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kHastyPatienceMilliseconds);
+  }
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (!credentials.server_name().empty())
     arguments.SetSslTargetNameOverride(credentials.server_name());
@@ -47,7 +58,29 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
 Connection::Connection(std::string address, ClientOptions options)
     : address(std::move(address)),
       options(std::move(options)),
-      channel(OpenChannel(this->address, this->options.credentials)) {}
+      // Clients with the same list spread over it.
+      turn(std::random_device()()) {
+  const std::vector<std::string> addresses = absl::StrSplit(this->address, ',');
+  for (const std::string& one : addresses) {
+    servers.push_back({OpenChannel(std::string(absl::StripAsciiWhitespace(one)),
+                                   this->options.credentials, addresses.size() > 1)});
+  }
+}
+
+v1::Lockstep::Stub& Connection::stub() const {
+  for (size_t tried = 0; servers.size() > 1 && tried < servers.size(); ++tried) {
+    size_t used = turn;
+    if (Connect()) return *servers[used % servers.size()].stub;
+    turn.compare_exchange_strong(used, used + 1);
+  }
+  return *servers[turn % servers.size()].stub;
+}
+
+// gRPC makes headway with a connection only while some thread waits on it.
+bool Connection::Connect() const {
+  return servers[turn % servers.size()].channel->WaitForConnected(std::chrono::system_clock::now() +
+                                                                  kConnectWait);
+}
 
 std::unique_ptr<grpc::ClientContext> Connection::NewContext() const {
   auto context = std::make_unique<grpc::ClientContext>();
@@ -61,6 +94,8 @@ absl::Status Connection::FromGrpc(const grpc::Status& status) const {
   const auto code = static_cast<absl::StatusCode>(status.error_code());
   if (status.ok()) has_answered = true;
   if (code != absl::StatusCode::kUnavailable) return {code, status.error_message()};
+  // A worker may be up, and cut off from the rest of its cluster.
+  ++turn;
   const bool hung_up = !has_answered && status.error_message().find("refused") == std::string::npos;
   return {code,
           fmt::format("lockstepd at {} is unavailable: {}{}", address, status.error_message(),
@@ -76,8 +111,7 @@ bool Outage::Outlast(const Connection& connection, const absl::Status& error) {
     if (connection.options.on_outage) connection.options.on_outage(error);
   }
   std::this_thread::sleep_for(kRetryPause);
-  // gRPC makes headway with a connection only while some thread waits on it.
-  connection.channel->WaitForConnected(std::chrono::system_clock::now() + kConnectWait);
+  connection.Connect();
   return true;
 }
 

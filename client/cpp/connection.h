@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "client/cpp/client.h"
 #include "lockstep/v1/service.grpc.pb.h"
@@ -18,14 +19,22 @@ namespace lockstep {
 struct Connection {
   Connection(std::string address, ClientOptions options);
 
+  // Of several servers, the one in use if it can be reached, and otherwise the next that can.
+  v1::Lockstep::Stub& stub() const;
+  // Waits a moment for the one in use.
+  bool Connect() const;
   // With the token.
   std::unique_ptr<grpc::ClientContext> NewContext() const;
   absl::Status FromGrpc(const grpc::Status& status) const;
 
   const std::string address;
   const ClientOptions options;
-  const std::shared_ptr<grpc::Channel> channel;
-  const std::unique_ptr<v1::Lockstep::Stub> stub = v1::Lockstep::NewStub(channel);
+  struct Server {
+    std::shared_ptr<grpc::Channel> channel;
+    std::unique_ptr<v1::Lockstep::Stub> stub = v1::Lockstep::NewStub(channel);
+  };
+  std::vector<Server> servers;
+  mutable std::atomic<size_t> turn;  // counts on through the servers
   // A server that has never answered is more likely mistyped than restarting.
   mutable std::atomic<bool> has_answered = false;
 };

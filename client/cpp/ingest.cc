@@ -155,7 +155,7 @@ class Ingest::Call {
 
   bool Connect() {
     attempt_ = std::make_unique<Rpc>(*connection_);
-    attempt_->rpc = connection_->stub->Ingest(attempt_->context.get());
+    attempt_->rpc = connection_->stub().Ingest(attempt_->context.get());
     // What was acknowledged and not durable may have been lost.
     acked_ = kept_.empty() ? sent_ : kept_.front().request.number() - 1;
     unacked_bytes_ = kept_bytes_;

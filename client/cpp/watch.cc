@@ -68,7 +68,7 @@ class Watch::Call {
     if (cancelled_) return ending_.Update(absl::CancelledError("the watch was cancelled"));
     attempt_ = std::make_unique<Rpc>(*connection_);
     lock.unlock();
-    attempt_->rpc = connection_->stub->WatchAlarms(attempt_->context.get(), request);
+    attempt_->rpc = connection_->stub().WatchAlarms(attempt_->context.get(), request);
     attempt_->rpc->WaitForInitialMetadata();
   }
 

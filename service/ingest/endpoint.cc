@@ -15,6 +15,8 @@ std::string UrlEncoded(const std::string& text) {
   return httplib::detail::encode_query_param(text);
 }
 
+std::string UrlDecoded(const std::string& text) { return httplib::detail::decode_url(text, false); }
+
 std::multimap<std::string, std::string> QueryParameters(const std::string& target) {
   httplib::Params parameters;
   if (const size_t mark = target.find('?'); mark != std::string::npos)

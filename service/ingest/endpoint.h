@@ -35,6 +35,7 @@ struct EndpointReply {
 
 // For a value in a query.
 std::string UrlEncoded(const std::string& text);
+std::string UrlDecoded(const std::string& text);
 // The parameters after the ? of a request's target.
 std::multimap<std::string, std::string> QueryParameters(const std::string& target);
 

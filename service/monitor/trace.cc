@@ -54,6 +54,8 @@ void Trace::AddRow(const float* residuals, std::optional<int64_t> time,
   SmoothAndPeak(residuals, peaks_.size(), smoothed_.data(), peaks_.data());
   if (detectors != nullptr) detectors->RaisePeaks(score_peaks_);
   if (++open_rows_ < column_rows_) return;
+  // Doubling would leave half of the room unused for good.
+  if (cells_.size() >= kColumns / 4 * height()) cells_.reserve(kColumns * height());
   AppendOpenColumn(cells_);
   open_rows_ = 0;
   std::ranges::fill(peaks_, kMissing);

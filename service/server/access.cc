@@ -21,20 +21,10 @@ namespace lockstep {
 namespace {
 
 constexpr char kAdmin[] = "admin";
-constexpr char kAdminFile[] = "admin.json";
-constexpr char kTokensFile[] = "tokens.json";
 constexpr std::string_view kScheme = "bearer ";
 constexpr size_t kSecretBytes = 32;
 constexpr size_t kMostTokens = 10'000;
 constexpr int kMostPrefixes = 100;
-
-std::string NewSecret() {
-  std::string bytes(kSecretBytes, 0);
-  if (RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), kSecretBytes) != 1) {
-    throw std::runtime_error("the system gives no random numbers");
-  }
-  return "lockstep_" + absl::BytesToHexString(bytes);
-}
 
 // Looking a secret up by its hash also keeps the time taken from saying how much of it was right.
 std::string Hash(std::string_view secret) {
@@ -72,6 +62,14 @@ auto FindNamed(Grants& grants, const std::string& name) {
 
 }  // namespace
 
+std::string NewSecret() {
+  std::string bytes(kSecretBytes, 0);
+  if (RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), kSecretBytes) != 1) {
+    throw std::runtime_error("the system gives no random numbers");
+  }
+  return "lockstep_" + absl::BytesToHexString(bytes);
+}
+
 absl::Status Grant::CheckMethod(const google::protobuf::MethodDescriptor& method) const {
   const v1::Role role = method.options().GetExtension(v1::role);
   const bool whole_server = role == v1::ROLE_UNSPECIFIED;
@@ -90,9 +88,12 @@ bool Grant::Reaches(const std::string& stream) const {
                              [&](const std::string& prefix) { return stream.starts_with(prefix); });
 }
 
+absl::Status Grant::CheckLive() const {
+  return revoked_ ? absl::UnauthenticatedError("the token has been revoked") : absl::OkStatus();
+}
+
 absl::Status Grant::CheckStream(const std::string& stream) const {
-  if (revoked_) return absl::UnauthenticatedError("the token has been revoked");
-  if (Reaches(stream)) return absl::OkStatus();
+  if (revoked_ || Reaches(stream)) return CheckLive();
   return absl::PermissionDeniedError(
       fmt::format("token {} does not reach stream {}", Quoted(token_.name()), Quoted(stream)));
 }
@@ -102,17 +103,32 @@ absl::StatusOr<std::unique_ptr<Access>> Access::Open(const std::filesystem::path
   auto access = std::make_unique<Access>();
   access->keys_ = keys;
   access->trust_ = std::move(trust);
-  absl::Status status = access->Load();
+  absl::Status status = access->Reload();
   if (status.ok()) status = access->KeepAdminFile();
   if (!status.ok()) return status;
   return access;
 }
 
-absl::Status Access::Load() {
+absl::Status Access::Reload() {
+  const std::lock_guard change_lock(change_mutex_);
   v1::SavedTokens saved;
-  absl::Status status = ReadJsonFile(keys_ / kTokensFile, saved);
-  for (const auto& [hash, token] : saved.tokens()) grants_[hash] = std::make_shared<Grant>(token);
-  return status;
+  if (absl::Status status = ReadJsonFile(keys_ / kTokensFile, saved); !status.ok()) return status;
+  const std::lock_guard lock(mutex_);
+  Grants gone = std::exchange(grants_, {});
+  for (const auto& [hash, token] : saved.tokens()) {
+    if (!grants_.insert(gone.extract(hash)).inserted)
+      grants_[hash] = std::make_shared<Grant>(token);
+  }
+  for (const auto& [hash, grant] : gone) grant->Revoke();
+  return absl::OkStatus();
+}
+
+absl::Status Access::Make(const Change& change) {
+  if (!share_) return change();
+  return share_([&] {
+    const absl::Status status = Reload();
+    return status.ok() ? change() : status;
+  });
 }
 
 // The file follows a change of certificate. Its owner may also have moved it somewhere safer.
@@ -154,12 +170,12 @@ absl::Status Access::CheckInUse() const {
   return absl::FailedPreconditionError("the server uses no tokens; start it with --secure");
 }
 
-absl::StatusOr<v1::Credentials> Access::Create(v1::Token token) {
+absl::StatusOr<v1::Credentials> Access::Create(const v1::Token& token) {
   absl::Status status = CheckInUse();
   status.Update(CheckToken(token));
   v1::Credentials credentials = trust_;
   credentials.set_token(NewSecret());
-  if (status.ok()) status = Add(std::move(token), credentials.token());
+  if (status.ok()) status = Make([&] { return Add(token, credentials.token()); });
   if (!status.ok()) return status;
   return credentials;
 }
@@ -182,7 +198,14 @@ absl::Status Access::Add(v1::Token token, const std::string& secret) {
 }
 
 absl::StatusOr<v1::Token> Access::Revoke(const std::string& name) {
-  if (absl::Status status = CheckInUse(); !status.ok()) return status;
+  v1::Token removed;
+  absl::Status status = CheckInUse();
+  if (status.ok()) status = Make([&] { return Remove(name, removed); });
+  if (!status.ok()) return status;
+  return removed;
+}
+
+absl::Status Access::Remove(const std::string& name, v1::Token& removed) {
   const std::lock_guard lock(change_mutex_);
   Grants grants = Current();
   const auto found = FindNamed(grants, name);
@@ -191,7 +214,8 @@ absl::StatusOr<v1::Token> Access::Revoke(const std::string& name) {
   if (absl::Status status = Replace(std::move(grants)); !status.ok()) return status;
   grant->Revoke();
   spdlog::info("token {}: revoked", Quoted(name));
-  return grant->token();
+  removed = grant->token();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::ListTokensResponse> Access::List() const {

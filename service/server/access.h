@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -15,6 +16,12 @@
 
 namespace lockstep {
 
+// In the folder of keys.
+inline constexpr char kAdminFile[] = "admin.json";
+inline constexpr char kTokensFile[] = "tokens.json";
+
+std::string NewSecret();
+
 // Thread-safe.
 class Grant {
  public:
@@ -23,7 +30,8 @@ class Grant {
   const v1::Token& token() const { return token_; }
   absl::Status CheckMethod(const google::protobuf::MethodDescriptor& method) const;
   bool Reaches(const std::string& stream) const;
-  // Also fails once the token is revoked.
+  // These fail once the token is revoked.
+  absl::Status CheckLive() const;
   absl::Status CheckStream(const std::string& stream) const;
   void Revoke() { revoked_ = true; }
 
@@ -52,8 +60,15 @@ class Access {
   absl::StatusOr<Caller> Admit(std::string_view authorization,
                                const google::protobuf::MethodDescriptor& method) const;
 
+  // For a folder that other servers change too. `share` runs a change on the latest folder, and
+  // passes it on. Call it before any other thread has the Access.
+  using Change = std::function<absl::Status()>;
+  void ShareThrough(std::function<absl::Status(const Change&)> share) { share_ = std::move(share); }
+  // Reads the tokens again.
+  absl::Status Reload();
+
   // These write to disk.
-  absl::StatusOr<v1::Credentials> Create(v1::Token token);
+  absl::StatusOr<v1::Credentials> Create(const v1::Token& token);
   absl::StatusOr<v1::Token> Revoke(const std::string& name);
   absl::StatusOr<v1::ListTokensResponse> List() const;
 
@@ -62,7 +77,8 @@ class Access {
   using Grants = std::map<std::string, std::shared_ptr<Grant>>;
 
   absl::Status CheckInUse() const;
-  absl::Status Load();
+  absl::Status Make(const Change& change);
+  absl::Status Remove(const std::string& name, v1::Token& removed);
   absl::Status KeepAdminFile();
   absl::Status Add(v1::Token token, const std::string& secret);
   Grants Current() const;
@@ -70,6 +86,7 @@ class Access {
 
   std::filesystem::path keys_;  // empty without tokens
   v1::Credentials trust_;
+  std::function<absl::Status(const Change&)> share_;
   // Held while the tokens change, so that calls are admitted while the disk is slow.
   std::mutex change_mutex_;
   mutable std::mutex mutex_;

@@ -28,14 +28,9 @@ Request& RequestOf(const CallPtr& call) {
   return static_cast<Request&>(*call->request);
 }
 
-void Reply(const CallPtr& call, const absl::Status& status, const Message* response = nullptr) {
-  call->leases.clear();
-  call->reply(status, response);
-}
-
 template <typename Response>
 void Reply(const CallPtr& call, const absl::StatusOr<Response>& response) {
-  Reply(call, response.status(), response.ok() ? &*response : nullptr);
+  call->Reply(response.status(), response.ok() ? &*response : nullptr);
 }
 
 // Small requests get through however many large ones are waiting.
@@ -43,7 +38,7 @@ bool IsLarge(const Call& call) { return call.request_bytes > kSmallRequestBytes;
 
 // Replies with the error, if there is one.
 bool Refused(const CallPtr& call, const absl::Status& status) {
-  if (!status.ok()) Reply(call, status);
+  if (!status.ok()) call->Reply(status);
   return !status.ok();
 }
 
@@ -69,7 +64,7 @@ void ReplyToChange(Stream& stream, const CallPtr& call, absl::StatusOr<Response>
                    bool on_disk = true) {
   if (Refused(call, response.status())) return;
   stream.WhenSettled([call, response = *std::move(response)](
-                         const absl::Status& status) { Reply(call, status, &response); },
+                         const absl::Status& status) { call->Reply(status, &response); },
                      on_disk);
 }
 
@@ -92,12 +87,14 @@ Handler OnStream(Work work) {
 }
 
 // `read(state, request)` gives the response. It waits for the changes that it shows to settle, but
-// is sent even if the disk has failed.
+// is sent even if the disk has failed. If the stream has left, its new owner is asked.
 template <typename Request, typename Read>
 Handler Reading(Read read) {
-  return OnStream<Request>([read](Api&, Stream& stream, const CallPtr& call, Request& request) {
-    stream.WhenSettled([call, response = AsStatusOr(read(stream.state(), request))](
-                           const absl::Status&) { Reply(call, response); });
+  return OnStream<Request>([read](Api& api, Stream& stream, const CallPtr& call, Request& request) {
+    stream.WhenSettled([call, response = AsStatusOr(read(stream.state(), request)),
+                        is_shared = api.store().is_shared()](const absl::Status& settled) {
+      settled.ok() || !is_shared ? Reply(call, response) : call->Reply(MovedError());
+    });
   });
 }
 
@@ -113,7 +110,7 @@ template <typename Request, typename Work>
 Handler OnTheSide(Work work) {
   return [work](Api& api, const CallPtr& call) {
     api.side_workers().Post([&api, call, work] {
-      if (call->is_cancelled()) return Reply(call, absl::CancelledError());
+      if (call->is_cancelled()) return call->Reply(absl::CancelledError());
       Reply(call, work(api, *call, RequestOf<Request>(call)));
     });
   };
@@ -158,7 +155,7 @@ void UpdateStream(Api& api, Stream& stream, const CallPtr& call, v1::UpdateStrea
 void ListStreams(Api& api, const CallPtr& call) {
   const auto page = std::make_shared<v1::ListStreamsResponse>();
   ListStreamsPage(api.registry(), *call->caller, RequestOf<v1::ListStreamsRequest>(call), *page,
-                  [call, page] { Reply(call, absl::OkStatus(), page.get()); });
+                  [call, page] { call->Reply(absl::OkStatus(), page.get()); });
 }
 
 void DeleteStream(Api& api, const CallPtr& call) {
@@ -176,7 +173,7 @@ void Push(Api& /*api*/, Stream& stream, const CallPtr& call, v1::PushRequest& re
 
 absl::StatusOr<v1::AlarmRows> StoredRows(Api& api, const Call& /*call*/,
                                          const v1::GetAlarmRequest& request) {
-  const auto found = api.store().Find(request.stream(), Record::kAlarmRows, request.alarm_id());
+  const auto found = api.store().FindEvidence(request.stream(), request.alarm_id());
   if (!found.ok()) return found.status();
   if (v1::AlarmRows rows; *found && rows.ParseFromString(**found)) return rows;
   return absl::NotFoundError(
@@ -185,7 +182,7 @@ absl::StatusOr<v1::AlarmRows> StoredRows(Api& api, const Call& /*call*/,
 
 void GetAlarmRows(Api& api, Stream& stream, const CallPtr& call, v1::GetAlarmRequest& request) {
   if (const auto rows = stream.state().UnfinishedRows(request.alarm_id())) {
-    return Reply(call, absl::OkStatus(), &*rows);
+    return call->Reply(absl::OkStatus(), &*rows);
   }
   if (Refused(call, stream.state().desk().history().Alarm(request.alarm_id()).status())) return;
   stream.WhenSettled(
@@ -242,11 +239,9 @@ absl::flat_hash_map<std::string, Handler> Handlers() {
   };
 }
 
-// Any request with a field `stream` is about that stream.
-absl::Status CheckReach(const Call& call) {
-  const auto* field = call.request->GetDescriptor()->FindFieldByName("stream");
-  if (field == nullptr) return absl::OkStatus();
-  return call.caller->CheckStream(call.request->GetReflection()->GetString(*call.request, field));
+std::unique_ptr<Message> NewMessage(const google::protobuf::Descriptor* type) {
+  return std::unique_ptr<Message>(
+      google::protobuf::MessageFactory::generated_factory()->GetPrototype(type)->New());
 }
 
 }  // namespace
@@ -256,9 +251,20 @@ const google::protobuf::ServiceDescriptor& LockstepService() {
 }
 
 std::unique_ptr<Message> NewRequest(const Method& method) {
-  return std::unique_ptr<Message>(google::protobuf::MessageFactory::generated_factory()
-                                      ->GetPrototype(method.input_type())
-                                      ->New());
+  return NewMessage(method.input_type());
+}
+std::unique_ptr<Message> NewResponse(const Method& method) {
+  return NewMessage(method.output_type());
+}
+
+std::string PathOf(const Method& method) {
+  return "/" + method.service()->full_name() + "/" + method.name();
+}
+
+std::optional<std::string> StreamOf(const Message& request) {
+  const auto* field = request.GetDescriptor()->FindFieldByName("stream");
+  if (field == nullptr) return std::nullopt;
+  return request.GetReflection()->GetString(request, field);
 }
 
 Api::Api(std::unique_ptr<Store> store, std::unique_ptr<Access> access, const v1::Limits& limits)
@@ -277,10 +283,13 @@ Api::~Api() {
 void Api::Answer(const Method& method, Call call) {
   static const auto handlers = Handlers();
   const auto shared = std::make_shared<Call>(std::move(call));
-  if (Refused(shared, CheckReach(*shared))) return;
+  const std::optional<std::string> stream = StreamOf(*shared->request);
+  if (stream && Refused(shared, shared->caller->CheckStream(*stream))) return;
   if (IsLarge(*shared) && Refused(shared, limiter_.request_bytes(), shared->request_bytes)) {
     return;
   }
+  if (router_ && !shared->is_relayed && (stream || method.name() == "ListStreams"))
+    return router_(method, shared);
   handlers.at(method.name())(*this, shared);
 }
 

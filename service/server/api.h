@@ -6,6 +6,8 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "service/server/access.h"
@@ -24,8 +26,18 @@ inline bool IsUnary(const Method& method) {
   return !method.client_streaming() && !method.server_streaming();
 }
 std::unique_ptr<Message> NewRequest(const Method& method);
+std::unique_ptr<Message> NewResponse(const Method& method);
+// As gRPC names it.
+std::string PathOf(const Method& method);
+// Any request with a field `stream` is about that stream.
+std::optional<std::string> StreamOf(const Message& request);
 
 struct Call {
+  void Reply(const absl::Status& status, const Message* response = nullptr) {
+    leases.clear();
+    reply(status, response);
+  }
+
   // One that Access has admitted to the method.
   Caller caller;
   std::unique_ptr<Message> request;
@@ -36,18 +48,25 @@ struct Call {
   std::function<bool()> is_cancelled = [] { return false; };
   // Given back before the reply.
   std::vector<Lease> leases;
+  // Whether a worker of a cluster has passed it on to this one.
+  bool is_relayed = false;
 };
 
 // Thread-safe.
 class Api {
  public:
-  // The limits must be complete. Call registry().Recover() first.
+  // The limits must be complete. Unless the store is shared, call registry().Recover() first.
   Api(std::unique_ptr<Store> store, std::unique_ptr<Access> access, const v1::Limits& limits);
   // Finishes the work in hand, and stores it.
   ~Api();
 
   // Returns at once. To add a call, give it a role in service.proto and a line in api.cc.
   void Answer(const Method& method, Call call);
+
+  // In a cluster, calls about streams go to this, and come back relayed to their owners. Set it
+  // before the first call.
+  using Router = std::function<void(const Method&, std::shared_ptr<Call>)>;
+  void SetRouter(Router router) { router_ = std::move(router); }
 
   Access& access() { return *access_; }
   Limiter& limiter() { return limiter_; }
@@ -64,6 +83,7 @@ class Api {
   Workers side_workers_;
   std::unique_ptr<Store> store_;
   Registry registry_;
+  Router router_;
 };
 
 }  // namespace lockstep

@@ -18,19 +18,20 @@ class RefusedCall final : public Reactor {
 
 class UnaryCall final : public Reactor {
  public:
-  UnaryCall(Api& api, const Method& method, Caller caller, grpc::CallbackServerContext& context)
-      : api_(api), method_(method), caller_(std::move(caller)), context_(context) {
+  UnaryCall(Api& api, const Method& method, Origin origin, grpc::CallbackServerContext& context)
+      : api_(api), method_(method), origin_(std::move(origin)), context_(context) {
     StartRead(&message_);
   }
 
   void OnReadDone(bool /*ok*/) override {
-    Call call{caller_, NewRequest(method_), message_.Length(),
+    Call call{origin_.caller, NewRequest(method_), message_.Length(),
               [this](const absl::Status& status, const Message* response) {
                 if (!status.ok()) return Finish(ToGrpc(status));
                 message_ = Encode(*response);
                 StartWriteAndFinish(&message_, {}, grpc::Status::OK);
               },
               [this] { return context_.IsCancelled(); }};
+    call.is_relayed = origin_.is_relayed;
     const absl::Status status = Decode(message_, *call.request);
     status.ok() ? api_.Answer(method_, std::move(call)) : Finish(ToGrpc(status));
   }
@@ -40,26 +41,36 @@ class UnaryCall final : public Reactor {
  private:
   Api& api_;
   const Method& method_;
-  const Caller caller_;
+  const Origin origin_;
   grpc::CallbackServerContext& context_;
   grpc::ByteBuffer message_;
 };
 
-std::string_view Authorization(const grpc::CallbackServerContext& context) {
-  const auto found = context.client_metadata().find("authorization");
+}  // namespace
+
+std::string_view HeaderOf(const grpc::CallbackServerContext& context, const char* name) {
+  const auto found = context.client_metadata().find(name);
   if (found == context.client_metadata().end()) return {};
   return {found->second.data(), found->second.size()};
 }
 
-}  // namespace
+absl::StatusOr<Caller> Admit(Api& api, const Method& method,
+                             const grpc::CallbackServerContext& context) {
+  return api.access().Admit(HeaderOf(context, "authorization"), method);
+}
 
 Reactor* StartCall(Api& api, const Method& method, grpc::CallbackServerContext& context) {
-  absl::StatusOr<Caller> caller = api.access().Admit(Authorization(context), method);
-  if (!caller.ok()) return Refuse(caller.status());
-  if (method.name() == "Ingest") return StartIngest(api, *std::move(caller));
-  if (method.name() == "WatchAlarms") return StartWatch(api, *std::move(caller), context);
-  if (method.name() == "Backup") return StartBackup(api, *std::move(caller));
-  return new UnaryCall(api, method, *std::move(caller), context);
+  absl::StatusOr<Caller> caller = Admit(api, method, context);
+  return caller.ok() ? StartAdmitted(api, method, {*std::move(caller)}, context)
+                     : Refuse(caller.status());
+}
+
+Reactor* StartAdmitted(Api& api, const Method& method, Origin origin,
+                       grpc::CallbackServerContext& context) {
+  if (method.name() == "Ingest") return StartIngest(api, std::move(origin.caller));
+  if (method.name() == "WatchAlarms") return StartWatch(api, std::move(origin.caller), context);
+  if (method.name() == "Backup") return StartBackup(api, std::move(origin.caller));
+  return new UnaryCall(api, method, std::move(origin), context);
 }
 
 Reactor* Refuse(const absl::Status& status) { return new RefusedCall(status); }

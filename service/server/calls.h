@@ -14,8 +14,24 @@ namespace lockstep {
 // before the request is read, and tells a malformed request from the end of input.
 using Reactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
+// Its presence tells a watch that is in place from one that failed on the way.
+inline constexpr char kWatchingHeader[] = "lockstep-watching";
+
+// Empty if it is absent.
+std::string_view HeaderOf(const grpc::CallbackServerContext& context, const char* name);
+absl::StatusOr<Caller> Admit(Api& api, const Method& method,
+                             const grpc::CallbackServerContext& context);
+
+struct Origin {
+  Caller caller;
+  // Whether a worker of a cluster has passed the call on.
+  bool is_relayed = false;
+};
+
 // Each reactor frees itself when its call is done.
 Reactor* StartCall(Api& api, const Method& method, grpc::CallbackServerContext& context);
+Reactor* StartAdmitted(Api& api, const Method& method, Origin origin,
+                       grpc::CallbackServerContext& context);
 Reactor* StartIngest(Api& api, Caller caller);
 Reactor* StartWatch(Api& api, Caller caller, grpc::CallbackServerContext& context);
 Reactor* StartBackup(Api& api, Caller caller);

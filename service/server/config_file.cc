@@ -154,6 +154,7 @@ std::vector<Flag> ServerFlags(ServerOptions& options) {
   std::vector<Flag> flags = SettingsFlags(options.settings, "Options");
   std::ranges::move(SettingsFlags(options.security, "Security (on by default, but for loopback)"),
                     std::back_inserter(flags));
+  std::ranges::move(SettingsFlags(options.cluster, "Cluster"), std::back_inserter(flags));
   std::ranges::move(SettingsFlags(options.limits, "Limits"), std::back_inserter(flags));
   return flags;
 }

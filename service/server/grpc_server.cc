@@ -16,8 +16,6 @@
 #include <deque>
 #include <utility>
 
-#include "service/server/calls.h"
-
 namespace lockstep {
 namespace {
 
@@ -25,28 +23,28 @@ namespace {
 constexpr std::chrono::seconds kShutdownGrace{2};
 // Pings find the peers that vanished without closing their calls.
 constexpr int kPingEveryMilliseconds = 60'000;
-constexpr int kFastestPingMilliseconds = 5'000;
+constexpr int kFastestPingMilliseconds = 1'000;
 
 void LogForGrpc(gpr_log_func_args* line) {
   spdlog::log(line->severity == GPR_LOG_SEVERITY_ERROR ? spdlog::level::err : spdlog::level::info,
               "gRPC: {}", absl::Utf8SafeCEscape(line->message));
 }
 
-// Registers the methods as generated code does, but all through StartCall, so that none can miss
+// Registers the methods as generated code does, but all through one Starter, so that none can miss
 // the check of its token.
 class Service final : public grpc::Service {
  public:
-  explicit Service(Api& api) {
+  explicit Service(const GrpcServer::Starter& start) {
     using grpc::internal::RpcServiceMethod;
     for (int i = 0; i < LockstepService().method_count(); ++i) {
       const Method& method = *LockstepService().method(i);
-      paths_.push_back("/" + LockstepService().full_name() + "/" + method.name());
+      paths_.push_back(PathOf(method));
       AddMethod(
           new RpcServiceMethod(paths_.back().c_str(), RpcServiceMethod::BIDI_STREAMING, nullptr));
       MarkMethodRawCallback(
           i, new grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, grpc::ByteBuffer>(
-                 [&api, &method](grpc::CallbackServerContext* context) {
-                   return StartCall(api, method, *context);
+                 [start, &method](grpc::CallbackServerContext* context) {
+                   return start(method, *context);
                  }));
     }
   }
@@ -55,7 +53,6 @@ class Service final : public grpc::Service {
   std::deque<std::string> paths_;
 };
 
-// Reflection cannot check a token, and holds a thread for each caller.
 class WithoutReflection final : public grpc::ServerBuilderOption {
   void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
   void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
@@ -78,25 +75,25 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsFor(const std::optional<TlsK
 
 struct GrpcServer::Parts {
   Api& api;
-  Service service{api};
+  Service service;
   std::unique_ptr<grpc::Server> grpc;
 };
 
-GrpcServer::GrpcServer(Api& api) : parts_(new Parts{api}) {}
+GrpcServer::GrpcServer(Api& api, const Starter& start) : parts_(new Parts{api, Service(start)}) {}
 
-absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, Address address,
-                                                              const std::optional<TlsKeys>& tls) {
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, const Options& options) {
+  Address address = options.address;
   gpr_set_log_function(LogForGrpc);
   // Debian builds Abseil for debugging, so it would keep a graph of all of gRPC's mutexes.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  std::unique_ptr<GrpcServer> server(new GrpcServer(api));
+  std::unique_ptr<GrpcServer> server(new GrpcServer(api, options.start));
   Parts& parts = *server->parts_;
   int port = 0;
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address.Text(), CredentialsFor(tls), &port);
+  builder.AddListeningPort(address.Text(), CredentialsFor(options.tls), &port);
   // Otherwise a second server would silently share the port.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kPingEveryMilliseconds);
@@ -104,7 +101,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, Address 
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                              kFastestPingMilliseconds);
   builder.SetMaxReceiveMessageSize(static_cast<int>(api.limiter().max_request_bytes()));
-  if (api.access().needs_tokens()) builder.SetOption(std::make_unique<WithoutReflection>());
+  if (!options.has_reflection) builder.SetOption(std::make_unique<WithoutReflection>());
   builder.RegisterService(&parts.service);
   parts.grpc = builder.BuildAndStart();
   if (!parts.grpc) return CannotListen(address);
@@ -112,6 +109,12 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, Address 
   address.port = port;
   server->address_ = std::move(address);
   return server;
+}
+
+std::shared_ptr<grpc::Channel> GrpcServer::InProcessChannel() const {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  return parts_->grpc->InProcessChannel(arguments);
 }
 
 GrpcServer::~GrpcServer() {

@@ -3,29 +3,44 @@
 
 #include <absl/status/statusor.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "service/server/address.h"
+#include "service/server/calls.h"
 #include "service/server/tls.h"
+
+namespace grpc {
+class Channel;
+}
 
 namespace lockstep {
 
-class Api;
-
 class GrpcServer {
  public:
-  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Api& api, Address address,
-                                                           const std::optional<TlsKeys>& tls);
+  // Every call begins here, so it must check who is calling.
+  using Starter = std::function<Reactor*(const Method&, grpc::CallbackServerContext&)>;
+
+  struct Options {
+    Address address;
+    std::optional<TlsKeys> tls;
+    Starter start;
+    // Reflection cannot check a token, and holds a thread for each caller.
+    bool has_reflection;
+  };
+
+  static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(Api& api, const Options& options);
   // Ends open calls with UNAVAILABLE.
   ~GrpcServer();
 
   // With the port really used.
   const Address& address() const { return address_; }
+  std::shared_ptr<grpc::Channel> InProcessChannel() const;
 
  private:
   struct Parts;
-  explicit GrpcServer(Api& api);
+  GrpcServer(Api& api, const Starter& start);
 
   std::unique_ptr<Parts> parts_;
   Address address_;

@@ -8,6 +8,7 @@
 #include <array>
 #include <utility>
 
+#include "service/ingest/endpoint.h"
 #include "service/ingest/json.h"
 #include "service/ingest/message.h"
 #include "service/server/address.h"
@@ -94,11 +95,10 @@ HttpResponse HttpError(const absl::Status& error) {
   return {HttpStatus(error.code()), ToJson(json) + '\n'};
 }
 
-HttpRoutes::HttpRoutes(Api& api, std::vector<std::string> host_names,
-                       std::vector<std::shared_ptr<Notifier>> notifiers)
+HttpRoutes::HttpRoutes(Api& api, std::vector<std::string> host_names, MetricSources metric_sources)
     : api_(api),
       host_names_(std::move(host_names)),
-      notifiers_(std::move(notifiers)),
+      metric_sources_(std::make_shared<MetricSources>(std::move(metric_sources))),
       uploads_(std::make_shared<Workers>(kUploadThreads)),
       scrapes_(std::make_shared<Workers>(1)) {}
 
@@ -150,7 +150,7 @@ absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Metrics(const HttpHead& head) co
   if (!caller.ok()) return caller.status();
   return [this, caller = *caller](const std::string&, const Respond& respond) {
     scrapes_->Post([this, caller, respond] {
-      respond({200, MetricsText(api_, *caller, notifiers_),
+      respond({200, MetricsText(api_, *caller, *metric_sources_),
                "text/plain; version=0.0.4; charset=utf-8"});
     });
   };

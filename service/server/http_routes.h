@@ -11,7 +11,7 @@
 namespace lockstep {
 
 class Api;
-class Notifier;
+struct MetricSources;
 class Workers;
 
 // A request before its body. A header that is absent is empty.
@@ -40,8 +40,7 @@ class HttpRoutes {
   using Handler = std::function<void(std::string body, Respond)>;
 
   // `host_names` are those besides localhost that a server without tokens answers under.
-  HttpRoutes(Api& api, std::vector<std::string> host_names,
-             std::vector<std::shared_ptr<Notifier>> notifiers);
+  HttpRoutes(Api& api, std::vector<std::string> host_names, MetricSources metric_sources);
 
   // A request is refused here, so the body of one that may not be made is never read.
   absl::StatusOr<Handler> Route(const HttpHead& head) const;
@@ -55,7 +54,7 @@ class HttpRoutes {
 
   Api& api_;
   std::vector<std::string> host_names_;
-  std::vector<std::shared_ptr<Notifier>> notifiers_;
+  std::shared_ptr<const MetricSources> metric_sources_;
   // These wait for streams, so each has threads of its own.
   std::shared_ptr<Workers> uploads_;
   std::shared_ptr<Workers> scrapes_;

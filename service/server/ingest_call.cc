@@ -68,6 +68,7 @@ class IngestCall final : public Reactor,
 
   void OnCancel() override { AbortNow(absl::CancelledError()); }
   void OnDeleted(Stream& stream) override { AbortNow(stream.DeletedError()); }
+  void OnReleased(Stream& /*stream*/) override { AbortNow(MovedError()); }
   void OnShutdown() override { AbortNow(ShutdownError()); }
   void OnDone() override { self_.reset(); }
 

@@ -19,6 +19,8 @@ constexpr int64_t kRestPerSnapshotTime = 20;
 constexpr int64_t kLongestUnlogged = 30 * kNanosPerSecond;
 // The snapshot that an event calls for waits this long, or it would take the core that delivers it.
 constexpr int64_t kEventHeadStart = kNanosPerSecond / 200;
+// Brokers keep track of every message that was removed after their oldest, so none may grow old.
+constexpr int64_t kRenewEvery = 15 * kNanosPerMinute;
 // Snapshots are put off while this much of other streams' is waiting for the disk.
 constexpr size_t kMostWaitingBytes = size_t{32} << 20;
 
@@ -33,6 +35,9 @@ Journal::Journal(Store& store, std::string name, StreamState& state, const Store
       snapshot_revision_(stored.log.size() > 1 ? 0 : state.desk().history().revision()),
       snapshot_bytes_(stored.snapshot.empty() ? StreamBytes(state.monitor().config())
                                               : stored.snapshot.size()),
+      // Streams that came together are renewed apart.
+      renewal_(absl::GetCurrentTimeNanos() +
+               static_cast<int64_t>(std::hash<std::string>()(name_) % kRenewEvery)),
       entries_(stored.log.size()) {
   for (const std::string& entry : stored.log) replay_bytes_ += entry.size() + kEntryOverhead;
   NoteWhenDurable();
@@ -42,7 +47,7 @@ void Journal::Add(const v1::LogEntry& entry) {
   const uint64_t new_rows = state_.monitor().rows() - std::exchange(rows_, state_.monitor().rows());
   const size_t values = new_rows * state_.monitor().config().channels_size();
   replay_bytes_ += std::max(entry.ByteSizeLong(), values * sizeof(double)) + kEntryOverhead;
-  if (!first_unlogged_ && (state_.has_log() || entry.has_create() || entry.has_restart())) {
+  if (!first_unlogged_ && (logs() || entry.has_create() || entry.has_restart())) {
     std::vector<Record> records = state_.TakeNewRecords();
     for (const Record& record : records) replay_bytes_ += record.bytes.size();
     records.push_back({Record::kLogEntry, ++entries_, entry.SerializeAsString()});
@@ -62,6 +67,7 @@ std::optional<int64_t> Journal::NextDue() const {
   if (first_unlogged_event_)
     return std::max(earliest_snapshot_, *first_unlogged_event_ + kEventHeadStart);
   if (replay_bytes_ >= snapshot_bytes_) return earliest_snapshot_;
+  if (store_.is_shared()) return std::max(earliest_snapshot_, renewal_);
   if (!first_unlogged_) return std::nullopt;
   return std::max(earliest_snapshot_, *first_unlogged_ + kLongestUnlogged);
 }
@@ -86,6 +92,7 @@ void Journal::Snapshot() {
   std::string snapshot = state_.Save();
   const int64_t end = absl::GetCurrentTimeNanos();
   earliest_snapshot_ = end + std::max(kShortestRest, kRestPerSnapshotTime * (end - start));
+  renewal_ = end + kRenewEvery;
   snapshot_bytes_ = snapshot.size();
   snapshot_revision_ = state_.desk().history().revision();
   entries_ = replay_bytes_ = 0;
@@ -96,7 +103,7 @@ void Journal::Snapshot() {
 }
 
 void Journal::NoteWhenDurable() {
-  if (state_.has_log()) return;
+  if (logs()) return;
   store_.WhenDurable(name_,
                      [durable = durable_, rows = rows_, writers = state_.writers(),
                       revision = state_.desk().history().revision()](const absl::Status& status) {

@@ -20,6 +20,8 @@ class Journal {
   // The state is as `stored` left it, or new.
   Journal(Store& store, std::string name, StreamState& state, const StoredStream& stored = {});
 
+  // A shared store must have every change, whatever the stream's settings say.
+  bool logs() const { return state_.has_log() || store_.is_shared(); }
   // Follows a change to the state.
   void Add(const v1::LogEntry& entry);
   // Whether there are changes that the store has not been given, since there is no log.
@@ -55,6 +57,7 @@ class Journal {
   uint64_t snapshot_revision_;
   size_t snapshot_bytes_;
   int64_t earliest_snapshot_ = 0;
+  int64_t renewal_;  // when a shared store gets a snapshot at the latest
   // Since the last snapshot:
   uint64_t entries_;
   size_t replay_bytes_ = 0;

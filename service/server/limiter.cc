@@ -106,6 +106,8 @@ Limiter::Limiter(v1::Limits limits)
     : limits_(std::move(limits)),
       watchers_(QuotaOn("watchers", limits_.max_watchers(), "max_watchers")),
       ingests_(QuotaOn("open ingests", limits_.max_ingests(), "max_ingests")),
+      relays_(QuotaOn("open ingests and watchers", limits_.max_ingests() + limits_.max_watchers(),
+                      "max_ingests")),
       vector_calls_(QuotaOn("calls about one vector at once", limits_.max_vector_calls(),
                             "max_vector_calls")),
       http_connections_(

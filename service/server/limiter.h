@@ -63,6 +63,8 @@ class Limiter {
 
   Quota& watchers() { return watchers_; }
   Quota& ingests() { return ingests_; }
+  // Those of either kind that a worker of a cluster passes on.
+  Quota& relays() { return relays_; }
   Quota& vector_calls() { return vector_calls_; }
   Quota& http_connections() { return http_connections_; }
   Quota& backups() { return backups_; }
@@ -76,6 +78,7 @@ class Limiter {
   const v1::Limits limits_;
   Quota watchers_;
   Quota ingests_;
+  Quota relays_;
   Quota vector_calls_;
   Quota http_connections_;
   Quota backups_;

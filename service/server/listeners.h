@@ -20,6 +20,12 @@ class Listener {
   virtual void OnDeleted(Stream& stream) = 0;
   virtual void OnShutdown() = 0;
 
+  // In a cluster: the stream has come from another worker, or is going to one.
+  virtual void OnAdopted(Stream& /*stream*/) {}
+  virtual void OnReleased(Stream& /*stream*/) {}
+  // Streams with some names, even ones yet to be created, will be elsewhere. Any thread may say so.
+  virtual void OnShareChanged() {}
+
   // The events that it has heard of and not passed on. Any thread may ask.
   virtual uint64_t Backlog() { return 0; }
 };

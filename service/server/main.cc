@@ -11,6 +11,7 @@
 
 #include "service/ingest/flag_parser.h"
 #include "service/monitor/phrases.h"
+#include "service/server/cluster/restore.h"
 #include "service/server/config_file.h"
 #include "service/server/heap.h"
 #include "service/server/logging.h"
@@ -52,20 +53,38 @@ int Check(const ServerOptions& options) {
   return 0;
 }
 
+int Restore(const ServerOptions& options, const std::string& backup) {
+  if (options.cluster.nats().empty())
+    throw std::invalid_argument(
+        "--restore needs --nats; a single server takes a copy of the backup as --data-dir");
+  const absl::Status checked = Server::Check(options);
+  const absl::StatusOr<Restored> restored =
+      checked.ok() ? RestoreToCluster(backup, options.cluster) : checked;
+  if (!restored.ok()) throw std::runtime_error(std::string(restored.status().message()));
+  for (const std::string& reason : restored->left_out) spdlog::error("stream {}", reason);
+  fmt::print("Restored {}, and left out {}.\n", Counted(restored->streams, "stream"),
+             restored->left_out.size());
+  return restored->left_out.empty() ? 0 : 1;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("The Lockstep server: takes rows over gRPC and raises alarms.", "lockstepd");
   app.set_version_flag("--version", "lockstepd " LOCKSTEP_VERSION);
   app.formatter(std::make_shared<HelpFormatter>());
   ServerOptions given;
   std::string config_path;
+  std::string backup;
   bool check = false;
   std::vector<Flag> flags = ServerFlags(given);
-  flags.insert(flags.begin(),
-               {{"--config", "FILE",
-                 "A YAML file with any of these options, streams, and where to send pages. Flags "
-                 "overrule it.",
-                 StoreIn(config_path)},
-                SwitchFlag("--check", "Check the options and the config file, and exit.", check)});
+  flags.insert(
+      flags.begin(),
+      {{"--config", "FILE",
+        "A YAML file with any of these options, streams, and where to send pages. Flags "
+        "overrule it.",
+        StoreIn(config_path)},
+       SwitchFlag("--check", "Check the options and the config file, and exit.", check),
+       {"--restore", "DIR", "Copy the streams of a backup into the cluster of --nats, and exit.",
+        StoreIn(backup)}});
   for (const Flag& flag : flags) AddFlag(app, flag);
   CLI11_PARSE(app, argc, argv);
 
@@ -75,6 +94,7 @@ int Main(int argc, char** argv) {
   options->settings.MergeFrom(given.settings);
   options->security.MergeFrom(given.security);
   options->limits.MergeFrom(given.limits);
+  options->cluster.MergeFrom(given.cluster);
   StartLogging(options->settings.log_format());
   if (check) return Check(*options);
 
@@ -84,7 +104,7 @@ int Main(int argc, char** argv) {
   AllowManyConnections();
   // Streams and keys are for the server's own user only.
   umask(S_IRWXG | S_IRWXO);
-  return Serve(*options);
+  return backup.empty() ? Serve(*options) : Restore(*options, backup);
 }
 
 }  // namespace

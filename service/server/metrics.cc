@@ -79,7 +79,7 @@ void AddStream(Scrape& scrape, const Stream& stream, const v1::StreamStatus& sta
 void AddServer(Scrape& scrape, Api& api) {
   Limiter& limiter = api.limiter();
   scrape.Gauge("lockstep_build_info", "1, with the version.", {{"version", LOCKSTEP_VERSION}}, 1);
-  scrape.Gauge("lockstep_store_writable", "Whether the disk takes writes.", {},
+  scrape.Gauge("lockstep_store_writable", "Whether the store takes writes.", {},
                api.store().CheckWritable().ok());
   scrape.Gauge("lockstep_ingests", "Open Ingest calls.", {}, limiter.ingests().used());
   scrape.Gauge("lockstep_watchers", "Open WatchAlarms calls.", {}, limiter.watchers().used());
@@ -106,8 +106,7 @@ void AddNotifier(Scrape& scrape, const Notifier& notifier) {
 
 }  // namespace
 
-std::string MetricsText(Api& api, const Grant& caller,
-                        std::span<const std::shared_ptr<Notifier>> notifiers) {
+std::string MetricsText(Api& api, const Grant& caller, const MetricSources& sources) {
   Scrape scrape;
   for (int state = v1::STATE_WARMING_UP; state <= v1::State_MAX; ++state)
     CountStream(scrape, static_cast<v1::State>(state), 0);
@@ -118,7 +117,10 @@ std::string MetricsText(Api& api, const Grant& caller,
   });
   if (caller.token().prefixes().empty()) {
     AddServer(scrape, api);
-    for (const auto& notifier : notifiers) AddNotifier(scrape, *notifier);
+    for (const auto& notifier : sources.notifiers) AddNotifier(scrape, *notifier);
+    for (const auto& [name, help, value] : sources.figures())
+      name.ends_with("_total") ? scrape.Counter(name, help, {}, value)
+                               : scrape.Gauge(name, help, {}, value);
   }
   return scrape.Text();
 }

@@ -1,17 +1,30 @@
 // The server's state in Prometheus's text format.
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <span>
 #include <string>
+#include <vector>
 
 #include "service/server/api.h"
 #include "service/server/notifier.h"
 
 namespace lockstep {
 
+// A name that ends in _total is a counter's.
+struct Figure {
+  std::string name;
+  std::string help;
+  uint64_t value;
+};
+
+// What there is to tell besides what the Api knows.
+struct MetricSources {
+  std::vector<std::shared_ptr<Notifier>> notifiers;
+  std::function<std::vector<Figure>()> figures = [] { return std::vector<Figure>(); };
+};
+
 // A caller with prefixes sees only its streams. It waits for each of them.
-std::string MetricsText(Api& api, const Grant& caller,
-                        std::span<const std::shared_ptr<Notifier>> notifiers);
+std::string MetricsText(Api& api, const Grant& caller, const MetricSources& sources);
 
 }  // namespace lockstep

@@ -8,6 +8,7 @@
 
 #include "service/ingest/message.h"
 #include "service/ingest/time_rules.h"
+#include "service/server/recipient.h"
 
 namespace lockstep {
 namespace {
@@ -26,7 +27,7 @@ std::string ChannelNames(const v1::Alarm& alarm) {
 }
 
 std::string Summary(const v1::AlarmEvent& event) {
-  const bool over = event.paging() == v1::PAGING_RESOLVE;
+  const bool over = event.paging() == v1::PAGING_RESOLVE || event.alarm().has_closed_row();
   if (!event.has_alarm()) return over ? "the feed has resumed" : "the feed has stopped";
   const v1::Alarm& alarm = event.alarm();
   return fmt::format("{}: {}{}{}", Headline(alarm),
@@ -85,9 +86,9 @@ v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
   const std::string subject = event.has_alarm() ? std::to_string(event.alarm().id()) : "feed";
   notification.set_incident(fmt::format("{:x}-{}", stream_id, subject));
   // A stream without a log may raise an alarm's event again, under another revision.
-  const std::string step = !event.has_alarm()                  ? std::to_string(event.revision())
-                           : event.paging() == v1::PAGING_PAGE ? "page"
-                                                               : "resolve";
+  const std::string step = !event.has_alarm() || !IsPaging(event) ? std::to_string(event.revision())
+                           : event.paging() == v1::PAGING_PAGE    ? "page"
+                                                                  : "resolve";
   notification.set_id(notification.incident() + "-" + step);
   notification.set_stream(stream);
   notification.set_summary(stream + ": " + Summary(event));

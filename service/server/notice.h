@@ -16,7 +16,7 @@ namespace lockstep {
 absl::StatusOr<Endpoint> OpenTarget(const v1::NotifyTarget& target);
 absl::Status CheckLabelName(const std::string& name);
 
-// For an event that pages or resolves. `page_url` may be empty.
+// For an event that pages, resolves or has an alarm. `page_url` may be empty.
 v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
                                   v1::AlarmEvent event, const v1::NotifyTarget& target,
                                   const std::string& page_url);

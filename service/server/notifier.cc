@@ -6,54 +6,41 @@
 #include <algorithm>
 #include <utility>
 
-#include "service/ingest/json.h"
 #include "service/ingest/message.h"
-#include "service/ingest/new_file.h"
 #include "service/ingest/time_rules.h"
+#include "service/server/notice.h"
 
 namespace lockstep {
 namespace {
 
 constexpr std::chrono::milliseconds kFirstBackoff{250};
 constexpr std::chrono::milliseconds kLongestBackoff{30'000};
+constexpr std::chrono::milliseconds kOwnershipPause{20};
 constexpr std::chrono::seconds kSaveEvery{1};
 // Alertmanager forgets an alert after five minutes, and when it restarts.
 constexpr std::chrono::seconds kRepeatEvery{60};
 constexpr size_t kAlertsAtOnce = 100;
 
-// Any other refusal may be mended at the target, and the same notification then taken.
-bool IsHopeless(int http_status) {
-  return http_status == 400 || http_status == 413 || http_status == 422;
-}
-
 }  // namespace
 
-Notifier::Notifier(Api& api, v1::NotifyTarget target, Endpoint endpoint, std::string page_url)
+Notifier::Notifier(Api& api, v1::NotifyTarget target, std::unique_ptr<Recipient> recipient,
+                   std::unique_ptr<Bookmarks> bookmarks, std::string page_url)
     : api_(api),
       target_(std::move(target)),
       reach_(OwnCaller(target_.stream_prefix())),
       page_url_(std::move(page_url)),
-      path_(api.store().directory() / ("notified-" + target_.name() + ".json")),
-      endpoint_(std::move(endpoint)) {}
+      recipient_(std::move(recipient)),
+      bookmarks_(std::move(bookmarks)) {}
 
-absl::StatusOr<std::shared_ptr<Notifier>> Notifier::Start(Api& api, v1::NotifyTarget target,
-                                                          std::string page_url, int64_t since) {
-  absl::StatusOr<Endpoint> endpoint = OpenTarget(target);
-  if (!endpoint.ok()) return endpoint.status();
-  std::shared_ptr<Notifier> notifier(
-      new Notifier(api, std::move(target), *std::move(endpoint), std::move(page_url)));
-  notifier->saved_.set_since(since);
-  absl::Status status = ReadJsonFile(notifier->path_, notifier->saved_);
-  if (status.ok()) status = notifier->Save();
-  if (!status.ok()) return status;
-
+std::shared_ptr<Notifier> Notifier::Start(Api& api, v1::NotifyTarget target,
+                                          std::unique_ptr<Recipient> recipient,
+                                          std::unique_ptr<Bookmarks> bookmarks,
+                                          std::string page_url) {
+  std::shared_ptr<Notifier> notifier(new Notifier(api, std::move(target), std::move(recipient),
+                                                  std::move(bookmarks), std::move(page_url)));
   api.registry().ListenToEveryStream(notifier);
-  for (const auto& listed : api.registry().List(*notifier->reach_, "", SIZE_MAX)) {
-    listed->Post([notifier](Stream& stream) {
-      if (stream.CheckUsable().ok())
-        notifier->OnEvents(stream, stream.published() + 1, stream.published());
-    });
-  }
+  for (const auto& listed : api.registry().List(*notifier->reach_, "", SIZE_MAX))
+    listed->Post([notifier](Stream& stream) { notifier->OnAdopted(stream); });
   notifier->thread_ = std::thread(&Notifier::Run, notifier.get());
   return notifier;
 }
@@ -63,7 +50,7 @@ void Notifier::Stop() {
   stopping_ = true;
   lock.unlock();
   wake_.notify_one();
-  endpoint_.Interrupt();
+  recipient_->Interrupt();
   thread_.join();
 }
 
@@ -80,21 +67,43 @@ void Notifier::OnEvents(Stream& stream, uint64_t first, uint64_t last) {
   if (!reach_->Reaches(stream.name()) || last == 0) return;
   const uint64_t id = stream.state().id();
   const std::lock_guard lock(mutex_);
-  const uint64_t saved = (*saved_.mutable_positions()->mutable_revisions())[id];
-  // After a crash, a stream without a log may be behind what was saved.
+  // After a crash, a stream without a log may be behind its bookmark.
   Progress& progress =
-      progress_.try_emplace(id, Progress{stream.shared_from_this(), std::min(saved, first - 1)})
-          .first->second;
-  if (std::exchange(progress.last, last) <= progress.done && last > progress.done)
-    turns_.push_back(id);
+      progress_.try_emplace(id, Progress{stream.shared_from_this(), first - 1}).first->second;
+  progress.last = last;
+  GiveTurn(id, progress);
   wake_.notify_one();
 }
 
 void Notifier::OnDeleted(Stream& stream) {
   const std::lock_guard lock(mutex_);
   const uint64_t id = stream.Status().id();
-  progress_.erase(id);
-  saved_.mutable_positions()->mutable_revisions()->erase(id);
+  if (progress_.erase(id) > 0) unsaved_[id] = std::nullopt;
+}
+
+void Notifier::OnAdopted(Stream& stream) {
+  if (stream.CheckUsable().ok()) OnEvents(stream, stream.published() + 1, stream.published());
+}
+
+// The next owner is about to read the bookmark.
+void Notifier::OnReleased(Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  auto released = progress_.extract(stream.Status().id());
+  if (!released) return;
+  NoteBookmark(released.key(), released.mapped());
+  save_now_ = true;
+  wake_.notify_one();
+}
+
+void Notifier::GiveTurn(uint64_t id, Progress& progress) {
+  const bool has_work = !progress.bookmark || progress.done < progress.last;
+  if (has_work && !std::exchange(progress.has_turn, true)) turns_.push_back(id);
+}
+
+void Notifier::NoteBookmark(uint64_t id, Progress& progress) {
+  const uint64_t revision = std::min(progress.done, progress.stream->durable_revision());
+  if (progress.bookmark && std::exchange(*progress.bookmark, revision) != revision)
+    unsaved_[id] = revision;
 }
 
 void Notifier::Run() {
@@ -103,11 +112,12 @@ void Notifier::Run() {
   Clock::time_point next_repeat = next_save;
   std::unique_lock lock(mutex_);
   for (bool stopping = false; !stopping; lock.lock()) {
-    wake_.wait_until(lock, next_save, [&] { return stopping_ || !turns_.empty(); });
+    wake_.wait_until(lock, next_save, [&] { return stopping_ || save_now_ || !turns_.empty(); });
     if (!stopping_ && !turns_.empty()) TakeTurn(lock);
     stopping = stopping_;
+    if (std::exchange(save_now_, false)) next_save = Clock::now();
     lock.unlock();
-    if (!stopping && !target_.alertmanager().empty() && Clock::now() >= next_repeat) {
+    if (!stopping && recipient_->forgets() && Clock::now() >= next_repeat) {
       RepeatUnresolved();
       next_repeat = Clock::now() + kRepeatEvery;
     }
@@ -126,12 +136,22 @@ void Notifier::TakeTurn(std::unique_lock<std::mutex>& lock) {
   if (!progress_.contains(id)) return;
   const Progress before = progress_.at(id);
   lock.unlock();
-  const uint64_t done = Deliver(*before.stream, before.done + 1);
+  const absl::StatusOr<uint64_t> bookmark =
+      before.bookmark ? *before.bookmark : bookmarks_->Get(id);
+  uint64_t done = before.done;
+  if (before.bookmark && done < before.last) done = Deliver(*before.stream, done + 1);
   lock.lock();
-  const auto progress = progress_.find(id);
-  if (progress == progress_.end()) return;
-  progress->second.done = done;
-  if (done < progress->second.last) turns_.push_back(id);
+  if (!bookmark.ok()) wake_.wait_for(lock, kFirstBackoff, [&] { return stopping_; });
+  const auto found = progress_.find(id);
+  if (found == progress_.end() || found->second.stream != before.stream) return;
+  Progress& progress = found->second;
+  progress.done = done;
+  if (!before.bookmark && bookmark.ok()) {
+    progress.bookmark = *bookmark;
+    progress.done = std::min(done, *bookmark);
+  }
+  progress.has_turn = false;
+  GiveTurn(id, progress);
 }
 
 uint64_t Notifier::Deliver(const Stream& stream, uint64_t revision) {
@@ -139,7 +159,7 @@ uint64_t Notifier::Deliver(const Stream& stream, uint64_t revision) {
   const uint64_t oldest = history.oldest_revision();
   absl::StatusOr<v1::AlarmEvent> event = history.Event(std::max(revision, oldest));
   if (!event.ok()) return revision - 1;  // it has only just been dropped
-  const bool is_news = ToNanos(event->time()) >= saved_.since();
+  const bool is_news = ToNanos(event->time()) >= bookmarks_->since();
   if (oldest > revision) {
     if (!is_news) return oldest - 1;
     spdlog::error("notify {}: {} of stream {} were dropped before they could be sent", name(),
@@ -148,8 +168,7 @@ uint64_t Notifier::Deliver(const Stream& stream, uint64_t revision) {
     counts_.lost += oldest - revision;
     return oldest - 1;
   }
-  if (!is_news || (event->paging() != v1::PAGING_PAGE && event->paging() != v1::PAGING_RESOLVE))
-    return revision;
+  if (!is_news || !recipient_->Wants(*event)) return revision;
   const v1::Notification notification =
       MakeNotification(stream.name(), stream.state().id(), *std::move(event), target_, page_url_);
   return Send({&notification, 1}) ? revision : revision - 1;
@@ -178,44 +197,39 @@ bool Notifier::Send(std::span<const v1::Notification> notifications) {
   std::unique_lock lock(mutex_);
   oldest_waiting_ = event.has_time() ? ToNanos(event.time()) : absl::GetCurrentTimeNanos();
   for (auto backoff = kFirstBackoff; !stopping_; backoff = std::min(2 * backoff, kLongestBackoff)) {
+    // A former owner's page could arrive after the new owner's resolution.
+    if (!api_.store().CheckOwned(notifications.front().stream()).ok()) {
+      wake_.wait_for(lock, kOwnershipPause, [&] { return stopping_ || save_now_; });
+      break;
+    }
     lock.unlock();
-    const absl::StatusOr<EndpointReply> reply =
-        target_.webhook().empty()
-            ? endpoint_.Post("/api/v2/alerts",
-                             AlertsJson(notifications, absl::GetCurrentTimeNanos()),
-                             "application/json")
-            : endpoint_.Post("", ToJson(notifications.front()), "application/json");
+    const absl::Status sent = recipient_->Send(notifications);
     lock.lock();
-    if (reply.ok() && (reply->ok() || IsHopeless(reply->status))) {
-      (reply->ok() ? counts_.delivered : counts_.lost) += notifications.size();
-      if (!reply->ok())
-        spdlog::error("notify {}: {} was refused with HTTP {}", name(), notifications.front().id(),
-                      reply->status);
+    if (!absl::IsUnavailable(sent)) {
+      (sent.ok() ? counts_.delivered : counts_.lost) += notifications.size();
+      if (!sent.ok())
+        spdlog::error("notify {}: {} was refused: {}", name(), notifications.front().id(),
+                      std::string(sent.message()));
       oldest_waiting_.reset();
       return true;
     }
     ++counts_.failed_attempts;
-    spdlog::warn("notify {}: {}; it will be tried again", name(),
-                 reply.ok() ? fmt::format("the answer is HTTP {}", reply->status)
-                            : std::string(reply.status().message()));
+    spdlog::warn("notify {}: {}; it will be tried again", name(), std::string(sent.message()));
     wake_.wait_for(lock, backoff, [&] { return stopping_; });
   }
+  oldest_waiting_.reset();
   return false;
 }
 
 absl::Status Notifier::Save() {
   std::unique_lock lock(mutex_);
-  bool changed = !is_saved_;
-  for (const auto& [id, progress] : progress_) {
-    const uint64_t revision = std::min(progress.done, progress.stream->durable_revision());
-    changed |=
-        std::exchange((*saved_.mutable_positions()->mutable_revisions())[id], revision) != revision;
-  }
-  if (!changed) return absl::OkStatus();
-  const v1::SavedDelivery saved = saved_;
+  for (auto& [id, progress] : progress_) NoteBookmark(id, progress);
+  Bookmarks::Revisions changed = std::exchange(unsaved_, {});
+  if (changed.empty()) return absl::OkStatus();
   lock.unlock();
-  absl::Status status = WriteWholeFile(path_, ToJson(saved) + '\n');
-  is_saved_ = status.ok();
+  absl::Status status = bookmarks_->Put(changed);
+  lock.lock();
+  if (!status.ok()) unsaved_.merge(changed);
   return status;
 }
 

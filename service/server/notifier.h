@@ -1,4 +1,4 @@
-// Sends every page and resolution to one target, at least once and in each stream's order.
+// Sends the events that one target wants, at least once and in each stream's order.
 #pragma once
 
 #include <absl/status/statusor.h>
@@ -6,7 +6,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -15,7 +14,8 @@
 #include <thread>
 
 #include "service/server/api.h"
-#include "service/server/notice.h"
+#include "service/server/bookmarks.h"
+#include "service/server/recipient.h"
 
 namespace lockstep {
 
@@ -27,13 +27,15 @@ struct DeliveryCounts {
   double lag_seconds = 0;
 };
 
-// It notes only how far it has come in each stream, in a file, and reads the events from their
+// It notes only how far it has come in each stream, and reads the events from their
 // history. So a target that stalls holds one notification and delays nobody. Thread-safe.
 class Notifier final : public Listener {
  public:
-  // A target that is new hears of no event before `since`, in nanoseconds since 1970.
-  static absl::StatusOr<std::shared_ptr<Notifier>> Start(Api& api, v1::NotifyTarget target,
-                                                         std::string page_url, int64_t since);
+  // Of `target` it uses the name, the prefixes and the labels.
+  static std::shared_ptr<Notifier> Start(Api& api, v1::NotifyTarget target,
+                                         std::unique_ptr<Recipient> recipient,
+                                         std::unique_ptr<Bookmarks> bookmarks,
+                                         std::string page_url);
   // Call it before the Api goes.
   void Stop();
 
@@ -42,6 +44,8 @@ class Notifier final : public Listener {
 
   void OnEvents(Stream& stream, uint64_t first, uint64_t last) override;
   void OnDeleted(Stream& stream) override;
+  void OnAdopted(Stream& stream) override;
+  void OnReleased(Stream& stream) override;
   void OnShutdown() override {}
 
  private:
@@ -49,11 +53,19 @@ class Notifier final : public Listener {
 
   struct Progress {
     std::shared_ptr<Stream> stream;
+    // Until the bookmark has been read, the most that it can be.
     uint64_t done = 0;
     uint64_t last = 0;
+    std::optional<uint64_t> bookmark;
+    bool has_turn = false;
   };
 
-  Notifier(Api& api, v1::NotifyTarget target, Endpoint endpoint, std::string page_url);
+  Notifier(Api& api, v1::NotifyTarget target, std::unique_ptr<Recipient> recipient,
+           std::unique_ptr<Bookmarks> bookmarks, std::string page_url);
+
+  // These need the lock.
+  void GiveTurn(uint64_t id, Progress& progress);
+  void NoteBookmark(uint64_t id, Progress& progress);
 
   // On its own thread:
   void Run();
@@ -61,7 +73,7 @@ class Notifier final : public Listener {
   // Returns the revision that it has dealt with.
   uint64_t Deliver(const Stream& stream, uint64_t revision);
   void RepeatUnresolved();
-  // Tries until it is taken. False if the server stops first.
+  // Tries until it is taken. False if the server stops or the stream leaves it first.
   bool Send(std::span<const v1::Notification> notifications);
   absl::Status Save();
 
@@ -69,13 +81,13 @@ class Notifier final : public Listener {
   const v1::NotifyTarget target_;
   const Caller reach_;
   const std::string page_url_;
-  const std::filesystem::path path_;
-  Endpoint endpoint_;
-  bool is_saved_ = false;
+  const std::unique_ptr<Recipient> recipient_;
+  const std::unique_ptr<Bookmarks> bookmarks_;
 
   mutable std::mutex mutex_;
   std::condition_variable wake_;
-  v1::SavedDelivery saved_;
+  Bookmarks::Revisions unsaved_;
+  bool save_now_ = false;
   std::map<uint64_t, Progress> progress_;  // by stream id
   std::deque<uint64_t> turns_;
   DeliveryCounts counts_;

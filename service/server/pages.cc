@@ -60,4 +60,14 @@ void ListStreamsPage(const Registry& registry, const Grant& caller,
   }
 }
 
+void CutToOnePage(const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response) {
+  auto& streams = *response.mutable_streams();
+  std::sort(streams.pointer_begin(), streams.pointer_end(),
+            [](const auto* a, const auto* b) { return a->name() < b->name(); });
+  const int size = std::min(streams.size(), static_cast<int>(PageSize(request.page_size())));
+  if (size == streams.size() && response.next_page_token().empty()) return;
+  streams.DeleteSubrange(size, streams.size() - size);
+  response.set_next_page_token(streams.rbegin()->name());
+}
+
 }  // namespace lockstep

@@ -19,4 +19,7 @@ void ListStreamsPage(const Registry& registry, const Grant& caller,
                      const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response,
                      std::function<void()> done);
 
+// For the pages that each worker of a cluster gave for the request, merged into one response.
+void CutToOnePage(const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response);
+
 }  // namespace lockstep

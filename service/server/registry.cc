@@ -12,6 +12,24 @@
 #include "service/monitor/refusal.h"
 
 namespace lockstep {
+namespace {
+
+void VisitAndWait(const std::vector<std::shared_ptr<Stream>>& streams,
+                  const std::function<void(Stream&, size_t)>& visit) {
+  std::promise<void> visited;
+  std::future<void> done = visited.get_future();
+  // The last task to let go of this ends the wait.
+  std::shared_ptr<void> pending(
+      nullptr, [visited = std::move(visited)](void*) mutable { visited.set_value(); });
+  for (size_t place = 0; place < streams.size(); ++place) {
+    streams[place]->Post([&visit, place, pending](Stream& stream) { visit(stream, place); });
+  }
+  pending.reset();
+  done.wait();
+}
+
+}  // namespace
+
 absl::Status Registry::Recover() {
   const absl::StatusOr<std::vector<std::string>> names = surroundings_.store.StreamNames();
   if (!names.ok()) return names.status();
@@ -20,14 +38,37 @@ absl::Status Registry::Recover() {
   for (const std::string& name : *names) {
     streams_[name] = std::make_shared<Stream>(name, surroundings_);
     streams_[name]->Post([this](Stream& stream) {
-      stream.Recover();
+      stream.Recover(surroundings_.store.Load(stream.name(), WithEvidence::kNo));
       if (--recovering_ == 0) spdlog::info("every stream has been read");
     });
   }
   return absl::OkStatus();
 }
 
+void Registry::Adopt(const std::string& name, const absl::StatusOr<StoredStream>& stored) {
+  const auto adopted = std::make_shared<Stream>(name, surroundings_);
+  VisitAndWait({adopted}, [&](Stream& stream, size_t /*place*/) {
+    stream.Recover(stored);
+    for (const auto& listener : surroundings_.listeners.Alive()) listener->OnAdopted(stream);
+  });
+  const std::lock_guard lock(mutex_);
+  streams_[name] = adopted;
+}
+
+void Registry::Release(const std::function<bool(const std::string&)>& is_leaving) {
+  for (const auto& listener : surroundings_.listeners.Alive()) listener->OnShareChanged();
+  std::vector<std::shared_ptr<Stream>> leaving;
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, stream] : streams_) {
+    if (is_leaving(name)) leaving.push_back(stream);
+  }
+  for (const auto& stream : leaving) streams_.erase(stream->name());
+  lock.unlock();
+  VisitAndWait(leaving, [](Stream& stream, size_t /*place*/) { stream.Release(); });
+}
+
 absl::Status Registry::CheckRoomFor(const std::string& name) const {
+  if (absl::Status status = surroundings_.store.CheckOwned(name); !status.ok()) return status;
   if (!streams_.contains(name)) return surroundings_.limiter.CheckStreams(streams_.size() + 1);
   return absl::AlreadyExistsError(fmt::format("stream {} already exists", Quoted(name)));
 }
@@ -66,6 +107,7 @@ absl::StatusOr<std::shared_ptr<Stream>> Registry::Create(const v1::CreateStreamR
 absl::StatusOr<std::shared_ptr<Stream>> Registry::Find(const std::string& name) const {
   if (absl::Status status = CheckStreamName(name); !status.ok()) return status;
   const std::lock_guard lock(mutex_);
+  if (absl::Status status = surroundings_.store.CheckOwned(name); !status.ok()) return status;
   const auto found = streams_.find(name);
   if (found != streams_.end()) return found->second;
   return absl::NotFoundError(fmt::format("there is no stream {}", Quoted(name)));
@@ -84,17 +126,7 @@ std::vector<std::shared_ptr<Stream>> Registry::List(const Grant& caller, const s
 
 void Registry::VisitAll(const Grant& caller,
                         const std::function<void(Stream&, size_t)>& visit) const {
-  const std::vector<std::shared_ptr<Stream>> streams = List(caller, "", SIZE_MAX);
-  std::promise<void> visited;
-  std::future<void> done = visited.get_future();
-  // The last task to let go of this ends the wait.
-  std::shared_ptr<void> pending(
-      nullptr, [visited = std::move(visited)](void*) mutable { visited.set_value(); });
-  for (size_t place = 0; place < streams.size(); ++place) {
-    streams[place]->Post([&visit, place, pending](Stream& stream) { visit(stream, place); });
-  }
-  pending.reset();
-  done.wait();
+  VisitAndWait(List(caller, "", SIZE_MAX), visit);
 }
 
 uint64_t Registry::LongestBacklog() const {
@@ -106,6 +138,7 @@ uint64_t Registry::LongestBacklog() const {
 
 absl::Status Registry::Delete(Stream& stream) {
   if (absl::IsNotFound(stream.CheckUsable())) return stream.DeletedError();
+  if (absl::IsAborted(stream.CheckUsable())) return stream.CheckUsable();
   // Being short of space is the very reason to delete a stream.
   absl::Status writable = surroundings_.store.CheckWritable();
   if (absl::IsFailedPrecondition(writable)) return writable;

@@ -27,6 +27,11 @@ class Registry {
   absl::Status Recover();
   bool recovering() const { return recovering_ > 0; }
 
+  // For a cluster. Each waits for the streams' strands.
+  void Adopt(const std::string& name, const absl::StatusOr<StoredStream>& stored);
+  // The store must already deny that they are this server's.
+  void Release(const std::function<bool(const std::string& name)>& is_leaving);
+
   // Builds a Monitor, so call it on a worker.
   absl::StatusOr<std::shared_ptr<Stream>> Create(const v1::CreateStreamRequest& request);
   absl::StatusOr<std::shared_ptr<Stream>> Find(const std::string& name) const;

@@ -13,6 +13,7 @@
 namespace lockstep {
 
 class Api;
+class Cluster;
 class GrpcServer;
 class HttpServer;
 class Notifier;
@@ -21,6 +22,7 @@ struct ServerOptions {
   v1::ServerSettings settings;
   v1::SecuritySettings security;
   v1::Limits limits;
+  v1::ClusterSettings cluster;
   std::vector<v1::CreateStreamRequest> streams;
   std::vector<v1::NotifyTarget> targets;
 };
@@ -37,8 +39,16 @@ class Server {
   std::string address() const;
 
  private:
+  struct Plan;
+
   Server();
 
+  static absl::StatusOr<Plan> CheckedPlan(const ServerOptions& options);
+  absl::Status OpenApi(const ServerOptions& options, Plan& plan);
+  absl::Status StartNotifiers(const ServerOptions& options, const Plan& plan);
+  absl::Status Listen(const ServerOptions& options, const Plan& plan);
+
+  std::unique_ptr<Cluster> cluster_;  // null for a single server
   std::unique_ptr<Api> api_;
   std::vector<std::shared_ptr<Notifier>> notifiers_;
   std::unique_ptr<HttpServer> http_;

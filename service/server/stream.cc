@@ -57,8 +57,7 @@ void Stream::Begin(std::unique_ptr<StreamState> state, const v1::LogEntry& creat
   FollowUp(creation.now());
 }
 
-void Stream::Recover() {
-  const absl::StatusOr<StoredStream> stored = surroundings_.store.Load(name_);
+void Stream::Recover(const absl::StatusOr<StoredStream>& stored) {
   auto state = stored.ok() ? StreamState::Recover(name_, *stored) : stored.status();
   if (!state.ok()) {
     unusable_ = absl::DataLossError(fmt::format("stream {} is damaged: {}", Quoted(name_),
@@ -85,7 +84,7 @@ absl::StatusOr<v1::Ack> Stream::Push(v1::PushRequest request, const v1::Ack& ack
   });
   if (!status.ok())
     return IsInDoubt(writer, number) ? absl::UnavailableError(status.message()) : status;
-  if (sync || state_->has_log()) {
+  if (sync || journal_->logs()) {
     next->set_durable_rows(next->rows());
     next->set_durable_batches(next->batches());
   } else {
@@ -130,8 +129,8 @@ int64_t Stream::Advance() {
   return now;
 }
 
-void Stream::WhenSettled(WriteQueue::Waiter done, bool on_disk) {
-  if (!on_disk && !(state_ && state_->has_log())) return done(absl::OkStatus());
+void Stream::WhenSettled(Store::Waiter done, bool on_disk) {
+  if (!on_disk && !(journal_ && journal_->logs())) return done(absl::OkStatus());
   if (!unusable_.ok() || (!journal_->behind() && awaiting_snapshot_.empty())) {
     return surroundings_.store.WhenDurable(name_, std::move(done));
   }
@@ -144,7 +143,7 @@ void Stream::WhenSettled(WriteQueue::Waiter done, bool on_disk) {
 
 void Stream::Flush() {
   if (unusable_.ok()) journal_->Flush();
-  for (WriteQueue::Waiter& done : std::exchange(awaiting_snapshot_, {})) {
+  for (Store::Waiter& done : std::exchange(awaiting_snapshot_, {})) {
     surroundings_.store.WhenDurable(name_, std::move(done));
   }
 }
@@ -152,9 +151,12 @@ void Stream::Flush() {
 void Stream::FollowUp(int64_t now) {
   const uint64_t revision = state_->desk().history().revision();
   if (std::exchange(announced_, revision) < revision) {
-    if (state_->has_log()) {
-      // If the disk has failed, an alarm that may be repeated is better than none.
+    if (journal_->logs()) {
+      // If the disk has failed, an alarm that may be repeated is better than none. If the stream
+      // has
+      // left, its new owner tells what is true.
       WhenSettled([self = shared_from_this(), revision](const absl::Status& status) {
+        if (!status.ok() && self->surroundings_.store.is_shared()) return;
         self->Post([revision, durable = status.ok()](Stream& stream) {
           stream.Publish(revision, durable);
         });
@@ -205,6 +207,8 @@ v1::StreamStatus Stream::Status() const {
 void Stream::AddListener(const std::shared_ptr<Listener>& listener) {
   if (absl::IsNotFound(unusable_)) {
     listener->OnDeleted(*this);
+  } else if (absl::IsAborted(unusable_)) {
+    listener->OnReleased(*this);
   } else {
     listeners_.Add(listener);
   }
@@ -224,6 +228,13 @@ void Stream::Close() {
   std::future<void> done = stored->get_future();
   WhenSettled([stored](const absl::Status&) { stored->set_value(); }, true);
   done.wait();
+}
+
+void Stream::Release() {
+  if (absl::IsNotFound(unusable_)) return;
+  if (unusable_.ok()) journal_->Close();
+  unusable_ = MovedError();
+  for (const auto& listener : AllListeners()) listener->OnReleased(*this);
 }
 
 std::vector<std::shared_ptr<Listener>> Stream::AllListeners() const {

@@ -53,8 +53,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   void Begin(std::unique_ptr<StreamState> state, const v1::LogEntry& creation);
   // A stream that cannot be recovered stays, so that its damage is seen.
-  void Recover();
-  // Fails if the stream is deleted, damaged or closed.
+  void Recover(const absl::StatusOr<StoredStream>& stored);
+  // Fails if the stream is deleted, damaged, closed or released.
   absl::Status CheckUsable() const { return unusable_; }
 
   // Calls a method of the state with the request and the time, and journals the change.
@@ -74,13 +74,15 @@ class Stream : public std::enable_shared_from_this<Stream> {
   absl::StatusOr<v1::Ack> Push(v1::PushRequest request, const v1::Ack& ack);
   // Calls `done` when all changes so far are settled, or with `on_disk` are on disk. It may run on
   // the store's thread.
-  void WhenSettled(WriteQueue::Waiter done, bool on_disk = false);
+  void WhenSettled(Store::Waiter done, bool on_disk = false);
 
   void AddListener(const std::shared_ptr<Listener>& listener);
   // Tells the listeners. The store has been told already.
   void MarkDeleted();
   // Stores what is left, and takes no more changes.
   void Close();
+  // The same for a stream that goes to another worker. It tells the listeners, and does not wait.
+  void Release();
 
   // Only a usable stream is sure to have one.
   const StreamState& state() const { return *state_; }
@@ -120,7 +122,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::optional<int64_t> wake_time_;
   std::unique_ptr<StreamState> state_;
   std::unique_ptr<Journal> journal_;
-  std::vector<WriteQueue::Waiter> awaiting_snapshot_;
+  std::vector<Store::Waiter> awaiting_snapshot_;
   absl::Status unusable_;
   Listeners listeners_;
   uint64_t announced_ = 0;  // the last revision that is published, or will be once settled
@@ -131,6 +133,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
 inline absl::Status ShutdownError() {
   return absl::UnavailableError("the server is shutting down");
+}
+
+// The call has had no effect, and the stream's next owner can take it.
+inline absl::Status MovedError() {
+  return absl::AbortedError("streams are moving between workers");
 }
 
 }  // namespace lockstep

@@ -13,10 +13,8 @@
 namespace lockstep {
 namespace {
 
-// Clients are handed this very certificate and expect this name, whatever address they dial. So it
-// has no reason to expire.
-constexpr char kName[] = "lockstep";
 constexpr char kOtherNames[] = "DNS:lockstep,DNS:localhost,IP:127.0.0.1,IP:::1";
+// Clients trust the very certificate, so it has no reason to expire.
 constexpr int kLifeDays = 36'500;
 
 template <typename T, auto Free>
@@ -40,7 +38,7 @@ Certificate SignFor(EVP_PKEY* key) {
           X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr) != nullptr &&
           X509_time_adj_ex(X509_getm_notAfter(certificate), kLifeDays, 0, nullptr) != nullptr &&
           X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC,
-                                     reinterpret_cast<const unsigned char*>(kName), -1, -1,
+                                     reinterpret_cast<const unsigned char*>(kGeneratedName), -1, -1,
                                      0) == 1 &&
           X509_set_issuer_name(certificate, name) == 1 && X509_set_pubkey(certificate, key) == 1);
   for (const auto& [id, value] : {std::pair<int, const char*>(NID_subject_alt_name, kOtherNames),
@@ -54,23 +52,10 @@ Certificate SignFor(EVP_PKEY* key) {
   return owned;
 }
 
-absl::Status Write(const std::filesystem::path& path, const Buffer& pem) {
+std::string TextOf(const Buffer& pem) {
   char* data = nullptr;
   const size_t size = BIO_get_mem_data(pem.get(), &data);
-  return WriteWholeFile(path, {data, size});
-}
-
-absl::Status Generate(const std::filesystem::path& certificate_path,
-                      const std::filesystem::path& key_path) {
-  const Key key(EVP_EC_gen("P-256"));
-  const Buffer key_pem(BIO_new(BIO_s_mem()));
-  const Buffer certificate_pem(BIO_new(BIO_s_mem()));
-  Require(key != nullptr &&
-          PEM_write_bio_PrivateKey(key_pem.get(), key.get(), nullptr, nullptr, 0, nullptr,
-                                   nullptr) == 1 &&
-          PEM_write_bio_X509(certificate_pem.get(), SignFor(key.get()).get()) == 1);
-  const absl::Status status = Write(key_path, key_pem);
-  return status.ok() ? Write(certificate_path, certificate_pem) : status;
+  return {data, size};
 }
 
 Buffer Reading(const std::string& pem) {
@@ -102,19 +87,33 @@ absl::StatusOr<TlsKeys> ReadPair(const std::string& certificate_path, const std:
 }
 
 absl::StatusOr<TlsKeys> ReadGenerated(const std::filesystem::path& keys) {
-  const std::filesystem::path certificate = keys / "certificate.pem";
-  const std::filesystem::path key = keys / "key.pem";
+  const std::filesystem::path certificate = keys / kCertificateFile;
+  const std::filesystem::path key = keys / kKeyFile;
   if (!std::filesystem::exists(certificate)) {
-    if (absl::Status status = Generate(certificate, key); !status.ok()) return status;
+    const TlsKeys generated = GenerateTlsKeys();
+    absl::Status status = WriteWholeFile(key, generated.key);
+    if (status.ok()) status = WriteWholeFile(certificate, generated.certificate);
+    if (!status.ok()) return status;
   }
   absl::StatusOr<TlsKeys> tls = ReadPair(certificate, key);
   if (!tls.ok()) return tls;
   tls->trust.set_trusted_certificates(tls->certificate);
-  tls->trust.set_server_name(kName);
+  tls->trust.set_server_name(kGeneratedName);
   return tls;
 }
 
 }  // namespace
+
+TlsKeys GenerateTlsKeys() {
+  const Key key(EVP_EC_gen("P-256"));
+  const Buffer key_pem(BIO_new(BIO_s_mem()));
+  const Buffer certificate_pem(BIO_new(BIO_s_mem()));
+  Require(key != nullptr &&
+          PEM_write_bio_PrivateKey(key_pem.get(), key.get(), nullptr, nullptr, 0, nullptr,
+                                   nullptr) == 1 &&
+          PEM_write_bio_X509(certificate_pem.get(), SignFor(key.get()).get()) == 1);
+  return {TextOf(certificate_pem), TextOf(key_pem)};
+}
 
 absl::StatusOr<TlsKeys> LoadTlsKeys(const v1::SecuritySettings& settings,
                                     const std::filesystem::path& keys) {

@@ -55,8 +55,9 @@ absl::StatusOr<GatheredRows> ReadAll(Table& table) {
 }
 
 absl::StatusOr<v1::Ack> PushNewRows(Api& api, const Caller& caller, const v1::StreamConfig& table,
-                                    const v1::Stream& stream, const Rows& rows) {
-  auto push = About<v1::PushRequest>(stream.name());
+                                    const v1::Stream& stream, const Rows& rows,
+                                    v1::PushRequest push) {
+  push.set_stream(stream.name());
   v1::Batch& batch = *push.mutable_batch();
   if (stream.feed().has_interval() && !rows.times.empty()) {
     for (v1::Tick& tick : TicksOf(rows, table)) *batch.add_ticks() = std::move(tick);
@@ -86,7 +87,7 @@ absl::StatusOr<v1::Ack> PushNewRows(Api& api, const Caller& caller, const v1::St
 
 absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
                                      const std::multimap<std::string, std::string>& parameters,
-                                     std::string body) {
+                                     std::string body, v1::PushRequest push) {
   v1::CreateStreamRequest wanted;
   TableOptions options{.as_ticks = true};
   absl::Status status = ReadParameters(parameters, wanted, options);
@@ -112,7 +113,7 @@ absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
   if (!stream.ok()) return stream.status();
   if (status = CheckFits(wanted.config(), wanted.feed(), *stream); !status.ok()) return status;
   const absl::StatusOr<v1::Ack> ack =
-      PushNewRows(api, caller, wanted.config(), *stream, rows->View());
+      PushNewRows(api, caller, wanted.config(), *stream, rows->View(), std::move(push));
   if (!ack.ok()) return ack.status();
 
   v1::RowsTaken taken;

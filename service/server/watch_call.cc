@@ -51,6 +51,9 @@ class WatchCall final : public Reactor,
     if (!request_.stream().empty()) End(stream.DeletedError());
   }
 
+  void OnReleased(Stream& /*stream*/) override { End(MovedError()); }
+  void OnShareChanged() override { End(MovedError()); }
+
   uint64_t Backlog() override {
     const std::lock_guard lock(mutex_);
     uint64_t events = 0;
@@ -201,8 +204,7 @@ class WatchCall final : public Reactor,
 Reactor* StartWatch(Api& api, Caller caller, grpc::CallbackServerContext& context) {
   absl::StatusOr<Lease> lease = api.limiter().watchers().Take();
   if (!lease.ok()) return Refuse(lease.status());
-  // Tells a call that reached the server from one that failed on the way.
-  context.AddInitialMetadata("lockstep-watching", "yes");
+  context.AddInitialMetadata(kWatchingHeader, "yes");
   const auto call = std::make_shared<WatchCall>(api, std::move(caller), *std::move(lease));
   call->Start();
   return call.get();

@@ -19,8 +19,8 @@ class Writers {
     if (request.number() == 0)
       return absl::InvalidArgumentError("a writer's batches are numbered from 1");
     const v1::Ack* known = Find(request.writer());
-    if (known == nullptr) {
-      v1::Ack ack;
+    if (known == nullptr || (request.skips_numbers() && request.number() > known->batches())) {
+      v1::Ack ack = known != nullptr ? *known : v1::Ack();
       ack.set_batches(request.number() - 1);
       return ack;
     }

@@ -23,7 +23,6 @@ constexpr int kApplicationId = 0x4C4B5354;  // "LKST"
 constexpr int kFormatVersion = 1;
 constexpr int kBusyMilliseconds = 10'000;
 constexpr int kCheckpointPages = 4000;
-constexpr uint64_t kKeptAlarmRows = 1000;
 // A segment costs a sync of its own, which is worth it for a stream with this much to log.
 constexpr size_t kLeastSegmentBytes = 32 << 10;
 constexpr int64_t kMostRecordBytes = int64_t{1} << 30;
@@ -262,7 +261,7 @@ std::vector<std::string> Database::StreamNames() {
   return names;
 }
 
-StoredStream Database::Load(const std::string& stream) {
+StoredStream Database::Load(const std::string& stream, WithEvidence with_evidence) {
   StoredStream stored;
   const std::optional<StreamRow> row = connection_->FindStream(stream);
   if (!row) return stored;
@@ -281,6 +280,11 @@ StoredStream Database::Load(const std::string& stream) {
                     });
   connection_->Read(row->id, Record::kEvent, 0, kLast,
                     [&](uint64_t, std::string_view bytes) { stored.events.emplace_back(bytes); });
+  if (with_evidence == WithEvidence::kNo) return stored;
+  connection_->Read(row->id, Record::kAlarmRows, 0, kLast,
+                    [&](uint64_t id, std::string_view bytes) {
+                      stored.evidence.push_back({Record::kAlarmRows, id, std::string(bytes)});
+                    });
   return stored;
 }
 

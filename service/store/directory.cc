@@ -31,6 +31,11 @@ absl::StatusOr<Directory> Directory::Lock(const std::filesystem::path& path) {
   return absl::FailedPreconditionError(cannot + ": another lockstepd has it (see --data-dir)");
 }
 
+bool Directory::HasDatabase(const std::filesystem::path& path) {
+  std::error_code taken_for_absence;
+  return std::filesystem::exists(path / kDatabaseName, taken_for_absence);
+}
+
 uint64_t Directory::FreeBytes() const {
   // If it cannot be told, it is the largest number, and writes find out for themselves.
   std::error_code ignored;

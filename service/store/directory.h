@@ -16,8 +16,10 @@ class Directory {
   // Creates it if it is absent. Fails at once if another server has it.
   static absl::StatusOr<Directory> Lock(const std::filesystem::path& path);
 
+  static bool HasDatabase(const std::filesystem::path& path);
+
   const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path database() const { return path_ / "lockstep.db"; }
+  std::filesystem::path database() const { return path_ / kDatabaseName; }
   uint64_t FreeBytes() const;
 
   // SQLite takes a damaged write-ahead log for one that a crash cut short, and drops the rest in
@@ -26,6 +28,7 @@ class Directory {
   absl::Status CheckCommits(uint64_t commits) const;
 
  private:
+  static constexpr char kDatabaseName[] = "lockstep.db";
   using LockFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
   Directory(std::filesystem::path path, LockFile lock)

@@ -21,12 +21,19 @@ struct Record {
   std::string bytes;
 };
 
+// Only the evidence of a stream's latest alarms is kept.
+inline constexpr uint64_t kKeptAlarmRows = 1000;
+
+enum class WithEvidence : bool { kNo, kYes };
+
 // All that brings a stream back, in order.
 struct StoredStream {
   // Empty until the first one. The log then begins with the stream's creation.
   std::string snapshot;
   std::vector<std::string> log;
   std::vector<std::string> events;
+  // Only if it was asked for.
+  std::vector<Record> evidence;
 };
 
 }  // namespace lockstep

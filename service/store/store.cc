@@ -1,254 +1,31 @@
 #include "service/store/store.h"
 
-#include <fmt/core.h>
-#include <spdlog/spdlog.h>
-
-#include <chrono>
+#include <future>
+#include <memory>
 #include <utility>
 
-#include "service/ingest/message.h"
+#include "lockstep/v1/alarm.pb.h"
 
 namespace lockstep {
-namespace {
 
-// A large snapshot is written over many commits, so that other streams get their turns.
-constexpr size_t kSnapshotPartBytes = size_t{1} << 20;
-constexpr std::chrono::milliseconds kLookForSpaceEvery{250};
-// When several streams write at once, fewer and fuller commits cost far less.
-constexpr size_t kFewStreams = 3;
-constexpr std::chrono::milliseconds kCrowdedCommitEvery{2};
-constexpr char kBackupName[] = "backup.tmp";
-
-size_t BytesIn(const std::vector<Record>& records) {
-  size_t bytes = 0;
-  for (const Record& record : records) bytes += record.bytes.size() + sizeof(record);
-  return bytes;
-}
-
-void Remove(const std::filesystem::path& path) {
-  std::error_code ignored;
-  std::filesystem::remove(path, ignored);
-}
-
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Store>> Store::Open(StoreOptions options) {
-  absl::StatusOr<Directory> directory = Directory::Lock(options.directory);
-  if (!directory.ok()) return directory.status();
-  Remove(directory->path() / kBackupName);
-  std::unique_ptr<Database> database;
-  uint64_t commits = 0;
-  const absl::Status opened = Database::Attempt([&] {
-    database = std::make_unique<Database>(directory->database(), Database::kWrite, options.vfs);
-    commits = database->CountCommits();
-  });
-  if (!opened.ok()) return ErrorAt("cannot open " + directory->database().string(), opened);
-  if (absl::Status status = directory->CheckCommits(commits); !status.ok()) return status;
-  return std::unique_ptr<Store>(
-      new Store(std::move(options), *std::move(directory), std::move(database)));
-}
-
-Store::Store(StoreOptions options, Directory directory, std::unique_ptr<Database> database)
-    : options_(std::move(options)),
-      directory_(std::move(directory)),
-      database_(std::move(database)) {
-  CheckSpace();
-  thread_ = std::thread([this] { Run(); });
-}
-
-Store::~Store() {
-  std::unique_lock lock(mutex_);
-  stopping_ = true;
-  lock.unlock();
-  wake_.notify_one();
-  thread_.join();
-}
-
-absl::Status Store::Read(const std::function<void(Database&)>& read) const {
-  return Database::Attempt([&] {
-    Database reader(directory_.database(), Database::kRead, options_.vfs);
-    read(reader);
-  });
-}
-
-absl::StatusOr<std::vector<std::string>> Store::StreamNames() const {
-  std::vector<std::string> names;
-  const absl::Status status = Read([&](Database& reader) { names = reader.StreamNames(); });
-  if (!status.ok()) return ErrorAt("cannot read " + directory_.database().string(), status);
-  return names;
-}
-
-absl::StatusOr<StoredStream> Store::Load(const std::string& stream) const {
-  StoredStream stored;
-  absl::Status status = Read([&](Database& reader) { stored = reader.Load(stream); });
-  if (!status.ok()) return status;
-  return stored;
-}
-
-absl::StatusOr<std::optional<std::string>> Store::Find(const std::string& stream, Record::Kind kind,
-                                                       uint64_t number) const {
-  std::optional<std::string> found;
-  absl::Status status = Read([&](Database& reader) { found = reader.Find(stream, kind, number); });
-  if (!status.ok()) return status;
-  return found;
-}
-
-absl::StatusOr<File> Store::Backup() const {
-  const std::filesystem::path path = directory_.path() / kBackupName;
-  absl::Status status;
-  copying_ = true;
-  status.Update(Read([&](Database& reader) {
-    const uint64_t needed = reader.Bytes() + options_.min_free_bytes;
-    if (needed <= directory_.FreeBytes()) return reader.CopyTo(path);
-    status = absl::ResourceExhaustedError(
-        fmt::format("the server's disk needs {} MiB free for it", (needed >> 20) + 1));
-  }));
-  copying_ = false;
-  absl::StatusOr<File> copy =
-      status.ok() ? File::Open(path.string()) : ErrorAt("cannot make a backup", status);
-  Remove(path);
-  return copy;
-}
-
-absl::Status Store::CheckWritable() const {
-  const std::lock_guard lock(mutex_);
-  if (absl::IsResourceExhausted(failure_)) {
-    return absl::ResourceExhaustedError("the server takes no writes while its disk is full");
+absl::Status PutStream(Store& to, const std::string& name, StoredStream stored) {
+  std::vector<Record> records = std::move(stored.evidence);
+  for (std::string& bytes : stored.events) {
+    v1::AlarmEvent event;
+    if (!event.ParseFromString(bytes)) return absl::DataLossError("an alarm event cannot be read");
+    records.push_back({Record::kEvent, event.revision(), std::move(bytes)});
   }
-  if (!failure_.ok()) {
-    return absl::FailedPreconditionError(
-        fmt::format("the server takes no writes until its disk is mended and it is restarted: {}",
-                    std::string(failure_.message())));
+  for (size_t i = 0; i < stored.log.size(); ++i)
+    records.push_back({Record::kLogEntry, i + 1, std::move(stored.log[i])});
+  if (stored.snapshot.empty()) {
+    to.Append(name, std::move(records));
+  } else {
+    to.Snapshot(name, std::move(stored.snapshot), std::move(records), {});
   }
-  if (!short_of_space_) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      fmt::format("the server takes no writes while its disk has less than {} MiB free "
-                  "(--min-free-disk-mib)",
-                  options_.min_free_bytes >> 20));
-}
-
-void Store::Add(const std::string& stream, WriteQueue::Step step) {
-  std::unique_lock lock(mutex_);
-  queue_.Add(stream, std::move(step));
-  lock.unlock();
-  wake_.notify_one();
-}
-
-void Store::Append(const std::string& stream, std::vector<Record> records) {
-  const size_t bytes = BytesIn(records);
-  Add(stream, {[records = std::move(records)](Database& database, const std::string& name) {
-                 database.Put(name, records);
-               },
-               bytes});
-}
-
-void Store::Snapshot(const std::string& stream, std::string snapshot, std::vector<Record> records,
-                     std::vector<uint64_t> dropped_events) {
-  const auto whole = std::make_shared<const std::string>(std::move(snapshot));
-  uint64_t parts = 0;
-  for (; parts * kSnapshotPartBytes < whole->size(); ++parts) {
-    const auto bytes =
-        std::string_view(*whole).substr(parts * kSnapshotPartBytes, kSnapshotPartBytes);
-    Add(stream, {[whole, parts, bytes](Database& database, const std::string& name) {
-                   database.PutSnapshotPart(name, parts, bytes);
-                 },
-                 bytes.size(), true});
-  }
-  const size_t bytes = BytesIn(records);
-  Add(stream, {[parts, records = std::move(records), dropped = std::move(dropped_events)](
-                   Database& database, const std::string& name) {
-                 database.AdoptSnapshot(name, parts);
-                 database.Put(name, records);
-                 database.DropEvents(name, dropped);
-               },
-               bytes, true});
-}
-
-void Store::Delete(const std::string& stream) { Add(stream, {&Database::Delete}); }
-
-void Store::WhenDurable(const std::string& stream, WriteQueue::Waiter done) {
-  std::unique_lock lock(mutex_);
-  const bool busy = queue_.IsBusy(stream);
-  if (busy && failure_.ok()) return queue_.AddWaiter(stream, std::move(done));
-  const absl::Status status = busy ? InDoubt() : absl::OkStatus();
-  lock.unlock();
-  done(status);
-}
-
-absl::Status Store::InDoubt() const {
-  return absl::UnavailableError(
-      fmt::format("the change may or may not be kept, since {}", std::string(failure_.message())));
-}
-
-size_t Store::snapshot_bytes() const {
-  const std::lock_guard lock(mutex_);
-  return queue_.snapshot_bytes();
-}
-
-void Store::Run() {
-  std::unique_lock lock(mutex_);
-  const auto can_write = [&] { return !queue_.empty() && failure_.ok(); };
-  do {
-    wake_.wait_for(lock, kLookForSpaceEvery, [&] { return stopping_ || can_write(); });
-    const auto start = std::chrono::steady_clock::now();
-    const bool crowded = queue_.streams() > kFewStreams;
-    if (can_write() || absl::IsResourceExhausted(failure_)) CommitNext(lock);
-    CheckSpace();
-    if (!crowded) continue;
-    lock.unlock();
-    std::this_thread::sleep_until(start + kCrowdedCommitEvery);
-    lock.lock();
-  } while (!stopping_ || can_write());
-}
-
-void Store::CommitNext(std::unique_lock<std::mutex>& lock) {
-  const std::vector<WriteQueue::Turn> turns = queue_.Next();
-  lock.unlock();
-  absl::Status status = Database::Attempt([&] {
-    directory_.NoteCommits(database_->Commit([&] {
-      for (const WriteQueue::Turn& turn : turns) {
-        for (const WriteQueue::Step* step : turn.steps) step->write(*database_, *turn.stream);
-      }
-    }));
-  });
-  lock.lock();
-  SetFailure(status, lock);
-  if (!status.ok()) return;
-
-  queue_.Finish(turns);
-  for (auto ready = queue_.TakeReady(turns); !ready.empty(); ready = queue_.TakeReady(turns)) {
-    lock.unlock();
-    for (const WriteQueue::Waiter& done : std::exchange(ready, {})) done(absl::OkStatus());
-    lock.lock();
-  }
-  lock.unlock();
-  status = Database::Attempt([&] {
-    database_->Tidy();
-    if (!copying_) database_->RemoveRetiredSegments();
-  });
-  lock.lock();
-  SetFailure(status, lock);
-}
-
-void Store::SetFailure(const absl::Status& failure, std::unique_lock<std::mutex>& lock) {
-  if (std::exchange(failure_, failure) == failure) return;
-  if (failure.ok()) return spdlog::info("the disk takes writes again");
-  spdlog::error("cannot write {}: {}", directory_.database().string(),
-                std::string(failure.message()));
-  const absl::Status in_doubt = InDoubt();
-  std::vector<WriteQueue::Waiter> waiters = queue_.TakeAll();
-  lock.unlock();
-  for (const WriteQueue::Waiter& done : std::exchange(waiters, {})) done(in_doubt);
-  lock.lock();
-}
-
-// Writes are refused early, which leaves room to finish those in hand and to delete streams.
-void Store::CheckSpace() {
-  const bool is_short = directory_.FreeBytes() < options_.min_free_bytes;
-  if (std::exchange(short_of_space_, is_short) == is_short) return;
-  if (!is_short) return spdlog::info("the disk has room again");
-  spdlog::error("refusing writes: {} has less than {} MiB free", directory_.path().string(),
-                options_.min_free_bytes >> 20);
+  const auto durable = std::make_shared<std::promise<absl::Status>>();
+  std::future<absl::Status> result = durable->get_future();
+  to.WhenDurable(name, [durable](const absl::Status& status) { durable->set_value(status); });
+  return result.get();
 }
 
 }  // namespace lockstep

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "service/store/store.h"
+
 namespace lockstep {
 
 class Database;
@@ -19,7 +21,7 @@ class Database;
 class WriteQueue {
  public:
   using Write = std::function<void(Database&, const std::string& stream)>;
-  using Waiter = std::function<void(const absl::Status&)>;
+  using Waiter = Store::Waiter;
 
   struct Step {
     Write write;

@@ -13,7 +13,7 @@
 
 #include "client/cpp/client.h"
 #include "lockstep/v1/saved.pb.h"
-#include "service/store/store.h"
+#include "service/store/disk_store.h"
 #include "tests/bench/timing.h"
 #include "tests/support/eventful.h"
 #include "tests/support/server_process.h"
@@ -62,7 +62,7 @@ void StoreAlarms(const std::string& directory, size_t streams, uint64_t alarms) 
   const std::vector<v1::AlarmEvent> events = rows.Unbroken(50);
   v1::AlarmEvent event =
       *std::ranges::find(events, v1::AlarmEvent::KIND_CLOSED, &v1::AlarmEvent::kind);
-  const std::unique_ptr<Store> store = Store::Open({directory}).value();
+  const std::unique_ptr<Store> store = DiskStore::Open({directory}).value();
   for (size_t i = 0; i < streams; ++i) {
     v1::LogEntry creation;
     creation.mutable_create()->set_stream(std::to_string(i));

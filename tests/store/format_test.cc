@@ -149,7 +149,7 @@ TEST_F(Format, KeepsTheRecordWhenAReplayFindsOtherAlarms) {
   const auto stored_after = [&](size_t batches) {
     Create("s");
     PushAll("s", 0, batches);
-    StoredStream stored = api_->store().Load("s").value();
+    StoredStream stored = api_->store().Load("s", WithEvidence::kNo).value();
     EXPECT_TRUE(Ask<v1::DeleteStreamResponse>("DeleteStream", "s").ok());
     return stored;
   };

@@ -8,6 +8,7 @@
 
 #include "service/ingest/json.h"
 #include "service/server/ask.h"
+#include "service/store/disk_store.h"
 #include "tests/support/eventful.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"
@@ -18,7 +19,7 @@ class LocalServer : public testing::Test {
  protected:
   absl::Status Start(const std::string& vfs = "") {
     api_.reset();
-    auto store = Store::Open({scratch_.path(), 0, vfs});
+    auto store = DiskStore::Open({scratch_.path(), 0, vfs});
     if (!store.ok()) return store.status();
     api_ =
         std::make_unique<Api>(*std::move(store), std::make_unique<Access>(), *CompleteLimits({}));

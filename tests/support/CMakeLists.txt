@@ -1,4 +1,4 @@
-add_library(lockstep_programs program.cc server_process.cc)
+add_library(lockstep_programs brokers.cc program.cc server_process.cc)
 target_compile_definitions(lockstep_programs
   PUBLIC LOCKSTEP_PATH="$<TARGET_FILE:lockstep>" LOCKSTEPD_PATH="$<TARGET_FILE:lockstepd>")
 add_dependencies(lockstep_programs lockstep lockstepd)

@@ -33,11 +33,13 @@ Program::~Program() {
 
 bool Program::WaitFor(const std::string& text) const {
   for (int attempt = 0; attempt < 6000; ++attempt) {
-    if ((ReadFile(out_path_) + ReadFile(err_path_)).find(text) != std::string::npos) return true;
+    if (Output().find(text) != std::string::npos) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return false;
 }
+
+void Program::Signal(int signal) const { kill(pid_, signal); }
 
 Outcome Program::Finish() {
   int status = 0;

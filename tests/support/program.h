@@ -28,7 +28,10 @@ class Program {
 
   // Waits for the text on standard output or error. False if a minute passes first.
   bool WaitFor(const std::string& text) const;
+  void Signal(int signal) const;
   Outcome Finish();
+  pid_t pid() const { return pid_; }
+  std::string Output() const { return ReadFile(out_path_) + ReadFile(err_path_); }
 
  private:
   Scratch scratch_;

@@ -52,17 +52,18 @@ class Client:
 
     `address` and `credentials`, a file such as the server's keys/admin.json, default to
     $LOCKSTEP_SERVER and $LOCKSTEP_CREDENTIALS. Once the server has answered, `send` and `watch`
-    outlast an outage of up to `reconnect_for` seconds.
+    outlast an outage of up to `reconnect_for` seconds. For a cluster, `address` may be a list.
     """
 
     def __init__(
-        self, address: str | None = None, credentials: str | os.PathLike[str] | None = None,
+        self, address: str | Sequence[str] | None = None,
+        credentials: str | os.PathLike[str] | None = None,
         timeout: float = 60, reconnect_for: float = 600,
     ) -> None:
         self._connection = Connection(address, credentials, timeout, reconnect_for)
 
     def close(self) -> None:
-        self._connection.channel.close()
+        self._connection.close()
 
     def __enter__(self) -> Client:
         return self

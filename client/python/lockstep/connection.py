@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import random
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,13 @@ _OPTIONS = {
     "grpc.keepalive_time_ms": 20_000,
     "grpc.http2.max_pings_without_data": 0,
 }
+# Where there is another server to turn to, one that hangs is left sooner.
+_HASTY_OPTIONS = {
+    "grpc.keepalive_time_ms": 2000,
+    "grpc.keepalive_timeout_ms": 5000,
+    "grpc.min_reconnect_backoff_ms": 5000,
+}
+_CONNECT_WAIT = 0.3
 
 
 class LockstepError(Exception):
@@ -48,8 +57,9 @@ def _read_credentials(path: str | os.PathLike[str] | None) -> access_pb2.Credent
     return credentials
 
 
-def _open_channel(address: str, credentials: access_pb2.Credentials) -> grpc.Channel:
-    options: list[tuple[str, int | str]] = list(_OPTIONS.items())
+def _open_channel(address: str, credentials: access_pb2.Credentials, hasty: bool) -> grpc.Channel:
+    options: list[tuple[str, int | str]] = list(
+        (_OPTIONS | _HASTY_OPTIONS if hasty else _OPTIONS).items())
     if credentials.ByteSize() == 0:
         return grpc.insecure_channel(address, options)
     if credentials.server_name:
@@ -61,23 +71,50 @@ def _open_channel(address: str, credentials: access_pb2.Credentials) -> grpc.Cha
 
 class Connection:
     def __init__(
-        self, address: str | None, credentials: str | os.PathLike[str] | None, timeout: float,
-        reconnect_for: float,
+        self, address: str | Sequence[str] | None, credentials: str | os.PathLike[str] | None,
+        timeout: float, reconnect_for: float,
     ) -> None:
+        if address is not None and not isinstance(address, str):
+            address = ",".join(address)
         self.address = address or os.environ.get("LOCKSTEP_SERVER") or "127.0.0.1:7557"
         self.timeout = timeout
         self.reconnect_for = reconnect_for
         # A server that has never answered is more likely mistyped than restarting.
         self.has_answered = False
         secrets = _read_credentials(credentials)
-        self.channel = _open_channel(self.address, secrets)
+        addresses = [one.strip() for one in self.address.split(",")]
+        self._channels = [_open_channel(one, secrets, len(addresses) > 1) for one in addresses]
+        # Clients with the same list spread over it.
+        self._turn = random.SystemRandom().randrange(len(addresses))
+        self._reached = len(addresses) == 1
         self._metadata = [("authorization", f"Bearer {secrets.token}")] if secrets.token else []
+
+    def close(self) -> None:
+        for channel in self._channels:
+            channel.close()
+
+    def turn_to_next(self) -> None:
+        self._turn = (self._turn + 1) % len(self._channels)
+        self._reached = len(self._channels) == 1
+
+    def _channel(self) -> grpc.Channel:
+        """Of several servers, the one in use, or after a failure the next that can be reached."""
+        for _ in self._channels:
+            if self._reached:
+                break
+            health = self._channels[self._turn].unary_unary("/grpc.health.v1.Health/Check")
+            try:
+                health(b"", timeout=_CONNECT_WAIT)
+                self._reached = True
+            except grpc.RpcError:
+                self.turn_to_next()
+        return self._channels[self._turn]
 
     def start(self, name: str, request: Any, timeout: float | None = None) -> Any:
         """Makes a call of any kind. A stream of requests is an iterator of encoded ones."""
         method = _SERVICE.methods_by_name[name]
         kind = {"Ingest": "stream_stream", "WatchAlarms": "unary_stream"}.get(name, "unary_unary")
-        stub = getattr(self.channel, kind)(
+        stub = getattr(self._channel(), kind)(
             f"/{_SERVICE.full_name}/{name}",
             response_deserializer=method.output_type._concrete_class.FromString)
         encoded = request.SerializeToString() if isinstance(request, Message) else request
@@ -111,6 +148,7 @@ class Outage:
         """Waits a moment if the call is worth another try, and otherwise raises its error."""
         message = error.details()
         if error.code() == grpc.StatusCode.UNAVAILABLE:
+            self._connection.turn_to_next()
             self._began = self._began or time.monotonic()
             if self._connection.has_answered and time.monotonic() - self._began < self._longest:
                 time.sleep(_RETRY_PAUSE)

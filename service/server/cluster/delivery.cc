@@ -1,0 +1,109 @@
+#include "service/server/cluster/delivery.h"
+
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+#include <google/protobuf/wrappers.pb.h>
+
+#include <utility>
+
+#include "service/ingest/endpoint.h"
+#include "service/ingest/json.h"
+#include "service/store/jetstream/bucket.h"
+#include "service/store/jetstream/layout.h"
+
+namespace lockstep {
+namespace {
+
+using Revision = google::protobuf::UInt64Value;
+
+constexpr std::chrono::seconds kPatience{20};
+
+std::string RestoredKey(uint64_t stream_id) { return fmt::format("restored.{:x}", stream_id); }
+
+absl::Status PutRevision(const Bucket& bucket, const std::string& key, uint64_t revision) {
+  Revision value;
+  value.set_value(revision);
+  return bucket.Put(key, value);
+}
+
+class Subjects final : public Recipient {
+ public:
+  explicit Subjects(Broker& broker) : broker_(broker) {}
+
+  bool Wants(const v1::AlarmEvent& event) const override {
+    return event.has_alarm() || IsPaging(event);
+  }
+
+  absl::Status Send(std::span<const v1::Notification> notifications) override {
+    const v1::Notification& notification = notifications.front();
+    // To NATS, a dot parts a subject and a star stands for any part.
+    const std::string token =
+        absl::StrReplaceAll(UrlEncoded(notification.stream()), {{".", "%2E"}, {"*", "%2A"}});
+    return broker_
+        .Publish({.subject = kAlarmsPrefix + token,
+                  .data = ToJson(notification),
+                  .id = notification.id()})
+        .status();
+  }
+
+ private:
+  Broker& broker_;
+};
+
+class SharedBookmarks final : public Bookmarks {
+ public:
+  SharedBookmarks(Bucket settings, std::string prefix, int64_t since)
+      : settings_(std::move(settings)), prefix_(std::move(prefix)), since_(since) {}
+
+  int64_t since() const override { return since_; }
+
+  absl::StatusOr<uint64_t> Get(uint64_t stream_id) override {
+    Revision revision;
+    absl::StatusOr<uint64_t> found = settings_.Get(KeyOf(stream_id), revision);
+    if (found.ok() && *found == 0) found = settings_.Get(RestoredKey(stream_id), revision);
+    return found.ok() ? revision.value() : found;
+  }
+
+  absl::Status Put(const Revisions& changed) override {
+    for (const auto& [stream_id, revision] : changed) {
+      absl::Status status = revision ? PutRevision(settings_, KeyOf(stream_id), *revision)
+                                     : settings_.Remove(KeyOf(stream_id));
+      if (!status.ok()) return status;
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string KeyOf(uint64_t stream_id) const { return fmt::format("{}.{:x}", prefix_, stream_id); }
+
+  const Bucket settings_;
+  const std::string prefix_;
+  const int64_t since_;
+};
+
+}  // namespace
+
+std::unique_ptr<Recipient> AlarmSubjects(Broker& broker) {
+  return std::make_unique<Subjects>(broker);
+}
+
+absl::StatusOr<std::unique_ptr<Bookmarks>> OpenSharedBookmarks(Broker& broker,
+                                                               const std::string& target,
+                                                               int64_t now) {
+  const Bucket settings(broker, kSettingsBucket);
+  const std::string key = "notified." + target;
+  google::protobuf::Int64Value since;
+  since.set_value(now);
+  const absl::Status status = broker.Persevere([&] { return settings.Agree(key, since); },
+                                               Broker::Clock::now() + kPatience);
+  if (!status.ok()) return status;
+  return std::make_unique<SharedBookmarks>(settings, key, since.value());
+}
+
+absl::Status MarkAsTold(Broker& broker, uint64_t stream_id, uint64_t revision) {
+  return broker.Persevere([&] {
+    return PutRevision(Bucket(broker, kSettingsBucket), RestoredKey(stream_id), revision);
+  });
+}
+
+}  // namespace lockstep

@@ -1,0 +1,39 @@
+// Makes the folder of keys the same on every worker, so that a client cannot tell them apart.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <mutex>
+
+#include "lockstep/v1/cluster.pb.h"
+#include "service/store/jetstream/bucket.h"
+#include "service/store/jetstream/layout.h"
+
+namespace lockstep {
+
+// The cluster's copy is in the key-value store. The first worker's folder starts it. Thread-safe.
+class SharedKeys {
+ public:
+  using Work = std::function<absl::Status()>;
+
+  SharedKeys(Broker& broker, std::filesystem::path folder)
+      : broker_(broker), settings_(broker, kSettingsBucket), folder_(std::move(folder)) {}
+
+  // Brings the folder up to date, runs `change`, and shares what that wrote. If another worker has
+  // made a change meanwhile, it starts again.
+  absl::Status Change(const Work& change);
+  // Brings the folder up to date, and runs `reload` if it was not.
+  absl::Status Refresh(const Work& reload);
+
+ private:
+  absl::Status WriteFolder(const v1::SavedKeys& keys) const;
+  absl::StatusOr<v1::SavedKeys> ReadFolder() const;
+
+  Broker& broker_;
+  const Bucket settings_;
+  const std::filesystem::path folder_;
+  std::mutex mutex_;
+  uint64_t revision_ = 0;  // that the folder is known to hold
+};
+
+}  // namespace lockstep

@@ -1,0 +1,258 @@
+#include "service/store/jetstream/broker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+#include <utility>
+
+#include "service/store/jetstream/connect.h"
+
+namespace lockstep {
+namespace {
+
+constexpr int64_t kWaitMilliseconds = 2000;
+constexpr size_t kHeaderBytes = 2048;
+// How long the brokers remember a message's id. It outlasts an election.
+constexpr std::chrono::nanoseconds kRememberIds = std::chrono::minutes(1);
+constexpr char kNoteHeader[] = "Lockstep-Note";
+
+using Message = NatsPtr<natsMsg, natsMsg_Destroy>;
+using StreamInfo = NatsPtr<jsStreamInfo, jsStreamInfo_Destroy>;
+
+absl::Status ToStatus(natsStatus status, jsErrCode code = {}) {
+  if (status == NATS_OK) return absl::OkStatus();
+  switch (code) {
+    case JSStreamWrongLastSequenceErr:
+      return absl::AbortedError("another worker has written first");
+    case JSNoMessageFoundErr:
+    case JSStreamNotFoundErr:
+      return absl::NotFoundError("JetStream does not have it");
+    case JSClusterNoPeersErr:
+    case JSInsufficientResourcesErr:
+      return absl::ResourceExhaustedError("too few brokers are up");
+    case JSStreamReplicasNotSupportedErr:
+      return absl::UnimplementedError("the broker is not in a cluster");
+    case JSNotEnabledErr:
+    case JSNotEnabledForAccountErr:
+      return absl::UnavailableError("JetStream is not enabled on the brokers for this user");
+    default:
+      break;
+  }
+  if (status == NATS_NOT_FOUND) return absl::NotFoundError("JetStream does not have it");
+  if (status == NATS_MAX_PAYLOAD)
+    return absl::OutOfRangeError("it is more than the brokers' max_payload");
+  const char* cause = code != 0 ? nats_GetLastError(nullptr) : natsStatus_GetText(status);
+  return absl::UnavailableError(
+      fmt::format("JetStream does not answer: {}", cause != nullptr ? cause : ""));
+}
+
+BrokerMessage Copied(natsMsg* message, uint64_t sequence, int64_t time) {
+  const char* note = nullptr;
+  natsMsgHeader_Get(message, kNoteHeader, &note);
+  const auto size = static_cast<size_t>(natsMsg_GetDataLength(message));
+  return {sequence, time, natsMsg_GetSubject(message),
+          size > 0 ? std::string(natsMsg_GetData(message), size) : "", note != nullptr ? note : ""};
+}
+
+absl::StatusOr<BrokerMessage> Fetched(natsStatus status, jsErrCode code, natsMsg* message) {
+  const Message owned(message);
+  if (status != NATS_OK) return ToStatus(status, code);
+  return Copied(message, natsMsg_GetSequence(message), natsMsg_GetTime(message));
+}
+
+}  // namespace
+
+struct Broker::Connection {
+  struct Stored {
+    uint64_t sequence;
+    bool is_duplicate;
+  };
+
+  // The library would queue a request while it reconnects, and send it when it is stale.
+  absl::Status CheckConnected() const {
+    if (natsConnection_Status(nats.get()) == NATS_CONN_STATUS_CONNECTED) return absl::OkStatus();
+    return absl::UnavailableError("no broker can be reached");
+  }
+
+  absl::StatusOr<Stored> Publish(const Publication& publication, Headers headers) const {
+    if (absl::Status status = CheckConnected(); !status.ok()) return status;
+    natsMsg* message = nullptr;
+    natsStatus status =
+        natsMsg_Create(&message, publication.subject.c_str(), nullptr, publication.data.data(),
+                       static_cast<int>(publication.data.size()));
+    const Message owned(message);
+    headers.insert({{kNoteHeader, publication.note}, {"Nats-Msg-Id", publication.id}});
+    headers.insert(publication.headers.begin(), publication.headers.end());
+    for (const auto& [name, value] : headers) {
+      if (status == NATS_OK && !value.empty())
+        status = natsMsgHeader_Set(message, name.c_str(), value.c_str());
+    }
+    jsPubAck* ack = nullptr;
+    jsErrCode code{};
+    if (status == NATS_OK) status = js_PublishMsg(&ack, jetstream.get(), message, nullptr, &code);
+    const NatsPtr<jsPubAck, jsPubAck_Destroy> owned_ack(ack);
+    if (status == NATS_OK) return Stored{ack->Sequence, ack->Duplicate};
+    // To a publisher, brokers that are short of room are only unavailable.
+    const absl::Status error = ToStatus(status, code);
+    return absl::IsResourceExhausted(error) ? absl::UnavailableError("the brokers are out of room")
+                                            : error;
+  }
+
+  NatsConnection nats;
+  NatsPtr<jsCtx, jsCtx_Destroy> jetstream;
+  size_t max_payload = natsConnection_GetMaxPayload(nats.get());
+};
+
+absl::Status Broker::Check(const v1::ClusterSettings& settings) {
+  return OptionsFor(settings).status();
+}
+
+absl::StatusOr<std::unique_ptr<Broker>> Broker::Connect(const v1::ClusterSettings& settings) {
+  absl::StatusOr<NatsConnection> nats = OpenConnection(settings);
+  if (!nats.ok()) return nats.status();
+  auto connection = std::make_unique<Connection>(Connection{*std::move(nats)});
+  if (connection->max_payload < 2 * kHeaderBytes)
+    return absl::FailedPreconditionError("the brokers' max_payload is too small");
+  jsOptions options;
+  jsOptions_Init(&options);
+  options.Wait = kWaitMilliseconds;
+  jsCtx* jetstream = nullptr;
+  const natsStatus status = natsConnection_JetStream(&jetstream, connection->nats.get(), &options);
+  if (status != NATS_OK) return ToStatus(status);
+  connection->jetstream.reset(jetstream);
+  return std::unique_ptr<Broker>(new Broker(std::move(connection)));
+}
+
+Broker::Broker(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
+Broker::~Broker() = default;
+
+size_t Broker::max_data_bytes() const { return connection_->max_payload - kHeaderBytes; }
+
+absl::StatusOr<std::string> Broker::LocalHost() const {
+  char* host = nullptr;
+  int port = 0;
+  const natsStatus status = natsConnection_GetLocalIPAndPort(connection_->nats.get(), &host, &port);
+  const std::unique_ptr<char, void (*)(void*)> owned(host, std::free);
+  if (status != NATS_OK) return ToStatus(status);
+  return std::string(host);
+}
+
+absl::Status Broker::Declare(const Shelf& shelf, int copies) {
+  const absl::StatusOr<ShelfState> state = StateOf(shelf.name);
+  if (state.ok() ? state->copies >= copies : !absl::IsNotFound(state.status()))
+    return state.status();
+  std::vector<const char*> subjects(shelf.subjects.size());
+  std::ranges::transform(shelf.subjects, subjects.begin(),
+                         [](const std::string& one) { return one.c_str(); });
+  jsStreamConfig config;
+  jsStreamConfig_Init(&config);
+  config.Name = shelf.name.c_str();
+  config.Subjects = subjects.data();
+  config.SubjectsLen = static_cast<int>(subjects.size());
+  config.Storage = js_FileStorage;
+  config.Replicas = copies;
+  config.Duplicates = kRememberIds.count();
+  config.MaxAge = std::chrono::nanoseconds(shelf.keep_for).count();
+  config.MaxBytes = shelf.most_bytes;
+  if (shelf.is_bucket) config.MaxMsgsPerSubject = 1;
+  jsErrCode code{};
+  const natsStatus status = (state.ok() ? js_UpdateStream : js_AddStream)(
+      nullptr, connection_->jetstream.get(), &config, nullptr, &code);
+  return ToStatus(status, code);
+}
+
+absl::StatusOr<Broker::ShelfState> Broker::StateOf(const std::string& shelf) {
+  jsStreamInfo* info = nullptr;
+  jsErrCode code{};
+  const natsStatus status =
+      js_GetStreamInfo(&info, connection_->jetstream.get(), shelf.c_str(), nullptr, &code);
+  const StreamInfo owned(info);
+  if (status != NATS_OK) return ToStatus(status, code);
+  return ShelfState{static_cast<int>(info->Config->Replicas),
+                    info->State.Msgs > 0 ? info->State.LastSeq : 0};
+}
+
+absl::StatusOr<uint64_t> Broker::Publish(const Publication& publication) {
+  const auto stored = connection_->Publish(publication, {});
+  if (!stored.ok()) return stored.status();
+  return stored->sequence;
+}
+
+// Before 2.9.21 the leader checks the last sequence before it replicates, so two writers at once
+// may both pass. Ids are checked in the replicated order, and of two successors only one is stored.
+absl::StatusOr<uint64_t> Broker::PublishAfter(uint64_t last, const Publication& publication) {
+  const auto stored = connection_->Publish(
+      publication, {{"Nats-Expected-Last-Subject-Sequence", std::to_string(last)},
+                    {"Nats-Msg-Id", fmt::format("{}>{}", publication.subject, last)}});
+  if (!stored.ok()) return stored.status();
+  if (stored->is_duplicate) return ToStatus(NATS_ERR, JSStreamWrongLastSequenceErr);
+  return stored->sequence;
+}
+
+absl::StatusOr<BrokerMessage> Broker::Get(const std::string& shelf, uint64_t sequence) {
+  if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
+  natsMsg* message = nullptr;
+  jsErrCode code{};
+  const natsStatus status =
+      js_GetMsg(&message, connection_->jetstream.get(), shelf.c_str(), sequence, nullptr, &code);
+  return Fetched(status, code, message);
+}
+
+absl::StatusOr<BrokerMessage> Broker::Last(const std::string& shelf, const std::string& subject) {
+  if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
+  natsMsg* message = nullptr;
+  jsErrCode code{};
+  const natsStatus status = js_GetLastMsg(&message, connection_->jetstream.get(), shelf.c_str(),
+                                          subject.c_str(), nullptr, &code);
+  return Fetched(status, code, message);
+}
+
+absl::Status Broker::Purge(const std::string& shelf, const std::string& subject, uint64_t before) {
+  if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
+  // The brokers would take "before the first" for "all".
+  if (before == 1) return absl::OkStatus();
+  jsOptions options;
+  jsOptions_Init(&options);
+  options.Wait = kWaitMilliseconds;
+  options.Stream.Purge.Subject = subject.empty() ? nullptr : subject.c_str();
+  options.Stream.Purge.Sequence = before;
+  jsErrCode code{};
+  const natsStatus status =
+      js_PurgeStream(connection_->jetstream.get(), shelf.c_str(), &options, &code);
+  return ToStatus(status, code);
+}
+
+absl::StatusOr<Broker::Reader> Broker::Follow(const std::string& shelf, uint64_t first) {
+  jsSubOptions options;
+  jsSubOptions_Init(&options);
+  options.Stream = shelf.c_str();
+  options.Ordered = true;
+  options.Config.DeliverPolicy = js_DeliverByStartSequence;
+  options.Config.OptStartSeq = first;
+  natsSubscription* subscription = nullptr;
+  jsErrCode code{};
+  const natsStatus status =
+      js_SubscribeSync(&subscription, connection_->jetstream.get(), ">", nullptr, &options, &code);
+  if (status != NATS_OK) return ToStatus(status, code);
+  return [owned = std::shared_ptr<natsSubscription>(subscription, natsSubscription_Destroy)](
+             std::chrono::milliseconds wait) -> absl::StatusOr<std::optional<BrokerMessage>> {
+    natsMsg* message = nullptr;
+    natsStatus next = natsSubscription_NextMsg(&message, owned.get(), wait.count());
+    const Message owned_message(message);
+    if (next == NATS_TIMEOUT) return std::nullopt;
+    jsMsgMetaData* about = nullptr;
+    if (next == NATS_OK) next = natsMsg_GetMetaData(&about, message);
+    const NatsPtr<jsMsgMetaData, jsMsgMetaData_Destroy> owned_about(about);
+    if (next != NATS_OK) return ToStatus(next);
+    return Copied(message, about->Sequence.Stream, about->Timestamp);
+  };
+}
+
+uint64_t RandomId() {
+  std::random_device random;
+  return std::uniform_int_distribution<uint64_t>(1)(random);
+}
+
+}  // namespace lockstep

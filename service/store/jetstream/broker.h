@@ -1,0 +1,128 @@
+// A connection to NATS brokers, and the JetStream requests that Lockstep makes over it.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "lockstep/v1/server.pb.h"
+
+namespace lockstep {
+
+using Headers = std::map<std::string, std::string>;
+
+struct BrokerMessage {
+  uint64_t sequence = 0;
+  // When the brokers took it, in nanoseconds since 1970.
+  int64_t time = 0;
+  std::string subject;
+  std::string data;
+  // What Publish was given.
+  std::string note;
+};
+
+// What JetStream calls a stream: an ordered, replicated store for the messages of some subjects.
+struct Shelf {
+  std::string name;
+  std::vector<std::string> subjects;
+  // A key-value bucket keeps only each subject's last message.
+  bool is_bucket = false;
+  // With these, the oldest messages go.
+  std::chrono::hours keep_for{0};
+  int64_t most_bytes = -1;
+};
+
+struct Publication {
+  std::string subject;
+  std::string_view data;
+  std::string note;
+  // A second message with this id, soon after the first, is dropped.
+  std::string id;
+  Headers headers;
+};
+
+// Thread-safe. Each request blocks for a moment at most, and fails with UNAVAILABLE if it is worth
+// another try. It may then have been carried out all the same.
+class Broker {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // Checks what it can of the settings, and makes no connection.
+  static absl::Status Check(const v1::ClusterSettings& settings);
+  // From then on it reconnects by itself.
+  static absl::StatusOr<std::unique_ptr<Broker>> Connect(const v1::ClusterSettings& settings);
+  ~Broker();
+
+  // The most that a publication's data may be.
+  size_t max_data_bytes() const;
+  // This machine's address, as the brokers see it.
+  absl::StatusOr<std::string> LocalHost() const;
+
+  // Creates the shelf, or raises its copies to so many. Fails with RESOURCE_EXHAUSTED if there are
+  // too few brokers, and with UNIMPLEMENTED if there is only ever one.
+  absl::Status Declare(const Shelf& shelf, int copies);
+  struct ShelfState {
+    int copies;
+    uint64_t last_message;  // its sequence, or 0 if there is none
+  };
+  absl::StatusOr<ShelfState> StateOf(const std::string& shelf);
+
+  // Returns the message's sequence in its shelf.
+  absl::StatusOr<uint64_t> Publish(const Publication& publication);
+  // The same, but fails with ABORTED unless the subject's last message is `last`, or none for 0.
+  absl::StatusOr<uint64_t> PublishAfter(uint64_t last, const Publication& publication);
+  // The shelf's leader answers these. They fail with NOT_FOUND.
+  absl::StatusOr<BrokerMessage> Get(const std::string& shelf, uint64_t sequence);
+  absl::StatusOr<BrokerMessage> Last(const std::string& shelf, const std::string& subject);
+  // Removes the messages before a sequence, or with 0 all of them. No subject means every one.
+  absl::Status Purge(const std::string& shelf, const std::string& subject, uint64_t before);
+
+  // Gives the next message, or nothing if none comes in so long. Not thread-safe.
+  using Reader =
+      std::function<absl::StatusOr<std::optional<BrokerMessage>>(std::chrono::milliseconds)>;
+  // Follows a shelf from a sequence. A reader whose broker has died may simply fall silent.
+  absl::StatusOr<Reader> Follow(const std::string& shelf, uint64_t first);
+
+  // Repeats a request while it is UNAVAILABLE, up to the deadline and the time to give up.
+  template <typename Request>
+  auto Persevere(Request request, Clock::time_point deadline = Clock::time_point::max()) {
+    for (;; std::this_thread::sleep_for(kRetryPause)) {
+      auto result = request();
+      const Clock::time_point now = Clock::now();
+      if (!absl::IsUnavailable(StatusOf(result)) || now >= std::min(deadline, give_up_.load()))
+        return result;
+    }
+  }
+  void GiveUpAt(Clock::time_point time) { give_up_ = time; }
+  bool has_given_up() const { return Clock::now() >= give_up_.load(); }
+
+ private:
+  static constexpr std::chrono::milliseconds kRetryPause{100};
+  struct Connection;
+
+  static const absl::Status& StatusOf(const absl::Status& status) { return status; }
+  template <typename Value>
+  static const absl::Status& StatusOf(const absl::StatusOr<Value>& result) {
+    return result.status();
+  }
+
+  explicit Broker(std::unique_ptr<Connection> connection);
+
+  std::unique_ptr<Connection> connection_;
+  std::atomic<Clock::time_point> give_up_ = Clock::time_point::max();
+};
+
+// Never 0.
+uint64_t RandomId();
+
+}  // namespace lockstep

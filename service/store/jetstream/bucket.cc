@@ -1,0 +1,47 @@
+#include "service/store/jetstream/bucket.h"
+
+namespace lockstep {
+
+Shelf Bucket::ShelfFor(const std::string& name) {
+  return {.name = "KV_" + name, .subjects = {"$KV." + name + ".>"}, .is_bucket = true};
+}
+
+absl::StatusOr<uint64_t> Bucket::Get(const std::string& key,
+                                     google::protobuf::Message& value) const {
+  const absl::StatusOr<BrokerMessage> last = broker_.Last(ShelfFor(name_).name, Subject(key));
+  if (absl::IsNotFound(last.status())) {
+    value.Clear();
+    return 0;
+  }
+  if (!last.ok()) return last.status();
+  if (!value.ParseFromString(last->data))
+    return absl::DataLossError(Subject(key) + " cannot be read");
+  return last->sequence;
+}
+
+absl::Status Bucket::Put(const std::string& key, const google::protobuf::Message& value) const {
+  return broker_.Publish({Subject(key), value.SerializeAsString()}).status();
+}
+
+absl::Status Bucket::Replace(const std::string& key, uint64_t revision,
+                             const google::protobuf::Message& value) const {
+  return broker_.PublishAfter(revision, {Subject(key), value.SerializeAsString()}).status();
+}
+
+absl::Status Bucket::Remove(const std::string& key) const {
+  return broker_.Purge(ShelfFor(name_).name, Subject(key), 0);
+}
+
+absl::Status Bucket::Agree(const std::string& key, google::protobuf::Message& value) const {
+  const std::unique_ptr<google::protobuf::Message> stored(value.New());
+  const absl::StatusOr<uint64_t> revision = Get(key, *stored);
+  if (!revision.ok()) return revision.status();
+  if (*revision != 0) {
+    value.CopyFrom(*stored);
+    return absl::OkStatus();
+  }
+  const absl::Status status = Replace(key, 0, value);
+  return absl::IsAborted(status) ? absl::UnavailableError(status.message()) : status;
+}
+
+}  // namespace lockstep

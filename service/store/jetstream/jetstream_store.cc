@@ -1,0 +1,280 @@
+#include "service/store/jetstream/jetstream_store.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <utility>
+
+#include "service/ingest/message.h"
+#include "service/store/disk_store.h"
+
+namespace lockstep {
+namespace {
+
+// Each waits for the brokers on behalf of one stream.
+constexpr size_t kWriters = 64;
+// Commits grow to this, so that an acknowledgement never waits for much more than its own batch.
+constexpr size_t kCommitBytes = 1000 << 10;
+// Writes go on waiting through an election, and are refused only after this long without a lease.
+constexpr std::chrono::seconds kLongOutage{15};
+
+absl::Status RemoveLog(Catalog& catalog, StreamLog& log) {
+  absl::Status status = log.Remove();
+  if (status.ok()) catalog.Forget(log.id());
+  return status;
+}
+
+// Calls `visit` with each stream of the cluster, until it fails.
+absl::Status VisitLogs(Broker& broker, const Layout& layout, size_t first, size_t end,
+                       const std::function<absl::Status(const std::string&, StreamLog&)>& visit) {
+  for (size_t partition = first; partition < end; ++partition) {
+    const absl::StatusOr<Catalog::Names> names = Catalog(broker, partition).Read();
+    if (!names.ok()) return names.status();
+    for (const auto& [id, name] : *names) {
+      StreamLog log(broker, layout, partition, id);
+      if (absl::Status status = name.empty() ? absl::OkStatus() : visit(name, log); !status.ok())
+        return status;
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+struct JetStreamStore::Pool {
+  boost::asio::thread_pool threads{kWriters};
+};
+
+JetStreamStore::JetStreamStore(std::shared_ptr<Broker> broker, Layout layout,
+                               std::filesystem::path scratch)
+    : broker_(std::move(broker)),
+      layout_(layout),
+      scratch_(std::move(scratch)),
+      pool_(std::make_unique<Pool>()) {}
+
+JetStreamStore::~JetStreamStore() { pool_->threads.join(); }
+
+absl::StatusOr<std::vector<std::string>> JetStreamStore::ClaimPartition(size_t partition) {
+  auto catalog = std::make_unique<Catalog>(*broker_, partition);
+  const absl::StatusOr<Catalog::Names> listed = catalog->Claim();
+  if (!listed.ok()) return listed.status();
+  std::vector<std::string> names;
+  std::map<std::string, Line> lines;
+  for (const auto& [id, name] : *listed) {
+    auto log = std::make_shared<StreamLog>(*broker_, layout_, partition, id);
+    if (name.empty()) {
+      if (absl::Status status = RemoveLog(*catalog, *log); !status.ok()) return status;
+      continue;
+    }
+    lines[name].log = std::move(log);
+    names.push_back(name);
+  }
+  const std::lock_guard lock(mutex_);
+  partitions_[partition].catalog = std::move(catalog);
+  partitions_[partition].lines = std::move(lines);
+  return names;
+}
+
+absl::StatusOr<StoredStream> JetStreamStore::ClaimStream(const std::string& stream) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<StreamLog> log = partitions_[PartitionOf(stream)].lines.at(stream).log;
+  lock.unlock();
+  return log->Claim();
+}
+
+void JetStreamStore::DropPartition(size_t partition) {
+  Partition& dropped = partitions_[partition];
+  std::unique_lock lock(mutex_);
+  idle_.wait(lock, [&] { return dropped.running == 0; });
+  dropped.lines.clear();
+  dropped.catalog.reset();
+  dropped.lost = false;
+}
+
+absl::Status JetStreamStore::CheckOwned(const std::string& stream) const {
+  const Partition& partition = partitions_[PartitionOf(stream)];
+  if (partition.serving && !partition.lost && has_lease()) return absl::OkStatus();
+  return absl::AbortedError(
+      fmt::format("no worker serves stream {} at the moment", Quoted(stream)));
+}
+
+absl::StatusOr<std::vector<std::string>> JetStreamStore::StreamNames() const {
+  std::vector<std::string> names;
+  const absl::Status status =
+      VisitLogs(*broker_, layout_, 0, kPartitions, [&](const std::string& name, StreamLog&) {
+        names.push_back(name);
+        return absl::OkStatus();
+      });
+  if (!status.ok()) return status;
+  std::ranges::sort(names);
+  return names;
+}
+
+absl::StatusOr<StoredStream> JetStreamStore::Load(const std::string& stream,
+                                                  WithEvidence with_evidence) const {
+  absl::StatusOr<StoredStream> stored = StoredStream();
+  const size_t partition = PartitionOf(stream);
+  const absl::Status status = VisitLogs(*broker_, layout_, partition, partition + 1,
+                                        [&](const std::string& name, StreamLog& log) {
+                                          if (name == stream) stored = log.Read(with_evidence);
+                                          return absl::OkStatus();
+                                        });
+  return status.ok() ? stored : status;
+}
+
+absl::StatusOr<File> JetStreamStore::Backup() const {
+  const std::filesystem::path folder = scratch_ / fmt::format("backup-{:x}.tmp", RandomId());
+  const absl::Cleanup remove = [&] {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  };
+  const absl::StatusOr<std::unique_ptr<DiskStore>> copy = DiskStore::Open({folder});
+  if (!copy.ok()) return ErrorAt("cannot make a backup", copy.status());
+  const absl::Status status =
+      VisitLogs(*broker_, layout_, 0, kPartitions, [&](const std::string& name, StreamLog& log) {
+        absl::StatusOr<StoredStream> stored = log.Read(WithEvidence::kYes);
+        if (absl::IsDataLoss(stored.status())) {
+          spdlog::warn("stream {} is damaged, and left out of the backup", Quoted(name));
+          return absl::OkStatus();
+        }
+        // An empty one has just been deleted.
+        if (!stored.ok() || (stored->snapshot.empty() && stored->log.empty()))
+          return stored.status();
+        return PutStream(**copy, name, *std::move(stored));
+      });
+  if (!status.ok()) return ErrorAt("cannot make a backup", status);
+  return (*copy)->Backup();
+}
+
+absl::StatusOr<std::optional<std::string>> JetStreamStore::FindEvidence(const std::string& stream,
+                                                                        uint64_t alarm_id) const {
+  std::unique_lock lock(mutex_);
+  const auto& lines = partitions_[PartitionOf(stream)].lines;
+  const auto line = lines.find(stream);
+  const std::shared_ptr<StreamLog> log = line != lines.end() ? line->second.log : nullptr;
+  lock.unlock();
+  if (log) return log->FindEvidence(alarm_id);
+  if (absl::Status status = CheckOwned(stream); !status.ok()) return status;
+  return std::nullopt;
+}
+
+absl::Status JetStreamStore::CheckWritable() const {
+  if (Broker::Clock::now() < lease_end_.load() + kLongOutage) return absl::OkStatus();
+  return absl::UnavailableError("the worker takes no writes while JetStream does not answer");
+}
+
+JetStreamStore::Step& JetStreamStore::AddStep(const std::string& stream, Step::Kind kind) {
+  Partition& partition = partitions_[PartitionOf(stream)];
+  auto& [name, line] = *partition.lines.try_emplace(stream).first;
+  if (!std::exchange(line.running, true)) {
+    ++partition.running;
+    boost::asio::post(pool_->threads, [this, name = &name, &partition, line = &line] {
+      RunNext(*name, partition, *line);
+    });
+  }
+  return line.steps.emplace_back(Step{kind});
+}
+
+void JetStreamStore::Append(const std::string& stream, std::vector<Record> records) {
+  size_t bytes = 0;
+  for (const Record& record : records) bytes += record.bytes.size() + sizeof(record);
+  const std::lock_guard lock(mutex_);
+  std::list<Step>& steps = partitions_[PartitionOf(stream)].lines[stream].steps;
+  const bool shares = !steps.empty() && steps.back().kind == Step::kCommit &&
+                      !steps.back().started && steps.back().bytes + bytes <= kCommitBytes;
+  Step& step = shares ? steps.back() : AddStep(stream, Step::kCommit);
+  step.bytes += bytes;
+  for (Record& record : records) AddRecord(step.commit, std::move(record));
+}
+
+void JetStreamStore::Snapshot(const std::string& stream, std::string snapshot,
+                              std::vector<Record> records, std::vector<uint64_t> dropped_events) {
+  snapshot_bytes_ += snapshot.size();
+  const std::lock_guard lock(mutex_);
+  Step& step = AddStep(stream, Step::kCommit);
+  step.bytes = snapshot.size();
+  step.commit.set_snapshot(std::move(snapshot));
+  for (Record& record : records) AddRecord(step.commit, std::move(record));
+  step.commit.mutable_dropped_events()->Assign(dropped_events.begin(), dropped_events.end());
+}
+
+void JetStreamStore::Delete(const std::string& stream) {
+  const std::lock_guard lock(mutex_);
+  AddStep(stream, Step::kDelete);
+}
+
+void JetStreamStore::WhenDurable(const std::string& stream, Waiter done) {
+  std::unique_lock lock(mutex_);
+  auto& lines = partitions_[PartitionOf(stream)].lines;
+  const auto found = lines.find(stream);
+  if (found != lines.end() && found->second.running) {
+    // Earlier waiters may be being called, and come first.
+    std::list<Step>& steps = found->second.steps;
+    return (steps.empty() ? AddStep(stream, Step::kNothing) : steps.back())
+        .waiters.push_back(std::move(done));
+  }
+  const absl::Status status = found != lines.end() ? found->second.failure : absl::OkStatus();
+  lock.unlock();
+  done(status);
+}
+
+void JetStreamStore::RunNext(const std::string& stream, Partition& partition, Line& line) {
+  std::unique_lock lock(mutex_);
+  Step& step = line.steps.front();
+  step.started = true;
+  std::shared_ptr<StreamLog> log = line.log;
+  absl::Status status = line.failure;
+  lock.unlock();
+  const size_t snapshot_bytes = step.commit.snapshot().size();
+  if (status.ok()) {
+    if (const absl::Status written = Write(stream, step, log); !written.ok()) {
+      spdlog::warn("stream {}: a write failed: {}", Quoted(stream), std::string(written.message()));
+      status = absl::UnavailableError(
+          "the change may or may not be kept, since the stream has left this worker");
+      partition.lost = true;
+    }
+  }
+  snapshot_bytes_ -= snapshot_bytes;
+
+  lock.lock();
+  line.log = log;
+  line.failure = status;
+  std::vector<Waiter> waiters = std::move(step.waiters);
+  line.steps.pop_front();
+  lock.unlock();
+  for (const Waiter& done : std::exchange(waiters, {})) done(status);
+  if (status.ok() && snapshot_bytes > 0) log->Trim();
+
+  lock.lock();
+  // The streams take turns.
+  if (!line.steps.empty())
+    return boost::asio::post(
+        pool_->threads, [this, &stream, &partition, &line] { RunNext(stream, partition, line); });
+  line.running = false;
+  if (!log && status.ok()) partition.lines.erase(partition.lines.find(stream));
+  if (--partition.running == 0) idle_.notify_all();
+}
+
+// A log is listed without a name before it is written and after it is deleted, so that whoever
+// claims the partition after a crash removes it.
+absl::Status JetStreamStore::Write(const std::string& stream, Step& step,
+                                   std::shared_ptr<StreamLog>& log) {
+  if (step.kind == Step::kNothing) return absl::OkStatus();
+  const size_t partition = PartitionOf(stream);
+  Catalog& catalog = *partitions_[partition].catalog;
+  if (step.kind == Step::kDelete) {
+    const std::shared_ptr<StreamLog> deleted = std::exchange(log, nullptr);
+    const absl::Status status = deleted ? catalog.SetName(deleted->id(), "") : absl::OkStatus();
+    return status.ok() && deleted ? RemoveLog(catalog, *deleted) : status;
+  }
+  if (log) return log->Commit(std::move(step.commit));
+  log = std::make_shared<StreamLog>(*broker_, layout_, partition, RandomId());
+  absl::Status status = catalog.SetName(log->id(), "");
+  if (status.ok()) status = log->Commit(std::move(step.commit));
+  return status.ok() ? catalog.SetName(log->id(), stream) : status;
+}
+
+}  // namespace lockstep

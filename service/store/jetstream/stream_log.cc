@@ -1,0 +1,179 @@
+#include "service/store/jetstream/stream_log.h"
+
+#include <map>
+#include <thread>
+#include <utility>
+
+namespace lockstep {
+namespace {
+
+// A shelf's new leader may answer before it has caught up, and an owner may trim what is being
+// read.
+constexpr int kHistoryReads = 5;
+constexpr std::chrono::milliseconds kCatchUp{200};
+
+absl::Status Unreadable() { return absl::DataLossError("a commit cannot be read"); }
+
+// The events and the evidence that some commits leave.
+struct History {
+  std::map<uint64_t, std::string> events;
+  std::map<uint64_t, std::string> evidence;
+
+  void Add(const v1::SavedCommit& commit) {
+    for (const v1::SavedCommit::Record& record : commit.records())
+      (record.kind() == Record::kEvent ? events : evidence)[record.number()] = record.data();
+    for (const uint64_t revision : commit.dropped_events()) events.erase(revision);
+    while (!evidence.empty() &&
+           evidence.begin()->first + kKeptAlarmRows <= evidence.rbegin()->first)
+      evidence.erase(evidence.begin());
+  }
+
+  v1::SavedCommit AsCommit() const {
+    v1::SavedCommit commit;
+    for (const auto& [kind, records] :
+         {std::pair(Record::kEvent, &events), {Record::kAlarmRows, &evidence}}) {
+      for (const auto& [number, bytes] : *records) AddRecord(commit, {kind, number, bytes});
+    }
+    return commit;
+  }
+};
+
+absl::StatusOr<History> ReadHistory(Chain& chain, const v1::SavedCommit& unarchived) {
+  const absl::StatusOr<std::vector<std::string>> commits = chain.Read();
+  if (!commits.ok()) return commits.status();
+  History history;
+  for (const std::string& bytes : *commits) {
+    v1::SavedCommit commit;
+    if (!commit.ParseFromString(bytes)) return Unreadable();
+    history.Add(commit);
+  }
+  history.Add(unarchived);
+  return history;
+}
+
+template <typename Read>
+auto ReadPatiently(Read read) {
+  for (int tries = 1;; ++tries) {
+    auto result = read();
+    if (!absl::IsDataLoss(result.status()) || tries == kHistoryReads) return result;
+    std::this_thread::sleep_for(kCatchUp);
+  }
+}
+
+}  // namespace
+
+void AddRecord(v1::SavedCommit& commit, Record record) {
+  v1::SavedCommit::Record& added = *commit.add_records();
+  added.set_kind(record.kind);
+  added.set_number(record.number);
+  added.set_data(std::move(record.bytes));
+}
+
+StreamLog::StreamLog(Broker& broker, const Layout& layout, size_t partition, uint64_t id)
+    : id_(id), log_(broker, layout.Log(partition, id)), history_(broker, Layout::History(id)) {}
+
+absl::StatusOr<StoredStream> StreamLog::Read(WithEvidence with_evidence) {
+  return log_.ReadLatest([&] { return ReadFromHead(with_evidence); });
+}
+
+absl::StatusOr<StoredStream> StreamLog::Claim() {
+  if (absl::Status status = log_.Claim(); !status.ok()) return status;
+  return ReadPatiently([&] { return ReadFromHead(WithEvidence::kNo); });
+}
+
+absl::StatusOr<StoredStream> StreamLog::ReadFromHead(WithEvidence with_evidence) {
+  absl::StatusOr<std::vector<std::string>> commits = log_.Read();
+  if (!commits.ok()) return commits.status();
+  StoredStream stored;
+  unarchived_.Clear();
+  history_.SetHead(0);
+  for (std::string& bytes : *commits) {
+    v1::SavedCommit commit;
+    if (!commit.ParseFromString(std::exchange(bytes, {}))) return Unreadable();
+    if (!commit.snapshot().empty()) {
+      stored.snapshot = std::move(*commit.mutable_snapshot());
+      history_.SetHead(commit.history());
+    }
+    KeepForHistory(commit);
+    for (v1::SavedCommit::Record& record : *commit.mutable_records()) {
+      if (record.kind() == Record::kLogEntry)
+        stored.log.push_back(std::move(*record.mutable_data()));
+    }
+  }
+  absl::StatusOr<History> history = ReadHistory(history_, unarchived_);
+  if (!history.ok()) return history.status();
+  for (auto& [revision, event] : history->events) stored.events.push_back(std::move(event));
+  if (with_evidence == WithEvidence::kNo) return stored;
+  for (auto& [alarm_id, rows] : history->evidence)
+    stored.evidence.push_back({Record::kAlarmRows, alarm_id, std::move(rows)});
+  return stored;
+}
+
+absl::Status StreamLog::Commit(v1::SavedCommit commit) {
+  const bool is_base = !commit.snapshot().empty();
+  if (is_base) {
+    if (absl::Status status = Archive(); !status.ok()) return status;
+    commit.set_history(history_.head());
+  }
+  absl::Status status =
+      log_.Append(commit.SerializeAsString(), is_base ? Chain::kBase : Chain::kChange);
+  if (status.ok()) KeepForHistory(commit);
+  return status;
+}
+
+void StreamLog::Trim() {
+  log_.Trim();
+  Chain history = history_;
+  history.Trim();
+  const std::lock_guard lock(mutex_);
+  history_ = history;
+}
+
+void StreamLog::KeepForHistory(v1::SavedCommit& commit) {
+  const std::lock_guard lock(mutex_);
+  for (v1::SavedCommit::Record& record : *commit.mutable_records()) {
+    if (record.kind() != Record::kLogEntry) unarchived_.add_records()->Swap(&record);
+  }
+  unarchived_.mutable_dropped_events()->MergeFrom(commit.dropped_events());
+}
+
+absl::Status StreamLog::Archive() {
+  if (unarchived_.ByteSizeLong() == 0) return absl::OkStatus();
+  Chain history = history_;
+  absl::Status status;
+  if (history.wants_base()) {
+    const absl::StatusOr<History> whole =
+        ReadPatiently([&] { return ReadHistory(history, unarchived_); });
+    status = whole.ok()
+                 ? history.AppendUnfenced(whole->AsCommit().SerializeAsString(), Chain::kBase)
+                 : whole.status();
+  } else {
+    status = history.AppendUnfenced(unarchived_.SerializeAsString(), Chain::kChange);
+  }
+  if (!status.ok()) return status;
+  const std::lock_guard lock(mutex_);
+  history_ = history;
+  unarchived_ = {};
+  return status;
+}
+
+absl::StatusOr<std::optional<std::string>> StreamLog::FindEvidence(uint64_t alarm_id) const {
+  absl::StatusOr<History> history = ReadPatiently([&] {
+    std::unique_lock lock(mutex_);
+    Chain chain = history_;
+    const v1::SavedCommit unarchived = unarchived_;
+    lock.unlock();
+    return ReadHistory(chain, unarchived);
+  });
+  if (!history.ok()) return history.status();
+  const auto found = history->evidence.find(alarm_id);
+  if (found == history->evidence.end()) return std::nullopt;
+  return std::move(found->second);
+}
+
+absl::Status StreamLog::Remove() {
+  const absl::Status status = log_.Remove();
+  return status.ok() ? history_.Remove() : status;
+}
+
+}  // namespace lockstep

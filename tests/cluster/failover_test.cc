@@ -1,0 +1,188 @@
+// Three workers on three brokers, under load, with one fault after another.
+#include <fmt/core.h>
+
+#include <atomic>
+#include <map>
+#include <set>
+
+#include "service/ingest/json.h"
+#include "service/store/jetstream/layout.h"
+#include "tests/cluster/fixture.h"
+
+namespace lockstep {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// It never sends again what was acknowledged, so a row that is lost leaves a gap.
+struct Sender {
+  Sender(std::string name, size_t channels, uint32_t seed)
+      : stream(std::move(name)), rows(EventfulStream(channels, seed).WithStandardBaseline()) {}
+
+  void Run(const std::string& addresses, const std::stop_token& stop) {
+    const Client client(addresses);
+    ASSERT_EQ(client.GetStatus(stream).status(), absl::OkStatus());
+    Ingest ingest = client.StartIngest(stream, {.width = rows.width(), .sequence = 0});
+    for (size_t sent = 0; !stop.stop_requested();
+         std::this_thread::sleep_for(std::chrono::milliseconds(40))) {
+      for (int i = 0; i < 2; ++i)
+        ASSERT_EQ(ingest.Send(rows.Batch(sent++)), absl::OkStatus()) << stream;
+      ASSERT_EQ(ingest.Flush().status(), absl::OkStatus()) << stream;
+      batches = sent;
+    }
+    EXPECT_EQ(ingest.Finish().value().rows(), batches * EventfulStream::kBatchRows);
+  }
+
+  std::string stream;
+  EventfulStream rows;
+  std::atomic<size_t> batches = 0;
+};
+
+std::multiset<std::string> LinesOf(std::vector<std::string> command) {
+  const Outcome outcome = Program(std::move(command)).Finish();
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  return absl::StrSplit(outcome.out, '\n', absl::SkipEmpty());
+}
+
+class Failover : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_TRUE(cluster_.Settle());
+    v1::FeedSettings feed;
+    feed.mutable_stale_after()->set_seconds(3600);
+    for (uint32_t i = 0; i < 12; ++i) {
+      // A cluster logs every stream, whatever its settings.
+      feed.set_log(i % 4 == 0 ? v1::LOG_OFF : v1::LOG_ON);
+      Sender& sender = senders_.emplace_back("stream-" + std::to_string(i), i == 0 ? 170 : 12, i);
+      ASSERT_EQ(client_.CreateStream(sender.stream, sender.rows.config(), feed).status(),
+                absl::OkStatus());
+    }
+    for (const ServerProcess& worker : cluster_.workers)
+      ASSERT_GT(Metric(worker, "lockstep_streams{"), 0);
+  }
+
+  // Returns the seconds until every stream has taken batches that were sent after the fault.
+  double Suffer(const std::string& name, const std::function<void()>& fault) {
+    EXPECT_TRUE(Eventually([&] {
+      const auto streams = client_.ListStreams().value();
+      return std::ranges::count(streams, v1::STATE_ALARM, &v1::StreamStatus::state) >= 3;
+    }));
+    fault();
+    const Clock::time_point start = Clock::now();
+    std::map<const Sender*, size_t> before;
+    for (const Sender& sender : senders_) before[&sender] = sender.batches;
+    EXPECT_TRUE(Eventually([&] {
+      return std::ranges::all_of(
+          senders_, [&](const Sender& one) { return one.batches >= before[&one] + 4; });
+    })) << name;
+    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    fmt::print("{}: every stream is served after {:.1f} s\n", name, seconds);
+    return seconds;
+  }
+
+  void InflictEveryFault() {
+    auto& [brokers, workers] = cluster_;
+    EXPECT_LT(Suffer("a worker is killed", [&] { cluster_.workers[0].Stop(SIGKILL); }), 10);
+    EXPECT_LT(Suffer("it starts again", [&] { cluster_.workers[0].Start(); }), 10);
+    ASSERT_TRUE(cluster_.Settle());
+    EXPECT_LT(Suffer("a worker is paused", [&] { kill(cluster_.workers[1].pid(), SIGSTOP); }), 10);
+    EXPECT_LT(Suffer("it resumes", [&] { kill(cluster_.workers[1].pid(), SIGCONT); }), 10);
+    ASSERT_TRUE(cluster_.Settle());
+    EXPECT_LT(Suffer("a worker is stopped", [&] { EXPECT_EQ(cluster_.workers[2].Stop(), 0); }), 10);
+    workers[2].Start();
+    ASSERT_TRUE(cluster_.Settle());
+    for (size_t i = 0; i < brokers.size(); ++i) {
+      EXPECT_LT(Suffer("a broker is killed", [&] { cluster_.brokers.Stop(i); }), 10);
+      Suffer("it starts again", [&] { cluster_.brokers.Start(i); });
+      // It has to catch up before it can stand in for the next.
+      std::this_thread::sleep_for(std::chrono::seconds(3));
+    }
+    EXPECT_LT(Suffer("everything is killed and started again", [&] { RestartEverything(); }), 10);
+  }
+
+  void RestartEverything() {
+    for (size_t i = 0; i < cluster_.brokers.size(); ++i) cluster_.brokers.Stop(i);
+    for (ServerProcess& worker : cluster_.workers) worker.Stop(SIGKILL);
+    for (size_t i = 0; i < cluster_.brokers.size(); ++i) cluster_.brokers.Start(i);
+    for (ServerProcess& worker : cluster_.workers) worker.Start();
+  }
+
+  void ExpectAlarmsOfScan(const Sender& sender) {
+    std::string file =
+        fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}",
+                    sender.batches * EventfulStream::kBatchRows, sender.rows.width());
+    file = std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:117}\n", file);
+    for (size_t batch = 0; batch < sender.batches; ++batch) {
+      const auto values = std::get<std::span<const double>>(sender.rows.Batch(batch).values);
+      file.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    }
+    Scratch scratch;
+    const auto scanned =
+        LinesOf({LOCKSTEP_PATH, "scan", scratch.Write(file), "--baseline", "standard", "--json"});
+    EXPECT_GT(scanned.size(), 10);
+    EXPECT_TRUE(LinesOf({LOCKSTEP_PATH, "alarms", sender.stream, "--server", cluster_.Addresses(),
+                         "--json"}) == scanned)
+        << sender.stream;
+  }
+
+  std::map<std::string, std::vector<std::string>> Published(size_t count) const {
+    const auto broker = Broker::Connect(SettingsFor(cluster_.brokers)).value();
+    EXPECT_TRUE(Eventually([&] {
+      return broker->StateOf("LOCKSTEP_ALARMS").value_or(Broker::ShelfState{}).last_message >=
+             count;
+    }));
+    const Broker::Reader reader =
+        broker->Persevere([&] { return broker->Follow("LOCKSTEP_ALARMS", 1); }).value();
+    std::map<std::string, std::vector<std::string>> published;
+    while (const std::optional<BrokerMessage> message = reader(std::chrono::seconds(2)).value()) {
+      v1::Notification notification;
+      EXPECT_EQ(FromJson(message->data, notification), absl::OkStatus());
+      published[notification.stream()].push_back(Essence(notification.event()));
+    }
+    return published;
+  }
+
+  TestCluster cluster_{3, 3};
+  const Client client_{cluster_.Addresses()};
+  std::deque<Sender> senders_;
+};
+
+TEST_F(Failover, LosesNoAcknowledgedRowAndMissesOrDoublesNoAlarm) {
+  Watch watch = client_.StartWatch("");
+  std::map<std::string, std::vector<std::string>> seen;
+  std::atomic<size_t> events_seen = 0;
+  std::jthread watcher([&] {
+    for (auto next = watch.Next(); next.ok(); next = watch.Next(), ++events_seen)
+      seen[next->stream()].push_back(Essence(next->event()));
+  });
+  std::vector<std::jthread> threads;
+  threads.reserve(senders_.size());
+  for (Sender& sender : senders_)
+    threads.emplace_back([&, addresses = cluster_.Addresses()](const std::stop_token& stop) {
+      sender.Run(addresses, stop);
+    });
+  InflictEveryFault();
+  threads.clear();
+
+  std::map<std::string, std::vector<std::string>> expected;
+  size_t events = 0;
+  for (const Sender& sender : senders_) {
+    std::ranges::transform(sender.rows.Unbroken(sender.batches),
+                           std::back_inserter(expected[sender.stream]), Essence);
+    events += expected[sender.stream].size();
+    ExpectAlarmsOfScan(sender);
+  }
+  EXPECT_TRUE(Eventually([&] { return events_seen >= events; }));
+  watch.Cancel();
+  watcher.join();
+  auto published = Published(events);
+  for (const auto& [stream, unbroken] : expected) {
+    EXPECT_TRUE(seen[stream] == unbroken)
+        << stream << " " << seen[stream].size() << " of " << unbroken.size();
+    EXPECT_TRUE(published[stream] == unbroken)
+        << stream << " " << published[stream].size() << " of " << unbroken.size();
+  }
+}
+
+}  // namespace
+}  // namespace lockstep

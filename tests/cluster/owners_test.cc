@@ -1,0 +1,47 @@
+#include "service/server/cluster/owners.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "service/store/jetstream/layout.h"
+
+namespace lockstep {
+namespace {
+
+TEST(Owners, ShareEvenlyAndMoveLittleAsWorkersComeAndGo) {
+  std::mt19937 random(1);
+  v1::SavedOwners table;
+  for (uint64_t id = 1; id < 300; ++id) {
+    const v1::SavedOwners before = table;
+    if (table.workers_size() > 1 && random() % 5 < 2) {
+      RemoveWorker(table, table.workers(static_cast<int>(random() % table.workers_size())).id());
+    } else {
+      AddWorker(table, id, "");
+    }
+    for (const auto& worker : table.workers()) {
+      for (const size_t partition : Surplus(table, worker.id()))
+        table.set_owners(static_cast<int>(partition), 0);
+    }
+    for (const auto& worker : table.workers()) TakeShare(table, worker.id());
+
+    ASSERT_EQ(std::ranges::count(table.owners(), 0), 0);
+    const double share = static_cast<double>(kPartitions) / table.workers_size();
+    for (const auto& worker : table.workers())
+      ASSERT_LT(
+          std::abs(static_cast<double>(std::ranges::count(table.owners(), worker.id())) - share),
+          1);
+    size_t moved = 0;
+    for (size_t partition = 0; partition < kPartitions; ++partition)
+      moved += OwnerOf(before, partition) != OwnerOf(table, partition) ? 1 : 0;
+    ASSERT_LE(moved, share + 1);
+  }
+}
+
+// Stored catalogs depend on it.
+TEST(Owners, APartitionIsTheLowByteOfTheNamesCrc32) {
+  EXPECT_EQ(PartitionOf("123456789"), 0xCBF43926 % 256);
+}
+
+}  // namespace
+}  // namespace lockstep
