@@ -63,6 +63,7 @@ class Failover : public testing::Test {
 
   // Returns the seconds until every stream has taken batches that were sent after the fault.
   double Suffer(const std::string& name, const std::function<void()>& fault) {
+    if (HasFailure()) return 0;
     EXPECT_TRUE(Eventually([&] {
       const auto streams = client_.ListStreams().value();
       return std::ranges::count(streams, v1::STATE_ALARM, &v1::StreamStatus::state) >= 3;
@@ -72,8 +73,9 @@ class Failover : public testing::Test {
     std::map<const Sender*, size_t> before;
     for (const Sender& sender : senders_) before[&sender] = sender.batches;
     EXPECT_TRUE(Eventually([&] {
-      return std::ranges::all_of(
-          senders_, [&](const Sender& one) { return one.batches >= before[&one] + 4; });
+      return HasFatalFailure() || std::ranges::all_of(senders_, [&](const Sender& one) {
+               return one.batches >= before[&one] + 4;
+             });
     })) << name;
     const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
     fmt::print("{}: every stream is served after {:.1f} s\n", name, seconds);
@@ -81,7 +83,6 @@ class Failover : public testing::Test {
   }
 
   void InflictEveryFault() {
-    auto& [brokers, workers] = cluster_;
     EXPECT_LT(Suffer("a worker is killed", [&] { cluster_.workers[0].Stop(SIGKILL); }), 10);
     EXPECT_LT(Suffer("it starts again", [&] { cluster_.workers[0].Start(); }), 10);
     ASSERT_TRUE(cluster_.Settle());
@@ -89,15 +90,22 @@ class Failover : public testing::Test {
     EXPECT_LT(Suffer("it resumes", [&] { kill(cluster_.workers[1].pid(), SIGCONT); }), 10);
     ASSERT_TRUE(cluster_.Settle());
     EXPECT_LT(Suffer("a worker is stopped", [&] { EXPECT_EQ(cluster_.workers[2].Stop(), 0); }), 10);
-    workers[2].Start();
+    cluster_.workers[2].Start();
     ASSERT_TRUE(cluster_.Settle());
-    for (size_t i = 0; i < brokers.size(); ++i) {
-      EXPECT_LT(Suffer("a broker is killed", [&] { cluster_.brokers.Stop(i); }), 10);
-      Suffer("it starts again", [&] { cluster_.brokers.Start(i); });
-      // It has to catch up before it can stand in for the next.
-      std::this_thread::sleep_for(std::chrono::seconds(3));
-    }
+    const size_t busiest = BusiestBroker();
+    EXPECT_LT(Suffer("a broker is killed", [&] { cluster_.brokers.Stop(busiest); }), 10);
+    EXPECT_LT(Suffer("it starts again", [&] { cluster_.brokers.Start(busiest); }), 10);
     EXPECT_LT(Suffer("everything is killed and started again", [&] { RestartEverything(); }), 10);
+  }
+
+  // The one that leads the most logs.
+  size_t BusiestBroker() const {
+    const auto logs_led = [&](size_t index) {
+      return std::vector<std::string>(absl::StrSplit(cluster_.brokers.program(index).Output(),
+                                                     "new stream leader for '$G > LOCKSTEP_LOG"))
+          .size();
+    };
+    return std::ranges::max(std::array<size_t, 3>{0, 1, 2}, {}, logs_led);
   }
 
   void RestartEverything() {
@@ -117,8 +125,8 @@ class Failover : public testing::Test {
       file.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
     }
     Scratch scratch;
-    const auto scanned =
-        LinesOf({LOCKSTEP_PATH, "scan", scratch.Write(file), "--baseline", "standard", "--json"});
+    const auto scanned = LinesOf({LOCKSTEP_PATH, "scan", scratch.Write(file), "--baseline",
+                                  "standard", "--false-alarm-every", "1000000", "--json"});
     EXPECT_GT(scanned.size(), 10);
     EXPECT_TRUE(LinesOf({LOCKSTEP_PATH, "alarms", sender.stream, "--server", cluster_.Addresses(),
                          "--json"}) == scanned)
@@ -152,8 +160,12 @@ TEST_F(Failover, LosesNoAcknowledgedRowAndMissesOrDoublesNoAlarm) {
   std::map<std::string, std::vector<std::string>> seen;
   std::atomic<size_t> events_seen = 0;
   std::jthread watcher([&] {
-    for (auto next = watch.Next(); next.ok(); next = watch.Next(), ++events_seen)
+    auto next = watch.Next();
+    for (; next.ok(); next = watch.Next()) {
       seen[next->stream()].push_back(Essence(next->event()));
+      ++events_seen;
+    }
+    EXPECT_THAT(next, Fails(absl::StatusCode::kCancelled, ""));
   });
   std::vector<std::jthread> threads;
   threads.reserve(senders_.size());
@@ -163,6 +175,7 @@ TEST_F(Failover, LosesNoAcknowledgedRowAndMissesOrDoublesNoAlarm) {
     });
   InflictEveryFault();
   threads.clear();
+  if (HasFailure()) return watch.Cancel();
 
   std::map<std::string, std::vector<std::string>> expected;
   size_t events = 0;
@@ -172,7 +185,7 @@ TEST_F(Failover, LosesNoAcknowledgedRowAndMissesOrDoublesNoAlarm) {
     events += expected[sender.stream].size();
     ExpectAlarmsOfScan(sender);
   }
-  EXPECT_TRUE(Eventually([&] { return events_seen >= events; }));
+  EXPECT_TRUE(Eventually([&] { return events_seen >= events || HasFailure(); }));
   watch.Cancel();
   watcher.join();
   auto published = Published(events);

@@ -54,18 +54,17 @@ struct TestCluster {
   TestCluster& operator=(const TestCluster&) = delete;
 
   ~TestCluster() {
-    for (ServerProcess& worker : workers) {
-      worker.Stop(SIGKILL);
-      if (testing::Test::HasFailure() || std::getenv("LOCKSTEP_SHOW_LOGS") != nullptr)
-        std::cerr << "--- " << worker.address() << "\n" << WithoutAlarms(worker.Log());
-    }
+    for (ServerProcess& worker : workers) worker.Stop(SIGKILL);
+    if (!testing::Test::HasFailure()) return;
+    for (const ServerProcess& worker : workers) Show(worker.address(), worker.Log(), ": alarm ");
+    Show("brokers", brokers.Log(), "[INF]");
   }
 
-  static std::string WithoutAlarms(const std::string& log) {
-    std::string kept;
-    for (const std::string& line : std::vector<std::string>(absl::StrSplit(log, '\n')))
-      kept += line.find(": alarm ") == std::string::npos ? line + "\n" : "";
-    return kept;
+  static void Show(const std::string& title, const std::string& log, const std::string& dull) {
+    std::cerr << "--- " << title << "\n";
+    for (const std::string& line : std::vector<std::string>(absl::StrSplit(log, '\n'))) {
+      if (line.find(dull) == std::string::npos) std::cerr << line << "\n";
+    }
   }
 
   ServerProcess& AddWorker(std::vector<std::string> flags = {}) {

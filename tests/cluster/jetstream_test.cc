@@ -103,7 +103,7 @@ TEST_F(JetStream, ACommitThatWasCutShortIsPassedOver) {
   ASSERT_EQ(chain.Claim(), absl::OkStatus());
   ASSERT_EQ(chain.Append("next", Chain::kChange), absl::OkStatus());
   EXPECT_THAT(chain.Read().value(), testing::ElementsAre(large, "next"));
-  ASSERT_EQ(broker_->Purge(place.shelf, place.subject, 2), absl::OkStatus());
+  ASSERT_EQ(broker_->Remove(place.shelf, 1), absl::OkStatus());
   EXPECT_THAT(chain.Read(), Fails(kDataLoss, "message 1 of LOCKSTEP_LOG_0 is missing"));
 }
 
@@ -151,6 +151,7 @@ TEST_F(JetStream, HoldsWhatADataDirectoryHolds) {
       ASSERT_EQ(owner->FindEvidence("s", alarm).value(), disk->FindEvidence("s", alarm).value());
   }
   // What snapshots have replaced is gone from the brokers.
+  owner.reset();
   const std::string shelf = layout_->Log(PartitionOf("s"), 0).shelf;
   const uint64_t last = broker_->StateOf(shelf).value().last_message;
   for (uint64_t sequence = 1; sequence + 200 < last; sequence += 7)

@@ -39,8 +39,8 @@ TEST(Owners, ShareEvenlyAndMoveLittleAsWorkersComeAndGo) {
 }
 
 // Stored catalogs depend on it.
-TEST(Owners, APartitionIsTheLowByteOfTheNamesCrc32) {
-  EXPECT_EQ(PartitionOf("123456789"), 0xCBF43926 % 256);
+TEST(Owners, APartitionComesFromTheNamesCrc32) {
+  EXPECT_EQ(PartitionOf("123456789"), 0xCBF43926U * 0x9E3779B1U >> 24);
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <random>
 #include <sstream>
 
 namespace lockstep {
@@ -12,9 +11,10 @@ namespace {
 
 // Below the ports that the system hands out, so that none is taken while its broker is down.
 int FreePort() {
-  std::random_device random;
+  // Each process has a range of its own, since ports are chosen before any is in use.
+  static int next = 10'000 + getpid() % 1000 * 22;
   while (true) {
-    const int port = std::uniform_int_distribution(10'000, 32'000)(random);
+    const int port = next++;
     const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
     const int probe = socket(AF_INET, SOCK_STREAM, 0);
     if (probe < 0) throw std::runtime_error("cannot make a socket");
@@ -55,9 +55,16 @@ std::string Brokers::Urls(const std::string& scheme_and_host) const {
   return urls;
 }
 
+std::string Brokers::Log() const {
+  std::string log = past_log_;
+  for (const Broker& broker : brokers_) log += broker.program ? broker.program->Output() : "";
+  return log;
+}
+
 void Brokers::Stop(size_t index, int signal) {
   brokers_[index].program->Signal(signal);
-  brokers_[index].program->Finish();
+  past_log_ += brokers_[index].program->Finish().err;
+  brokers_[index].program.reset();
 }
 
 void Brokers::Start(size_t index) {

@@ -21,6 +21,9 @@ class Brokers {
   std::string MqttPort() const { return std::to_string(brokers_[0].mqtt_port); }
   const Program& program(size_t index) const { return *brokers_[index].program; }
 
+  // What they have all written, over all their starts.
+  std::string Log() const;
+
   void Stop(size_t index, int signal = SIGKILL);
   // After Stop: starts it again on the same ports and directory.
   void Start(size_t index);
@@ -36,6 +39,7 @@ class Brokers {
 
   Scratch scratch_;
   std::vector<Broker> brokers_;
+  std::string past_log_;
 };
 
 }  // namespace lockstep

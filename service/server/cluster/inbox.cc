@@ -21,7 +21,7 @@ constexpr size_t kCarriers = 32;
 constexpr size_t kMostLetters = 1024;
 constexpr size_t kMostBytes = size_t{16} << 20;
 constexpr milliseconds kPause{250};
-constexpr milliseconds kTidyEvery{1000};
+constexpr milliseconds kLookEvery{1000};
 constexpr size_t kMostNoteBytes = 400;
 
 // Those that have come, after a short wait for the first.
@@ -70,18 +70,16 @@ void Inbox::Run() {
 }
 
 void Inbox::Follow(const Broker::Reader& reader) {
-  uint64_t removed = 1;
   bool was_behind = false;
-  for (auto tidy_time = Broker::Clock::now() + kTidyEvery; IsOn();) {
+  for (auto look_time = Broker::Clock::now() + kLookEvery; IsOn();) {
     const absl::StatusOr<std::vector<BrokerMessage>> letters = Gather(reader);
-    if (!letters.ok() || !HandOverAll(*letters)) return;
+    if (!letters.ok() || !HandOverAll(*letters) || !RemoveAll(*letters)) return;
     if (!letters->empty()) {
       next_ = letters->back().sequence + 1;
       was_behind = false;
     }
-    if (Broker::Clock::now() < tidy_time) continue;
-    tidy_time = Broker::Clock::now() + kTidyEvery;
-    if (next_ > removed && broker_.Purge(kInboxShelf, "", next_).ok()) removed = next_;
+    if (Broker::Clock::now() < look_time) continue;
+    look_time = Broker::Clock::now() + kLookEvery;
     // A reader that stays silent while messages wait has lost its broker.
     const bool is_behind =
         broker_.StateOf(kInboxShelf).value_or(Broker::ShelfState{}).last_message >= next_;
@@ -89,22 +87,34 @@ void Inbox::Follow(const Broker::Reader& reader) {
   }
 }
 
-// Each stream's in order, and the streams side by side.
-bool Inbox::HandOverAll(const std::vector<BrokerMessage>& letters) {
-  std::map<std::string, std::vector<const BrokerMessage*>> by_stream;
-  for (const BrokerMessage& letter : letters) by_stream[AddresseeOf(letter)].push_back(&letter);
-  std::latch done(std::ssize(by_stream));
-  std::atomic<bool> whole = true;
-  for (const auto& entry : by_stream) {
+template <typename Items, typename Work>
+bool Inbox::ForAll(const Items& items, Work work) {
+  std::latch done(std::ssize(items));
+  std::atomic<bool> all = true;
+  for (const auto& item : items) {
     carriers_.Post([&] {
-      if (!std::ranges::all_of(entry.second,
-                               [&](const BrokerMessage* letter) { return Settle(*letter); }))
-        whole = false;
+      if (!work(item)) all = false;
       done.count_down();
     });
   }
   done.wait();
-  return whole;
+  return all;
+}
+
+// Each stream's in order, and the streams side by side.
+bool Inbox::HandOverAll(const std::vector<BrokerMessage>& letters) {
+  std::map<std::string, std::vector<const BrokerMessage*>> by_stream;
+  for (const BrokerMessage& letter : letters) by_stream[AddresseeOf(letter)].push_back(&letter);
+  return ForAll(by_stream, [&](const auto& entry) {
+    return std::ranges::all_of(entry.second,
+                               [&](const BrokerMessage* letter) { return Settle(*letter); });
+  });
+}
+
+bool Inbox::RemoveAll(const std::vector<BrokerMessage>& letters) {
+  return ForAll(letters, [&](const BrokerMessage& letter) {
+    return broker_.Persevere([&] { return broker_.Remove(kInboxShelf, letter.sequence); }).ok();
+  });
 }
 
 bool Inbox::Settle(const BrokerMessage& letter) {

@@ -32,6 +32,10 @@ class Inbox {
   // False if the turn ended first.
   bool HandOverAll(const std::vector<BrokerMessage>& letters);
   bool Settle(const BrokerMessage& letter);
+  bool RemoveAll(const std::vector<BrokerMessage>& letters);
+  // Side by side. Returns whether the work succeeded for all.
+  template <typename Items, typename Work>
+  bool ForAll(const Items& items, Work work);
 
   Api& api_;
   Broker& broker_;

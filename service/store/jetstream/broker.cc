@@ -27,8 +27,9 @@ absl::Status ToStatus(natsStatus status, jsErrCode code = {}) {
     case JSStreamWrongLastSequenceErr:
       return absl::AbortedError("another worker has written first");
     case JSNoMessageFoundErr:
-    case JSStreamNotFoundErr:
       return absl::NotFoundError("JetStream does not have it");
+    case JSStreamNotFoundErr:
+      return absl::UnavailableError("one of Lockstep's JetStream streams is missing");
     case JSClusterNoPeersErr:
     case JSInsufficientResourcesErr:
       return absl::ResourceExhaustedError("too few brokers are up");
@@ -36,7 +37,7 @@ absl::Status ToStatus(natsStatus status, jsErrCode code = {}) {
       return absl::UnimplementedError("the broker is not in a cluster");
     case JSNotEnabledErr:
     case JSNotEnabledForAccountErr:
-      return absl::UnavailableError("JetStream is not enabled on the brokers for this user");
+      return absl::UnavailableError("JetStream has no leader at the moment, or is not enabled");
     default:
       break;
   }
@@ -83,7 +84,9 @@ struct Broker::Connection {
         natsMsg_Create(&message, publication.subject.c_str(), nullptr, publication.data.data(),
                        static_cast<int>(publication.data.size()));
     const Message owned(message);
-    headers.insert({{kNoteHeader, publication.note}, {"Nats-Msg-Id", publication.id}});
+    headers.insert({{kNoteHeader, publication.note},
+                    {"Nats-Msg-Id", publication.id},
+                    {"Nats-Rollup", publication.replaces ? "sub" : ""}});
     headers.insert(publication.headers.begin(), publication.headers.end());
     for (const auto& [name, value] : headers) {
       if (status == NATS_OK && !value.empty())
@@ -156,7 +159,8 @@ absl::Status Broker::Declare(const Shelf& shelf, int copies) {
   config.Duplicates = kRememberIds.count();
   config.MaxAge = std::chrono::nanoseconds(shelf.keep_for).count();
   config.MaxBytes = shelf.most_bytes;
-  if (shelf.is_bucket) config.MaxMsgsPerSubject = 1;
+  config.AllowRollup = shelf.kind != Shelf::kPublic;
+  if (shelf.kind == Shelf::kBucket) config.MaxMsgsPerSubject = 1;
   jsErrCode code{};
   const natsStatus status = (state.ok() ? js_UpdateStream : js_AddStream)(
       nullptr, connection_->jetstream.get(), &config, nullptr, &code);
@@ -169,6 +173,7 @@ absl::StatusOr<Broker::ShelfState> Broker::StateOf(const std::string& shelf) {
   const natsStatus status =
       js_GetStreamInfo(&info, connection_->jetstream.get(), shelf.c_str(), nullptr, &code);
   const StreamInfo owned(info);
+  if (code == JSStreamNotFoundErr) return absl::NotFoundError("there is no " + shelf);
   if (status != NATS_OK) return ToStatus(status, code);
   return ShelfState{static_cast<int>(info->Config->Replicas),
                     info->State.Msgs > 0 ? info->State.LastSeq : 0};
@@ -209,19 +214,13 @@ absl::StatusOr<BrokerMessage> Broker::Last(const std::string& shelf, const std::
   return Fetched(status, code, message);
 }
 
-absl::Status Broker::Purge(const std::string& shelf, const std::string& subject, uint64_t before) {
+absl::Status Broker::Remove(const std::string& shelf, uint64_t sequence) {
   if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
-  // The brokers would take "before the first" for "all".
-  if (before == 1) return absl::OkStatus();
-  jsOptions options;
-  jsOptions_Init(&options);
-  options.Wait = kWaitMilliseconds;
-  options.Stream.Purge.Subject = subject.empty() ? nullptr : subject.c_str();
-  options.Stream.Purge.Sequence = before;
   jsErrCode code{};
   const natsStatus status =
-      js_PurgeStream(connection_->jetstream.get(), shelf.c_str(), &options, &code);
-  return ToStatus(status, code);
+      js_DeleteMsg(connection_->jetstream.get(), shelf.c_str(), sequence, nullptr, &code);
+  const bool is_gone = code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed;
+  return is_gone ? absl::OkStatus() : ToStatus(status, code);
 }
 
 absl::StatusOr<Broker::Reader> Broker::Follow(const std::string& shelf, uint64_t first) {

@@ -33,10 +33,13 @@ struct BrokerMessage {
 
 // What JetStream calls a stream: an ordered, replicated store for the messages of some subjects.
 struct Shelf {
+  // A key-value bucket keeps only each subject's last message. In a public shelf, no message can
+  // replace others.
+  enum Kind : uint8_t { kPrivate, kBucket, kPublic };
+
   std::string name;
   std::vector<std::string> subjects;
-  // A key-value bucket keeps only each subject's last message.
-  bool is_bucket = false;
+  Kind kind = kPrivate;
   // With these, the oldest messages go.
   std::chrono::hours keep_for{0};
   int64_t most_bytes = -1;
@@ -49,6 +52,8 @@ struct Publication {
   // A second message with this id, soon after the first, is dropped.
   std::string id;
   Headers headers;
+  // Whether storing it removes the subject's earlier messages.
+  bool replaces = false;
 };
 
 // Thread-safe. Each request blocks for a moment at most, and fails with UNAVAILABLE if it is worth
@@ -84,8 +89,9 @@ class Broker {
   // The shelf's leader answers these. They fail with NOT_FOUND.
   absl::StatusOr<BrokerMessage> Get(const std::string& shelf, uint64_t sequence);
   absl::StatusOr<BrokerMessage> Last(const std::string& shelf, const std::string& subject);
-  // Removes the messages before a sequence, or with 0 all of them. No subject means every one.
-  absl::Status Purge(const std::string& shelf, const std::string& subject, uint64_t before);
+  // There is no purge here. Version 2.9.10 replays any purge as one of the whole shelf when it
+  // restarts. One that is gone already is no error.
+  absl::Status Remove(const std::string& shelf, uint64_t sequence);
 
   // Gives the next message, or nothing if none comes in so long. Not thread-safe.
   using Reader =

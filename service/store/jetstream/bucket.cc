@@ -3,7 +3,7 @@
 namespace lockstep {
 
 Shelf Bucket::ShelfFor(const std::string& name) {
-  return {.name = "KV_" + name, .subjects = {"$KV." + name + ".>"}, .is_bucket = true};
+  return {.name = "KV_" + name, .subjects = {"$KV." + name + ".>"}, .kind = Shelf::kBucket};
 }
 
 absl::StatusOr<uint64_t> Bucket::Get(const std::string& key,
@@ -29,7 +29,10 @@ absl::Status Bucket::Replace(const std::string& key, uint64_t revision,
 }
 
 absl::Status Bucket::Remove(const std::string& key) const {
-  return broker_.Purge(ShelfFor(name_).name, Subject(key), 0);
+  const std::string shelf = ShelfFor(name_).name;
+  const absl::StatusOr<BrokerMessage> last = broker_.Last(shelf, Subject(key));
+  if (last.ok()) return broker_.Remove(shelf, last->sequence);
+  return absl::IsNotFound(last.status()) ? absl::OkStatus() : last.status();
 }
 
 absl::Status Bucket::Agree(const std::string& key, google::protobuf::Message& value) const {

@@ -49,7 +49,7 @@ absl::Status Catalog::WriteBase() {
   v1::SavedCatalog whole;
   whole.mutable_names()->insert(names_.begin(), names_.end());
   absl::Status status = chain_.Append(whole.SerializeAsString(), Chain::kBase);
-  if (status.ok()) chain_.Trim();
+  if (const Chain::Cleaning clean = chain_.TakeCleaning()) clean();
   return status;
 }
 

@@ -40,6 +40,11 @@ struct Link {
 
 }  // namespace
 
+struct Chain::Part {
+  Link link;
+  std::string data;
+};
+
 bool Chain::wants_base() const { return changes_ >= kFewChanges + base_bytes_ / kBytesPerMessage; }
 
 absl::Status Chain::FindHead() {
@@ -59,35 +64,48 @@ absl::Status Chain::Claim() {
   return status;
 }
 
+absl::StatusOr<Chain::Part> Chain::Fetch(uint64_t sequence) {
+  auto message = broker_->Persevere([&] { return broker_->Get(place_.shelf, sequence); });
+  if (!message.ok() && !absl::IsNotFound(message.status())) return message.status();
+  const bool is_ours = message.ok() && message->subject == place_.subject;
+  const std::optional<Link> link = is_ours ? Link::Parse(message->note) : std::nullopt;
+  if (link && link->previous < sequence) return Part{*link, std::move(message->data)};
+  return absl::DataLossError(fmt::format("message {} of {} is missing", sequence, place_.shelf));
+}
+
 absl::StatusOr<std::vector<std::string>> Chain::Read() {
   std::vector<std::string> commits;
   std::deque<std::string> parts;
-  base_ = base_bytes_ = changes_ = 0;
-  for (uint64_t next = head_; next != 0 && base_ == 0;) {
-    auto message = broker_->Persevere([&] { return broker_->Get(place_.shelf, next); });
-    if (!message.ok() && !absl::IsNotFound(message.status())) return message.status();
-    const std::optional<Link> link = message.ok() && message->subject == place_.subject
-                                         ? Link::Parse(message->note)
-                                         : std::nullopt;
-    if (!link || link->previous >= next)
-      return absl::DataLossError(fmt::format("message {} of {} is missing", next, place_.shelf));
+  base_bytes_ = changes_ = 0;
+  live_.clear();
+  before_base_ = head_;
+  for (bool at_base = false; before_base_ != 0 && !at_base;) {
+    absl::StatusOr<Part> part = Fetch(before_base_);
+    if (!part.ok()) return part.status();
+    const Link& link = part->link;
+    live_.push_back(std::exchange(before_base_, link.previous));
     // Parts with no last one are of a commit that its writer never finished.
-    if (link->part + parts.size() + 1 == link->parts) parts.push_front(std::move(message->data));
-    if (link->part == 0 && !parts.empty()) {
-      std::string commit = parts.size() == 1 ? std::move(parts[0]) : absl::StrJoin(parts, "");
-      parts.clear();
-      if (link->kind == kBase) {
-        base_ = next;
-        base_bytes_ = commit.size();
-      } else {
-        ++changes_;
-      }
-      if (!commit.empty()) commits.push_back(std::move(commit));
-    }
-    next = link->previous;
+    if (link.part + parts.size() + 1 == link.parts) parts.push_front(std::move(part->data));
+    if (link.part != 0 || parts.empty()) continue;
+    std::string commit = parts.size() == 1 ? std::move(parts[0]) : absl::StrJoin(parts, "");
+    parts.clear();
+    at_base = link.kind == kBase;
+    at_base ? base_bytes_ = commit.size() : ++changes_;
+    if (!commit.empty()) commits.push_back(std::move(commit));
   }
   std::ranges::reverse(commits);
+  std::ranges::reverse(live_);
   return commits;
+}
+
+void Chain::FindObsolete() {
+  obsolete_.clear();
+  while (before_base_ != 0) {
+    const absl::StatusOr<Part> part = Fetch(before_base_);
+    if (!part.ok()) break;
+    obsolete_.push_back(std::exchange(before_base_, part->link.previous));
+  }
+  std::ranges::reverse(obsolete_);
 }
 
 absl::Status Chain::Append(std::string_view commit, Kind kind) { return Write(commit, kind, true); }
@@ -99,19 +117,25 @@ absl::Status Chain::AppendUnfenced(std::string_view commit, Kind kind) {
 absl::Status Chain::Write(std::string_view commit, Kind kind, bool fenced) {
   const size_t part_bytes = std::min(broker_->max_data_bytes(), kLargestPart);
   const size_t parts = std::max<size_t>((commit.size() + part_bytes - 1) / part_bytes, 1);
-  uint64_t first = 0;
+  // Most bases are one message, which can clear the way itself.
+  const bool replaces = kind == kBase && fenced && parts == 1;
+  const auto earlier = std::ssize(live_);
   for (size_t index = 0; index < parts; ++index) {
-    const Publication part{place_.subject, commit.substr(index * part_bytes, part_bytes),
-                           Link{head_, index, parts, kind}.Note()};
+    const Publication part{.subject = place_.subject,
+                           .data = commit.substr(index * part_bytes, part_bytes),
+                           .note = Link{head_, index, parts, kind}.Note(),
+                           .replaces = replaces};
     const absl::StatusOr<uint64_t> sequence =
         fenced ? PublishNext(part) : broker_->Persevere([&] { return broker_->Publish(part); });
     if (!sequence.ok()) return sequence.status();
     head_ = *sequence;
-    if (index == 0) first = head_;
+    live_.push_back(head_);
   }
   ++changes_;
   if (kind == kBase) {
-    base_ = first;
+    obsolete_.insert(obsolete_.end(), live_.begin(), live_.begin() + earlier);
+    live_.erase(live_.begin(), live_.begin() + earlier);
+    if (replaces) obsolete_.clear();
     base_bytes_ = commit.size();
     changes_ = 0;
   }
@@ -131,13 +155,24 @@ absl::StatusOr<uint64_t> Chain::PublishNext(const Publication& part) {
   });
 }
 
-void Chain::Trim() {
-  if (base_ > trimmed_ && broker_->Purge(place_.shelf, place_.subject, base_).ok())
-    trimmed_ = base_;
+// Oldest first, so that what a crash leaves can still be reached from the base.
+Chain::Cleaning Chain::TakeCleaning() {
+  if (obsolete_.empty()) return nullptr;
+  return [broker = broker_, shelf = place_.shelf, obsolete = std::exchange(obsolete_, {})] {
+    for (const uint64_t sequence : obsolete) {
+      if (broker->has_given_up() ||
+          !broker->Persevere([&] { return broker->Remove(shelf, sequence); }).ok())
+        return;
+    }
+  };
 }
 
 absl::Status Chain::Remove() {
-  return broker_->Persevere([&] { return broker_->Purge(place_.shelf, place_.subject, 0); });
+  return broker_->Persevere([&] {
+    const absl::StatusOr<uint64_t> last =
+        broker_->Publish({.subject = place_.subject, .replaces = true});
+    return last.ok() ? broker_->Remove(place_.shelf, *last) : last.status();
+  });
 }
 
 }  // namespace lockstep

@@ -4,6 +4,7 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -52,21 +53,30 @@ class Chain {
   absl::Status Append(std::string_view commit, Kind kind);
   // For a chain whose head is kept elsewhere. What other writers add is never reached from it.
   absl::Status AppendUnfenced(std::string_view commit, Kind kind);
-  // Removes what lies before the base. What it misses, a later call removes.
-  void Trim();
+  // Finds what a former owner left before the base.
+  void FindObsolete();
+  // Removes the messages that a base has replaced. It may run on any thread, at any later time.
+  using Cleaning = std::function<void()>;
+  // Null if there is nothing to remove.
+  Cleaning TakeCleaning();
   absl::Status Remove();
 
  private:
   static constexpr int kMostReads = 100;
 
   absl::Status Write(std::string_view commit, Kind kind, bool fenced);
+  struct Part;
+
+  absl::StatusOr<Part> Fetch(uint64_t sequence);
   absl::StatusOr<uint64_t> PublishNext(const Publication& part);
 
   Broker* broker_;
   Place place_;
   uint64_t head_ = 0;
-  uint64_t base_ = 0;
-  uint64_t trimmed_ = 0;
+  uint64_t before_base_ = 0;  // as Read found it
+  // Sequences, oldest first: from the base on, and before it.
+  std::vector<uint64_t> live_;
+  std::vector<uint64_t> obsolete_;
   size_t base_bytes_ = 0;
   size_t changes_ = 0;  // and claims, since the base
 };

@@ -82,7 +82,14 @@ absl::StatusOr<StoredStream> JetStreamStore::ClaimStream(const std::string& stre
   std::unique_lock lock(mutex_);
   const std::shared_ptr<StreamLog> log = partitions_[PartitionOf(stream)].lines.at(stream).log;
   lock.unlock();
-  return log->Claim();
+  absl::StatusOr<StoredStream> stored = log->Claim();
+  if (stored.ok()) CleanUp(*log);
+  return stored;
+}
+
+void JetStreamStore::CleanUp(StreamLog& log) {
+  for (Chain::Cleaning& cleaning : log.TakeCleanings())
+    boost::asio::post(pool_->threads, std::move(cleaning));
 }
 
 void JetStreamStore::DropPartition(size_t partition) {
@@ -246,7 +253,7 @@ void JetStreamStore::RunNext(const std::string& stream, Partition& partition, Li
   line.steps.pop_front();
   lock.unlock();
   for (const Waiter& done : std::exchange(waiters, {})) done(status);
-  if (status.ok() && snapshot_bytes > 0) log->Trim();
+  if (status.ok() && snapshot_bytes > 0) CleanUp(*log);
 
   lock.lock();
   // The streams take turns.

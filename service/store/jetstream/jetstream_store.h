@@ -91,6 +91,7 @@ class JetStreamStore final : public Store {
   };
   struct Pool;
 
+  void CleanUp(StreamLog& log);
   // Needs the lock.
   Step& AddStep(const std::string& stream, Step::Kind kind);
 

@@ -33,9 +33,9 @@ std::vector<Shelf> Shelves(size_t shards) {
       Bucket::ShelfFor(kSettingsBucket),
       Bucket::ShelfFor(kLeaseBucket),
       {kHistoryShelf, {"lockstep-store.history.*", "lockstep-store.catalog.*"}},
-      {kInboxShelf, {all(kRowsPrefix), all(kBatchPrefix), all(kValuePrefix)}},
-      {"LOCKSTEP_ALARMS", {all(kAlarmsPrefix)}, false, kWeek, kMostKeptForUsers},
-      {"LOCKSTEP_REJECTED", {kRejectedSubject}, false, kWeek, kMostKeptForUsers}};
+      {kInboxShelf, {all(kRowsPrefix), all(kBatchPrefix), all(kValuePrefix)}, Shelf::kPublic},
+      {"LOCKSTEP_ALARMS", {all(kAlarmsPrefix)}, Shelf::kPublic, kWeek, kMostKeptForUsers},
+      {"LOCKSTEP_REJECTED", {kRejectedSubject}, Shelf::kPublic, kWeek, kMostKeptForUsers}};
   for (size_t shard = 0; shard < shards; ++shard)
     shelves.push_back({LogShelf(shard), {fmt::format("lockstep-store.log.{}.*", shard)}});
   return shelves;
@@ -64,8 +64,10 @@ absl::Status Declare(Broker& broker, const Shelf& shelf, int& copies) {
 
 }  // namespace
 
+// A CRC is linear, so without the product names that differ in one digit would fall in patterns.
 size_t PartitionOf(std::string_view stream) {
-  return libdeflate_crc32(0, stream.data(), stream.size()) % kPartitions;
+  const uint32_t hash = libdeflate_crc32(0, stream.data(), stream.size()) * 0x9E3779B1U;
+  return uint64_t{hash} * kPartitions >> 32;
 }
 
 absl::Status Layout::Check(const v1::ClusterSettings& settings) {

@@ -78,7 +78,12 @@ absl::StatusOr<StoredStream> StreamLog::Read(WithEvidence with_evidence) {
 
 absl::StatusOr<StoredStream> StreamLog::Claim() {
   if (absl::Status status = log_.Claim(); !status.ok()) return status;
-  return ReadPatiently([&] { return ReadFromHead(WithEvidence::kNo); });
+  absl::StatusOr<StoredStream> stored =
+      ReadPatiently([&] { return ReadFromHead(WithEvidence::kNo); });
+  if (!stored.ok()) return stored;
+  log_.FindObsolete();
+  history_.FindObsolete();
+  return stored;
 }
 
 absl::StatusOr<StoredStream> StreamLog::ReadFromHead(WithEvidence with_evidence) {
@@ -121,12 +126,13 @@ absl::Status StreamLog::Commit(v1::SavedCommit commit) {
   return status;
 }
 
-void StreamLog::Trim() {
-  log_.Trim();
-  Chain history = history_;
-  history.Trim();
+std::vector<Chain::Cleaning> StreamLog::TakeCleanings() {
   const std::lock_guard lock(mutex_);
-  history_ = history;
+  std::vector<Chain::Cleaning> cleanings;
+  for (Chain* chain : {&log_, &history_}) {
+    if (Chain::Cleaning cleaning = chain->TakeCleaning()) cleanings.push_back(std::move(cleaning));
+  }
+  return cleanings;
 }
 
 void StreamLog::KeepForHistory(v1::SavedCommit& commit) {

@@ -28,8 +28,8 @@ class StreamLog {
   // Shuts out the former owner, and reads what it left.
   absl::StatusOr<StoredStream> Claim();
   absl::Status Commit(v1::SavedCommit commit);
-  // After a snapshot, removes what it has replaced.
-  void Trim();
+  // After a claim or a commit that has succeeded: what removes the messages that are not needed.
+  std::vector<Chain::Cleaning> TakeCleanings();
   absl::StatusOr<std::optional<std::string>> FindEvidence(uint64_t alarm_id) const;
   absl::Status Remove();
 
