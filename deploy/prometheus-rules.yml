@@ -12,7 +12,7 @@ groups:
         expr: lockstep_store_writable == 0
         for: 1m
         annotations:
-          summary: The disk is full or has failed, so rows are refused.
+          summary: The disk is full or has failed, or the brokers do not answer, so rows are refused.
       - alert: LockstepStreamDamaged
         expr: lockstep_streams{state="damaged"} > 0
         annotations:
@@ -35,3 +35,13 @@ groups:
         for: 10m
         annotations:
           summary: New streams and channels will soon be refused.
+      - alert: LockstepPartitionsUnserved
+        expr: sum by (job) (lockstep_cluster_partitions) < 256
+        for: 2m
+        annotations:
+          summary: Some of the cluster's streams have no worker. See the workers' logs.
+      - alert: LockstepSetsMessagesAside
+        expr: increase(lockstep_subject_rejections_total[10m]) > 0
+        for: 15m
+        annotations:
+          summary: Messages on the input subjects keep being refused. See lockstep.rejected.

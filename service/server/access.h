@@ -28,6 +28,8 @@ class Grant {
   explicit Grant(v1::Token token) : token_(std::move(token)) {}
 
   const v1::Token& token() const { return token_; }
+  // Whether it is from OwnCaller. Every real token has a name.
+  bool is_own() const { return token_.name().empty(); }
   absl::Status CheckMethod(const google::protobuf::MethodDescriptor& method) const;
   bool Reaches(const std::string& stream) const;
   // These fail once the token is revoked.

@@ -42,7 +42,9 @@ bool Refused(const CallPtr& call, const absl::Status& status) {
   return !status.ok();
 }
 
+// The server makes few calls of its own at once, and cannot tell anyone to try them again.
 bool Refused(const CallPtr& call, Quota& quota, uint64_t amount = 1) {
+  if (call->caller->is_own()) return false;
   absl::StatusOr<Lease> lease = quota.Take(amount);
   if (Refused(call, lease.status())) return true;
   call->leases.push_back(*std::move(lease));

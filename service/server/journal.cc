@@ -16,6 +16,8 @@ constexpr size_t kEntryOverhead = 256;
 // A busy stream rests between snapshots for this long, and for this many times what one takes.
 constexpr int64_t kShortestRest = kNanosPerSecond / 4;
 constexpr int64_t kRestPerSnapshotTime = 20;
+// Replicating a snapshot costs far more than taking it.
+constexpr int64_t kShortestSharedRest = kNanosPerSecond;
 constexpr int64_t kLongestUnlogged = 30 * kNanosPerSecond;
 // The snapshot that an event calls for waits this long, or it would take the core that delivers it.
 constexpr int64_t kEventHeadStart = kNanosPerSecond / 200;
@@ -91,7 +93,8 @@ void Journal::Snapshot() {
   const int64_t start = absl::GetCurrentTimeNanos();
   std::string snapshot = state_.Save();
   const int64_t end = absl::GetCurrentTimeNanos();
-  earliest_snapshot_ = end + std::max(kShortestRest, kRestPerSnapshotTime * (end - start));
+  earliest_snapshot_ = end + std::max(store_.is_shared() ? kShortestSharedRest : kShortestRest,
+                                      kRestPerSnapshotTime * (end - start));
   renewal_ = end + kRenewEvery;
   snapshot_bytes_ = snapshot.size();
   snapshot_revision_ = state_.desk().history().revision();

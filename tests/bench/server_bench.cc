@@ -9,27 +9,18 @@
 #include <unistd.h>
 
 #include <array>
-#include <fstream>
 #include <functional>
-#include <future>
 #include <numeric>
 #include <thread>
 
 #include "client/cpp/client.h"
 #include "lockstep/v1/service.grpc.pb.h"
 #include "service/monitor/monitor.h"
-#include "tests/bench/timing.h"
+#include "tests/bench/load.h"
 #include "tests/support/server_process.h"
 
 namespace lockstep {
 namespace {
-
-constexpr double kSeconds = 2;
-constexpr size_t kYoungRows = 2400;
-
-void Check(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
 
 // It answers each batch that asks for a sync, and the end of the call.
 class SummingService final : public v1::Lockstep::Service {
@@ -146,24 +137,9 @@ double AppendRate(Noise<double>& noise, size_t values, size_t group) {
                         [&] { file.Append(noise.Next(values), ++count % group == 0); });
 }
 
-Ingest StartMature(const Client& client, Noise<double>& noise, const v1::StreamConfig& config,
-                   v1::Log log) {
-  v1::FeedSettings feed;
-  feed.set_log(log);
-  Check(client.CreateStream("s", config, feed).status());
-  const size_t channels = config.channels_size();
-  Ingest ingest = client.StartIngest("s", {channels});
-  Check(ingest.Send({noise.Next(kYoungRows * channels)}));
-  Check(ingest.Flush().status());
-  return ingest;
-}
-
-double IngestRate(Noise<double>& noise, size_t channels, size_t rows, v1::Log log) {
+double ServerRate(Noise<double>& noise, size_t channels, size_t rows, v1::Log log) {
   const ServerProcess server;
-  Ingest ingest = StartMature(Client(server.address()), noise, ConfigOf(channels), log);
-  return StepsPerSecond(
-      kSeconds, [&] { Check(ingest.Send({noise.Next(rows * channels)})); },
-      [&] { Check(ingest.Finish().status()); });
+  return IngestRate(Client(server.address()), noise, channels, rows, log);
 }
 
 void Ingests(const std::string& bare_address, Noise<double>& noise) {
@@ -175,8 +151,8 @@ void Ingests(const std::string& bare_address, Noise<double>& noise) {
     const double engine = millions * EngineRate(noise, kChannels, rows);
     const double disk =
         millions * AppendRate(noise, rows * kChannels, kSyncedValues / (rows * kChannels));
-    const double off = millions * IngestRate(noise, kChannels, rows, v1::LOG_OFF);
-    const double on = millions * IngestRate(noise, kChannels, rows, v1::LOG_ON);
+    const double off = millions * ServerRate(noise, kChannels, rows, v1::LOG_OFF);
+    const double on = millions * ServerRate(noise, kChannels, rows, v1::LOG_ON);
     const double both = 1 / (1 / bare + 1 / engine);
     fmt::print(
         "{} KB batches: bare {:.0f}M doubles/s, engine {:.0f}M, append with fsync {:.0f}M; log off "
@@ -184,10 +160,10 @@ void Ingests(const std::string& bare_address, Noise<double>& noise) {
         rows * 8, bare, engine, disk, off, 100 * off / both, on, 100 * on / std::min(both, disk));
   }
   const double bare = BareRate(bare_address, noise, 128);
-  const double off = IngestRate(noise, 128, 1, v1::LOG_OFF);
+  const double off = ServerRate(noise, 128, 1, v1::LOG_OFF);
   fmt::print(
       "one row of 128 a message: bare {:.0f} a second, log off {:.0f} ({:.0f}%), log on {:.0f}\n",
-      bare, off, 100 * off / bare, IngestRate(noise, 128, 1, v1::LOG_ON));
+      bare, off, 100 * off / bare, ServerRate(noise, 128, 1, v1::LOG_ON));
 }
 
 // Times from an idle start, with threads asleep and caches cold, as a real alarm finds them.
@@ -263,41 +239,12 @@ void Latency(const std::string& bare_address, Noise<double>& noise) {
       round_trip.MedianMicroseconds(), engine.MedianMicroseconds(), disk.MedianMicroseconds());
 }
 
-double ProcessField(const ServerProcess& server, int field) {
-  std::ifstream file(fmt::format("/proc/{}/stat", server.pid()));
-  std::string word;
-  for (int i = 0; i < field; ++i) file >> word;
-  return std::stod(word);
-}
-
-// From many threads, so that they share commits.
-void CreateStreams(const Client& client, size_t streams, size_t channels) {
-  constexpr size_t kThreads = 50;
-  std::vector<std::future<void>> creators;
-  creators.reserve(kThreads);
-  for (size_t first = 0; first < kThreads; ++first) {
-    creators.push_back(std::async(std::launch::async, [&, first] {
-      for (size_t i = first; i < streams; i += kThreads)
-        Check(client.CreateStream(std::to_string(i), ConfigOf(channels)).status());
-    }));
-  }
-  for (std::future<void>& creator : creators) creator.get();
-}
-
 void ManyStreams(Noise<double>& noise) {
   constexpr size_t kStreams = 10'000;
-  constexpr size_t kChannels = 16;
   constexpr size_t kTimedSeconds = 10;
   const ServerProcess server;
   const Client client(server.address());
-  CreateStreams(client, kStreams, kChannels);
-  std::vector<Ingest> ingests;
-  for (size_t i = 0; i < kStreams; ++i) {
-    Ingest& ingest = ingests.emplace_back(client.StartIngest(std::to_string(i), {kChannels}));
-    // Past warm-up, in batches too small to take a segment file and a sync each.
-    for (int half = 0; half < 2; ++half) Check(ingest.Send({noise.Next(150 * kChannels)}));
-  }
-  for (Ingest& ingest : ingests) Check(ingest.Flush().status());
+  std::vector<Ingest> ingests = StartMany({client}, noise, kStreams);
 
   std::vector<double> waits;
   std::jthread asker([&](const std::stop_token& stop) {
@@ -308,26 +255,14 @@ void ManyStreams(Noise<double>& noise) {
       waits.push_back(1e3 * SecondsSince(start));
     }
   });
-  const auto cpu = [&] {
-    return (ProcessField(server, 14) + ProcessField(server, 15)) /
-           static_cast<double>(sysconf(_SC_CLK_TCK));
-  };
-  const double cpu_before = cpu();
-  const auto start = Clock::now();
-  for (size_t i = 0; i < kStreams * kTimedSeconds; ++i) {
-    if (i % 10 == 0)
-      std::this_thread::sleep_until(start + i * std::chrono::microseconds(1'000'000 / kStreams));
-    Check(ingests[i % kStreams].Send({noise.Next(kChannels)}));
-  }
-  const double seconds = SecondsSince(start);
-  const double cores = (cpu() - cpu_before) / seconds;
+  const double cpu_before = CpuSeconds(server.pid());
+  const double seconds = SendARowASecond(ingests, noise, kTimedSeconds);
+  const double cores = (CpuSeconds(server.pid()) - cpu_before) / seconds;
   asker = {};
   fmt::print(
       "10,000 streams of 16, a row each per {:.2f} s: {:.2f} cores, {:.2f} GB; status {:.1f} ms at "
       "p99\n",
-      seconds / kTimedSeconds, cores,
-      ProcessField(server, 24) * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e9,
-      Quantile(waits, 0.99));
+      seconds / kTimedSeconds, cores, ResidentMegabytes(server.pid()) / 1e3, Quantile(waits, 0.99));
   kill(server.pid(), SIGKILL);
 }
 

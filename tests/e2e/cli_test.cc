@@ -199,6 +199,7 @@ TEST(CliDocs, TablesOfFlagsMatchTheProtos) {
   ExpectTableOfFlags(SOURCE_DIR "/docs/cli.md", v1::Settings(), v1::FeedSettings());
   ExpectTableOfFlags(SOURCE_DIR "/docs/server.md", v1::ServerSettings(), v1::SecuritySettings(),
                      v1::Limits());
+  ExpectTableOfFlags(SOURCE_DIR "/docs/cluster.md", v1::ClusterSettings());
   ExpectTableOfFlags(SOURCE_DIR "/docs/notifications.md", v1::NotifyTarget());
 }
 

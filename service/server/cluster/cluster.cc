@@ -148,9 +148,8 @@ absl::Status Cluster::Join(Api& api) {
   }
   parts.membership = std::make_unique<Membership>(*parts.lease_broker, *parts.store, *parts.share,
                                                   *parts.peers, *address);
-  parts.inbox = std::make_unique<Inbox>(api, *parts.broker, parts.layout.cluster_id(), [&parts] {
-    return parts.share->Serves(kLeadingPartition);
-  });
+  parts.inbox = std::make_unique<Inbox>(
+      api, *parts.broker, [&parts] { return parts.share->Serves(kLeadingPartition); });
   parts.chores = std::jthread([this](const std::stop_token& stop) { DoChores(stop); });
   // In a small cluster, the first client is then served at once.
   for (const auto deadline = Clock::now() + kLongestJoin;

@@ -20,10 +20,13 @@ constexpr std::chrono::seconds kPatience{20};
 
 std::string RestoredKey(uint64_t stream_id) { return fmt::format("restored.{:x}", stream_id); }
 
-absl::Status PutRevision(const Bucket& bucket, const std::string& key, uint64_t revision) {
+// Never lower, or a former owner would have events sent again.
+absl::Status RaiseRevision(const Bucket& bucket, const std::string& key, uint64_t revision) {
   Revision value;
+  const absl::StatusOr<uint64_t> found = bucket.Get(key, value);
+  if (!found.ok() || value.value() >= revision) return found.status();
   value.set_value(revision);
-  return bucket.Put(key, value);
+  return bucket.Replace(key, *found, value);
 }
 
 class Subjects final : public Recipient {
@@ -66,7 +69,7 @@ class SharedBookmarks final : public Bookmarks {
 
   absl::Status Put(const Revisions& changed) override {
     for (const auto& [stream_id, revision] : changed) {
-      absl::Status status = revision ? PutRevision(settings_, KeyOf(stream_id), *revision)
+      absl::Status status = revision ? RaiseRevision(settings_, KeyOf(stream_id), *revision)
                                      : settings_.Remove(KeyOf(stream_id));
       if (!status.ok()) return status;
     }
@@ -102,7 +105,7 @@ absl::StatusOr<std::unique_ptr<Bookmarks>> OpenSharedBookmarks(Broker& broker,
 
 absl::Status MarkAsTold(Broker& broker, uint64_t stream_id, uint64_t revision) {
   return broker.Persevere([&] {
-    return PutRevision(Bucket(broker, kSettingsBucket), RestoredKey(stream_id), revision);
+    return RaiseRevision(Bucket(broker, kSettingsBucket), RestoredKey(stream_id), revision);
   });
 }
 

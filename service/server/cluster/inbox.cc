@@ -23,6 +23,8 @@ constexpr size_t kMostBytes = size_t{16} << 20;
 constexpr milliseconds kPause{250};
 constexpr milliseconds kLookEvery{1000};
 constexpr size_t kMostNoteBytes = 400;
+// Errors that a broken connection between workers may cause, but so may the message itself.
+constexpr int kMostMishaps = 4;
 
 // Those that have come, after a short wait for the first.
 absl::StatusOr<std::vector<BrokerMessage>> Gather(const Broker::Reader& reader) {
@@ -46,10 +48,9 @@ std::string AsHeader(const std::string& text) {
 
 }  // namespace
 
-Inbox::Inbox(Api& api, Broker& broker, uint64_t writer, std::function<bool()> is_my_turn)
+Inbox::Inbox(Api& api, Broker& broker, std::function<bool()> is_my_turn)
     : api_(api),
       broker_(broker),
-      writer_(writer),
       is_my_turn_(std::move(is_my_turn)),
       carriers_(kCarriers),
       thread_([this] { Run(); }) {}
@@ -62,11 +63,18 @@ Inbox::~Inbox() {
 void Inbox::Run() {
   for (absl::Status failure; !stopping_; std::this_thread::sleep_for(kPause)) {
     if (!IsOn()) continue;
-    const absl::StatusOr<Broker::Reader> reader = broker_.Follow(kInboxShelf, next_);
+    const absl::StatusOr<Broker::Reader> reader = Open();
     if (std::exchange(failure, reader.status()) != reader.status() && !reader.ok())
       spdlog::warn("cannot read the input subjects: {}", std::string(failure.message()));
     if (reader.ok()) Follow(*reader);
   }
+}
+
+absl::StatusOr<Broker::Reader> Inbox::Open() {
+  const absl::StatusOr<Broker::ShelfState> state = broker_.StateOf(kInboxShelf);
+  if (!state.ok()) return state.status();
+  if (std::exchange(writer_, state->id) != state->id) next_ = 1;
+  return broker_.Follow(kInboxShelf, next_);
 }
 
 void Inbox::Follow(const Broker::Reader& reader) {
@@ -82,7 +90,7 @@ void Inbox::Follow(const Broker::Reader& reader) {
     look_time = Broker::Clock::now() + kLookEvery;
     // A reader that stays silent while messages wait has lost its broker.
     const bool is_behind =
-        broker_.StateOf(kInboxShelf).value_or(Broker::ShelfState{}).last_message >= next_;
+        broker_.StateOf(kInboxShelf).value_or(Broker::ShelfState{}).last_message != 0;
     if (std::exchange(was_behind, is_behind) && is_behind) return;
   }
 }
@@ -118,18 +126,19 @@ bool Inbox::RemoveAll(const std::vector<BrokerMessage>& letters) {
 }
 
 bool Inbox::Settle(const BrokerMessage& letter) {
-  for (; IsOn(); std::this_thread::sleep_for(kPause)) {
+  for (int mishaps = 0; IsOn(); std::this_thread::sleep_for(kPause)) {
     const absl::Status status = HandOver(api_, writer_, letter);
     if (status.ok()) {
       ++taken_;
       return true;
     }
     if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) continue;
+    if ((absl::IsUnknown(status) || absl::IsInternal(status)) && ++mishaps < kMostMishaps) continue;
     const std::string reason(status.message());
     const Publication rejected{
         .subject = kRejectedSubject,
         .data = std::string_view(letter.data).substr(0, broker_.max_data_bytes()),
-        .id = std::to_string(letter.sequence),
+        .id = fmt::format("{:x}-{}", writer_, letter.sequence),
         .headers = {{"Lockstep-Subject", AsHeader(letter.subject)},
                     {"Lockstep-Reason", AsHeader(reason)}}};
     if (!broker_.Persevere([&] { return broker_.Publish(rejected); }).ok()) continue;

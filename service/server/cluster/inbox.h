@@ -16,8 +16,8 @@ namespace lockstep {
 // not do: after a failure it delivers new messages ahead of unacknowledged ones.
 class Inbox {
  public:
-  // It reads only while `is_my_turn`. `writer` stands for the inbox in every worker.
-  Inbox(Api& api, Broker& broker, uint64_t writer, std::function<bool()> is_my_turn);
+  // It reads only while `is_my_turn`.
+  Inbox(Api& api, Broker& broker, std::function<bool()> is_my_turn);
   ~Inbox();
 
   // By this worker, since it started.
@@ -27,6 +27,7 @@ class Inbox {
  private:
   bool IsOn() const { return !stopping_ && is_my_turn_(); }
   void Run();
+  absl::StatusOr<Broker::Reader> Open();
   // Returns when the reader fails or the turn is over.
   void Follow(const Broker::Reader& reader);
   // False if the turn ended first.
@@ -39,12 +40,12 @@ class Inbox {
 
   Api& api_;
   Broker& broker_;
-  const uint64_t writer_;
   const std::function<bool()> is_my_turn_;
   std::atomic<bool> stopping_ = false;
   std::atomic<uint64_t> taken_ = 0;
   std::atomic<uint64_t> rejected_ = 0;
-  uint64_t next_ = 1;  // all before it are settled
+  uint64_t writer_ = 0;  // the id of the shelf, whose sequences number the messages
+  uint64_t next_ = 1;    // all before it are settled
   Workers carriers_;
   std::thread thread_;
 };

@@ -16,6 +16,7 @@ constexpr std::chrono::milliseconds kBeat{250};
 constexpr int kBeatsInLease = 16;
 // A worker counts on less of its lease than the others grant it.
 constexpr auto kSureLease = kBeat * 12;
+constexpr std::chrono::seconds kLongestElection{8};
 // A worker that has missed no more than this is trusted to watch those after it.
 constexpr int kUsualMisses = 3;
 // A key that is never rewritten costs the brokers memory for every renewal after it.
@@ -42,13 +43,25 @@ Membership::~Membership() {
 }
 
 void Membership::Run() {
-  for (bool had_lease = true; !Beat() && !broker_.has_given_up();
-       std::this_thread::sleep_for(kBeat)) {
-    if (std::exchange(had_lease, store_.has_lease()) == store_.has_lease()) continue;
-    had_lease ? spdlog::info("the lease is renewed")
-              : spdlog::warn("the lease cannot be renewed, so calls wait");
+  while (!Beat() && !broker_.has_given_up()) {
+    WatchLease();
+    std::this_thread::sleep_for(kBeat);
   }
   leases_.Remove(LeaseKey(id_)).IgnoreError();
+}
+
+// Calls can wait for an election. A worker that is cut off must send its clients to the others.
+void Membership::WatchLease() {
+  const Broker::Clock::time_point now = Broker::Clock::now();
+  if (store_.has_lease()) {
+    if (std::exchange(lapse_time_, std::nullopt)) spdlog::info("the lease is renewed");
+    return;
+  }
+  if (!lapse_time_) {
+    spdlog::warn("the lease cannot be renewed");
+    lapse_time_ = now;
+  }
+  if (!broker_.is_connected() || now - *lapse_time_ > kLongestElection) peers_.CutOff();
 }
 
 bool Membership::Beat() {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <map>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -31,6 +32,7 @@ class Membership {
   };
 
   void Run();
+  void WatchLease();
   // Returns whether it has left.
   bool Beat();
   void Follow(const v1::SavedOwners& table);
@@ -52,6 +54,7 @@ class Membership {
   int beats_unchanged_ = 0;
   uint64_t revision_ = 0;
   int workers_ = 0;
+  std::optional<Broker::Clock::time_point> lapse_time_;
 
   std::thread thread_;
 };

@@ -101,6 +101,7 @@ void Peers::Follow(const v1::SavedOwners& table) {
   std::unique_lock lock(mutex_);
   if (closed_) return;
   table_ = table;
+  cut_off_ = false;
   auto gone = std::exchange(peers_, {});
   for (const v1::SavedOwners::Worker& worker : table.workers()) {
     if (peers_.insert(gone.extract(worker.id())).inserted) continue;
@@ -114,7 +115,8 @@ void Peers::Follow(const v1::SavedOwners& table) {
 
 absl::StatusOr<Peers::Route> Peers::RouteTo(const std::optional<std::string>& stream) const {
   const std::lock_guard lock(mutex_);
-  if (closed_) return absl::CancelledError();
+  if (closed_) return ShutdownError();
+  if (cut_off_) return absl::UnavailableError("the worker is cut off from its cluster");
   if (stream) {
     const auto owner = peers_.find(OwnerOf(table_, PartitionOf(*stream)));
     if (owner != peers_.end()) return Route{{owner->second}};
@@ -129,6 +131,13 @@ absl::StatusOr<Peers::Route> Peers::RouteTo(const std::optional<std::string>& st
 void Peers::Close() {
   std::unique_lock lock(mutex_);
   closed_ = true;
+  lock.unlock();
+  CutOff();
+}
+
+void Peers::CutOff() {
+  std::unique_lock lock(mutex_);
+  cut_off_ = true;
   const auto peers = std::exchange(peers_, {});
   lock.unlock();
   for (const auto& [id, peer] : peers) peer->Close();

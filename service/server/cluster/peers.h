@@ -68,8 +68,10 @@ class Peers {
   uint64_t own_id() const { return own_id_; }
   void Follow(const v1::SavedOwners& table);
   // To the stream's owner or, for no stream, to every worker. Fails with ABORTED while an owner is
-  // missing, and with CANCELLED once closed.
+  // missing, and with UNAVAILABLE while cut off or closed.
   absl::StatusOr<Route> RouteTo(const std::optional<std::string>& stream) const;
+  // These cancel every call. The first lasts until the next Follow.
+  void CutOff();
   void Close();
 
  private:
@@ -79,6 +81,7 @@ class Peers {
   mutable std::mutex mutex_;
   v1::SavedOwners table_;
   std::map<uint64_t, std::shared_ptr<Peer>> peers_;
+  bool cut_off_ = false;
   bool closed_ = false;
 };
 

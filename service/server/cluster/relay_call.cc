@@ -29,7 +29,7 @@ class RelayedCall final : public std::enable_shared_from_this<RelayedCall> {
 
   void Try() {
     const absl::StatusOr<Peers::Route> route = peers_.RouteTo(StreamOf(*call_->request));
-    if (absl::IsCancelled(route.status())) return call_->Reply(ShutdownError());
+    if (absl::IsUnavailable(route.status())) return call_->Reply(route.status());
     if (!route.ok()) return Hold(route.status());
     if (std::ranges::count(route->peers, false, &Peer::IsConnected) > 0)
       return Hold(absl::AbortedError("the worker that owns the stream cannot be reached"));

@@ -32,7 +32,7 @@ absl::Status ToStatus(natsStatus status, jsErrCode code = {}) {
       return absl::UnavailableError("one of Lockstep's JetStream streams is missing");
     case JSClusterNoPeersErr:
     case JSInsufficientResourcesErr:
-      return absl::ResourceExhaustedError("too few brokers are up");
+      return absl::ResourceExhaustedError("too few brokers are up, or have room");
     case JSStreamReplicasNotSupportedErr:
       return absl::UnimplementedError("the broker is not in a cluster");
     case JSNotEnabledErr:
@@ -131,6 +131,8 @@ absl::StatusOr<std::unique_ptr<Broker>> Broker::Connect(const v1::ClusterSetting
 Broker::Broker(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
 Broker::~Broker() = default;
 
+bool Broker::is_connected() const { return connection_->CheckConnected().ok(); }
+
 size_t Broker::max_data_bytes() const { return connection_->max_payload - kHeaderBytes; }
 
 absl::StatusOr<std::string> Broker::LocalHost() const {
@@ -152,6 +154,8 @@ absl::Status Broker::Declare(const Shelf& shelf, int copies) {
   jsStreamConfig config;
   jsStreamConfig_Init(&config);
   config.Name = shelf.name.c_str();
+  const std::string id = std::to_string(state.ok() ? state->id : RandomId());
+  config.Description = id.c_str();
   config.Subjects = subjects.data();
   config.SubjectsLen = static_cast<int>(subjects.size());
   config.Storage = js_FileStorage;
@@ -159,6 +163,7 @@ absl::Status Broker::Declare(const Shelf& shelf, int copies) {
   config.Duplicates = kRememberIds.count();
   config.MaxAge = std::chrono::nanoseconds(shelf.keep_for).count();
   config.MaxBytes = shelf.most_bytes;
+  if (shelf.most_bytes > 0 && shelf.keep_for.count() == 0) config.Discard = js_DiscardNew;
   config.AllowRollup = shelf.kind != Shelf::kPublic;
   if (shelf.kind == Shelf::kBucket) config.MaxMsgsPerSubject = 1;
   jsErrCode code{};
@@ -175,7 +180,9 @@ absl::StatusOr<Broker::ShelfState> Broker::StateOf(const std::string& shelf) {
   const StreamInfo owned(info);
   if (code == JSStreamNotFoundErr) return absl::NotFoundError("there is no " + shelf);
   if (status != NATS_OK) return ToStatus(status, code);
-  return ShelfState{static_cast<int>(info->Config->Replicas),
+  const char* id = info->Config->Description;
+  return ShelfState{id != nullptr ? std::strtoull(id, nullptr, 10) : 0,
+                    static_cast<int>(info->Config->Replicas),
                     info->State.Msgs > 0 ? info->State.LastSeq : 0};
 }
 

@@ -40,9 +40,9 @@ struct Shelf {
   std::string name;
   std::vector<std::string> subjects;
   Kind kind = kPrivate;
-  // With these, the oldest messages go.
-  std::chrono::hours keep_for{0};
   int64_t most_bytes = -1;
+  // With this, old messages go, and make room for new ones. Without it, a full shelf refuses them.
+  std::chrono::hours keep_for{0};
 };
 
 struct Publication {
@@ -68,6 +68,7 @@ class Broker {
   static absl::StatusOr<std::unique_ptr<Broker>> Connect(const v1::ClusterSettings& settings);
   ~Broker();
 
+  bool is_connected() const;
   // The most that a publication's data may be.
   size_t max_data_bytes() const;
   // This machine's address, as the brokers see it.
@@ -77,6 +78,7 @@ class Broker {
   // too few brokers, and with UNIMPLEMENTED if there is only ever one.
   absl::Status Declare(const Shelf& shelf, int copies);
   struct ShelfState {
+    uint64_t id;  // tells it from an earlier shelf of its name
     int copies;
     uint64_t last_message;  // its sequence, or 0 if there is none
   };

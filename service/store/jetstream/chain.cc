@@ -142,15 +142,23 @@ absl::Status Chain::Write(std::string_view commit, Kind kind, bool fenced) {
   return absl::OkStatus();
 }
 
-// A try whose answer was lost may have been stored, and then a later one is refused.
+// A try whose answer was lost may have been stored. It looks for it twice, since a new leader needs
+// a moment to catch up, and replicas of 2.9.10 fall out of step over the duplicates that they drop.
 absl::StatusOr<uint64_t> Chain::PublishNext(const Publication& part) {
+  constexpr int kLooks = 2;
   bool in_doubt = false;
+  int looks_left = 0;
   return broker_->Persevere([&]() -> absl::StatusOr<uint64_t> {
-    absl::StatusOr<uint64_t> sequence = broker_->PublishAfter(head_, part);
-    in_doubt |= absl::IsUnavailable(sequence.status());
-    if (!in_doubt || !absl::IsAborted(sequence.status())) return sequence;
+    absl::StatusOr<uint64_t> sequence = absl::UnavailableError("JetStream does not answer");
+    if (looks_left == 0) {
+      sequence = broker_->PublishAfter(head_, part);
+      in_doubt |= absl::IsUnavailable(sequence.status());
+      if (absl::IsUnavailable(sequence.status())) looks_left = kLooks;
+      if (!in_doubt || !absl::IsAborted(sequence.status())) return sequence;
+    }
     const absl::StatusOr<BrokerMessage> last = broker_->Last(place_.shelf, place_.subject);
     if (absl::IsUnavailable(last.status())) return last.status();
+    looks_left = std::max(looks_left - 1, 0);
     return last.ok() && last->note == part.note ? last->sequence : sequence;
   });
 }

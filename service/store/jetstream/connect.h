@@ -1,4 +1,4 @@
-// Opens a libnats connection. Only the broker's own files include this.
+// Opens a libnats connection, with its login and TLS.
 #pragma once
 
 #include <absl/status/statusor.h>

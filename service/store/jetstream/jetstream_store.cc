@@ -159,13 +159,13 @@ absl::StatusOr<File> JetStreamStore::Backup() const {
 absl::StatusOr<std::optional<std::string>> JetStreamStore::FindEvidence(const std::string& stream,
                                                                         uint64_t alarm_id) const {
   std::unique_lock lock(mutex_);
+  if (absl::Status status = CheckOwned(stream); !status.ok()) return status;
   const auto& lines = partitions_[PartitionOf(stream)].lines;
   const auto line = lines.find(stream);
   const std::shared_ptr<StreamLog> log = line != lines.end() ? line->second.log : nullptr;
   lock.unlock();
-  if (log) return log->FindEvidence(alarm_id);
-  if (absl::Status status = CheckOwned(stream); !status.ok()) return status;
-  return std::nullopt;
+  if (!log) return std::nullopt;
+  return log->FindEvidence(alarm_id);
 }
 
 absl::Status JetStreamStore::CheckWritable() const {

@@ -21,6 +21,8 @@ constexpr std::chrono::seconds kWaitForJetStream{30};
 constexpr std::chrono::seconds kWaitForThird{5};
 constexpr std::chrono::hours kWeek{7 * 24};
 constexpr int64_t kMostKeptForUsers = int64_t{256} << 20;
+// Producers must not fill the brokers, or no worker could renew its lease and empty them.
+constexpr int64_t kMostWaiting = int64_t{512} << 20;
 constexpr char kHistoryShelf[] = "LOCKSTEP_HISTORY";
 
 std::string LogShelf(size_t shard) { return fmt::format("LOCKSTEP_LOG_{}", shard); }
@@ -33,9 +35,12 @@ std::vector<Shelf> Shelves(size_t shards) {
       Bucket::ShelfFor(kSettingsBucket),
       Bucket::ShelfFor(kLeaseBucket),
       {kHistoryShelf, {"lockstep-store.history.*", "lockstep-store.catalog.*"}},
-      {kInboxShelf, {all(kRowsPrefix), all(kBatchPrefix), all(kValuePrefix)}, Shelf::kPublic},
-      {"LOCKSTEP_ALARMS", {all(kAlarmsPrefix)}, Shelf::kPublic, kWeek, kMostKeptForUsers},
-      {"LOCKSTEP_REJECTED", {kRejectedSubject}, Shelf::kPublic, kWeek, kMostKeptForUsers}};
+      {kInboxShelf,
+       {all(kRowsPrefix), all(kBatchPrefix), all(kValuePrefix)},
+       Shelf::kPublic,
+       kMostWaiting},
+      {"LOCKSTEP_ALARMS", {all(kAlarmsPrefix)}, Shelf::kPublic, kMostKeptForUsers, kWeek},
+      {"LOCKSTEP_REJECTED", {kRejectedSubject}, Shelf::kPublic, kMostKeptForUsers, kWeek}};
   for (size_t shard = 0; shard < shards; ++shard)
     shelves.push_back({LogShelf(shard), {fmt::format("lockstep-store.log.{}.*", shard)}});
   return shelves;
@@ -85,7 +90,6 @@ absl::StatusOr<Layout> Layout::Open(Broker& broker, const v1::ClusterSettings& s
   if (!status.ok()) return status;
   v1::SavedCluster cluster;
   cluster.set_version(kFormatVersion);
-  cluster.set_id(RandomId());
   cluster.set_shards(settings.has_nats_shards() ? settings.nats_shards() : kDefaultShards);
   status =
       broker.Persevere([&] { return Bucket(broker, kSettingsBucket).Agree("cluster", cluster); },
@@ -101,10 +105,10 @@ absl::StatusOr<Layout> Layout::Open(Broker& broker, const v1::ClusterSettings& s
   for (const Shelf& shelf : Shelves(cluster.shards())) {
     if (status = Declare(broker, shelf, copies); !status.ok()) return status;
   }
-  copies = broker.StateOf(first.name).value_or(Broker::ShelfState{copies, 0}).copies;
+  copies = broker.StateOf(first.name).value_or(Broker::ShelfState{.copies = copies}).copies;
   spdlog::log(copies < kCopies ? spdlog::level::warn : spdlog::level::info,
               "keeping streams in JetStream, on {}", Counted(copies, "broker"));
-  return Layout(cluster.shards(), cluster.id());
+  return Layout(cluster.shards());
 }
 
 void Layout::RaiseCopies(Broker& broker) const {

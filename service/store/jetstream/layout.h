@@ -42,16 +42,14 @@ class Layout {
   // Gives every shelf three copies, if there are now the brokers for it.
   void RaiseCopies(Broker& broker) const;
 
-  uint64_t cluster_id() const { return cluster_id_; }
   Place Log(size_t partition, uint64_t id) const;
   static Place History(uint64_t id);
   static Place Catalog(size_t partition);
 
  private:
-  Layout(size_t shards, uint64_t cluster_id) : shards_(shards), cluster_id_(cluster_id) {}
+  explicit Layout(size_t shards) : shards_(shards) {}
 
   size_t shards_;
-  uint64_t cluster_id_;
 };
 
 }  // namespace lockstep

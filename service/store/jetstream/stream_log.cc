@@ -9,7 +9,7 @@ namespace {
 
 // A shelf's new leader may answer before it has caught up, and an owner may trim what is being
 // read.
-constexpr int kHistoryReads = 5;
+constexpr int kMostReads = 15;
 constexpr std::chrono::milliseconds kCatchUp{200};
 
 absl::Status Unreadable() { return absl::DataLossError("a commit cannot be read"); }
@@ -55,7 +55,7 @@ template <typename Read>
 auto ReadPatiently(Read read) {
   for (int tries = 1;; ++tries) {
     auto result = read();
-    if (!absl::IsDataLoss(result.status()) || tries == kHistoryReads) return result;
+    if (!absl::IsDataLoss(result.status()) || tries == kMostReads) return result;
     std::this_thread::sleep_for(kCatchUp);
   }
 }
@@ -77,9 +77,10 @@ absl::StatusOr<StoredStream> StreamLog::Read(WithEvidence with_evidence) {
 }
 
 absl::StatusOr<StoredStream> StreamLog::Claim() {
-  if (absl::Status status = log_.Claim(); !status.ok()) return status;
-  absl::StatusOr<StoredStream> stored =
-      ReadPatiently([&] { return ReadFromHead(WithEvidence::kNo); });
+  absl::StatusOr<StoredStream> stored = ReadPatiently([&]() -> absl::StatusOr<StoredStream> {
+    if (absl::Status status = log_.Claim(); !status.ok()) return status;
+    return ReadFromHead(WithEvidence::kNo);
+  });
   if (!stored.ok()) return stored;
   log_.FindObsolete();
   history_.FindObsolete();
