@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Lockstep VERSION 0.2.0 LANGUAGES C CXX)
+project(Lockstep VERSION 0.3.0 LANGUAGES C CXX)
 
 option(LOCKSTEP_TESTS "Build the tests and benchmarks" ON)
 

@@ -31,7 +31,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/proto/lockstep DESTINATION include/locks
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Lockstep)
 install(EXPORT Lockstep NAMESPACE Lockstep:: FILE LockstepTargets.cmake
   DESTINATION ${config_folder} COMPONENT libraries)
-write_basic_package_version_file(LockstepConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(LockstepConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES deploy/LockstepConfig.cmake ${PROJECT_BINARY_DIR}/LockstepConfigVersion.cmake
   DESTINATION ${config_folder} COMPONENT libraries)
 

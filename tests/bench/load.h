@@ -12,7 +12,7 @@
 
 namespace lockstep {
 
-inline constexpr double kSeconds = 2;
+inline constexpr double kSeconds = 3;
 inline constexpr size_t kYoungRows = 2400;
 inline constexpr size_t kSmallStreamChannels = 16;
 

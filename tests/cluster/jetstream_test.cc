@@ -33,6 +33,8 @@ class JetStream : public testing::Test {
     auto store = std::make_unique<JetStreamStore>(broker_, *layout_, "");
     if (!store->ClaimPartition(PartitionOf("s")).value().empty())
       claimed_ = store->ClaimStream("s").value();
+    store->SetServing(PartitionOf("s"), true);
+    store->SetLeaseEnd(Broker::Clock::now() + std::chrono::hours(1));
     return store;
   }
 

@@ -142,6 +142,14 @@ TEST(Cluster, RestoresASingleServersBackupAndGivesOneBack) {
             Client(single.address()).GetAlarmRows("b", 1).value().DebugString());
 }
 
+void ExpectStreamsOfTheFixtures(const Client& client) {
+  for (const char* stream : {"snapshot", "log"}) {
+    EXPECT_EQ(client.GetStatus(stream).value().rows(), 430);
+    EXPECT_EQ(client.GetAlarm(stream, 2).value().acknowledgement().note(), "seen");
+    EXPECT_EQ(client.GetAlarmRows(stream, 1).value().times_size(), 193);
+  }
+}
+
 TEST(Cluster, RestoresFormatVersion1BeforeAnyWorkerStarts) {
   TestCluster cluster(1, 0);
   const Scratch backup;
@@ -150,11 +158,21 @@ TEST(Cluster, RestoresFormatVersion1BeforeAnyWorkerStarts) {
                 .Finish()
                 .exit_code,
             0);
-  const Client client(cluster.AddWorker().address());
-  for (const char* stream : {"snapshot", "log"}) {
-    EXPECT_EQ(client.GetStatus(stream).value().rows(), 430);
-    EXPECT_EQ(client.GetAlarm(stream, 2).value().acknowledgement().note(), "seen");
-  }
+  ExpectStreamsOfTheFixtures(Client(cluster.AddWorker().address()));
+}
+
+// The fixture is a broker's folder, after that restore and a worker's run.
+TEST(Cluster, OpensItsOwnFormatVersion1) {
+  TestCluster cluster(1, 0);
+  cluster.brokers.Stop(0);
+  const std::string archive = SOURCE_DIR "/tests/cluster/fixtures/v1.tar.gz";
+  ASSERT_EQ(Program({"tar", "--extract", "--no-same-owner", "--file", archive, "--directory",
+                     cluster.brokers.Directory(0)})
+                .Finish()
+                .exit_code,
+            0);
+  cluster.brokers.Start(0);
+  ExpectStreamsOfTheFixtures(Client(cluster.AddWorker().address()));
 }
 
 TEST(Cluster, SharesItsCertificateAndTokens) {

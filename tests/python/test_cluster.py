@@ -1,7 +1,10 @@
 """The brokers as deploy/cluster starts them, with workers, the Python client and a webhook."""
 
+import base64
+import binascii
 import json
 import os
+import re
 import secrets
 import select
 import socket
@@ -12,7 +15,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 from conftest import ROOT
-from support import eventually, free_port, run
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from support import eventually, free_port, http, run
 
 import lockstep
 
@@ -76,6 +81,13 @@ def test_a_client_with_a_list_a_sensor_and_a_webhook_outlast_a_worker(programs, 
     run("mosquitto_pub", "-h", hosts[1], "-t", "lockstep/rows/declared", "-m", "{}", ok=False)
     hook.shutdown()
 
+    rules = ROOT / "deploy/cluster/prometheus-rules.yml"
+    run("promtool", "check", "rules", rules)
+    scrape = http(workers[1].url + "/metrics")[1]
+    run("promtool", "check", "metrics", input=scrape)
+    for name in re.findall(r"lockstep_\w+", rules.read_text()):
+        assert f"TYPE {name} " in scrape
+
 
 class Cable:
     """A TCP connection to one port that can be cut."""
@@ -121,3 +133,57 @@ def test_a_worker_that_is_cut_off_sends_its_clients_to_the_others(programs, tmp_
     for stream in streams:
         client.send(stream, np.ones((1, 3)))
         assert client.status(stream).rows == 2
+
+
+class NatsKey:
+    """An identity as NATS writes it: "O" for an operator, "A" an account or "U" a user."""
+
+    def __init__(self, kind):
+        role, seed = ord(kind) - ord("A") << 3, secrets.token_bytes(32)
+        self.key = Ed25519PrivateKey.from_private_bytes(seed)
+        self.public = self.text([role], self.key.public_key().public_bytes(
+            Encoding.Raw, PublicFormat.Raw))
+        self.seed = self.text([18 << 3 | role >> 5, role << 3 & 255], seed)
+
+    @staticmethod
+    def text(prefix, key):
+        body = bytes(prefix) + key
+        checked = body + binascii.crc_hqx(body, 0).to_bytes(2, "little")
+        return base64.b32encode(checked).decode().rstrip("=")
+
+    def vouch(self, subject, **nats):
+        def part(data):
+            return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+        claims = {"iss": self.public, "sub": subject.public, "nats": {"version": 2, **nats}}
+        signed = ".".join(part(json.dumps(one).encode())
+                          for one in ({"typ": "JWT", "alg": "ed25519-nkey"}, claims))
+        return f"{signed}.{part(self.key.sign(signed.encode()))}"
+
+
+def test_a_worker_logs_in_with_a_creds_file(programs, tmp_path):
+    operator, system, account, user = map(NatsKey, "OAAU")
+    unlimited = dict.fromkeys(["subs", "data", "payload"], -1)
+    storage = dict.fromkeys(["conn", "disk_storage", "streams", "consumer"], -1)
+    port = free_port()
+    (tmp_path / "nats.conf").write_text(f"""
+        listen: 127.0.0.1:{port}
+        jetstream {{ store_dir: "{tmp_path}" }}
+        operator: "{operator.vouch(operator, type="operator")}"
+        system_account: "{system.public}"
+        resolver: MEMORY
+        resolver_preload {{
+          {system.public}: "{operator.vouch(system, type="account", limits=unlimited)}"
+          {account.public}: "{operator.vouch(account, type="account", limits=unlimited | storage)}"
+        }}""")
+    (tmp_path / "user.creds").write_text("".join(
+        f"-----BEGIN {title}-----\n{text}\n------END {title}------\n" for title, text in [
+            ("NATS USER JWT", account.vouch(user, type="user", **unlimited)),
+            ("USER NKEY SEED", user.seed)]))
+    programs.start("nats-server", "--config", tmp_path / "nats.conf")
+
+    flags = ["--nats", f"127.0.0.1:{port}"]
+    worker = programs.lockstepd(*flags, "--nats-credentials", tmp_path / "user.creds")
+    assert worker.client.send("s", np.zeros((2, 3))).rows == 2
+    refused = run("lockstepd", *flags, "--data-dir", tmp_path / "unused", ok=False)
+    assert "Authorization Violation" in refused.stderr

@@ -37,7 +37,7 @@ Brokers::Brokers(size_t count, const std::string& more_config) {
     Broker& broker = brokers_[index];
     std::ostringstream config;
     config << "server_name: broker" << index << "\nlisten: 127.0.0.1:" << broker.port
-           << "\njetstream { store_dir: \"" << scratch_.path() << "/broker" << index << "\" }"
+           << "\njetstream { store_dir: \"" << Directory(index) << "\" }"
            << "\nmqtt { listen: 127.0.0.1:" << broker.mqtt_port << " }\n"
            << more_config << "\n";
     if (count > 1)

@@ -19,6 +19,9 @@ class Brokers {
   // For --nats.
   std::string Urls(const std::string& scheme_and_host = "nats://127.0.0.1") const;
   std::string MqttPort() const { return std::to_string(brokers_[0].mqtt_port); }
+  std::string Directory(size_t index) const {
+    return scratch_.path() + "/broker" + std::to_string(index);
+  }
   const Program& program(size_t index) const { return *brokers_[index].program; }
 
   // What they have all written, over all their starts.
