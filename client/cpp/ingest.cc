@@ -12,6 +12,8 @@ namespace {
 // Send reads an acknowledgement once this much is without one.
 constexpr uint64_t kMaxUnackedBatches = 2048;
 constexpr size_t kMaxUnackedBytes = size_t{16} << 20;
+// Until then it would not read them, so it asks for one only after this share of either.
+constexpr uint64_t kAcksPerWindow = 16;
 // For a stream without a log, it asks for a sync once it keeps this much.
 constexpr size_t kMaxKeptBytes = size_t{512} << 20;
 
@@ -49,6 +51,12 @@ class Ingest::Call {
   absl::Status Flush() {
     // With nothing sent yet, an empty batch gets the stream's position.
     absl::Status status = sent_ == 0 ? Send(blank_) : ending_;
+    if (status.ok() && acked_ < sent_ && kept_.back().request.ack_can_wait()) {
+      // It must ask on a later call too.
+      kept_.back().request.set_ack_can_wait(false);
+      if (!attempt_->rpc->Write(Repetition())) Recover();
+    }
+    has_flushed_ = true;
     // A server that has lost what it acknowledged is found out only by asking it something.
     if (status.ok() && acked_ == sent_ && !kept_.empty() &&
         !(attempt_->rpc->Write(Repetition()) && ReadAck())) {
@@ -101,6 +109,7 @@ class Ingest::Call {
     if (!status.ok()) return status;
     request.set_number(++sent_);
     const size_t bytes = request.ByteSizeLong() + sizeof(Kept);
+    request.set_ack_can_wait(CanWait(bytes));
     kept_.push_back({std::move(request), bytes});
     kept_bytes_ += bytes;
     unacked_bytes_ += bytes;
@@ -110,6 +119,15 @@ class Ingest::Call {
       Recover();
     }
     return ending_;
+  }
+
+  // A caller who flushed after the last batch will probably do so after this one.
+  bool CanWait(size_t bytes) {
+    unasked_bytes_ += std::max<size_t>(bytes, kMaxUnackedBytes / kMaxUnackedBatches);
+    if (!std::exchange(has_flushed_, false) && unasked_bytes_ < kMaxUnackedBytes / kAcksPerWindow)
+      return true;
+    unasked_bytes_ = 0;
+    return false;
   }
 
   template <typename Condition>
@@ -177,6 +195,8 @@ class Ingest::Call {
   std::deque<Kept> kept_;
   size_t kept_bytes_ = 0;
   size_t unacked_bytes_ = 0;
+  size_t unasked_bytes_ = 0;  // where a small batch counts for its share of the window
+  bool has_flushed_ = true;
 };
 
 Ingest::Ingest(std::unique_ptr<Call> call) : call_(std::move(call)) {}

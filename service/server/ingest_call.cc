@@ -99,20 +99,22 @@ class IngestCall final : public Reactor,
     lock.unlock();
     if (aborted) return Settle(absl::CancelledError(), bytes);
     const bool sync = request.sync();
+    const bool can_wait = request.ack_can_wait();
     const absl::StatusOr<v1::Ack> ack = stream.Push(std::move(request), applied_);
     if (!ack.ok()) return Settle(ack, bytes);
     applied_ = *ack;
     stream.WhenSettled(
-        [self = shared_from_this(), ack, bytes](const absl::Status& status) {
-          self->Settle(status.ok() ? ack : status, bytes);
+        [self = shared_from_this(), ack, bytes, can_wait](const absl::Status& status) {
+          self->Settle(status.ok() ? ack : status, bytes, can_wait);
         },
         sync);
   }
 
-  void Settle(const absl::StatusOr<v1::Ack>& ack, size_t bytes) {
+  void Settle(const absl::StatusOr<v1::Ack>& ack, size_t bytes, bool can_wait = false) {
     const std::lock_guard lock(mutex_);
     if (ack.ok()) {
       Acknowledge(*ack);
+      ack_is_due_ |= !can_wait;
     } else {
       Abort(ack.status());
     }
@@ -166,7 +168,8 @@ class IngestCall final : public Reactor,
   // Starts whatever can start.
   void Advance() {
     if (finished_) return;
-    if (!writing_ && std::exchange(ack_is_new_, false)) {
+    if (!writing_ && ack_is_new_ && (ack_is_due_ || ending_)) {
+      ack_is_new_ = ack_is_due_ = false;
       outgoing_ = Encode(ack_);
       writing_ = true;
       StartWrite(&outgoing_);
@@ -204,6 +207,7 @@ class IngestCall final : public Reactor,
   std::mutex mutex_;
   v1::Ack ack_;
   bool ack_is_new_ = false;
+  bool ack_is_due_ = false;
   size_t queued_batches_ = 0;
   size_t queued_bytes_ = 0;
   Clock::time_point last_queued_;

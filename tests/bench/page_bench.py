@@ -5,11 +5,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from browser import start_chromium
 from support import Programs, http
 
+from lockstep import Client
 from lockstep.v1 import service_pb2
 
 ALARMS = 200
@@ -25,7 +27,7 @@ def milliseconds(work: Callable[[], object]) -> float:
     return 1e3 * statistics.median(times)
 
 
-def raise_alarms(client, stream: str, channels: int) -> None:
+def raise_alarms(client: Client, stream: str, channels: int) -> None:
     """In each ten, nine are a jump of four channels, and one of a tenth of them all."""
     random = np.random.default_rng(1)
     for _ in range(ALARMS // 10):
@@ -36,7 +38,7 @@ def raise_alarms(client, stream: str, channels: int) -> None:
         client.send(stream, values, baseline="standard")
 
 
-def time_page(server, driver, channels: int) -> None:
+def time_page(server: Any, driver: Any, channels: int) -> None:
     stream = str(channels)
     raise_alarms(server.client, stream, channels)
     request = service_pb2.GetStatusRequest(stream=stream)
@@ -44,8 +46,8 @@ def time_page(server, driver, channels: int) -> None:
     over_grpc = milliseconds(lambda: server.client.call("GetOverview", request))
 
     def get_json() -> str:
-        return http(f"{server.url}/v1/GetOverview", f'{{"stream": "{stream}"}}',
-                    headers={"Content-Type": "application/json"})[1]
+        return str(http(f"{server.url}/v1/GetOverview", f'{{"stream": "{stream}"}}',
+                        headers={"Content-Type": "application/json"})[1])
 
     over_http = milliseconds(get_json)
     driver.get(f"{server.url}/#stream={stream}")

@@ -23,9 +23,9 @@ absl::Status Durable(Store& store, const std::string& stream) {
 class JetStream : public testing::Test {
  protected:
   void Start(size_t brokers, const std::string& config = "") {
-    brokers_.emplace(brokers, config);
+    brokers_ = std::make_unique<Brokers>(brokers, config);
     broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
-    layout_ = Layout::Open(*broker_, SettingsFor(*brokers_)).value();
+    layout_ = std::make_unique<Layout>(Layout::Open(*broker_, SettingsFor(*brokers_)).value());
   }
 
   // As the new owner of the stream "s" would.
@@ -38,9 +38,9 @@ class JetStream : public testing::Test {
     return store;
   }
 
-  std::optional<Brokers> brokers_;
+  std::unique_ptr<Brokers> brokers_;
   std::shared_ptr<Broker> broker_;
-  std::optional<Layout> layout_;
+  std::unique_ptr<Layout> layout_;
   StoredStream claimed_;
 };
 
@@ -169,10 +169,10 @@ TEST_F(JetStream, RefusesANewerFormat) {
 }
 
 TEST_F(JetStream, KeepsTwoCopiesOnTwoBrokersAndThreeOnceThereAreThree) {
-  brokers_.emplace(3);
+  brokers_ = std::make_unique<Brokers>(3);
   brokers_->Stop(2);
   broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
-  layout_ = Layout::Open(*broker_, {}).value();
+  layout_ = std::make_unique<Layout>(Layout::Open(*broker_, {}).value());
   const std::string last_shelf = layout_->Log(3, 0).shelf;
   EXPECT_EQ(broker_->StateOf(last_shelf).value().copies, 2);
   const auto owner = TakeOver();

@@ -214,7 +214,8 @@ TEST_P(DetectorKernels, ColumnsHoldTheLatestRowsAndCombineThem) {
         ASSERT_EQ(squares[age], sums[age] * sums[age]);
         if (age >= window) continue;
         float sum = 0;
-        for (const uint32_t i : members) sum += rows[0][i] / kFixedOne * rows[age][i] / kFixedOne;
+        for (const uint32_t i : members)
+          sum += static_cast<float>(rows[0][i] * rows[age][i]) / (kFixedOne * kFixedOne);
         ASSERT_NEAR(combined[age], sum, 1e-4);
       }
     }

@@ -63,6 +63,23 @@ TEST_F(WireTest, OnlyTheFirstRequestOfAnIngestNamesTheStream) {
   EXPECT_TRUE(IngestAll({}).ok());
 }
 
+TEST_F(WireTest, AnAckThatCanWaitComesWithTheNextOrAtTheEnd) {
+  grpc::ClientContext context;
+  const auto call = stub_->Ingest(&context);
+  for (uint64_t rows = 1; rows <= 5; ++rows) {
+    v1::PushRequest request = OneRow("s");
+    request.set_ack_can_wait(rows != 3);
+    call->Write(request);
+    while (RowCount() < rows) {
+    }
+  }
+  call->WritesDone();
+  std::vector<uint64_t> acknowledged;
+  while (call->Read(&ack_)) acknowledged.push_back(ack_.batches());
+  EXPECT_TRUE(call->Finish().ok());
+  EXPECT_THAT(acknowledged, testing::ElementsAre(3, 5));
+}
+
 TEST_F(WireTest, AnIngestFeedsOneStream) {
   EXPECT_THAT(IngestAll({OneRow("s"), OneRow("t"), OneRow("s")}).error_message(),
               HasSubstr(R"(feeds stream "s", not "t")"));

@@ -40,7 +40,7 @@ absl::StatusOr<v1::SavedPeerKeys> AgreeOnPeerKeys(Broker& broker) {
   keys.set_certificate(tls.certificate);
   keys.set_key(tls.key);
   keys.set_secret(NewSecret());
-  const absl::Status status =
+  absl::Status status =
       broker.Persevere([&] { return Bucket(broker, kSettingsBucket).Agree("peers", keys); },
                        Clock::now() + kPatience);
   if (!status.ok()) return status;
@@ -89,8 +89,8 @@ absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Connect(const v1::ClusterSetti
   if (Directory::HasDatabase(directory))
     spdlog::warn("the streams in {} are not the cluster's; --restore copies them into it",
                  directory.string());
-  return std::unique_ptr<Cluster>(new Cluster(std::unique_ptr<Parts>(
-      new Parts{settings, directory, *std::move(broker), *std::move(lease_broker), *layout})));
+  return std::unique_ptr<Cluster>(new Cluster(std::make_unique<Parts>(
+      settings, directory, *std::move(broker), *std::move(lease_broker), *layout)));
 }
 
 Cluster::Cluster(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}

@@ -97,8 +97,8 @@ absl::StatusOr<std::unique_ptr<Bookmarks>> OpenSharedBookmarks(Broker& broker,
   const std::string key = "notified." + target;
   google::protobuf::Int64Value since;
   since.set_value(now);
-  const absl::Status status = broker.Persevere([&] { return settings.Agree(key, since); },
-                                               Broker::Clock::now() + kPatience);
+  absl::Status status = broker.Persevere([&] { return settings.Agree(key, since); },
+                                         Broker::Clock::now() + kPatience);
   if (!status.ok()) return status;
   return std::make_unique<SharedBookmarks>(settings, key, since.value());
 }

@@ -18,10 +18,13 @@ constexpr size_t kHeaderBytes = 2048;
 constexpr std::chrono::nanoseconds kRememberIds = std::chrono::minutes(1);
 constexpr char kNoteHeader[] = "Lockstep-Note";
 
+// What libnats leaves where JetStream has given no error.
+constexpr auto kNoCode = static_cast<jsErrCode>(0);
+
 using Message = NatsPtr<natsMsg, natsMsg_Destroy>;
 using StreamInfo = NatsPtr<jsStreamInfo, jsStreamInfo_Destroy>;
 
-absl::Status ToStatus(natsStatus status, jsErrCode code = {}) {
+absl::Status ToStatus(natsStatus status, jsErrCode code = kNoCode) {
   if (status == NATS_OK) return absl::OkStatus();
   switch (code) {
     case JSStreamWrongLastSequenceErr:
@@ -44,7 +47,7 @@ absl::Status ToStatus(natsStatus status, jsErrCode code = {}) {
   if (status == NATS_NOT_FOUND) return absl::NotFoundError("JetStream does not have it");
   if (status == NATS_MAX_PAYLOAD)
     return absl::OutOfRangeError("it is more than the brokers' max_payload");
-  const char* cause = code != 0 ? nats_GetLastError(nullptr) : natsStatus_GetText(status);
+  const char* cause = code != kNoCode ? nats_GetLastError(nullptr) : natsStatus_GetText(status);
   return absl::UnavailableError(
       fmt::format("JetStream does not answer: {}", cause != nullptr ? cause : ""));
 }
@@ -93,7 +96,7 @@ struct Broker::Connection {
         status = natsMsgHeader_Set(message, name.c_str(), value.c_str());
     }
     jsPubAck* ack = nullptr;
-    jsErrCode code{};
+    jsErrCode code = kNoCode;
     if (status == NATS_OK) status = js_PublishMsg(&ack, jetstream.get(), message, nullptr, &code);
     const NatsPtr<jsPubAck, jsPubAck_Destroy> owned_ack(ack);
     if (status == NATS_OK) return Stored{ack->Sequence, ack->Duplicate};
@@ -166,7 +169,7 @@ absl::Status Broker::Declare(const Shelf& shelf, int copies) {
   if (shelf.most_bytes > 0 && shelf.keep_for.count() == 0) config.Discard = js_DiscardNew;
   config.AllowRollup = shelf.kind != Shelf::kPublic;
   if (shelf.kind == Shelf::kBucket) config.MaxMsgsPerSubject = 1;
-  jsErrCode code{};
+  jsErrCode code = kNoCode;
   const natsStatus status = (state.ok() ? js_UpdateStream : js_AddStream)(
       nullptr, connection_->jetstream.get(), &config, nullptr, &code);
   return ToStatus(status, code);
@@ -174,7 +177,7 @@ absl::Status Broker::Declare(const Shelf& shelf, int copies) {
 
 absl::StatusOr<Broker::ShelfState> Broker::StateOf(const std::string& shelf) {
   jsStreamInfo* info = nullptr;
-  jsErrCode code{};
+  jsErrCode code = kNoCode;
   const natsStatus status =
       js_GetStreamInfo(&info, connection_->jetstream.get(), shelf.c_str(), nullptr, &code);
   const StreamInfo owned(info);
@@ -206,7 +209,7 @@ absl::StatusOr<uint64_t> Broker::PublishAfter(uint64_t last, const Publication& 
 absl::StatusOr<BrokerMessage> Broker::Get(const std::string& shelf, uint64_t sequence) {
   if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
   natsMsg* message = nullptr;
-  jsErrCode code{};
+  jsErrCode code = kNoCode;
   const natsStatus status =
       js_GetMsg(&message, connection_->jetstream.get(), shelf.c_str(), sequence, nullptr, &code);
   return Fetched(status, code, message);
@@ -215,7 +218,7 @@ absl::StatusOr<BrokerMessage> Broker::Get(const std::string& shelf, uint64_t seq
 absl::StatusOr<BrokerMessage> Broker::Last(const std::string& shelf, const std::string& subject) {
   if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
   natsMsg* message = nullptr;
-  jsErrCode code{};
+  jsErrCode code = kNoCode;
   const natsStatus status = js_GetLastMsg(&message, connection_->jetstream.get(), shelf.c_str(),
                                           subject.c_str(), nullptr, &code);
   return Fetched(status, code, message);
@@ -223,7 +226,7 @@ absl::StatusOr<BrokerMessage> Broker::Last(const std::string& shelf, const std::
 
 absl::Status Broker::Remove(const std::string& shelf, uint64_t sequence) {
   if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
-  jsErrCode code{};
+  jsErrCode code = kNoCode;
   const natsStatus status =
       js_DeleteMsg(connection_->jetstream.get(), shelf.c_str(), sequence, nullptr, &code);
   const bool is_gone = code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed;
@@ -238,7 +241,7 @@ absl::StatusOr<Broker::Reader> Broker::Follow(const std::string& shelf, uint64_t
   options.Config.DeliverPolicy = js_DeliverByStartSequence;
   options.Config.OptStartSeq = first;
   natsSubscription* subscription = nullptr;
-  jsErrCode code{};
+  jsErrCode code = kNoCode;
   const natsStatus status =
       js_SubscribeSync(&subscription, connection_->jetstream.get(), ">", nullptr, &options, &code);
   if (status != NATS_OK) return ToStatus(status, code);

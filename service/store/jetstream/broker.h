@@ -118,9 +118,9 @@ class Broker {
   static constexpr std::chrono::milliseconds kRetryPause{100};
   struct Connection;
 
-  static const absl::Status& StatusOf(const absl::Status& status) { return status; }
+  static absl::Status StatusOf(const absl::Status& status) { return status; }
   template <typename Value>
-  static const absl::Status& StatusOf(const absl::StatusOr<Value>& result) {
+  static absl::Status StatusOf(const absl::StatusOr<Value>& result) {
     return result.status();
   }
 

@@ -110,7 +110,7 @@ absl::Status JetStreamStore::CheckOwned(const std::string& stream) const {
 
 absl::StatusOr<std::vector<std::string>> JetStreamStore::StreamNames() const {
   std::vector<std::string> names;
-  const absl::Status status =
+  absl::Status status =
       VisitLogs(*broker_, layout_, 0, kPartitions, [&](const std::string& name, StreamLog&) {
         names.push_back(name);
         return absl::OkStatus();

@@ -223,20 +223,22 @@ class Notification(_message.Message):
     def __init__(self, id: _Optional[str] = ..., incident: _Optional[str] = ..., stream: _Optional[str] = ..., summary: _Optional[str] = ..., url: _Optional[str] = ..., event: _Optional[_Union[_alarm_pb2.AlarmEvent, _Mapping]] = ..., labels: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class PushRequest(_message.Message):
-    __slots__ = ["batch", "number", "skips_numbers", "stream", "sync", "writer"]
+    __slots__ = ["ack_can_wait", "batch", "number", "skips_numbers", "stream", "sync", "writer"]
+    ACK_CAN_WAIT_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     SKIPS_NUMBERS_FIELD_NUMBER: _ClassVar[int]
     STREAM_FIELD_NUMBER: _ClassVar[int]
     SYNC_FIELD_NUMBER: _ClassVar[int]
     WRITER_FIELD_NUMBER: _ClassVar[int]
+    ack_can_wait: bool
     batch: _batch_pb2.Batch
     number: int
     skips_numbers: bool
     stream: str
     sync: bool
     writer: int
-    def __init__(self, stream: _Optional[str] = ..., batch: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ..., writer: _Optional[int] = ..., number: _Optional[int] = ..., sync: bool = ..., skips_numbers: bool = ...) -> None: ...
+    def __init__(self, stream: _Optional[str] = ..., batch: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ..., writer: _Optional[int] = ..., number: _Optional[int] = ..., sync: bool = ..., skips_numbers: bool = ..., ack_can_wait: bool = ...) -> None: ...
 
 class RevokeTokenRequest(_message.Message):
     __slots__ = ["name"]
