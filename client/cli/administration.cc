@@ -28,7 +28,9 @@ absl::Status Backup(const Client& client, const Administration& options) {
   absl::Status status = client.Backup([&](std::string_view bytes) { return file.Append(bytes); });
   if (status.ok()) status = file.Commit();
   if (status.ok())
-    Tell("saved every stream; to restore, give lockstepd a copy of the folder as --data-dir");
+    Tell(
+        "saved every stream; to restore, give lockstepd a copy of the folder as --data-dir, or "
+        "for a cluster the folder as --restore");
   return status;
 }
 

@@ -1,6 +1,7 @@
 #include "client/cpp/connection.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <grpcpp/create_channel.h>
@@ -93,17 +94,24 @@ std::unique_ptr<grpc::ClientContext> Connection::NewContext() const {
 absl::Status Connection::FromGrpc(const grpc::Status& status) const {
   const auto code = static_cast<absl::StatusCode>(status.error_code());
   if (status.ok()) has_answered = true;
+  // gRPC cancels the calls that reach a server while it stops.
+  if (code == absl::StatusCode::kCancelled)
+    return FromGrpc({grpc::StatusCode::UNAVAILABLE, "it has cancelled the call"});
   if (code != absl::StatusCode::kUnavailable) return {code, status.error_message()};
   // A worker may be up, and cut off from the rest of its cluster.
   ++turn;
-  const bool hung_up = !has_answered && status.error_message().find("refused") == std::string::npos;
+  const std::string& message = status.error_message();
+  const bool hung_up =
+      !has_answered && !absl::StrContains(message, "refused") &&
+      (absl::StrContains(message, "connect") || absl::StrContains(message, "Socket"));
   return {code,
-          fmt::format("lockstepd at {} is unavailable: {}{}", address, status.error_message(),
+          fmt::format("lockstepd at {} is unavailable: {}{}", address, message,
                       hung_up ? " (do the credentials, or their absence, fit that server?)" : "")};
 }
 
 bool Outage::Outlast(const Connection& connection, const absl::Status& error) {
-  if (!absl::IsUnavailable(error) || !connection.has_answered) return false;
+  if (!absl::IsUnavailable(error)) return false;
+  if (!connection.has_answered) return ++failures_ < connection.servers.size();
   const auto now = std::chrono::steady_clock::now();
   if (now - began_.value_or(now) >= connection.options.reconnect_for) return false;
   if (!began_) {

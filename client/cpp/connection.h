@@ -48,6 +48,7 @@ class Outage {
 
  private:
   std::optional<std::chrono::steady_clock::time_point> began_;
+  size_t failures_ = 0;  // while no server has answered
 };
 
 // One try at a streaming call.

@@ -43,7 +43,8 @@ class Watch::Call {
       const absl::Status error = EndedEarly(attempt_->Finish(*connection_));
       request_.mutable_resume();
       has_reconnected_ = true;
-      outage_.Outlast(*connection_, error) ? Connect(request_) : ending_.Update(error);
+      cancelled_ || outage_.Outlast(*connection_, error) ? Connect(request_)
+                                                         : ending_.Update(error);
     }
     return ending_;
   }
@@ -98,7 +99,7 @@ class Watch::Call {
   std::map<uint64_t, std::deque<Mark>> undurable_;  // by stream
   std::mutex mutex_;
   std::unique_ptr<Rpc> attempt_;
-  bool cancelled_ = false;
+  std::atomic<bool> cancelled_ = false;
 };
 
 Watch::Watch(std::unique_ptr<Call> call) : call_(std::move(call)) {}

@@ -173,6 +173,15 @@ bool StartsWithJsonObject(Input& input) {
   return first != std::string_view::npos && start[first] == '{';
 }
 
+bool StartsWithJsonNumbers(Input& input) {
+  std::string_view line = input.Peek(1024).substr(0, 1024);
+  line = line.substr(0, line.find('\n'));
+  return line.starts_with('[') && !StartsWithJsonObject(input) &&
+         line.find_first_not_of("[]0123456789+-.eE, \t\r") == std::string_view::npos &&
+         (line.find(']') == std::string_view::npos || line.starts_with("[[") ||
+          line[line.find_last_not_of(", \t\r")] == ']');
+}
+
 void SkipToJsonObject(Input& input, uint64_t& lines) {
   for (std::string_view text; !(text = input.Peek(1)).empty(); input.Skip(1)) {
     if (kBetweenObjects.find(text.front()) == std::string_view::npos) return;

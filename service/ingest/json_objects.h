@@ -25,6 +25,9 @@ struct JsonKeys {
 // Whether the input begins with an object, or an array of them.
 bool StartsWithJsonObject(Input& input);
 
+// Whether it begins with an array of numbers, or of arrays of them, which would pass for CSV.
+bool StartsWithJsonNumbers(Input& input);
+
 // Passes what stands between objects, and adds its line ends to `lines`.
 void SkipToJsonObject(Input& input, uint64_t& lines);
 

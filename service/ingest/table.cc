@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "service/ingest/filters.h"
+#include "service/ingest/json_objects.h"
 #include "service/ingest/long_table.h"
 #include "service/ingest/message.h"
 #include "service/ingest/npy_table.h"
@@ -36,6 +37,9 @@ absl::StatusOr<std::unique_ptr<Table>> OpenText(Input input, const TableOptions&
       return Invalid("{}", format.advice);
   }
   if (absl::Status status = DecodeText(input, options.encoding); !status.ok()) return status;
+  if (StartsWithJsonNumbers(input))
+    return Invalid(
+        R"(a JSON array of numbers names no channel; give objects, such as {{"heat": 71.5}})");
   absl::StatusOr<Layout> layout = FindLayout(input, options);
   // A logger may not have written its first row yet.
   while (!layout.ok() && input.growing() && IsTooShort(layout.status())) {

@@ -5,7 +5,9 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
+#include <future>
 #include <string>
 #include <vector>
 
@@ -29,10 +31,21 @@ void AllowManyConnections() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+// A worker may wait long for its brokers. It has nothing to store yet, so a signal ends it at once.
+absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options, StopSignal& stop) {
+  if (options.cluster.nats().empty()) return Server::Start(options);
+  auto server = std::async(std::launch::async, Server::Start, std::cref(options));
+  for (bool started = false; !started;) {
+    started = server.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready;
+    if (stop.WaitFor(std::chrono::milliseconds(1))) std::quick_exit(0);
+  }
+  return server.get();
+}
+
 int Serve(const ServerOptions& options) {
   StopSignal stop;
   const std::jthread trimmer = TrimAfterBursts();
-  const auto server = Server::Start(options);
+  const auto server = Start(options, stop);
   if (!server.ok()) {
     spdlog::error("{}", std::string(server.status().message()));
     return 1;

@@ -174,10 +174,13 @@ absl::Status Server::OpenApi(const ServerOptions& options, Plan& plan) {
     access = Access::Open(plan.directory / kKeysFolder, keys->trust);
     return access.status();
   };
+  absl::Status status;
   if (plan.secure) {
-    if (absl::Status status = cluster_ ? cluster_->OpenKeys(open_keys) : open_keys(); !status.ok())
-      return status;
+    status = cluster_ ? cluster_->OpenKeys(open_keys) : open_keys();
+  } else if (cluster_ && !options.security.insecure()) {
+    status = cluster_->CheckHasNoKeys();
   }
+  if (!status.ok()) return status;
   api_ = std::make_unique<Api>(*std::move(store), *std::move(access), plan.limits);
   return cluster_ ? absl::OkStatus() : api_->registry().Recover();
 }

@@ -56,8 +56,8 @@ absl::StatusOr<GatheredRows> ReadAll(Table& table) {
 
 absl::StatusOr<v1::Ack> PushNewRows(Api& api, const Caller& caller, const v1::StreamConfig& table,
                                     const v1::Stream& stream, const Rows& rows,
-                                    v1::PushRequest push) {
-  push.set_stream(stream.name());
+                                    const std::optional<Postmark>& postmark) {
+  auto push = postmark ? postmark->Request(stream.name()) : About<v1::PushRequest>(stream.name());
   v1::Batch& batch = *push.mutable_batch();
   if (stream.feed().has_interval() && !rows.times.empty()) {
     for (v1::Tick& tick : TicksOf(rows, table)) *batch.add_ticks() = std::move(tick);
@@ -72,6 +72,10 @@ absl::StatusOr<v1::Ack> PushNewRows(Api& api, const Caller& caller, const v1::St
     return size;
   const Rows fresh = fit.NewRows(rows);
   const auto values = std::get<std::span<const double>>(fresh.values);
+  if (postmark && values.empty()) {
+    return absl::OutOfRangeError(
+        "it has no row that is later than the stream's last, and at most a day ahead of the clock");
+  }
   batch.set_layout(stream.layout());
   batch.mutable_channels()->Assign(fit.channels().begin(), fit.channels().end());
   batch.mutable_packed()->set_width(fit.width());
@@ -85,9 +89,17 @@ absl::StatusOr<v1::Ack> PushNewRows(Api& api, const Caller& caller, const v1::St
 
 }  // namespace
 
+v1::PushRequest Postmark::Request(const std::string& stream) const {
+  auto push = About<v1::PushRequest>(stream);
+  push.set_writer(writer);
+  push.set_number(number);
+  push.set_skips_numbers(true);
+  return push;
+}
+
 absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
                                      const std::multimap<std::string, std::string>& parameters,
-                                     std::string body, v1::PushRequest push) {
+                                     std::string body, const std::optional<Postmark>& postmark) {
   v1::CreateStreamRequest wanted;
   TableOptions options{.as_ticks = true};
   absl::Status status = ReadParameters(parameters, wanted, options);
@@ -113,7 +125,7 @@ absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
   if (!stream.ok()) return stream.status();
   if (status = CheckFits(wanted.config(), wanted.feed(), *stream); !status.ok()) return status;
   const absl::StatusOr<v1::Ack> ack =
-      PushNewRows(api, caller, wanted.config(), *stream, rows->View(), std::move(push));
+      PushNewRows(api, caller, wanted.config(), *stream, rows->View(), postmark);
   if (!ack.ok()) return ack.status();
 
   v1::RowsTaken taken;

@@ -109,12 +109,17 @@ struct StopSignal::Handler {
   asio::signal_set signals{context, SIGTERM, SIGINT};
 };
 
-StopSignal::StopSignal() : handler_(std::make_unique<Handler>()) {}
+StopSignal::StopSignal() : handler_(std::make_unique<Handler>()) {
+  handler_->signals.async_wait([](const boost::system::error_code& /*error*/, int /*signal*/) {});
+}
+
 StopSignal::~StopSignal() = default;
 
-void StopSignal::Wait() {
-  handler_->signals.async_wait([](const boost::system::error_code& /*error*/, int /*signal*/) {});
-  handler_->context.run();
+void StopSignal::Wait() { handler_->context.run(); }
+
+bool StopSignal::WaitFor(std::chrono::milliseconds time) {
+  handler_->context.run_for(time);
+  return handler_->context.stopped();
 }
 
 }  // namespace lockstep

@@ -1,6 +1,7 @@
 // The threads that do the server's work, so that gRPC's own threads never wait.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -70,6 +71,8 @@ class StopSignal {
   ~StopSignal();
 
   void Wait();
+  // Returns whether it has come.
+  bool WaitFor(std::chrono::milliseconds time);
 
  private:
   struct Handler;

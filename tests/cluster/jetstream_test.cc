@@ -160,6 +160,12 @@ TEST_F(JetStream, HoldsWhatADataDirectoryHolds) {
     ASSERT_THAT(broker_->Get(shelf, sequence), Fails(kNotFound, ""));
 }
 
+TEST_F(JetStream, ClaimsOneCopyOnOneBroker) {
+  Start(1);
+  layout_->RaiseCopies(*broker_);
+  EXPECT_EQ(broker_->StateOf(Bucket::ShelfFor(kSettingsBucket).name).value().copies, 1);
+}
+
 TEST_F(JetStream, RefusesANewerFormat) {
   Start(1);
   v1::SavedCluster newer;

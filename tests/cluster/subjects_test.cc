@@ -86,6 +86,24 @@ TEST_F(Subjects, SetAsideWhatIsMalformedAndGoOn) {
   for (const auto& [subject, data] : malformed) EXPECT_TRUE(kept.contains(data)) << data;
 }
 
+TEST_F(Subjects, SetAsideARowThatComesTooLateButNotOneThatIsHandedOverAgain) {
+  ASSERT_TRUE(cluster_.Settle());
+  for (const char* time :
+       {"1700000001", "1700000002", "1700000002", "1700000000", "4102444800", "1700000003"})
+    Publish("lockstep.rows.s", std::string(R"({"a": 1, "time": )") + time + "}");
+  ASSERT_TRUE(Reaches("s", 3));
+  EXPECT_EQ(Rejections(), 3);
+  // So many that some are applied and still in the inbox when its reader dies.
+  for (int row = 4; row < 900; ++row)
+    Publish("lockstep.rows.s", R"({"a": 1, "time": )" + std::to_string(1'700'000'000 + row) + "}");
+  ASSERT_TRUE(Reaches("s", 100));
+  cluster_.workers[0].Stop(SIGKILL);
+  EXPECT_TRUE(
+      Eventually([&] { return broker_->StateOf("LOCKSTEP_INBOX").value().last_message == 0; }));
+  EXPECT_EQ(client_.GetStatus("s").value().rows(), 899);
+  EXPECT_EQ(broker_->StateOf("LOCKSTEP_REJECTED").value().last_message, 3);
+}
+
 TEST_F(Subjects, TakeSensorsOverMqttAndPublishTheirAlarms) {
   v1::FeedSettings feed;
   feed.mutable_interval()->set_seconds(1);
@@ -99,9 +117,9 @@ TEST_F(Subjects, TakeSensorsOverMqttAndPublishTheirAlarms) {
   ASSERT_TRUE(Reaches("boiler", 2));
   EXPECT_EQ(client_.GetStatus("boiler").value().channels(), 2);
 
-  PublishOverMqtt("lockstep/value/pump%2E1/c1", "50");
+  PublishOverMqtt("lockstep/value/pump/1/c1", "50");
   const Outcome heard = subscriber.Finish();
-  ASSERT_THAT(heard.out, testing::StartsWith("lockstep/alarms/pump%2E1 "));
+  ASSERT_THAT(heard.out, testing::StartsWith("lockstep/alarms/pump/1 "));
   v1::Notification notification;
   ASSERT_EQ(FromJson(heard.out.substr(heard.out.find(' ')), notification), absl::OkStatus());
   EXPECT_EQ(notification.stream(), "pump.1");

@@ -84,6 +84,46 @@ TEST(Cluster, StreamsSpreadAndMoveAsWorkersJoinAndLeave) {
   EXPECT_THAT(cluster.workers[0].Log(), testing::Not(HasSubstr("has ended")));
 }
 
+TEST(Cluster, AnIngestAndAWatchOutlastRollingRestarts) {
+  TestCluster cluster(1, 2);
+  const EventfulStream rows = EventfulStream().WithStandardBaseline();
+  const Client client(cluster.Addresses());
+  ASSERT_TRUE(client.CreateStream("s", rows.config()).ok());
+  Watch watch = client.StartWatch("");
+  std::atomic<size_t> events = 0;
+  std::jthread watcher([&] {
+    for (auto next = watch.Next(); next.ok(); next = watch.Next())
+      EXPECT_EQ(next->event().revision(), ++events);
+  });
+  size_t batches = 0;
+  std::jthread sender([&](const std::stop_token& stop) {
+    Ingest ingest = client.StartIngest("s", {.width = rows.width(), .sequence = 0});
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+      ASSERT_EQ(ingest.Send(rows.Batch(batches++)), absl::OkStatus());
+      ASSERT_EQ(ingest.Flush().status(), absl::OkStatus());
+    }
+  });
+  for (int restart = 0; restart < Crashes() / 2; ++restart) {
+    EXPECT_EQ(cluster.workers[restart % 2].Stop(), 0);
+    cluster.workers[restart % 2].Start();
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  }
+  sender = {};
+  ExpectUnbrokenAlarms(client, "s", rows, batches);
+  EXPECT_TRUE(
+      Eventually([&, expected = rows.Unbroken(batches).size()] { return events == expected; }));
+  watch.Cancel();
+}
+
+TEST(Cluster, AWorkerThatWaitsForItsBrokersStopsWhenToldTo) {
+  Brokers brokers(1);
+  brokers.Stop(0);
+  Program worker({LOCKSTEPD_PATH, "--nats", brokers.Urls()});
+  ASSERT_TRUE(worker.WaitFor("waiting for a broker"));
+  worker.Signal(SIGTERM);
+  EXPECT_EQ(worker.Finish().exit_code, 0);
+}
+
 TEST(Cluster, TakesBatchesAndSnapshotsLargerThanAMessage) {
   TestCluster cluster(1, 2);
   const Client client(cluster.Addresses());
@@ -179,6 +219,7 @@ TEST(Cluster, SharesItsCertificateAndTokens) {
   TestCluster cluster(1, 0);
   const ServerProcess& one = cluster.AddWorker({"--secure"});
   const ServerProcess& other = cluster.AddWorker({"--secure"});
+  EXPECT_THAT(ServerProcess({"--nats", cluster.brokers.Urls()}).Log(), HasSubstr("give --secure"));
   const v1::Credentials admin = ReadCredentials(other.directory() + "/keys/admin.json").value();
   const Client client(one.address(), {.credentials = admin});
   for (size_t i = 0; i < 8; ++i)

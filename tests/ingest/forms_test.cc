@@ -217,6 +217,13 @@ TEST(Json, FlattensAndKeepsEveryDigitOfATime) {
   EXPECT_THAT(read.times, ElementsAre(1710430200123456789));
 }
 
+TEST(Json, AnArrayOfNumbersIsNotTakenForCsv) {
+  for (const char* text :
+       {"[21.5,40,1013]", "[1, 2, 3]\n[4, 5, 6]\n", "[[1,2,3],[4,5,6]]", "[\n  1,\n  2\n]"})
+    EXPECT_THAT(Read(text).error, HasSubstr("names no channel")) << text;
+  EXPECT_THAT(Read("[a],[b]\n1,2\n").channels, ElementsAre("[a]", "[b]"));
+}
+
 TEST(Json, ALateKeyIsAChannelInAFileAndAnErrorInAPipe) {
   std::string text;
   for (int i = 0; i < 30'000; ++i) text += "{\"a\": 1}\n";

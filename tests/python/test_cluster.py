@@ -126,10 +126,9 @@ def test_a_worker_that_is_cut_off_sends_its_clients_to_the_others(programs, tmp_
 
     cable.is_cut = True
     for one in watches:
-        with pytest.raises(lockstep.LockstepError, match="cut off"):
+        with pytest.raises(lockstep.LockstepError, match="cannot reach"):
             next(one)
     client = lockstep.Client([cut.address, whole.address])
-    client._connection.has_answered = True
     for stream in streams:
         client.send(stream, np.ones((1, 3)))
         assert client.status(stream).rows == 2

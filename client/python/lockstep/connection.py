@@ -81,6 +81,7 @@ class Connection:
         self.reconnect_for = reconnect_for
         # A server that has never answered is more likely mistyped than restarting.
         self.has_answered = False
+        self.closed = False
         secrets = _read_credentials(credentials)
         addresses = [one.strip() for one in self.address.split(",")]
         self._channels = [_open_channel(one, secrets, len(addresses) > 1) for one in addresses]
@@ -89,7 +90,12 @@ class Connection:
         self._reached = len(addresses) == 1
         self._metadata = [("authorization", f"Bearer {secrets.token}")] if secrets.token else []
 
+    @property
+    def servers(self) -> int:
+        return len(self._channels)
+
     def close(self) -> None:
+        self.closed = True
         for channel in self._channels:
             channel.close()
 
@@ -139,6 +145,7 @@ class Outage:
         self._connection = connection
         self._longest = longest
         self._began: float | None = None
+        self._failures = 0
 
     def end(self) -> None:
         self._connection.has_answered = True
@@ -146,12 +153,17 @@ class Outage:
 
     def outlast(self, error: grpc.RpcError) -> None:
         """Waits a moment if the call is worth another try, and otherwise raises its error."""
-        message = error.details()
-        if error.code() == grpc.StatusCode.UNAVAILABLE:
-            self._connection.turn_to_next()
+        connection, code, message = self._connection, error.code(), error.details()
+        # gRPC cancels the calls that reach a server while it stops.
+        if code == grpc.StatusCode.CANCELLED and not connection.closed:
+            code = grpc.StatusCode.UNAVAILABLE
+        if code == grpc.StatusCode.UNAVAILABLE:
+            connection.turn_to_next()
             self._began = self._began or time.monotonic()
-            if self._connection.has_answered and time.monotonic() - self._began < self._longest:
+            self._failures += 1
+            hopeful = connection.has_answered or self._failures < connection.servers
+            if hopeful and time.monotonic() - self._began < self._longest:
                 time.sleep(_RETRY_PAUSE)
                 return
-            message = f"lockstepd at {self._connection.address} is unavailable: {message}"
-        raise LockstepError(message, error.code().name) from None
+            message = f"lockstepd at {connection.address} is unavailable: {message}"
+        raise LockstepError(message, code.name) from None

@@ -21,7 +21,8 @@ using Clock = Broker::Clock;
 
 constexpr std::chrono::seconds kPatience{20};
 constexpr std::chrono::seconds kLongestJoin{2};
-constexpr std::chrono::seconds kLongestLeave{10};
+// Docker kills after ten.
+constexpr std::chrono::seconds kLongestLeave{7};
 constexpr std::chrono::milliseconds kLookAgain{10};
 constexpr std::chrono::milliseconds kChoresEvery{250};
 constexpr std::chrono::seconds kRaiseCopiesEvery{30};
@@ -114,6 +115,12 @@ absl::Status Cluster::OpenKeys(const std::function<absl::Status()>& open) {
   parts_->keys = std::make_unique<SharedKeys>(*parts_->broker, parts_->directory / kKeysFolder);
   return parts_->broker->Persevere([&] { return parts_->keys->Change(open); },
                                    Clock::now() + kPatience);
+}
+
+absl::Status Cluster::CheckHasNoKeys() const {
+  const absl::StatusOr<bool> exist = SharedKeys::Exist(*parts_->broker);
+  if (!exist.value_or(false)) return exist.status();
+  return Invalid("the cluster uses TLS and tokens, so give --secure, or --insecure to do without");
 }
 
 absl::StatusOr<std::unique_ptr<Bookmarks>> Cluster::OpenBookmarks(const std::string& target,

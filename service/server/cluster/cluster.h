@@ -30,6 +30,8 @@ class Cluster {
   std::unique_ptr<Store> TakeStore();
   // Runs `open` on the cluster's keys, in the directory's folder of keys.
   absl::Status OpenKeys(const std::function<absl::Status()>& open);
+  // In place of that: fails if other workers use keys.
+  absl::Status CheckHasNoKeys() const;
   absl::StatusOr<std::unique_ptr<Bookmarks>> OpenBookmarks(const std::string& target, int64_t now);
   std::unique_ptr<Recipient> AlarmSubjects();
 

@@ -1,5 +1,6 @@
 #include "service/server/cluster/delivery.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <google/protobuf/wrappers.pb.h>
@@ -29,6 +30,13 @@ absl::Status RaiseRevision(const Bucket& bucket, const std::string& key, uint64_
   return bucket.Replace(key, *found, value);
 }
 
+// To NATS a star stands for any part, and dots divide a subject into parts that may not be empty.
+std::string SubjectFor(const std::string& stream) {
+  const bool has_empty_part = absl::StrContains("." + stream + ".", "..");
+  return absl::StrReplaceAll(UrlEncoded(stream),
+                             {{".", has_empty_part ? "%2E" : "."}, {"*", "%2A"}});
+}
+
 class Subjects final : public Recipient {
  public:
   explicit Subjects(Broker& broker) : broker_(broker) {}
@@ -39,11 +47,8 @@ class Subjects final : public Recipient {
 
   absl::Status Send(std::span<const v1::Notification> notifications) override {
     const v1::Notification& notification = notifications.front();
-    // To NATS, a dot parts a subject and a star stands for any part.
-    const std::string token =
-        absl::StrReplaceAll(UrlEncoded(notification.stream()), {{".", "%2E"}, {"*", "%2A"}});
     return broker_
-        .Publish({.subject = kAlarmsPrefix + token,
+        .Publish({.subject = kAlarmsPrefix + SubjectFor(notification.stream()),
                   .data = ToJson(notification),
                   .id = notification.id()})
         .status();

@@ -12,6 +12,19 @@
 namespace lockstep {
 namespace {
 
+// No message has this number, so a push with it only asks how far the writer has come.
+constexpr uint64_t kQueryNumber = 1;
+
+absl::Status HandOverTable(Api& api, const std::string& stream, const Postmark& postmark,
+                           const std::string& table) {
+  absl::Status status = Upload(api, OwnCaller(), {{"stream", stream}}, table, postmark).status();
+  if (!absl::IsOutOfRange(status)) return status;
+  // Its rows are also old if it has been handed over before.
+  const auto ack = Ask<v1::Ack>(api, OwnCaller(), "Push",
+                                Postmark{postmark.writer, kQueryNumber}.Request(stream));
+  return ack.ok() && ack->batches() < postmark.number ? status : ack.status();
+}
+
 absl::Status ReadTick(const BrokerMessage& letter, v1::Tick& tick) {
   double value = 0;
   if (!absl::SimpleAtod(letter.data, &value))
@@ -39,13 +52,11 @@ absl::Status HandOver(Api& api, uint64_t writer, const BrokerMessage& letter) {
   const std::string stream = AddresseeOf(letter);
   if (!IsUtf8(stream)) return Invalid("the stream's name is not UTF-8");
   if (stream.empty()) return Invalid("a value's subject is {}STREAM.CHANNEL", kValuePrefix);
-  auto push = About<v1::PushRequest>(stream);
-  push.set_writer(writer);
-  push.set_number(letter.sequence);
-  push.set_skips_numbers(true);
+  const Postmark postmark{writer, kQueryNumber + letter.sequence};
   if (letter.subject.starts_with(kRowsPrefix))
-    return Upload(api, OwnCaller(), {{"stream", stream}}, letter.data, push).status();
+    return HandOverTable(api, stream, postmark, letter.data);
 
+  v1::PushRequest push = postmark.Request(stream);
   absl::Status status;
   if (letter.subject.starts_with(kValuePrefix)) {
     status = ReadTick(letter, *push.mutable_batch()->add_ticks());

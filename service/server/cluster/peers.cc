@@ -116,7 +116,7 @@ void Peers::Follow(const v1::SavedOwners& table) {
 absl::StatusOr<Peers::Route> Peers::RouteTo(const std::optional<std::string>& stream) const {
   const std::lock_guard lock(mutex_);
   if (closed_) return ShutdownError();
-  if (cut_off_) return absl::UnavailableError("the worker is cut off from its cluster");
+  if (cut_off_) return absl::UnavailableError("the worker cannot reach its NATS brokers");
   if (stream) {
     const auto owner = peers_.find(OwnerOf(table_, PartitionOf(*stream)));
     if (owner != peers_.end()) return Route{{owner->second}};
@@ -144,7 +144,9 @@ void Peers::CutOff() {
 }
 
 absl::Status ForClient(const absl::Status& ending) {
-  if (absl::IsCancelled(ending)) return absl::UnavailableError("a worker has left the cluster");
+  if (absl::IsCancelled(ending))
+    return absl::UnavailableError(
+        "a worker has stopped or lost its brokers, so a change may or may not be made");
   return absl::IsAborted(ending) ? absl::UnavailableError(ending.message()) : ending;
 }
 

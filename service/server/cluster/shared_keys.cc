@@ -18,6 +18,15 @@ constexpr std::chrono::seconds kPatience{20};
 
 }  // namespace
 
+absl::StatusOr<bool> SharedKeys::Exist(Broker& broker) {
+  v1::SavedKeys shared;
+  const auto revision =
+      broker.Persevere([&] { return Bucket(broker, kSettingsBucket).Get(kKey, shared); },
+                       Broker::Clock::now() + kPatience);
+  if (!revision.ok()) return revision.status();
+  return *revision != 0;
+}
+
 absl::Status SharedKeys::Change(const Work& change) {
   const std::lock_guard lock(mutex_);
   revision_ = 0;

@@ -19,6 +19,8 @@ class SharedKeys {
   SharedKeys(Broker& broker, std::filesystem::path folder)
       : broker_(broker), settings_(broker, kSettingsBucket), folder_(std::move(folder)) {}
 
+  static absl::StatusOr<bool> Exist(Broker& broker);
+
   // Brings the folder up to date, runs `change`, and shares what that wrote. If another worker has
   // made a change meanwhile, it starts again.
   absl::Status Change(const Work& change);

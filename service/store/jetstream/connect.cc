@@ -86,6 +86,12 @@ void SetReconnection(natsOptions* options) {
   natsOptions_SetPingInterval(options, kPingEveryMilliseconds);
   natsOptions_SetMaxPingsOut(options, kMissedPings);
   natsOptions_SetFailRequestsOnDisconnect(options, true);
+  natsOptions_SetDisconnectedCB(
+      options,
+      [](natsConnection* connection, void*) {
+        if (!natsConnection_IsClosed(connection)) spdlog::warn("NATS: disconnected");
+      },
+      nullptr);
   natsOptions_SetReconnectedCB(
       options, [](natsConnection*, void*) { spdlog::info("NATS: reconnected"); }, nullptr);
   natsOptions_SetErrorHandler(

@@ -53,7 +53,9 @@ absl::Status Declare(Broker& broker, const Shelf& shelf, int& copies) {
                             Broker::Clock::now() + kWaitForJetStream);
   };
   // One that is there may be short of a broker for now, which must not stop a worker.
-  if (broker.StateOf(shelf.name).ok()) return absl::OkStatus();
+  const absl::Status found = broker.StateOf(shelf.name).status();
+  if (found.ok()) return absl::OkStatus();
+  if (absl::IsUnavailable(found)) spdlog::info("waiting: {}", std::string(found.message()));
   absl::Status status = declare(copies);
   for (const auto deadline = Broker::Clock::now() + kWaitForThird;
        absl::IsResourceExhausted(status) && Broker::Clock::now() < deadline;
@@ -113,8 +115,11 @@ absl::StatusOr<Layout> Layout::Open(Broker& broker, const v1::ClusterSettings& s
 
 void Layout::RaiseCopies(Broker& broker) const {
   for (const Shelf& shelf : Shelves(shards_)) {
-    // A shelf that is gone is not made again here, which would hide the loss.
-    if (!broker.StateOf(shelf.name).ok() || !broker.Declare(shelf, kCopies).ok()) return;
+    // A shelf that is gone is not made again here, which would hide the loss. One with a single
+    // copy is on a lone broker, which would take any number without a word.
+    if (broker.StateOf(shelf.name).value_or(Broker::ShelfState{}).copies < 2 ||
+        !broker.Declare(shelf, kCopies).ok())
+      return;
   }
 }
 
