@@ -156,11 +156,30 @@ Extent ExtentOf(const float* values, size_t size) {
   return {Total(squares[0] + squares[1]), Highest(largest)};
 }
 
+// For each byte, the places of its set bits.
+[[maybe_unused]] constexpr auto kSetBits = [] {
+  std::array<std::array<uint8_t, 8>, 256> places{};
+  for (size_t bits = 0; bits < places.size(); ++bits) {
+    for (uint8_t place = 0, count = 0; place < 8; ++place) {
+      if ((bits >> place & 1) != 0) places[bits][count++] = place;
+    }
+  }
+  return places;
+}();
+
 // Writes the chosen positions of the vector that starts at `first`, and returns how many.
 HWY_INLINE size_t PutPositions(Mask chosen, size_t first, uint32_t* positions) {
   const hn::RebindToUnsigned<FloatTag> words;
-  const auto all = hn::Iota(words, 0) + hn::Set(words, first);
-  hn::StoreU(hn::Compress(all, hn::RebindMask(words, chosen)), words, positions);
+#if HWY_TARGET <= HWY_AVX3
+  const auto places = hn::Compress(hn::Iota(words, 0), hn::RebindMask(words, chosen));
+#else
+  // Without the instruction, Highway's Compress copies a table on each call.
+  uint8_t bits[8];
+  hn::StoreMaskBits(kFloat, chosen, bits);
+  const auto places =
+      hn::PromoteTo(words, hn::LoadU(hn::Rebind<uint8_t, FloatTag>(), kSetBits[bits[0]].data()));
+#endif
+  hn::StoreU(places + hn::Set(words, first), words, positions);
   return hn::CountTrue(kFloat, chosen);
 }
 
