@@ -11,8 +11,6 @@
 namespace lockstep {
 namespace {
 
-// What an entry costs to store and replay, besides its bytes.
-constexpr size_t kEntryOverhead = 256;
 // A busy stream rests between snapshots for this long, and for this many times what one takes.
 constexpr int64_t kShortestRest = kNanosPerSecond / 4;
 constexpr int64_t kRestPerSnapshotTime = 20;
@@ -25,6 +23,9 @@ constexpr int64_t kEventHeadStart = kNanosPerSecond / 200;
 constexpr int64_t kRenewEvery = 15 * kNanosPerMinute;
 // Snapshots are put off while this much of other streams' is waiting for the disk.
 constexpr size_t kMostWaitingBytes = size_t{32} << 20;
+
+// What an entry costs to store and replay, besides its bytes. Brokers take a round trip for each.
+size_t EntryOverhead(const Store& store) { return store.is_shared() ? 4096 : 256; }
 
 }  // namespace
 
@@ -41,14 +42,14 @@ Journal::Journal(Store& store, std::string name, StreamState& state, const Store
       renewal_(absl::GetCurrentTimeNanos() +
                static_cast<int64_t>(std::hash<std::string>()(name_) % kRenewEvery)),
       entries_(stored.log.size()) {
-  for (const std::string& entry : stored.log) replay_bytes_ += entry.size() + kEntryOverhead;
+  for (const std::string& entry : stored.log) replay_bytes_ += entry.size() + EntryOverhead(store_);
   NoteWhenDurable();
 }
 
 void Journal::Add(const v1::LogEntry& entry) {
   const uint64_t new_rows = state_.monitor().rows() - std::exchange(rows_, state_.monitor().rows());
   const size_t values = new_rows * state_.monitor().config().channels_size();
-  replay_bytes_ += std::max(entry.ByteSizeLong(), values * sizeof(double)) + kEntryOverhead;
+  replay_bytes_ += std::max(entry.ByteSizeLong(), values * sizeof(double)) + EntryOverhead(store_);
   if (!first_unlogged_ && (logs() || entry.has_create() || entry.has_restart())) {
     std::vector<Record> records = state_.TakeNewRecords();
     for (const Record& record : records) replay_bytes_ += record.bytes.size();

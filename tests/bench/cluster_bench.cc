@@ -89,10 +89,21 @@ void Throughput(Noise<double>& noise) {
   }
 }
 
+// Puts the streams at every point between one snapshot and the next, as a long run would.
+void Stagger(std::vector<Ingest>& ingests, Noise<double>& noise) {
+  constexpr size_t kMessagesPerSnapshot = 40;
+  for (size_t round = 0; round < kMessagesPerSnapshot; ++round) {
+    const auto chosen = std::span(ingests).subspan(round * ingests.size() / kMessagesPerSnapshot);
+    for (Ingest& ingest : chosen) Check(ingest.Send({noise.Next(kSmallStreamChannels)}));
+    for (Ingest& ingest : chosen) Check(ingest.Flush().status());
+  }
+}
+
 void Shares(Noise<double>& noise, size_t workers, size_t streams) {
   constexpr size_t kTimedSeconds = 10;
   LocalCluster cluster(workers);
   std::vector<Ingest> ingests = StartMany(cluster.clients, noise, streams);
+  Stagger(ingests, noise);
   const auto before = cluster.Total(CpuSeconds);
   const double seconds = SendARowASecond(ingests, noise, kTimedSeconds);
   const auto after = cluster.Total(CpuSeconds);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "service/store/jetstream/jetstream_store.h"
 #include "tests/cluster/fixture.h"
 
 namespace lockstep {
@@ -140,6 +141,23 @@ TEST(Cluster, TakesBatchesAndSnapshotsLargerThanAMessage) {
   ASSERT_FALSE(expected.empty());
   EXPECT_TRUE(
       std::ranges::equal(other.ListAlarms("wide").value().alarms(), expected, {}, bytes, bytes));
+}
+
+// A new owner takes a round trip for each message of the log.
+TEST(Cluster, KeepsTheLogOfASlowStreamShort) {
+  TestCluster cluster(1, 1);
+  const Client client(cluster.Addresses());
+  const TestStream stream(150, 16, 1);
+  ASSERT_TRUE(client.CreateStream("s", stream.config).ok());
+  for (size_t row = 0; row < 150; ++row)
+    ASSERT_TRUE(client.Push("s", {16}, stream.Slice({row, row + 1})).ok());
+  const std::shared_ptr<Broker> broker = Broker::Connect(SettingsFor(cluster.brokers)).value();
+  const JetStreamStore store(broker, Layout::Open(*broker, SettingsFor(cluster.brokers)).value(),
+                             "");
+  EXPECT_TRUE(Eventually([&] {
+    const absl::StatusOr<StoredStream> stored = store.Load("s", WithEvidence::kNo);
+    return stored.ok() && stored->log.size() < 50;
+  }));
 }
 
 TEST(Cluster, RestoresASingleServersBackupAndGivesOneBack) {
