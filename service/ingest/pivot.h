@@ -24,7 +24,7 @@ class Pivot {
     if (last_released_ && RowTime(time) <= *last_released_) return false;
     if (times_.empty() || times_[place_] != time) place_ = PlaceOf(time);
     // From its parts, since a copy through memory stalls the processor.
-    cells_.emplace_back(place_, channel, value);
+    cells_.push_back({place_, channel, value});
     return true;
   }
   // Lets Next give the rows so far. With `keep_newest`, more values may come for the last of them.

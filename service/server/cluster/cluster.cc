@@ -91,7 +91,7 @@ absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Connect(const v1::ClusterSetti
     spdlog::warn("the streams in {} are not the cluster's; --restore copies them into it",
                  directory.string());
   return std::unique_ptr<Cluster>(new Cluster(std::make_unique<Parts>(
-      settings, directory, *std::move(broker), *std::move(lease_broker), *layout)));
+      Parts{settings, directory, *std::move(broker), *std::move(lease_broker), *layout})));
 }
 
 Cluster::Cluster(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}

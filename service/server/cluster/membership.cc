@@ -111,7 +111,7 @@ void Membership::Follow(const v1::SavedOwners& table) {
 std::vector<uint64_t> Membership::FindLapsed(const v1::SavedOwners& table) {
   std::vector<uint64_t> ring(table.workers_size());
   std::ranges::transform(table.workers(), ring.begin(), &v1::SavedOwners::Worker::id);
-  std::ranges::rotate(ring, std::ranges::find(ring, id_));
+  std::rotate(ring.begin(), std::ranges::find(ring, id_), ring.end());
   std::erase(ring, id_);
   std::map<uint64_t, Sighting> before = std::exchange(sightings_, {});
   std::vector<uint64_t> lapsed;
