@@ -1,5 +1,13 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Lockstep VERSION 0.3.0 LANGUAGES C CXX)
+
+# Clang is for the sanitizers and linters, with GCC 16's library.
+if(NOT (CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
+    AND NOT (CMAKE_CXX_COMPILER_ID STREQUAL Clang
+      AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22))
+  message(FATAL_ERROR "Lockstep needs GCC 16, and ${CMAKE_CXX_COMPILER} is version "
+    "${CMAKE_CXX_COMPILER_VERSION}. Remove the build folder and run deploy/build, which gets it.")
+endif()
 
 option(LOCKSTEP_TESTS "Build the tests and benchmarks" ON)
 
@@ -7,33 +15,31 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 26)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(absl REQUIRED)
-find_package(Boost 1.81 REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Protobuf REQUIRED)
 
+# Debian's Abseil includes <ciso646>, which has a #warning.
+add_compile_options(-Wno-cpp)
 add_subdirectory(proto)
 
 # Generated code, above, is not held to these warnings.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
+# These let the compiler vectorise plain loops, and change no result.
+add_compile_options(-ftree-vectorize -fno-math-errno -fno-trapping-math -pthread)
 include_directories(${PROJECT_SOURCE_DIR})
 
-add_subdirectory(service/stats)
-add_subdirectory(service/baseline)
-add_subdirectory(service/detect)
-add_subdirectory(service/monitor)
-add_subdirectory(service/ingest)
-add_subdirectory(service/store)
-add_subdirectory(service/server)
+add_subdirectory(service)
 add_subdirectory(client/cpp)
 add_subdirectory(client/cli)
 add_subdirectory(client/web)
@@ -44,3 +50,5 @@ if(LOCKSTEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(deploy/precompile.cmake)

@@ -1,7 +1,6 @@
 # find_package(Lockstep) gives Lockstep::client, Lockstep::monitor and Lockstep::stats.
 include(CMakeFindDependencyMacro)
 find_dependency(absl)
-find_dependency(fmt)
 find_dependency(hwy)
 find_dependency(PkgConfig)
 find_dependency(Protobuf)

@@ -14,13 +14,14 @@ install(FILES deploy/lockstepd.service DESTINATION /lib/systemd/system
   COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES deploy/lockstep.yaml DESTINATION /etc/lockstep COMPONENT service EXCLUDE_FROM_ALL)
 
-foreach(name messages grpc stats baseline detect monitor client)
+foreach(name messages grpc base stats baseline detect calibrate monitor client)
   set_target_properties(lockstep_${name} PROPERTIES EXPORT_NAME ${name})
-  target_compile_features(lockstep_${name} PUBLIC cxx_std_20)
+  target_compile_features(lockstep_${name} PUBLIC cxx_std_26)
   install(TARGETS lockstep_${name} EXPORT Lockstep
     ARCHIVE COMPONENT libraries INCLUDES DESTINATION include/lockstep)
 endforeach()
-foreach(header client/cpp/client.h service/monitor/entry.h service/monitor/monitor.h
+foreach(header client/cpp/client.h service/base/rows.h
+    service/monitor/entry.h service/monitor/monitor.h
     service/stats/selection.h service/stats/tester.h service/stats/set_class.h
     service/stats/simulation.h service/stats/statistic.h)
   cmake_path(GET header PARENT_PATH folder)
@@ -54,6 +55,6 @@ list(TRANSFORM scripts PREPEND ${PROJECT_SOURCE_DIR}/deploy/debian/)
 set(CPACK_DEBIAN_SERVER_PACKAGE_CONTROL_EXTRA ${scripts})
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_NAME liblockstep-dev)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS "libabsl-dev, libfmt-dev, libgrpc++-dev, libhwy-dev, \
+set(CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS "libabsl-dev, libgrpc++-dev, libhwy-dev, \
 liblemon-dev, libprotobuf-dev, pkg-config")
 include(CPack)

@@ -37,7 +37,7 @@ lockstep_test(server_test
   LIBRARIES lockstep_client lockstep_grpc lockstep_health lockstep_programs lockstep_test_streams)
 add_executable(operation_bench bench/operation_bench.cc)
 target_link_libraries(operation_bench
-  PRIVATE lockstep_client lockstep_programs lockstep_store lockstep_test_streams)
+  PRIVATE lockstep_client lockstep_programs lockstep_streams lockstep_test_streams)
 add_executable(cluster_bench bench/cluster_bench.cc)
 target_link_libraries(cluster_bench
   PRIVATE lockstep_client lockstep_programs lockstep_store PkgConfig::NATS)
@@ -46,14 +46,14 @@ target_link_libraries(server_bench
   PRIVATE lockstep_client lockstep_grpc lockstep_monitor lockstep_programs)
 
 lockstep_test(table_test
-  SOURCES ingest/csv_test.cc ingest/forms_test.cc ingest/kernels_test.cc
-          ingest/npy_and_groups_test.cc
-  LIBRARIES lockstep_ingest lockstep_stats z)
+  SOURCES tables/csv_test.cc tables/forms_test.cc tables/kernels_test.cc
+          tables/npy_and_groups_test.cc
+  LIBRARIES lockstep_tables lockstep_stats z)
 lockstep_test(cli_test
   SOURCES e2e/cli_test.cc LIBRARIES lockstep_commands lockstep_programs)
 
 # These use Debian's Python, which has the packages of deploy/install-deps.
-foreach(name client cluster files guides operations packages page)
+foreach(name client cluster files guides operations packages page upgrade)
   add_test(NAME Python.${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python
     COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider test_${name}.py)
   set_tests_properties(Python.${name} PROPERTIES COST 100 TIMEOUT 300

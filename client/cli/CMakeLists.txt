@@ -24,8 +24,8 @@ add_library(lockstep_commands
   vectors.cc
   wording.cc)
 target_link_libraries(lockstep_commands
-  PUBLIC lockstep_client lockstep_ingest lockstep_monitor lockstep_stats
-  PRIVATE lockstep_web)
+  PUBLIC lockstep_client lockstep_sources
+  PRIVATE lockstep_stats lockstep_web)
 
 add_executable(lockstep main.cc)
 target_link_libraries(lockstep PRIVATE lockstep_commands CLI11::CLI11)
@@ -43,6 +43,5 @@ target_link_libraries(lockstep PRIVATE
 target_link_options(lockstep PRIVATE LINKER:--as-needed)
 
 # The flag parser is slow to optimise and runs once.
-set_source_files_properties(main.cc PROPERTIES
-  COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}"
-  COMPILE_OPTIONS -O0)
+target_compile_options(lockstep PRIVATE -O0)
+target_compile_definitions(lockstep PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")

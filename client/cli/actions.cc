@@ -1,11 +1,12 @@
 // The commands that act on alarms: `ack`, `accept`, `silence`, `silences` and `unsilence`.
 #include <algorithm>
+#include <format>
 #include <memory>
 #include <optional>
 
 #include "client/cli/server_command.h"
-#include "service/ingest/message.h"
-#include "service/ingest/settings.h"
+#include "service/base/message.h"
+#include "service/options/settings.h"
 
 namespace lockstep {
 namespace {
@@ -30,14 +31,14 @@ Flag NoteFlag(std::string& note) {
 absl::Status Acknowledge(const Client& client, const Action& action) {
   return Report(
       client.Acknowledge(action.stream, action.id.value_or(0), action.note), action,
-      [](const v1::Alarm& alarm) { return fmt::format("Acknowledged alarm {}.", alarm.id()); });
+      [](const v1::Alarm& alarm) { return std::format("Acknowledged alarm {}.", alarm.id()); });
 }
 
 absl::Status Accept(const Client& client, const Action& action) {
   if (action.id.has_value() == action.all) return Invalid("give either an alarm's ID or --all");
   return Report(client.AcceptNormal(action.stream, action.id), action,
                 [](const v1::StreamStatus& status) {
-                  return fmt::format("Accepted as the new normal. The state of {} is {}.",
+                  return std::format("Accepted as the new normal. The state of {} is {}.",
                                      status.name(), StateText(status));
                 });
 }
@@ -69,7 +70,7 @@ absl::Status ListSilences(const Client& client, const Target& target) {
 absl::Status Unsilence(const Client& client, const Action& action) {
   return Report(
       client.DeleteSilence(action.stream, action.id.value_or(0)), action,
-      [](const v1::Silence& silence) { return fmt::format("Ended silence {}.", silence.id()); });
+      [](const v1::Silence& silence) { return std::format("Ended silence {}.", silence.id()); });
 }
 
 }  // namespace

@@ -1,12 +1,13 @@
 // The commands about the whole server: `backup`, `grant`, `tokens` and `revoke`.
 #include <filesystem>
+#include <format>
 #include <memory>
 
 #include "client/cli/server_command.h"
 #include "client/cli/wording.h"
-#include "service/ingest/json.h"
-#include "service/ingest/message.h"
-#include "service/ingest/new_file.h"
+#include "service/base/json.h"
+#include "service/base/message.h"
+#include "service/base/new_file.h"
 
 namespace lockstep {
 namespace {
@@ -59,7 +60,7 @@ absl::Status ListTokens(const Client& client, const Administration& options) {
     const std::string reach =
         prefixes.empty() ? "every stream" : "streams that begin with " + QuoteSome(prefixes);
     options.json ? PrintJson(token)
-                 : PrintLine(fmt::format("{}: {}, {}", token.name(),
+                 : PrintLine(std::format("{}: {}, {}", token.name(),
                                          Words(v1::Role_Name(token.role()), "ROLE_"), reach));
   }
   return absl::OkStatus();
@@ -67,7 +68,7 @@ absl::Status ListTokens(const Client& client, const Administration& options) {
 
 absl::Status Revoke(const Client& client, const Administration& options) {
   return Report(client.RevokeToken(options.name), options,
-                [](const v1::Token& token) { return fmt::format("Revoked {}.", token.name()); });
+                [](const v1::Token& token) { return std::format("Revoked {}.", token.name()); });
 }
 
 Flag NameFlag(Administration& options) {

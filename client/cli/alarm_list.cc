@@ -2,7 +2,7 @@
 
 #include "client/cli/spreadsheet.h"
 #include "client/cli/terminal.h"
-#include "service/stats/invalid.h"
+#include "service/base/invalid.h"
 
 namespace lockstep {
 

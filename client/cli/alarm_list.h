@@ -4,7 +4,7 @@
 #include <absl/status/status.h>
 
 #include "client/cli/describe.h"
-#include "service/ingest/flag.h"
+#include "service/options/flag.h"
 
 namespace lockstep {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "service/ingest/flag.h"
+#include "service/options/flag.h"
 
 namespace lockstep {
 

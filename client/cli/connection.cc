@@ -3,13 +3,14 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <cstdlib>
+#include <format>
 #include <utility>
 
 #include "client/cli/flags.h"
 #include "client/cli/terminal.h"
-#include "service/ingest/file.h"
-#include "service/ingest/settings.h"
-#include "service/stats/invalid.h"
+#include "service/base/file.h"
+#include "service/base/invalid.h"
+#include "service/options/settings.h"
 
 namespace lockstep {
 namespace {
@@ -43,7 +44,7 @@ absl::StatusOr<v1::Credentials> CredentialsOf(const ConnectionOptions& options) 
 std::vector<Flag> ConnectionFlags(ConnectionOptions& options) {
   std::vector<Flag> flags = {
       {"--server", "HOST:PORT",
-       fmt::format("Where lockstepd listens, or several workers with commas between them. "
+       std::format("Where lockstepd listens, or several workers with commas between them. "
                    "Default: $LOCKSTEP_SERVER, or {}.",
                    kDefaultServer),
        StoreIn(options.server)},

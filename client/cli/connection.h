@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "client/cpp/client.h"
-#include "service/ingest/flag.h"
+#include "service/options/flag.h"
 
 namespace lockstep {
 

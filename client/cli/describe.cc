@@ -1,15 +1,16 @@
 #include "client/cli/describe.h"
 
 #include <absl/strings/str_join.h>
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <format>
 #include <functional>
 #include <string_view>
 
 #include "client/cli/terminal.h"
 #include "client/cli/wording.h"
-#include "service/ingest/message.h"
+#include "service/base/message.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep {
 namespace {
@@ -47,7 +48,7 @@ void AddFindings(const v1::Alarm& alarm, std::vector<std::string>& lines) {
   if (alarm.has_box()) {
     std::string box;
     for (int axis = 0; axis < alarm.box().first_size(); ++axis) {
-      box += fmt::format("{}{} to {}", axis > 0 ? " by " : "", alarm.box().first(axis),
+      box += std::format("{}{} to {}", axis > 0 ? " by " : "", alarm.box().first(axis),
                          alarm.box().last(axis));
     }
     lines.push_back(Field("box", box));
@@ -60,22 +61,22 @@ void AddFindings(const v1::Alarm& alarm, std::vector<std::string>& lines) {
                                        : "specific to these channels"));
   }
   if (alarm.has_correlation()) {
-    std::string text = fmt::format("{:.2f}", alarm.correlation());
+    std::string text = std::format("{:.2f}", alarm.correlation());
     if (alarm.has_usual_correlation()) {
-      text += fmt::format(", usually {:.2f}", alarm.usual_correlation());
+      text += std::format(", usually {:.2f}", alarm.usual_correlation());
     }
     lines.push_back(Field("correlation", text));
   } else {
     for (int i = 0; i < std::min(alarm.channels_size(), 3); ++i) {
       const v1::NamedChannel& channel = alarm.channels(i);
       lines.push_back(
-          Field(i == 0 ? "observed" : "", fmt::format("{}: {:.5g}, expected {:.5g}", channel.name(),
+          Field(i == 0 ? "observed" : "", std::format("{}: {:.5g}, expected {:.5g}", channel.name(),
                                                       channel.observed(), channel.expected())));
     }
   }
   std::vector<std::string> detectors;
   for (const v1::Evidence& evidence : alarm.evidence()) {
-    detectors.push_back(fmt::format("{} {:.1f} (threshold {:.1f})", evidence.detector(),
+    detectors.push_back(std::format("{} {:.1f} (threshold {:.1f})", evidence.detector(),
                                     evidence.score(), evidence.threshold()));
   }
   lines.push_back(Field("detectors", absl::StrJoin(detectors, ", ")));
@@ -91,7 +92,7 @@ std::string Describer::Time(const google::protobuf::Timestamp& time) const {
   // Times this close to zero come from a file that counts seconds from the start of a recording.
   constexpr int64_t kLongestRecording = 30 * 86'400;
   if (time.seconds() >= 0 && time.seconds() < kLongestRecording) {
-    return fmt::format("{:.12g} s", static_cast<double>(time.seconds()) + 1e-9 * time.nanos());
+    return std::format("{:.12g} s", static_cast<double>(time.seconds()) + 1e-9 * time.nanos());
   }
   const absl::Time instant =
       absl::FromUnixSeconds(time.seconds()) + absl::Nanoseconds(time.nanos());
@@ -110,18 +111,18 @@ std::string Describer::Acknowledgement(const v1::Alarm& alarm) const {
 
 std::string Describer::Row(uint64_t row, bool has_time,
                            const google::protobuf::Timestamp& time) const {
-  return has_time ? fmt::format("{} (row {})", Time(time), row) : fmt::format("row {}", row);
+  return has_time ? std::format("{} (row {})", Time(time), row) : std::format("row {}", row);
 }
 
 std::string Describer::Closing(const v1::Alarm& alarm) const {
-  return fmt::format("{}: {}",
+  return std::format("{}: {}",
                      Row(alarm.closed_row(), alarm.has_closed_time(), alarm.closed_time()),
                      CloseReasonText(alarm.close_reason()));
 }
 
 std::vector<std::string> Describer::Alarm(const v1::Alarm& alarm) const {
   std::vector<std::string> lines = {
-      fmt::format("Alarm {}{}: {}", alarm.id(), alarm.has_closed_row() ? "" : " (open)",
+      std::format("Alarm {}{}: {}", alarm.id(), alarm.has_closed_row() ? "" : " (open)",
                   Headline(alarm)),
       Field("since", Row(alarm.onset_row(), alarm.has_onset_time(), alarm.onset_time())),
       Field("raised", Row(alarm.opened_row(), alarm.has_opened_time(), alarm.opened_time()))};
@@ -134,38 +135,38 @@ std::vector<std::string> Describer::Alarm(const v1::Alarm& alarm) const {
 std::vector<std::string> Describer::Event(const std::string& stream,
                                           const v1::AlarmEvent& event) const {
   std::vector<std::string> lines = EventLines(event);
-  lines.front() = fmt::format("[{}] {}{}", stream, lines.front(), PagingMark(event.paging()));
+  lines.front() = std::format("[{}] {}{}", stream, lines.front(), PagingMark(event.paging()));
   return lines;
 }
 
 std::vector<std::string> Describer::EventLines(const v1::AlarmEvent& event) const {
   const v1::Alarm& alarm = event.alarm();
-  const std::string subject = fmt::format("Alarm {}", alarm.id());
+  const std::string subject = std::format("Alarm {}", alarm.id());
   switch (event.kind()) {
     case v1::AlarmEvent::KIND_OPENED:
     case v1::AlarmEvent::KIND_RELEASED: {
       const bool is_new = event.kind() == v1::AlarmEvent::KIND_OPENED;
       std::vector<std::string> lines = Alarm(alarm);
       lines.front() =
-          fmt::format("{} {}: {}", subject, is_new ? "opened" : "is still open", Headline(alarm));
+          std::format("{} {}: {}", subject, is_new ? "opened" : "is still open", Headline(alarm));
       return lines;
     }
     case v1::AlarmEvent::KIND_CLOSED:
-      return {fmt::format("{} closed at {}", subject, Closing(alarm)),
+      return {std::format("{} closed at {}", subject, Closing(alarm)),
               Field("channels", ChannelNames(alarm))};
     case v1::AlarmEvent::KIND_ACKNOWLEDGED:
-      return {fmt::format("{} acknowledged at {}", subject, Acknowledgement(alarm))};
+      return {std::format("{} acknowledged at {}", subject, Acknowledgement(alarm))};
     case v1::AlarmEvent::KIND_SILENCE_STARTED:
       return {Silence(event.silence())};
     case v1::AlarmEvent::KIND_SILENCE_ENDED:
-      return {fmt::format("Silence {} ended at {}", event.silence().id(),
+      return {std::format("Silence {} ended at {}", event.silence().id(),
                           Clock(event.silence().end_time()))};
     case v1::AlarmEvent::KIND_STALE:
-      return {fmt::format("STALE at {}: the feed has stopped", Clock(event.time()))};
+      return {std::format("STALE at {}: the feed has stopped", Clock(event.time()))};
     case v1::AlarmEvent::KIND_RESUMED:
-      return {fmt::format("The feed resumed at {}", Clock(event.time()))};
+      return {std::format("The feed resumed at {}", Clock(event.time()))};
     default:
-      return {fmt::format("{} updated at row {}: {}", subject, event.row(), Headline(alarm))};
+      return {std::format("{} updated at row {}: {}", subject, event.row(), Headline(alarm))};
   }
 }
 
@@ -176,7 +177,7 @@ std::string Describer::PlainTime(const google::protobuf::Timestamp& time) const 
 }
 
 std::string Describer::Silence(const v1::Silence& silence) const {
-  return fmt::format("Silence {}: {} until {}{}", silence.id(),
+  return std::format("Silence {}: {} until {}{}", silence.id(),
                      Coverage(silence.channels(), silence.groups()), Clock(silence.end_time()),
                      Note(silence.note()));
 }
@@ -184,9 +185,9 @@ std::string Describer::Silence(const v1::Silence& silence) const {
 std::string Describer::Maintenance(const v1::Maintenance& period) const {
   std::string text = Coverage(period.channels(), period.groups());
   if (period.has_start_time()) text += " from " + Time(period.start_time());
-  if (period.has_start_row()) text += fmt::format(" from row {}", period.start_row());
+  if (period.has_start_row()) text += std::format(" from row {}", period.start_row());
   if (period.has_end_time()) return text + " until " + Time(period.end_time());
-  if (period.has_end_row()) return text + fmt::format(" until row {}", period.end_row());
+  if (period.has_end_row()) return text + std::format(" until row {}", period.end_row());
   return text + " until it is removed";
 }
 

@@ -2,12 +2,13 @@
 #include <absl/strings/ascii.h>
 
 #include <cmath>
+#include <format>
 #include <string_view>
 #include <utility>
 
 #include "client/cli/describe.h"
 #include "client/cli/wording.h"
-#include "service/ingest/message.h"
+#include "service/base/message.h"
 
 namespace lockstep {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 std::string OneIn(double rows) { return "one in " + Counted(std::llround(rows), "row"); }
 
 std::string AlarmCount(const v1::StreamStatus& status) {
-  std::string text = fmt::format("{} so far", status.alarms());
+  std::string text = std::format("{} so far", status.alarms());
   if (status.open_alarm_ids().empty()) return text;
   return text + "; open: " + Listed(status.open_alarm_ids(), [](uint64_t id) {
            return std::to_string(id);
@@ -26,15 +27,15 @@ std::string AlarmRate(const v1::StreamStatus& status) {
   const std::string observed = status.has_observed_alarm_every_rows()
                                    ? OneIn(status.observed_alarm_every_rows()) + ", true or false"
                                    : "none";
-  return fmt::format("observed {}; false alarms set to {}", observed,
+  return std::format("observed {}; false alarms set to {}", observed,
                      OneIn(status.false_alarm_every_rows()));
 }
 
 std::string CycleText(const v1::CycleStatus& cycle) {
   const std::string period = cycle.has_period_seconds()
                                  ? LengthText(cycle.period_seconds())
-                                 : fmt::format("{:.5g} rows", cycle.period_rows());
-  return fmt::format("{} in {}", period, Counted(cycle.channels(), "channel"));
+                                 : std::format("{:.5g} rows", cycle.period_rows());
+  return std::format("{} in {}", period, Counted(cycle.channels(), "channel"));
 }
 
 void AddWaiting(const v1::StreamStatus& status, std::vector<std::string>& lines) {
@@ -45,7 +46,7 @@ void AddWaiting(const v1::StreamStatus& status, std::vector<std::string>& lines)
     const v1::WaitingChannel& channel = status.waiting(i);
     const std::string lack =
         channel.constant() ? "has never changed"
-                           : fmt::format("has {} of the {} that it needs", channel.values_seen(),
+                           : std::format("has {} of the {} that it needs", channel.values_seen(),
                                          Counted(channel.values_needed(), "value"));
     lines.push_back(Field("", channel.name() + " " + lack));
   }
@@ -69,7 +70,7 @@ std::string Describer::Feed(const v1::FeedStatus& feed) const {
 std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const {
   std::string data = Counted(status.rows(), "row") + " of " + Counted(status.channels(), "channel");
   if (status.has_last_time()) data += ", up to " + Time(status.last_time());
-  std::vector<std::string> lines = {fmt::format("{}: {}", status.name(), StateText(status)),
+  std::vector<std::string> lines = {std::format("{}: {}", status.name(), StateText(status)),
                                     Field("data", data), Field("feed", Feed(status.feed())),
                                     Field("alarms", AlarmCount(status)),
                                     Field("alarm rate", AlarmRate(status))};
@@ -86,7 +87,7 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
   std::string_view label = "detectors";
   for (const v1::DetectorStatus& detector : status.detectors()) {
     lines.push_back(
-        Field(std::exchange(label, ""), fmt::format("{} {:.1f} (threshold {:.1f})", detector.name(),
+        Field(std::exchange(label, ""), std::format("{} {:.1f} (threshold {:.1f})", detector.name(),
                                                     detector.score(), detector.threshold())));
   }
   return lines;
@@ -95,7 +96,7 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
 std::string StateText(const v1::StreamStatus& status) {
   std::string state = absl::AsciiStrToUpper(Words(v1::State_Name(status.state()), "STATE_"));
   if (status.state() == v1::STATE_WARMING_UP) {
-    state += fmt::format(" ({:.0f}%)", 100 * status.warmup_progress());
+    state += std::format(" ({:.0f}%)", 100 * status.warmup_progress());
   }
   if (status.state() == v1::STATE_STALE && status.feed().phase() == v1::FeedStatus::PHASE_HISTORY) {
     state += " (history)";

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <functional>
 #include <map>
 #include <string_view>
 
 #include "client/cli/describe.h"
 #include "client/cli/wording.h"
-#include "service/ingest/message.h"
+#include "service/base/message.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep {
 namespace {
@@ -22,29 +24,29 @@ std::string Distance(uint64_t rows, bool has_times, const google::protobuf::Time
   if (!has_times) return Counted(rows, "row");
   const double seconds =
       static_cast<double>(to.seconds() - from.seconds()) + 1e-9 * (to.nanos() - from.nanos());
-  return fmt::format("{} ({})", LengthText(seconds), Counted(rows, "row"));
+  return std::format("{} ({})", LengthText(seconds), Counted(rows, "row"));
 }
 
 void AddTimes(const v1::Alarm& alarm, const Describer& describer, Lines& lines) {
   const bool timed = alarm.has_onset_time();
   lines.insert(lines.end(),
                {"", "When",
-                fmt::format("  It began at about {}.",
+                std::format("  It began at about {}.",
                             describer.Row(alarm.onset_row(), timed, alarm.onset_time()))});
   if (alarm.opened_row() > alarm.onset_row()) {
-    lines.push_back(fmt::format("  The alarm was raised {} later.",
+    lines.push_back(std::format("  The alarm was raised {} later.",
                                 Distance(alarm.opened_row() - alarm.onset_row(), timed,
                                          alarm.onset_time(), alarm.opened_time())));
   } else {
     lines.emplace_back("  The alarm was raised at once.");
   }
   if (alarm.has_closed_row()) {
-    lines.push_back(fmt::format("  It closed at {}.", describer.Closing(alarm)));
+    lines.push_back(std::format("  It closed at {}.", describer.Closing(alarm)));
   } else {
     lines.emplace_back("  It is still open.");
   }
   if (alarm.has_acknowledgement()) {
-    lines.push_back(fmt::format("  It was acknowledged at {}.", describer.Acknowledgement(alarm)));
+    lines.push_back(std::format("  It was acknowledged at {}.", describer.Acknowledgement(alarm)));
   }
 }
 
@@ -68,10 +70,10 @@ std::string_view Quantity(const std::string& name, const v1::StreamConfig& confi
 std::string Movement(const v1::NamedChannel& channel, v1::Pattern pattern,
                      std::string_view quantity) {
   if (pattern == v1::PATTERN_STUCK) {
-    return fmt::format("its {} stays at {:.5g}", quantity, channel.observed());
+    return std::format("its {} stays at {:.5g}", quantity, channel.observed());
   }
   std::string mean =
-      fmt::format("its mean {} was {:.5g} against {:.5g} expected ({:+.3g})", quantity,
+      std::format("its mean {} was {:.5g} against {:.5g} expected ({:+.3g})", quantity,
                   channel.observed(), channel.expected(), channel.observed() - channel.expected());
   if (pattern != v1::PATTERN_SPREAD) return mean;
   return (channel.score() < 0 ? "calmer; " : "noisier; ") + mean;
@@ -81,30 +83,30 @@ void AddChannels(const v1::Alarm& alarm, const v1::StreamConfig& config, Lines& 
   lines.insert(lines.end(), {"", "What moved, clearest first"});
   if (alarm.has_correlation()) {
     lines.push_back(
-        fmt::format("  Their mean correlation since the start is {:.2f}{}.", alarm.correlation(),
+        std::format("  Their mean correlation since the start is {:.2f}{}.", alarm.correlation(),
                     alarm.has_usual_correlation()
-                        ? fmt::format("; it is usually {:.2f}", alarm.usual_correlation())
+                        ? std::format("; it is usually {:.2f}", alarm.usual_correlation())
                         : ""));
   }
   for (int i = 0; i < std::min(alarm.channels_size(), kMostChannels); ++i) {
     const v1::NamedChannel& channel = alarm.channels(i);
     lines.push_back(
-        fmt::format("  {}: {}; evidence {:.1f} sigma.", channel.name(),
+        std::format("  {}: {}; evidence {:.1f} sigma.", channel.name(),
                     Movement(channel, alarm.pattern(), Quantity(channel.name(), config)),
                     std::abs(channel.score())));
   }
   if (alarm.channels_size() > kMostChannels) {
-    lines.push_back(fmt::format("  --json lists {} more.", alarm.channels_size() - kMostChannels));
+    lines.push_back(std::format("  --json lists {} more.", alarm.channels_size() - kMostChannels));
   }
 }
 
 void AddScope(const v1::Alarm& alarm, const v1::StreamConfig& config, Lines& lines) {
   lines.insert(lines.end(), {"", "How wide",
-                             fmt::format("  It names {} of the stream's {}.", alarm.channels_size(),
+                             std::format("  It names {} of the stream's {}.", alarm.channels_size(),
                                          Counted(config.channels_size(), "channel"))});
   if (!alarm.groups().empty()) {
     lines.push_back(
-        fmt::format("  That is most or all of {}.", Listed(alarm.groups(), std::identity())));
+        std::format("  That is most or all of {}.", Listed(alarm.groups(), std::identity())));
   }
   if (alarm.scope() == v1::SCOPE_COMMON) {
     lines.emplace_back(
@@ -141,13 +143,13 @@ std::string_view Finding(std::string_view detector) {
 }  // namespace
 
 std::vector<std::string> Explain(const v1::Alarm& alarm, const v1::StreamConfig& config) {
-  Lines lines = {fmt::format("Alarm {}: {}", alarm.id(), Headline(alarm))};
+  Lines lines = {std::format("Alarm {}: {}", alarm.id(), Headline(alarm))};
   AddTimes(alarm, Describer(config.settings()), lines);
   AddChannels(alarm, config, lines);
   AddScope(alarm, config, lines);
   lines.insert(lines.end(), {"", "What the detectors saw"});
   for (const v1::Evidence& evidence : alarm.evidence()) {
-    lines.push_back(fmt::format(
+    lines.push_back(std::format(
         "  {} saw {} at row {}; its score reached {:.1f} (threshold {:.1f}).", evidence.detector(),
         Finding(evidence.detector()), evidence.row(), evidence.score(), evidence.threshold()));
   }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "client/cli/command.h"
-#include "service/ingest/table_flags.h"
+#include "service/tables/table_flags.h"
 
 namespace lockstep {
 

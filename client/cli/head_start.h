@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "service/ingest/gatherer.h"
-#include "service/ingest/preview.h"
 #include "service/monitor/monitor.h"
+#include "service/tables/preview.h"
 
 namespace lockstep {
 

@@ -7,7 +7,7 @@
 
 #include "client/cli/command.h"
 #include "client/cli/terminal.h"
-#include "service/ingest/flag_parser.h"
+#include "service/options/flag_parser.h"
 
 namespace lockstep {
 namespace {

@@ -1,5 +1,6 @@
 // `lockstep plan`: whether a correlated set can be detected at all, in one vector and in a stream.
 #include <algorithm>
+#include <format>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -7,9 +8,10 @@
 #include "client/cli/flags.h"
 #include "client/cli/terminal.h"
 #include "client/cli/vectors.h"
-#include "service/ingest/message.h"
-#include "service/ingest/settings.h"
+#include "service/base/message.h"
+#include "service/monitor/config.h"
 #include "service/monitor/monitor.h"
+#include "service/options/settings.h"
 #include "service/stats/checks.h"
 #include "service/stats/risk.h"
 #include "service/stats/test_options.h"
@@ -124,10 +126,10 @@ std::string StreamText(const v1::Plan& plan) {
   if (!plan.has_stream()) return "A stream cannot have this many channels.";
   const v1::StreamDelay& delay = plan.stream();
   if (delay.detected_runs() == delay.runs()) {
-    return fmt::format("In a stream, the alarm takes {:.1f} rows (mean of {} simulated streams).",
+    return std::format("In a stream, the alarm takes {:.1f} rows (mean of {} simulated streams).",
                        delay.mean_rows(), delay.runs());
   }
-  return fmt::format(
+  return std::format(
       "In a stream, the alarm takes over {:.0f} rows: {} of {} simulated streams had none in {}.",
       delay.mean_rows(), delay.runs() - delay.detected_runs(), delay.runs(),
       Counted(delay.horizon_rows(), "row"));
@@ -138,14 +140,14 @@ void PrintPlan(const v1::Plan& plan) {
   const v1::TestRisk& best = plan.tests(0);
   PrintLine(best.risk() > kNearlyGuessing
                 ? "In one vector, every test here is hardly better than guessing."
-                : fmt::format("In one vector, the best test here is {}, with a risk of {:.2f}.",
+                : std::format("In one vector, the best test here is {}, with a risk of {:.2f}.",
                               TestName(best.test()), best.risk()));
-  PrintLine(fmt::format("No test has a risk below {:.2f}.", plan.risk_lower_bound()));
+  PrintLine(std::format("No test has a risk below {:.2f}.", plan.risk_lower_bound()));
   PrintLine("Risk is the chance of a false alarm plus that of a miss; guessing has 1.");
   PrintLine("");
   PrintLine("  test          risk  power at level 0.05  simulations");
   for (const v1::TestRisk& row : plan.tests()) {
-    PrintLine(fmt::format("  {:<12}{:>6.2f}{:>21.2f}{:>13}", TestName(row.test()), row.risk(),
+    PrintLine(std::format("  {:<12}{:>6.2f}{:>21.2f}{:>13}", TestName(row.test()), row.risk(),
                           row.power(), row.simulations()));
   }
   PrintLine("");

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "client/cli/terminal.h"
-#include "service/ingest/message.h"
-#include "service/ingest/prometheus_table.h"
-#include "service/ingest/settings.h"
+#include "service/base/message.h"
+#include "service/options/settings.h"
+#include "service/sources/prometheus_table.h"
 
 namespace lockstep {
 namespace {

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "service/ingest/endpoint.h"
-#include "service/ingest/flag.h"
-#include "service/ingest/table.h"
+#include "service/base/endpoint.h"
 #include "service/ingest/time_rules.h"
+#include "service/options/flag.h"
+#include "service/tables/table.h"
 
 namespace lockstep {
 

@@ -1,5 +1,6 @@
 // The commands that show what the server knows about its streams.
 #include <algorithm>
+#include <format>
 #include <functional>
 #include <map>
 #include <memory>
@@ -13,7 +14,7 @@
 #include "client/cli/server_command.h"
 #include "client/cli/spreadsheet.h"
 #include "client/cli/terminal.h"
-#include "service/ingest/message.h"
+#include "service/base/message.h"
 
 namespace lockstep {
 namespace {
@@ -25,8 +26,8 @@ void PrintStreamTable(const std::vector<v1::StreamStatus>& streams) {
     width = std::max(width, Printable(status.name()).size());
   }
   const auto print_row = [width](const std::string& name, const auto&... cells) {
-    PrintLine(fmt::format("{:<{}}  ", Printable(name), width) +
-              fmt::format("{:<17} {:>12} {:>9} {:>7} {:>5}", cells...));
+    PrintLine(std::format("{:<{}}  ", Printable(name), width) +
+              std::format("{:<17} {:>12} {:>9} {:>7} {:>5}", cells...));
   };
   print_row("STREAM", "STATE", "ROWS", "CHANNELS", "ALARMS", "OPEN");
   for (const v1::StreamStatus& status : streams) {
@@ -99,12 +100,12 @@ std::vector<std::string> DecisionLines(const v1::Decisions& decisions) {
   std::ranges::stable_sort(channels, std::greater(), &v1::Decision::weight);
   const size_t signals = std::ranges::count_if(channels, &v1::Decision::signal);
   std::vector<std::string> lines = {
-      fmt::format("A signal in {} of {} over the last {}.", signals,
+      std::format("A signal in {} of {} over the last {}.", signals,
                   Counted(channels.size(), "channel"), Counted(decisions.window_rows(), "row")),
       "WEIGHT    SCORE  SIGNAL  CHANNEL"};
   channels.resize(std::min(channels.size(), std::max(signals, kLeastShown)));
   for (const v1::Decision& channel : channels) {
-    lines.push_back(fmt::format("{:6.2f} {:8.1f}  {:<6}  {}", channel.weight(), channel.score(),
+    lines.push_back(std::format("{:6.2f} {:8.1f}  {:<6}  {}", channel.weight(), channel.score(),
                                 channel.signal() ? "yes" : "no", channel.name()));
   }
   return lines;

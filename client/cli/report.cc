@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "lockstep/v1/overview.pb.h"
-#include "service/ingest/json.h"
-#include "service/ingest/message.h"
+#include "service/base/json.h"
+#include "service/base/message.h"
 #include "web/files.h"
 
 namespace lockstep {

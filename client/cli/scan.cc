@@ -1,6 +1,7 @@
 // `lockstep scan`: runs a file through a Monitor, with no server.
 #include <algorithm>
 #include <filesystem>
+#include <format>
 #include <map>
 #include <memory>
 #include <utility>
@@ -14,9 +15,9 @@
 #include "client/cli/report.h"
 #include "client/cli/source.h"
 #include "client/cli/terminal.h"
-#include "service/ingest/message.h"
-#include "service/ingest/settings.h"
+#include "service/base/message.h"
 #include "service/monitor/monitor.h"
+#include "service/options/settings.h"
 
 namespace lockstep {
 namespace {
@@ -68,14 +69,14 @@ class AlarmPrinter {
 
 void Summarise(const v1::StreamStatus& status, bool for_people) {
   if (for_people) {
-    PrintLine(fmt::format("{} in {} of {}.", Counted(status.alarms(), "alarm"),
+    PrintLine(std::format("{} in {} of {}.", Counted(status.alarms(), "alarm"),
                           Counted(status.rows(), "row"), Counted(status.channels(), "channel")));
   }
   if (status.state() == v1::STATE_WARMING_UP) {
     Tell("the file ended during warm-up, so no alarm was possible; see --warmup");
   }
   if (status.unusable_values() > 0) {
-    Tell(fmt::format("treated {} as missing", Counted(status.unusable_values(), "unusable value")));
+    Tell(std::format("treated {} as missing", Counted(status.unusable_values(), "unusable value")));
   }
 }
 

@@ -1,6 +1,7 @@
 // `lockstep send`: streams a file to the server.
 #include <algorithm>
 #include <filesystem>
+#include <format>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -13,11 +14,11 @@
 #include "client/cli/source.h"
 #include "client/cli/terminal.h"
 #include "client/cpp/client.h"
+#include "service/base/message.h"
 #include "service/ingest/batch.h"
-#include "service/ingest/message.h"
-#include "service/ingest/settings.h"
-#include "service/ingest/table_fit.h"
 #include "service/ingest/time_rules.h"
+#include "service/options/settings.h"
+#include "service/tables/table_fit.h"
 
 namespace lockstep {
 namespace {
@@ -56,7 +57,7 @@ absl::StatusOr<v1::Ack> SendNewRows(const Client& client, Source& source, const 
   status.Update(ingest.Finish().status());
   v1::Ack ack = ingest.ack();
   if (!status.ok()) {
-    Tell(fmt::format("the stream took {} before the error", Counted(ack.applied_rows(), "row")));
+    Tell(std::format("the stream took {} before the error", Counted(ack.applied_rows(), "row")));
     return status;
   }
   ack.set_rows(std::max(ack.rows(), before.rows()));
@@ -76,11 +77,11 @@ absl::StatusOr<v1::Ack> SendTicks(Source& source, Ingest ingest, size_t width,
   status.Update(ingest.Finish().status());
   const v1::Ack& ack = ingest.ack();
   if (ack.late_ticks() > 0) {
-    Tell(fmt::format("dropped {}: the stream already has a row for the interval",
+    Tell(std::format("dropped {}: the stream already has a row for the interval",
                      Counted(ack.late_ticks(), "late tick")));
   }
   if (status.ok()) return ack;
-  Tell(fmt::format("the stream took {} before the error", Counted(ack.accepted_ticks(), "tick")));
+  Tell(std::format("the stream took {} before the error", Counted(ack.accepted_ticks(), "tick")));
   return status;
 }
 
@@ -88,11 +89,11 @@ void WarnOfDifferences(const Source& source, const v1::Stream& stream,
                        const v1::StreamStatus& before) {
   const int absent = stream.config().channels_size() - source.config().channels_size();
   if (absent > 0) {
-    Tell(fmt::format("the file lacks {} of the stream, which will count as missing",
+    Tell(std::format("the file lacks {} of the stream, which will count as missing",
                      Counted(absent, "channel")));
   }
   if (before.rows() > 0 && !before.has_last_time() && !source.has_times()) {
-    Tell(fmt::format("the file has no times, so all of it follows the stream's {}",
+    Tell(std::format("the file has no times, so all of it follows the stream's {}",
                      Counted(before.rows(), "row")));
   }
 }
@@ -104,7 +105,7 @@ absl::StatusOr<v1::Stream> WithNewChannels(const Client& client, const Source& s
   for (v1::Channel& channel : NewChannels(source.config(), stream))
     *update.add_put_channels() = std::move(channel);
   if (update.put_channels().empty()) return stream;
-  Tell(fmt::format("adding {} to the stream", Counted(update.put_channels_size(), "channel")));
+  Tell(std::format("adding {} to the stream", Counted(update.put_channels_size(), "channel")));
   return client.UpdateStream(update);
 }
 
@@ -129,7 +130,7 @@ absl::Status SendSource(const Client& client, Source& source, const SendOptions&
                : SendNewRows(client, source, *stream, *before, options.batch_rows);
   if (!ack.ok() || quiet) return ack.status();
   if (ack->skipped_rows() > 0) {
-    Tell(fmt::format("skipped {}: the stream already has rows up to {}",
+    Tell(std::format("skipped {}: the stream already has rows up to {}",
                      Counted(ack->skipped_rows(), "row"),
                      Describer(stream->config().settings()).Time(before->last_time())));
   }
@@ -139,7 +140,7 @@ absl::Status SendSource(const Client& client, Source& source, const SendOptions&
   }
   const absl::StatusOr<v1::StreamStatus> after = client.GetStatus(options.stream);
   if (!after.ok()) return after.status();
-  PrintLine(fmt::format(
+  PrintLine(std::format(
       "Sent {} to {}, with {}. It has {} and its state is {}.",
       as_ticks ? Counted(ack->accepted_ticks(), "tick") : Counted(ack->applied_rows(), "row"),
       options.stream, Counted(after->alarms() - before->alarms(), "new alarm"),

@@ -1,16 +1,17 @@
 #include "client/cli/source.h"
 
+#include <format>
 #include <utility>
 #include <variant>
 
 #include "client/cli/flags.h"
 #include "client/cli/terminal.h"
-#include "service/ingest/groups.h"
-#include "service/ingest/input.h"
-#include "service/ingest/message.h"
-#include "service/ingest/settings.h"
-#include "service/ingest/table_fit.h"
+#include "service/base/message.h"
+#include "service/options/settings.h"
 #include "service/stats/row_kernels.h"
+#include "service/tables/groups.h"
+#include "service/tables/input.h"
+#include "service/tables/table_fit.h"
 
 namespace lockstep {
 
@@ -69,7 +70,7 @@ absl::Status Source::AddGroups(const SourceOptions& options) {
     *config_.mutable_channels(position) = channel;
   }
   if (!groups->unknown_channels.empty() && !quiet_) {
-    Tell(fmt::format("{}: not channels of {}: {}", options.groups_path, name_,
+    Tell(std::format("{}: not channels of {}: {}", options.groups_path, name_,
                      QuoteSome(groups->unknown_channels)));
   }
   return absl::OkStatus();
@@ -107,7 +108,7 @@ absl::Status Source::Read(size_t batch_rows, const std::function<absl::Status(co
     WaitForGrowth();
   }
   if (missing > 0)
-    Note(fmt::format("{} missing, of {}", Counted(missing, "value"),
+    Note(std::format("{} missing, of {}", Counted(missing, "value"),
                      Counted(count * width, "cell")));
   return absl::OkStatus();
 }

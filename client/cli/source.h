@@ -11,7 +11,7 @@
 
 #include "client/cli/command.h"
 #include "lockstep/v1/service.pb.h"
-#include "service/ingest/table.h"
+#include "service/tables/table.h"
 
 namespace lockstep {
 

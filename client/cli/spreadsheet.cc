@@ -4,10 +4,12 @@
 #include <absl/strings/str_replace.h>
 
 #include <cmath>
+#include <format>
 #include <functional>
 
-#include "service/ingest/message.h"
+#include "service/base/message.h"
 #include "service/ingest/time_rules.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep {
 namespace {
@@ -47,7 +49,7 @@ std::string AlarmCsvLine(const v1::Alarm& alarm, const Describer& describer) {
        CsvCell(closed ? CloseReasonText(alarm.close_reason()) : ""),
        std::to_string(alarm.channels_size()), ListCell(alarm.channels(), &v1::NamedChannel::name),
        ListCell(alarm.groups(), std::identity()),
-       alarm.has_correlation() ? fmt::format("{:.3f}", alarm.correlation()) : "",
+       alarm.has_correlation() ? std::format("{:.3f}", alarm.correlation()) : "",
        CsvCell(alarm.acknowledgement().note())},
       ",");
 }
@@ -60,7 +62,7 @@ std::vector<std::string> CsvLines(const v1::AlarmRows& rows) {
     std::string& line = lines.emplace_back(std::to_string(rows.first_row() + i));
     if (!rows.times().empty()) line += "," + TimeText(rows.times(i));
     for (const v1::ChannelValues& channel : rows.channels()) {
-      line += std::isnan(channel.values(i)) ? "," : fmt::format(",{}", channel.values(i));
+      line += std::isnan(channel.values(i)) ? "," : std::format(",{}", channel.values(i));
     }
   }
   return lines;

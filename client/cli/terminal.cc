@@ -1,14 +1,14 @@
 #include "client/cli/terminal.h"
 
-#include <fmt/core.h>
 #include <unicode/utf8.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <format>
 
-#include "service/ingest/json.h"
-#include "service/ingest/message.h"
+#include "service/base/json.h"
+#include "service/base/message.h"
 
 namespace lockstep {
 namespace {
@@ -43,7 +43,7 @@ std::string Printable(std::string_view text) {
     if (IsPrintable(code)) {
       printable += text.substr(begin, end - begin);
     } else {
-      for (size_t i = begin; i < end; ++i) printable += fmt::format("\\x{:02x}", bytes[i]);
+      for (size_t i = begin; i < end; ++i) printable += std::format("\\x{:02x}", bytes[i]);
     }
   }
   return printable;
@@ -75,7 +75,7 @@ void Progress::Update(uint64_t rows, std::optional<double> fraction) {
   if (now < next_report_) return;
   next_report_ = now + ReportInterval(in_place_);
   std::string report = "lockstep: read " + Counted(rows, "row");
-  if (fraction) report += fmt::format(" ({:.0f}%)", 100 * *fraction);
+  if (fraction) report += std::format(" ({:.0f}%)", 100 * *fraction);
   Write(stderr, in_place_ ? report : report + '\n');
   progress_is_showing = in_place_;
 }

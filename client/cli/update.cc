@@ -3,6 +3,7 @@
 #include <absl/time/clock.h>
 
 #include <algorithm>
+#include <format>
 #include <memory>
 #include <optional>
 #include <set>
@@ -10,13 +11,13 @@
 
 #include "client/cli/server_command.h"
 #include "client/cli/source.h"
-#include "service/ingest/dates.h"
-#include "service/ingest/groups.h"
-#include "service/ingest/message.h"
-#include "service/ingest/settings.h"
-#include "service/ingest/time_reader.h"
+#include "service/base/message.h"
+#include "service/base/time.h"
 #include "service/ingest/time_rules.h"
-#include "service/monitor/timeline.h"
+#include "service/options/settings.h"
+#include "service/tables/dates.h"
+#include "service/tables/groups.h"
+#include "service/tables/time_reader.h"
 
 namespace lockstep {
 namespace {
@@ -72,7 +73,7 @@ absl::Status AddChannels(const UpdateOptions& options, v1::StreamConfig config,
     if (!retired.contains(channel.name())) *request.add_put_channels() = channel;
   }
   if (!groups->unknown_channels.empty()) {
-    Tell(fmt::format("{}: not channels of {}: {}", options.groups_path, options.stream,
+    Tell(std::format("{}: not channels of {}: {}", options.groups_path, options.stream,
                      QuoteSome(groups->unknown_channels)));
   }
   return absl::OkStatus();
@@ -88,7 +89,7 @@ absl::Status Update(const Client& client, const UpdateOptions& options) {
   if (!status.ok()) return status;
   return Report(client.UpdateStream(request), options, [&](const v1::Stream& after) {
     const bool same = after.SerializeAsString() == before->SerializeAsString();
-    return fmt::format("{} {}. It has {}.", same ? "Nothing changed in" : "Updated", after.name(),
+    return std::format("{} {}. It has {}.", same ? "Nothing changed in" : "Updated", after.name(),
                        Counted(after.config().channels_size(), "channel"));
   });
 }
@@ -189,7 +190,7 @@ absl::Status Maintain(const Client& client, const MaintenanceOptions& options) {
   uint64_t count = 0;
   for (const v1::Maintenance& period : stream->config().maintenance()) {
     options.json ? PrintJson(period)
-                 : PrintLine(fmt::format("Period {}: {}", ++count, describer.Maintenance(period)));
+                 : PrintLine(std::format("Period {}: {}", ++count, describer.Maintenance(period)));
   }
   if (!options.json)
     PrintLine(Counted(count, "maintenance period") + " in " + options.stream + ".");

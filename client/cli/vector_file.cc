@@ -4,16 +4,17 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <format>
 #include <iterator>
 #include <utility>
 #include <variant>
 
 #include "client/cli/flags.h"
 #include "client/cli/terminal.h"
-#include "service/ingest/filters.h"
-#include "service/ingest/header.h"
-#include "service/ingest/message.h"
+#include "service/base/message.h"
 #include "service/stats/checks.h"
+#include "service/tables/csv/header.h"
+#include "service/tables/filters.h"
 
 namespace lockstep {
 namespace {
@@ -70,18 +71,18 @@ absl::Status ReadTable(const VectorFile& file, const std::string& name, const Ta
   options.time_column = "none";
   const auto table = OpenTable(file.path, options);
   if (!table.ok()) return table.status();
-  for (const std::string& note : (*table)->TakeNotes()) Tell(fmt::format("{}: {}", name, note));
+  for (const std::string& note : (*table)->TakeNotes()) Tell(std::format("{}: {}", name, note));
   const auto columns = ChooseColumns((*table)->channels(), file.column);
   if (!columns.ok()) return columns.status();
 
   if (columns->size() > 1) {
-    Tell(fmt::format("{}: each row is a vector of {}; --column takes one column instead", name,
+    Tell(std::format("{}: each row is a vector of {}; --column takes one column instead", name,
                      Counted(columns->size(), "value")));
     size_t number = 0;
     return ReadRows(**table, *columns, [&](std::span<const double> row) {
       const absl::Status status = take(row);
       ++number;
-      return status.ok() ? status : ErrorAt(fmt::format("row {}", number - 1), status);
+      return status.ok() ? status : ErrorAt(std::format("row {}", number - 1), status);
     });
   }
   std::vector<double> values;
@@ -140,7 +141,7 @@ absl::StatusOr<std::vector<std::vector<uint32_t>>> ReadIndexSets(const std::stri
     std::vector<uint32_t> set;
     for (const std::string_view cell : records.cells()) {
       const auto indices = ParseIndices(cell);
-      if (!indices.ok()) return ErrorAt(fmt::format("line {}", records.line()), indices.status());
+      if (!indices.ok()) return ErrorAt(std::format("line {}", records.line()), indices.status());
       set.insert(set.end(), indices->begin(), indices->end());
     }
     total += set.size();

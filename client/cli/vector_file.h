@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "client/cli/command.h"
-#include "service/ingest/table.h"
+#include "service/tables/table.h"
 
 namespace lockstep {
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -14,8 +15,8 @@
 #include "client/cli/terminal.h"
 #include "client/cli/vector_file.h"
 #include "client/cli/wording.h"
-#include "service/ingest/message.h"
-#include "service/ingest/settings.h"
+#include "service/base/message.h"
+#include "service/options/settings.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
 
@@ -60,26 +61,26 @@ std::vector<std::string> Ranges(const google::protobuf::RepeatedField<uint32_t>&
   for (int first = 0, last = 0; first < indices.size(); first = ++last) {
     while (last + 1 < indices.size() && indices[last + 1] == indices[last] + 1) ++last;
     ranges.push_back(first == last ? std::to_string(indices[first])
-                                   : fmt::format("{}-{}", indices[first], indices[last]));
+                                   : std::format("{}-{}", indices[first], indices[last]));
   }
   return ranges;
 }
 
 std::string PValueText(const v1::TestResult& result) {
   if (result.p_value_method() == v1::TestResult::METHOD_MONTE_CARLO) {
-    return fmt::format("{:.3g}, from {}", result.p_value(),
+    return std::format("{:.3g}, from {}", result.p_value(),
                        Counted(result.simulations(), "simulation"));
   }
   const bool exact = result.p_value_method() == v1::TestResult::METHOD_EXACT;
-  return fmt::format("{}{:.3g}", exact ? "" : "at most ", result.p_value());
+  return std::format("{}{:.3g}", exact ? "" : "at most ", result.p_value());
 }
 
 void PrintResult(const v1::TestResult& result, v1::TestKind test) {
   PrintLine(result.reject() ? "Rejected: the vector is not independent N(0,1) noise."
                             : "Not rejected: the vector may be independent N(0,1) noise.");
-  PrintLine(Field(TestName(test), fmt::format("{:.6g}", result.statistic())));
+  PrintLine(Field(TestName(test), std::format("{:.6g}", result.statistic())));
   if (result.has_threshold()) {
-    PrintLine(Field("threshold", fmt::format("{:.6g}", result.threshold())));
+    PrintLine(Field("threshold", std::format("{:.6g}", result.threshold())));
   }
   PrintLine(Field("p-value", PValueText(result)));
   if (result.set().empty()) return;
@@ -125,12 +126,12 @@ absl::Status SetNoise(const std::string& text, v1::SelectOptions& options) {
 }
 
 void PrintSelection(const v1::Selection& selection, std::span<const double> values) {
-  PrintLine(fmt::format("Selected {} of {}; Benjamini-Hochberg selects {}.",
+  PrintLine(std::format("Selected {} of {}; Benjamini-Hochberg selects {}.",
                         selection.selected_count(), Counted(values.size(), "coordinate"),
                         selection.bh_selected_count()));
-  PrintLine(Field("tau", fmt::format("{:.3g}", selection.tau())));
-  PrintLine(Field("noise", fmt::format("{:.4g}", selection.noise())));
-  PrintLine(Field("cut", fmt::format("|x| > {:.4g}", selection.cut())));
+  PrintLine(Field("tau", std::format("{:.3g}", selection.tau())));
+  PrintLine(Field("noise", std::format("{:.4g}", selection.noise())));
+  PrintLine(Field("cut", std::format("|x| > {:.4g}", selection.cut())));
   std::vector<const v1::Coordinate*> chosen;
   for (const v1::Coordinate& coordinate : selection.coordinates()) {
     if (coordinate.selected() || coordinate.bh_selected()) chosen.push_back(&coordinate);
@@ -140,7 +141,7 @@ void PrintSelection(const v1::Selection& selection, std::span<const double> valu
   PrintLine("    index       value  weight  posterior mean  selected by");
   for (const v1::Coordinate* one : chosen) {
     const char* by = !one->selected() ? "BH" : one->bh_selected() ? "both" : "rule";
-    PrintLine(fmt::format("{:>9}{:>12.5g}{:>8.3f}{:>16.5g}  {}", one->index(), values[one->index()],
+    PrintLine(std::format("{:>9}{:>12.5g}{:>8.3f}{:>16.5g}  {}", one->index(), values[one->index()],
                           one->weight(), one->posterior_mean(), by));
   }
 }

@@ -1,11 +1,12 @@
 #include "client/cli/wording.h"
 
+#include <format>
 #include <utility>
 
 namespace lockstep {
 
 std::string Field(std::string_view label, std::string_view value) {
-  return fmt::format("  {:<12} {}", label, value);
+  return std::format("  {:<12} {}", label, value);
 }
 
 std::string LengthText(double seconds) {
@@ -16,8 +17,8 @@ std::string LengthText(double seconds) {
   }
   const double count = seconds / unit.first;
   const std::string number =
-      count < 100 ? fmt::format("{:.3g}", count) : fmt::format("{:.0f}", count);
-  return fmt::format("{} {}{}", number, unit.second, number == "1" ? "" : "s");
+      count < 100 ? std::format("{:.3g}", count) : std::format("{:.0f}", count);
+  return std::format("{} {}{}", number, unit.second, number == "1" ? "" : "s");
 }
 
 }  // namespace lockstep

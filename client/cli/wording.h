@@ -1,13 +1,12 @@
 // The layout that descriptions share.
 #pragma once
 
-#include <fmt/core.h>
-
+#include <format>
 #include <iterator>
 #include <string>
 #include <string_view>
 
-#include "service/monitor/phrases.h"
+#include "service/base/wording.h"
 
 namespace lockstep {
 
@@ -25,7 +24,7 @@ std::string Listed(const Items& items, ToText to_text) {
     if (shown > 0 && list.size() + text.size() > kWidth) break;
     list += (shown++ > 0 ? ", " : "") + text;
   }
-  if (shown < std::ssize(items)) list += fmt::format(" and {} more", std::ssize(items) - shown);
+  if (shown < std::ssize(items)) list += std::format(" and {} more", std::ssize(items) - shown);
   return list;
 }
 

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "lockstep/v1/service.pb.h"
-#include "service/monitor/entry.h"
+#include "service/base/rows.h"
 
 namespace lockstep {
 

@@ -3,10 +3,10 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
-#include <fmt/core.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <format>
 #include <random>
 #include <thread>
 #include <utility>
@@ -105,7 +105,7 @@ absl::Status Connection::FromGrpc(const grpc::Status& status) const {
       !has_answered && !absl::StrContains(message, "refused") &&
       (absl::StrContains(message, "connect") || absl::StrContains(message, "Socket"));
   return {code,
-          fmt::format("lockstepd at {} is unavailable: {}{}", address, message,
+          std::format("lockstepd at {} is unavailable: {}{}", address, message,
                       hung_up ? " (do the credentials, or their absence, fit that server?)" : "")};
 }
 

@@ -7,7 +7,7 @@
 
 #include "lockstep/v1/config.pb.h"
 #include "lockstep/v1/status.pb.h"
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
 #include "service/baseline/factors.h"
 #include "service/baseline/learned_channels.h"
 #include "service/baseline/row_ring.h"

@@ -175,7 +175,7 @@ std::array<float, kSegments> FitSide(const std::array<double, kSegments>& past, 
 
 }  // namespace
 
-void Experience::Add(const Sums<float>& fresh) {
+void SufficientStats::Add(const Sums<float>& fresh) {
   // A young channel forgets faster, because its first rows met a poor model.
   age += fresh.rows;
   Fade(std::exp(-fresh.rows / std::clamp(2 * age, kShortestMemoryRows, kMemoryRows)));
@@ -185,7 +185,7 @@ void Experience::Add(const Sums<float>& fresh) {
   sums = std::bit_cast<Sums<double>>(totals);
 }
 
-void Experience::MoveOrigin(double offset) {
+void SufficientStats::MoveOrigin(double offset) {
   auto& products = sums.products;
   const double slow = products[Product(kSlowTerm, 0)];
   products[Product(kSlowTerm, kSlowTerm)] += offset * (offset * products[0] - 2 * slow);
@@ -195,7 +195,7 @@ void Experience::MoveOrigin(double offset) {
   }
 }
 
-void Experience::Adopt(double level, double growth) {
+void SufficientStats::Adopt(double level, double growth) {
   const double weight = sums.products[0];
   MoveOrigin(sums.products[Product(kSlowTerm, 0)] / weight - level);
   sums.size *= growth;
@@ -209,18 +209,18 @@ void Experience::Adopt(double level, double growth) {
     *sum *= reweight;
 }
 
-void Experience::FadeTo(double rows) {
+void SufficientStats::FadeTo(double rows) {
   Fade(std::min(rows / sums.rows, 1.0));
   age = std::min(age, sums.rows);
 }
 
-void Experience::Fade(double kept) {
+void SufficientStats::Fade(double kept) {
   auto totals = std::bit_cast<std::array<double, kSumCount>>(sums);
   for (double& total : totals) total *= kept;
   sums = std::bit_cast<Sums<double>>(totals);
 }
 
-Forecast<float> FitForecast(const Experience& experience) {
+Forecast<float> FitForecast(const SufficientStats& experience) {
   const Sums<double>& sums = experience.sums;
   Forecast<float> forecast{};
   FitMean(sums, forecast);

@@ -9,7 +9,7 @@
 namespace lockstep {
 
 // All that a channel has learned, older rows weighing less.
-struct Experience {
+struct SufficientStats {
   Sums<double> sums;
   double age;  // rows learned from
 
@@ -26,7 +26,7 @@ struct Experience {
   void Fade(double kept);
 };
 
-Forecast<float> FitForecast(const Experience& experience);
+Forecast<float> FitForecast(const SufficientStats& experience);
 
 RankMap<float> FitRanks(const Sums<double>& sums);
 

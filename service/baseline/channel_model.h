@@ -13,7 +13,7 @@
 #include <cstring>
 #include <span>
 
-#include "service/stats/lanes.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

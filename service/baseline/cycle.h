@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "service/baseline/archive.h"
-#include "service/stats/lanes.h"
+#include "service/base/archive.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <span>
 
-#include "service/stats/lanes.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

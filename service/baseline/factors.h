@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
 #include "service/baseline/factor_kernel.h"
 #include "service/baseline/row_ring.h"
 

@@ -41,7 +41,7 @@ bool IsWithinReach(const Memory<float>& memory, const Forecast<float>& forecast,
   return std::abs(value - memory.lag) < kReach * spread * std::sqrt(2 + rows * forecast.carry);
 }
 
-float UsualErrorSize(const Experience& experience) {
+float UsualErrorSize(const SufficientStats& experience) {
   return static_cast<float>(experience.sums.size / experience.sums.products[0]);
 }
 
@@ -189,7 +189,7 @@ void LearnedChannels::Absorb(size_t channel) {
 void LearnedChannels::Refit(size_t channel) {
   ModelBlock& block = blocks_[channel / kLanes];
   const size_t lane = channel % kLanes;
-  const Experience& experience = experience_[channel];
+  const SufficientStats& experience = experience_[channel];
   if (experience.age < kFewestRowsToFit) return;
 
   const float level = block.memory.slow[lane];
@@ -228,7 +228,7 @@ void LearnedChannels::Relearn(uint32_t channel) {
   if (std::isnan(gains_[channel])) return;
   const Memory<float> present = GetLane(blocks_[channel / kLanes].memory, channel % kLanes);
   Absorb(channel);
-  Experience& experience = experience_[channel];
+  SufficientStats& experience = experience_[channel];
   const bool stopped = present.run > kStoppedRun + experience.sums.runs / experience.sums.rows;
   const HeldRows held = std::exchange(held_rows_[channel], {});
   const float growth =
@@ -251,7 +251,7 @@ void LearnedChannels::Restart(size_t channel) {
 void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
   ModelBlock& block = blocks_[channel / kLanes];
   const size_t lane = channel % kLanes;
-  Experience& experience = experience_[channel];
+  SufficientStats& experience = experience_[channel];
   const float usual_size = UsualErrorSize(experience);
   const float ratio = held.error_size / usual_size;
   const bool grown =

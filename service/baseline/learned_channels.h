@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
 #include "service/baseline/channel_fit.h"
 #include "service/baseline/channel_model.h"
 #include "service/baseline/channel_start.h"
@@ -86,7 +86,7 @@ class LearnedChannels {
   Aligned<double> origins_;
   Aligned<double> gains_;  // 1 / unit; NaN while a channel is starting
   std::vector<ModelBlock> blocks_;
-  std::vector<Experience> experience_;
+  std::vector<SufficientStats> experience_;
   std::vector<uint64_t> refit_rows_;  // per block
   std::vector<uint8_t> young_;        // per block
   std::vector<uint8_t> every_block_;

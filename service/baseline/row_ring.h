@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <span>
 
-#include "service/baseline/archive.h"
-#include "service/stats/lanes.h"
+#include "service/base/archive.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
-#include "service/baseline/archive.h"
-#include "service/stats/lanes.h"
+#include "service/base/archive.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

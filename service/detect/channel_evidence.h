@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
+#include "service/base/lanes.h"
 #include "service/detect/detector.h"
-#include "service/stats/lanes.h"
 
 namespace lockstep {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
 #include "service/detect/fixed.h"
 
 namespace lockstep {

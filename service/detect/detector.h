@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lockstep/v1/alarm.pb.h"
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
 #include "service/detect/regions.h"
 
 namespace lockstep {

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "service/stats/lanes.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "service/stats/lanes.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "service/baseline/channel_map.h"
+#include "service/base/channel_map.h"
 #include "service/stats/dyadic_sums.h"
 
 namespace lockstep {

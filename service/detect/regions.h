@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
 #include "service/detect/interval_match.h"
 #include "service/stats/dyadic_sums.h"
 

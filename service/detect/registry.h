@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "service/baseline/baseline.h"
+#include "service/calibrate/threshold.h"
 #include "service/detect/detector.h"
-#include "service/detect/threshold.h"
 
 namespace lockstep {
 

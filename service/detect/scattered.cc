@@ -12,8 +12,8 @@
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
 #include "service/detect/sparse_factors.h"
-#include "service/stats/combinations.h"
 #include "service/stats/row_kernels.h"
+#include "service/stats/sets/combinations.h"
 
 namespace lockstep {
 namespace {

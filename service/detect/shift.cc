@@ -12,7 +12,7 @@
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
 #include "service/stats/excess_tail.h"
-#include "service/stats/rule.h"
+#include "service/stats/mixture/rule.h"
 #include "service/stats/selection.h"
 
 namespace lockstep {

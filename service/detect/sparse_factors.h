@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
+#include "service/base/lanes.h"
 #include "service/detect/columns.h"
 #include "service/detect/matrix_kernel.h"
-#include "service/stats/lanes.h"
 
 namespace lockstep {
 

@@ -1,17 +1,17 @@
 #include "service/ingest/batch.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
+#include <format>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "service/ingest/message.h"
+#include "service/base/message.h"
+#include "service/base/names.h"
 #include "service/ingest/time_rules.h"
-#include "service/monitor/refusal.h"
 
 namespace lockstep {
 namespace {
@@ -25,7 +25,7 @@ std::span<const Value> ValuesIn(const std::string& bytes) {
 }
 
 std::string WrongWidth(size_t values, size_t channels) {
-  return fmt::format("it has {}, but the stream has {}", Counted(values, "value"),
+  return std::format("it has {}, but the stream has {}", Counted(values, "value"),
                      Counted(channels, "channel"));
 }
 
@@ -61,7 +61,7 @@ absl::StatusOr<std::vector<uint32_t>> MatchColumns(const v1::Batch& batch,
 absl::Status CheckBatchSize(size_t rows, size_t width) {
   if (rows * width <= kMaxBatchValues) return absl::OkStatus();
   return absl::ResourceExhaustedError(
-      fmt::format("the batch has {} rows, but the limit of {} values allows {} rows of {} channels",
+      std::format("the batch has {} rows, but the limit of {} values allows {} rows of {} channels",
                   rows, kMaxBatchValues, kMaxBatchValues / width, width));
 }
 
@@ -70,7 +70,7 @@ absl::StatusOr<CheckedBatch> CheckedBatch::Check(const v1::Batch& batch,
                                                  const StreamPosition& position, int64_t now) {
   const uint64_t first_row = batch.has_sequence() ? batch.sequence() : position.rows;
   if (first_row > position.rows) {
-    return absl::OutOfRangeError(fmt::format(
+    return absl::OutOfRangeError(std::format(
         "sequence {} would leave a gap: the stream's next row is {}", first_row, position.rows));
   }
   if (batch.has_packed() && !batch.rows().empty()) {
@@ -99,7 +99,7 @@ absl::Status CheckedBatch::ReadPacked(const v1::PackedRows& packed) {
   const size_t row_bytes = width_ * (packed.has_floats() ? sizeof(float) : sizeof(double));
   count_ = bytes.size() / row_bytes;
   if (const size_t rest = bytes.size() % row_bytes; rest != 0) {
-    return RowError(count_, fmt::format("it is cut short at {} of {} bytes", rest, row_bytes));
+    return RowError(count_, std::format("it is cut short at {} of {} bytes", rest, row_bytes));
   }
   if (!packed.times().empty() && std::cmp_not_equal(packed.times_size(), count_)) {
     return Invalid("the batch has {} but {}", Counted(count_, "row"),
@@ -145,7 +145,7 @@ absl::Status CheckedBatch::CheckTimesArePresent(const v1::Settings& settings,
   }
   if (position.last_time) return RowError(0, "it has no time, but the stream's rows have times");
   if (const auto setting = SettingThatNeedsTimes(settings)) {
-    return RowError(0, fmt::format("it has no time, but {} is a duration", *setting));
+    return RowError(0, std::format("it has no time, but {} is a duration", *setting));
   }
   return absl::OkStatus();
 }
@@ -156,7 +156,7 @@ absl::Status CheckedBatch::CheckTimeOrder(const StreamPosition& position, int64_
     const int64_t time = rows_.times[row];
     const auto error = [&](std::string_view fault, int64_t other) {
       return RowError(row,
-                      fmt::format("its time {} {} {}", TimeText(time), fault, TimeText(other)));
+                      std::format("its time {} {} {}", TimeText(time), fault, TimeText(other)));
     };
     switch (CheckTime(time, previous, now)) {
       case TimeFault::kNone:

@@ -10,7 +10,7 @@
 
 #include "lockstep/v1/batch.pb.h"
 #include "lockstep/v1/config.pb.h"
-#include "service/monitor/entry.h"
+#include "service/base/rows.h"
 
 namespace lockstep {
 

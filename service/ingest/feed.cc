@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "service/base/invalid.h"
 #include "service/ingest/gatherer.h"
 #include "service/ingest/time_rules.h"
-#include "service/stats/invalid.h"
 
 namespace lockstep {
 namespace {

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "lockstep/v1/feed.pb.h"
-#include "service/ingest/rhythm.h"
+#include "service/ingest/gap_estimator.h"
 
 namespace lockstep {
 
@@ -51,8 +51,8 @@ class Feed {
   int64_t restarted_ = 0;
   std::optional<int64_t> last_arrival_;
   // Both matter, since rows a second apart may be delivered once an hour.
-  Rhythm row_times_;
-  Rhythm deliveries_;
+  GapEstimator row_times_;
+  GapEstimator deliveries_;
   std::optional<Anchor> anchor_;
   bool live_ = true;
 };

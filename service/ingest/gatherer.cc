@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <set>
 #include <utility>
 
-#include "service/ingest/message.h"
+#include "service/base/message.h"
 #include "service/ingest/time_rules.h"
 
 namespace lockstep {
@@ -75,7 +76,7 @@ absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosit
   uint64_t late = 0;
   for (int i = 0; i < batch.ticks_size(); ++i) {
     const absl::StatusOr<PlacedTick> tick = Place(batch.ticks(i), now);
-    if (!tick.ok()) return ErrorAt(fmt::format("tick {} of the batch", i), tick.status());
+    if (!tick.ok()) return ErrorAt(std::format("tick {} of the batch", i), tick.status());
     if (position.last_time && tick->start <= *position.last_time) {
       ++late;
     } else if (!std::isnan(tick->cell.value)) {
@@ -116,7 +117,7 @@ absl::Status Gatherer::CheckRoom(const std::vector<PlacedTick>& ticks) const {
     if (waiting_.contains(tick.start) || !added.insert(tick.start).second) continue;
     if (waiting_.size() + added.size() <= most) continue;
     return absl::ResourceExhaustedError(
-        fmt::format("the ticks would leave more than {} waiting; send a shorter stretch of time in "
+        std::format("the ticks would leave more than {} waiting; send a shorter stretch of time in "
                     "each batch, and none ahead of the server's clock",
                     Counted(most, "interval")));
   }

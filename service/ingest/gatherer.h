@@ -14,7 +14,7 @@
 
 #include "lockstep/v1/batch.pb.h"
 #include "lockstep/v1/feed.pb.h"
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
 #include "service/ingest/batch.h"
 
 namespace lockstep {

@@ -5,7 +5,7 @@
 
 #include <limits>
 
-#include "service/monitor/refusal.h"
+#include "service/base/names.h"
 
 namespace lockstep {
 

@@ -10,8 +10,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include "service/base/names.h"
 #include "service/monitor/grid.h"
-#include "service/monitor/refusal.h"
 
 namespace lockstep {
 namespace {

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
+#include "service/base/names.h"
 
 namespace lockstep {
 
 inline constexpr size_t kMaxChannels = 100'000;
-inline constexpr size_t kMaxNameBytes = 256;
 inline constexpr size_t kMaxGroupDepth = 16;
 inline constexpr int kMaxSetsPerChannel = 64;
 inline constexpr int kMaxMaintenancePeriods = 1000;

@@ -6,20 +6,10 @@
 #include <variant>
 
 #include "lockstep/v1/config.pb.h"
+#include "service/base/rows.h"
+#include "service/monitor/config.h"
 
 namespace lockstep {
-
-// A view of whole rows, oldest first, each with one value per channel in the order of the stream's
-// config. NaN is a missing value.
-struct Rows {
-  std::variant<std::span<const double>, std::span<const float>> values;
-  // Nanoseconds since 1970: one per row and rising, or none in a stream without times.
-  std::span<const int64_t> times;
-};
-
-inline size_t CountRows(const Rows& rows, size_t channels) {
-  return std::visit([](auto values) { return values.size(); }, rows.values) / channels;
-}
 
 // Accepts the present as the new normal: one open alarm closes and its channels are learned afresh.
 // Without an id, every alarm closes and every channel is.

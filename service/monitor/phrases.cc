@@ -1,24 +1,10 @@
 #include "service/monitor/phrases.h"
 
-#include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <format>
 
-#include <algorithm>
+#include "service/base/wording.h"
 
 namespace lockstep {
-
-std::string Counted(uint64_t count, std::string_view noun) {
-  std::string digits = std::to_string(count);
-  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
-  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
-}
-
-std::string Words(const std::string& enum_name, std::string_view prefix) {
-  if (!enum_name.starts_with(prefix)) return "unknown";
-  std::string words = absl::AsciiStrToLower(enum_name.substr(prefix.size()));
-  std::ranges::replace(words, '_', ' ');
-  return words;
-}
 
 std::string Headline(const v1::Alarm& alarm) {
   const std::string channels = Counted(alarm.channels_size(), "channel");
@@ -32,7 +18,7 @@ std::string Headline(const v1::Alarm& alarm) {
       return channels + (one ? " stays" : " pile up") + " in a narrow range";
     case v1::PATTERN_SPREAD: {
       const bool calmer = !alarm.channels().empty() && alarm.channels(0).score() < 0;
-      return fmt::format("{} {} {} than usual", channels, one ? "is" : "are",
+      return std::format("{} {} {} than usual", channels, one ? "is" : "are",
                          calmer ? "calmer" : "noisier");
     }
     case v1::PATTERN_STUCK:

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "service/monitor/alarms.h"
+#include "service/monitor/alarms/alarms.h"
 #include "service/monitor/entry.h"
 #include "service/monitor/maintenance.h"
 #include "service/monitor/trace.h"

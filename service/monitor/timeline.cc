@@ -1,7 +1,5 @@
 #include "service/monitor/timeline.h"
 
-#include <google/protobuf/util/time_util.h>
-
 #include <algorithm>
 
 namespace lockstep {
@@ -62,10 +60,6 @@ void Timeline::Persist(Archive& archive) {
   archive(rows_, spacing_seconds_, step_seconds_, gaps_in_a_row_);
   archive.Resized(times_);
   archive.Require(times_.empty() || times_.size() == kRecentRows);
-}
-
-google::protobuf::Timestamp ToTimestamp(int64_t nanoseconds) {
-  return google::protobuf::util::TimeUtil::NanosecondsToTimestamp(nanoseconds);
 }
 
 }  // namespace lockstep

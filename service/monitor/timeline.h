@@ -1,14 +1,13 @@
 // A stream's row count and times: when recent rows happened, and how many rows a duration is.
 #pragma once
 
-#include <google/protobuf/timestamp.pb.h>
-
 #include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 
@@ -38,7 +37,5 @@ class Timeline {
   uint64_t gaps_in_a_row_ = 0;
   std::vector<int64_t> times_;  // a ring; empty in a stream without times
 };
-
-google::protobuf::Timestamp ToTimestamp(int64_t nanoseconds);
 
 }  // namespace lockstep

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "lockstep/v1/overview.pb.h"
-#include "service/detect/bank.h"
+#include "service/calibrate/bank.h"
 #include "service/monitor/scan_order.h"
 
 namespace lockstep {

@@ -4,7 +4,9 @@
 
 #include <boost/asio/ip/address.hpp>
 
-#include "service/monitor/refusal.h"
+#include <format>
+
+#include "service/base/names.h"
 
 namespace lockstep {
 
@@ -36,7 +38,7 @@ bool Address::IsLoopback() const {
 
 absl::Status CannotListen(const Address& address) {
   return absl::UnavailableError(
-      fmt::format("cannot listen on {}: the port is in use, or the address is not this machine's",
+      std::format("cannot listen on {}: the port is in use, or the address is not this machine's",
                   Quoted(address.Text())));
 }
 

@@ -2,15 +2,16 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <format>
 #include <span>
 #include <string>
 #include <utility>
 
-#include "service/monitor/refusal.h"
-#include "service/server/pages.h"
-#include "service/server/update.h"
+#include "service/base/names.h"
+#include "service/server/listing.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
+#include "service/streams/update.h"
 
 namespace lockstep {
 namespace {
@@ -179,7 +180,7 @@ absl::StatusOr<v1::AlarmRows> StoredRows(Api& api, const Call& /*call*/,
   if (!found.ok()) return found.status();
   if (v1::AlarmRows rows; *found && rows.ParseFromString(**found)) return rows;
   return absl::NotFoundError(
-      fmt::format("the rows of alarm {} are no longer kept", request.alarm_id()));
+      std::format("the rows of alarm {} are no longer kept", request.alarm_id()));
 }
 
 void GetAlarmRows(Api& api, Stream& stream, const CallPtr& call, v1::GetAlarmRequest& request) {

@@ -10,11 +10,11 @@
 #include <string>
 #include <vector>
 
-#include "service/server/access.h"
-#include "service/server/limiter.h"
-#include "service/server/registry.h"
-#include "service/server/workers.h"
+#include "service/server/auth/access.h"
 #include "service/store/store.h"
+#include "service/streams/limiter.h"
+#include "service/streams/registry.h"
+#include "service/streams/workers.h"
 
 namespace lockstep {
 

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "service/monitor/phrases.h"
+#include "service/base/wording.h"
 
 namespace lockstep {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "service/notify/notifier.h"
 #include "service/server/api.h"
-#include "service/server/notifier.h"
 
 namespace lockstep {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "service/ingest/message.h"
-#include "service/ingest/settings.h"
-#include "service/ingest/table_fit.h"
-#include "service/ingest/table_flags.h"
+#include "service/base/message.h"
 #include "service/ingest/time_rules.h"
+#include "service/options/settings.h"
 #include "service/server/ask.h"
+#include "service/tables/table_fit.h"
+#include "service/tables/table_flags.h"
 
 namespace lockstep {
 namespace {

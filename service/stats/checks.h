@@ -2,14 +2,14 @@
 #pragma once
 
 #include <absl/status/status.h>
-#include <fmt/core.h>
 
 #include <cmath>
 #include <cstddef>
+#include <format>
 #include <span>
 #include <string_view>
 
-#include "service/stats/invalid.h"
+#include "service/base/invalid.h"
 
 namespace lockstep {
 
@@ -20,7 +20,7 @@ inline constexpr double kLargestCoordinate = 1e30;
 inline absl::Status CheckLimit(std::string_view what, size_t count, size_t limit) {
   if (count <= limit) return absl::OkStatus();
   return absl::ResourceExhaustedError(
-      fmt::format("{} may be at most {}, not {}", what, limit, count));
+      std::format("{} may be at most {}, not {}", what, limit, count));
 }
 
 inline absl::Status CheckFraction(std::string_view name, double value) {

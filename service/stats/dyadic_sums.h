@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "service/stats/lanes.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "service/base/lanes.h"
 #include "service/stats/dyadic_sums.h"
-#include "service/stats/lanes.h"
 
 namespace lockstep {
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "service/stats/checks.h"
-#include "service/stats/mixture_fit.h"
+#include "service/stats/mixture/fit.h"
+#include "service/stats/mixture/rule.h"
 #include "service/stats/normal.h"
-#include "service/stats/rule.h"
 
 namespace lockstep {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include "service/stats/lanes.h"
+#include "service/base/lanes.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {

@@ -1,11 +1,11 @@
 #include "service/store/directory.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <format>
 #include <tuple>
 
 namespace lockstep {
@@ -50,7 +50,7 @@ absl::Status Directory::CheckCommits(uint64_t commits) const {
   uint64_t noted = 0;
   std::ignore = pread(fileno(lock_.get()), &noted, sizeof(noted), 0);
   if (noted <= commits) return absl::OkStatus();
-  return absl::DataLossError(fmt::format(
+  return absl::DataLossError(std::format(
       "{0} has {1} commits of {2}: it or {0}-wal was damaged, removed or replaced. Restore a "
       "backup into an empty directory, or delete {3} to go on with what is left",
       database().string(), commits, noted, (path_ / kLockName).string()));

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "service/ingest/file.h"
+#include "service/base/file.h"
 #include "service/store/record.h"
 
 namespace lockstep {

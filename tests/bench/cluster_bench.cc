@@ -1,9 +1,9 @@
 // Workers on three brokers on loopback, beside bare JetStream publishing.
 //
 //   cluster_bench [throughput|shares|subjects]...
-#include <fmt/core.h>
 
 #include <deque>
+#include <print>
 
 #include "service/store/jetstream/broker.h"
 #include "service/store/jetstream/connect.h"
@@ -84,7 +84,7 @@ void Throughput(Noise<double>& noise) {
     const double worker = IngestRate(cluster.clients[0], noise, channels, rows, v1::LOG_ON);
     Check(cluster.clients[0].DeleteStream("s"));
     const double megabytes = static_cast<double>(values * sizeof(double)) / 1e6;
-    fmt::print("{} KB batches: bare JetStream {:.0f} MB/s, one worker {:.0f} MB/s ({:.0f}%)\n",
+    std::print("{} KB batches: bare JetStream {:.0f} MB/s, one worker {:.0f} MB/s ({:.0f}%)\n",
                values / 128, bare * megabytes, worker * megabytes, 100 * worker / bare);
   }
 }
@@ -109,7 +109,7 @@ void Shares(Noise<double>& noise, size_t workers, size_t streams) {
   const auto after = cluster.Total(CpuSeconds);
   const auto memory = cluster.Total(ResidentMegabytes);
   const auto count = static_cast<double>(workers);
-  fmt::print(
+  std::print(
       "{} streams on {} workers, a row each per {:.2f} s: a worker {:.3f} cores and {:.0f} MB; the "
       "three brokers {:.2f} cores and {:.0f} MB",
       streams, workers, seconds / kTimedSeconds, (after.first - before.first) / seconds / count,
@@ -119,9 +119,9 @@ void Shares(Noise<double>& noise, size_t workers, size_t streams) {
     cluster.workers.back().Stop(SIGKILL);
     const auto start = Clock::now();
     Check(cluster.clients[0].ListStreams().status());
-    fmt::print("; all served {:.1f} s after a worker is killed", SecondsSince(start));
+    std::print("; all served {:.1f} s after a worker is killed", SecondsSince(start));
   }
-  fmt::print("\n");
+  std::print("\n");
 }
 
 void Subjects(Noise<double>& noise, size_t streams) {
@@ -143,7 +143,7 @@ void Subjects(Noise<double>& noise, size_t streams) {
     bytes = batch.SerializeAsString();
     return std::pair("lockstep.batch." + std::to_string(sent % streams), std::string_view(bytes));
   };
-  fmt::print("one row a message on the subjects of {} streams: {:.0f} a second\n", streams,
+  std::print("one row a message on the subjects of {} streams: {:.0f} a second\n", streams,
              PublishRate(cluster.settings, 1, next, wait_for_inbox));
 }
 

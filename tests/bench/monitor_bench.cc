@@ -1,10 +1,10 @@
 // Monitor alone: speed and memory by channels, by kind of data, by instruction set and by threads.
-#include <fmt/core.h>
 #include <hwy/targets.h>
 #include <malloc.h>
 
 #include <cmath>
 #include <future>
+#include <print>
 
 #include "lockstep/v1/saved.pb.h"
 #include "service/monitor/monitor.h"
@@ -80,14 +80,14 @@ void BySize(Noise<float>& noise) {
     const double heap = HeapBytes();
     Run run(channels, noise);
     const double rate = run.Rate();
-    fmt::print(
+    std::print(
         "{} channels: {:.0f}M values/s, {:.1f} KB a channel; at first {:.0f}M, slowest batch "
         "{:.1f} ms",
         channels, rate, (HeapBytes() - heap) / 1e3 / static_cast<double>(channels),
         run.young_rate(), run.slowest_young());
-    fmt::print("; snapshot {:.1f} ms",
+    std::print("; snapshot {:.1f} ms",
                Milliseconds([&] { run.monitor().Save().SerializeAsString(); }));
-    fmt::print(", relearning {:.1f} ms\n", Milliseconds([&] { run.monitor().Apply(Relearn{}); }));
+    std::print(", relearning {:.1f} ms\n", Milliseconds([&] { run.monitor().Apply(Relearn{}); }));
   }
 }
 
@@ -102,7 +102,7 @@ void ByKind(Noise<float>& noise) {
   for (const size_t channels : {1024, 10'000}) {
     Run eventful(channels, noise);
     const double in_alarms = eventful.RateInAlarms();
-    fmt::print(
+    std::print(
         "{} channels: 30% missing {:.0f}M values/s, heavy tails {:.0f}M, up to {} open alarms "
         "{:.0f}M\n",
         channels, Run(channels, gappy).Rate(), Run(channels, heavy).Rate(),
@@ -117,10 +117,10 @@ void ByProcessor(Noise<float>& noise) {
   const double alone = one.Rate();
   std::future<double> beside = std::async(std::launch::async, &Run::Rate, &two);
   const double rate = one.Rate();
-  fmt::print("two streams on two threads: {:.2f}x one\n", (rate + beside.get()) / alone);
+  std::print("two streams on two threads: {:.2f}x one\n", (rate + beside.get()) / alone);
   if ((hwy::SupportedTargets() & HWY_AVX3) == 0) return;
   hwy::DisableTargets(HWY_AVX2 - 1);
-  fmt::print("AVX2: {:.0f}% of AVX-512\n", 100 * one.Rate() / alone);
+  std::print("AVX2: {:.0f}% of AVX-512\n", 100 * one.Rate() / alone);
 }
 
 }  // namespace

@@ -3,17 +3,18 @@
 //   operation_bench restart          kills a server with 1,000 streams, and times its return
 //   operation_bench alarms           lists a million alarms, and one stream's full history
 //   operation_bench soak [SECONDS]   prints memory and disk while streams and watchers come and go
-#include <fmt/core.h>
 
 #include <chrono>
 #include <deque>
 #include <filesystem>
+#include <format>
 #include <fstream>
+#include <print>
 #include <thread>
 
 #include "client/cpp/client.h"
 #include "lockstep/v1/saved.pb.h"
-#include "service/store/disk_store.h"
+#include "service/store/disk/disk_store.h"
 #include "tests/bench/timing.h"
 #include "tests/support/eventful.h"
 #include "tests/support/server_process.h"
@@ -24,11 +25,11 @@ namespace {
 std::string Usage(const ServerProcess& server) {
   uint64_t size = 0;
   uint64_t pages = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", server.pid())) >> size >> pages;
+  std::ifstream(std::format("/proc/{}/statm", server.pid())) >> size >> pages;
   uint64_t disk = 0;
   for (const auto& file : std::filesystem::directory_iterator(server.directory()))
     disk += file.file_size();
-  return fmt::format("memory {} MiB, disk {} MiB", pages >> 8, disk >> 20);
+  return std::format("memory {} MiB, disk {} MiB", pages >> 8, disk >> 20);
 }
 
 void Feed(const Client& client, const std::string& stream, const EventfulStream& rows, size_t first,
@@ -48,12 +49,12 @@ void Restart() {
       Feed(client, std::to_string(i), rows, round == 0 ? 0 : 100, round == 0 ? 100 : i % 80);
     }
   }
-  fmt::print("1,000 streams of 128 channels: {}\n", Usage(server));
+  std::print("1,000 streams of 128 channels: {}\n", Usage(server));
   server.Stop(SIGKILL);
   const auto start = Clock::now();
   server.Start();
   const size_t streams = Client(server.address()).ListStreams().value().size();
-  fmt::print("{} streams answered {:.2f} s after the restart\n", streams, SecondsSince(start));
+  std::print("{} streams answered {:.2f} s after the restart\n", streams, SecondsSince(start));
 }
 
 // Raising a million alarms would take minutes, so one real alarm is stored over and over.
@@ -93,7 +94,7 @@ void ListAlarms(size_t streams, uint64_t alarms_each) {
     listed += client.ListAlarms(std::to_string(i)).value().alarms_size();
   const double listing = SecondsSince(start);
   const double gets = StepsPerSecond(0.2, [&] { client.GetAlarm("0", alarms_each - 100).value(); });
-  fmt::print(
+  std::print(
       "{} x {} alarms: {} kept and listed in {:.3f} s, {:.1f} µs each; getting one {:.0f} µs; "
       "restart {:.2f} s, {}\n",
       streams, alarms_each, listed, listing, 1e6 * listing / static_cast<double>(listed),
@@ -124,7 +125,7 @@ void Soak(double seconds) {
   double next_report = 0;
   for (size_t step = 0; SecondsSince(start) < seconds; ++step) {
     Feed(client, "staying", narrow, batch + step * 40, 40);
-    const std::string passing = fmt::format("passing {}", step);
+    const std::string passing = std::format("passing {}", step);
     v1::FeedSettings feed;
     feed.set_log(step % 2 == 0 ? v1::LOG_ON : v1::LOG_OFF);
     client.CreateStream(passing, rows.config(), feed).value();
@@ -133,12 +134,12 @@ void Soak(double seconds) {
     Feed(client, passing, rows, 0, 45);
     if (step % 2 == 0) watches.back().Next().value();
     if (step >= 50) {
-      client.DeleteStream(fmt::format("passing {}", step - 50)).IgnoreError();
+      client.DeleteStream(std::format("passing {}", step - 50)).IgnoreError();
       watches.pop_front();
     }
     std::this_thread::sleep_until(start + step * std::chrono::milliseconds(50));
     if (SecondsSince(start) < next_report) continue;
-    fmt::print("{:4.0f} s, {} streams created: {}\n", SecondsSince(start), step, Usage(server));
+    std::print("{:4.0f} s, {} streams created: {}\n", SecondsSince(start), step, Usage(server));
     std::fflush(stdout);
     next_report += 30;
   }

@@ -2,15 +2,16 @@
 //
 //   server_bench [ingest|latency|streams]...
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <grpcpp/grpcpp.h>
 #include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
+#include <format>
 #include <functional>
 #include <numeric>
+#include <print>
 #include <thread>
 
 #include "client/cpp/client.h"
@@ -60,7 +61,7 @@ std::string StartSummingServer() {
   close(ends[1]);
   if (read(ends[0], &port, sizeof(port)) <= 0) throw std::runtime_error("no bare server started");
   close(ends[0]);
-  return fmt::format("127.0.0.1:{}", port);
+  return std::format("127.0.0.1:{}", port);
 }
 
 class BareCall {
@@ -120,8 +121,7 @@ Monitor MatureMonitor(Noise<double>& noise, size_t channels) {
 // All rates are in batches a second.
 double BareRate(const std::string& address, Noise<double>& noise, size_t values) {
   BareCall call(address);
-  return StepsPerSecond(
-      kSeconds, [&] { call.Send(noise.Next(values)); }, [&] { call.Finish(); });
+  return StepsPerSecond(kSeconds, [&] { call.Send(noise.Next(values)); }, [&] { call.Finish(); });
 }
 
 double EngineRate(Noise<double>& noise, size_t channels, size_t rows) {
@@ -154,14 +154,14 @@ void Ingests(const std::string& bare_address, Noise<double>& noise) {
     const double off = millions * ServerRate(noise, kChannels, rows, v1::LOG_OFF);
     const double on = millions * ServerRate(noise, kChannels, rows, v1::LOG_ON);
     const double both = 1 / (1 / bare + 1 / engine);
-    fmt::print(
+    std::print(
         "{} KB batches: bare {:.0f}M doubles/s, engine {:.0f}M, append with fsync {:.0f}M; log off "
         "{:.0f}M ({:.0f}%), log on {:.0f}M ({:.0f}%)\n",
         rows * 8, bare, engine, disk, off, 100 * off / both, on, 100 * on / std::min(both, disk));
   }
   const double bare = BareRate(bare_address, noise, 128);
   const double off = ServerRate(noise, 128, 1, v1::LOG_OFF);
-  fmt::print(
+  std::print(
       "one row of 128 a message: bare {:.0f} a second, log off {:.0f} ({:.0f}%), log on {:.0f}\n",
       bare, off, 100 * off / bare, ServerRate(noise, 128, 1, v1::LOG_ON));
 }
@@ -231,7 +231,7 @@ void Latency(const std::string& bare_address, Noise<double>& noise) {
     monitor.Apply(Rows{calming});
   }
   bare.Finish();
-  fmt::print(
+  std::print(
       "row to watcher, 1,024 channels, medians after 20 ms idle: {:.0f} µs with the log off, "
       "{:.0f} "
       "µs with it on; a bare round trip {:.0f} µs, the engine {:.0f} µs, an fsync {:.0f} µs\n",
@@ -259,7 +259,7 @@ void ManyStreams(Noise<double>& noise) {
   const double seconds = SendARowASecond(ingests, noise, kTimedSeconds);
   const double cores = (CpuSeconds(server.pid()) - cpu_before) / seconds;
   asker = {};
-  fmt::print(
+  std::print(
       "10,000 streams of 16, a row each per {:.2f} s: {:.2f} cores, {:.2f} GB; status {:.1f} ms at "
       "p99\n",
       seconds / kTimedSeconds, cores, ResidentMegabytes(server.pid()) / 1e3, Quantile(waits, 0.99));

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "service/stats/mixture_fit.h"
+#include "service/stats/mixture/fit.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
 

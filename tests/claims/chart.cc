@@ -1,9 +1,8 @@
 #include "tests/claims/chart.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 
 namespace lockstep {
 namespace {
@@ -24,14 +23,14 @@ struct Box {
 
 std::string Text(double x, double y, const std::string& text,
                  const std::string& style = "text-anchor='middle'") {
-  return fmt::format("<text x='{:.0f}' y='{:.0f}' {}>{}</text>\n", x, y, style, text);
+  return std::format("<text x='{:.0f}' y='{:.0f}' {}>{}</text>\n", x, y, style, text);
 }
 
 std::string Stroke(const std::string& points, const std::string& style) {
-  return fmt::format("<polyline points='{}' fill='none' {}/>\n", points, style);
+  return std::format("<polyline points='{}' fill='none' {}/>\n", points, style);
 }
 
-std::string Point(double x, double y) { return fmt::format("{:.1f},{:.1f} ", x, y); }
+std::string Point(double x, double y) { return std::format("{:.1f},{:.1f} ", x, y); }
 
 // Each line's name and style, in the order that they first appear.
 using Legend = std::vector<std::pair<std::string, std::string>>;
@@ -45,7 +44,7 @@ Legend MakeLegend(const Chart& chart) {
       legend.emplace_back(
           line.name, line.is_reference
                          ? "stroke='black' stroke-width='2' stroke-dasharray='6 4'"
-                         : fmt::format("stroke='{}' stroke-width='2'", kColours.at(colours++)));
+                         : std::format("stroke='{}' stroke-width='2'", kColours.at(colours++)));
     }
   }
   return legend;
@@ -94,7 +93,7 @@ const std::vector<double>& Panel::operator[](const std::string& name) const {
 
 Axis PlainAxis(std::string title, const std::vector<double>& positions) {
   Axis axis{std::move(title)};
-  for (const double value : positions) axis.ticks.emplace_back(value, fmt::format("{:g}", value));
+  for (const double value : positions) axis.ticks.emplace_back(value, std::format("{:g}", value));
   return axis;
 }
 
@@ -102,7 +101,7 @@ std::string ToSvg(const Chart& chart) {
   const size_t columns = std::min(chart.panels.size(), kMostColumns);
   const size_t rows = (chart.panels.size() + columns - 1) / columns;
   const double height = kTop + kRowHeight * static_cast<double>(rows);
-  std::string svg = fmt::format(
+  std::string svg = std::format(
       "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' "
       "font-family='sans-serif' font-size='12'>\n<rect width='{0}' height='{1}' fill='white'/>\n",
       kWidth, height);

@@ -1,11 +1,12 @@
 // Reproduces the two papers' claims by seeded simulation, draws them in the folder given, and exits
 // with 1 if any fails.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <fstream>
 #include <map>
+#include <print>
 
 #include "service/stats/normal.h"
 #include "service/stats/risk.h"
@@ -39,7 +40,7 @@ class Report {
   explicit Report(std::string folder) : folder_(std::move(folder)) {}
 
   void Claim(bool holds, const std::string& text) {
-    fmt::print("{}  {}\n", holds ? "holds" : "FAILS", text);
+    std::print("{}  {}\n", holds ? "holds" : "FAILS", text);
     ok_ &= holds;
   }
 
@@ -104,7 +105,7 @@ void RiskAgainstTheBound(Report& report) {
     const bool intervals = kind == v1::SetClass::KIND_INTERVALS;
     for (const size_t k : {4, 32, 256}) {
       Panel& panel = chart.panels.emplace_back();
-      panel.title = fmt::format("{}, k = {}", intervals ? "intervals" : "sets", k);
+      panel.title = std::format("{}, k = {}", intervals ? "intervals" : "sets", k);
       for (int step = 0; step <= 15; ++step) {
         const double x = std::lerp(LogOdds(0.01), LogOdds(0.999), step / 15.0);
         AddRisks(panel, x, kind, 1024, k, FromLogOdds(x));
@@ -114,9 +115,9 @@ void RiskAgainstTheBound(Report& report) {
     }
   }
   report.Claim(below_bound < kMargin,
-               fmt::format("no test beats the lower bound (by {:.3f} at most)", below_bound));
+               std::format("no test beats the lower bound (by {:.3f} at most)", below_bound));
   report.Claim(below_bayes < kMargin,
-               fmt::format("no test beats the Bayes test (by {:.3f} at most)", below_bayes));
+               std::format("no test beats the Bayes test (by {:.3f} at most)", below_bayes));
   report.Draw("risk", chart);
 }
 
@@ -132,7 +133,7 @@ void GlrtFailsOnSets(Report& report) {
   const auto& glrt = panel["glrt"];
   report.Claim(
       sum.back() < sum.front() - 0.25 && glrt.back() > sum.back() + 0.2,
-      fmt::format("as n grows on k-sets, the squared sum's risk goes from {:.2f} to {:.2f} "
+      std::format("as n grows on k-sets, the squared sum's risk goes from {:.2f} to {:.2f} "
                   "and the GLRT's only from {:.2f} to {:.2f}",
                   sum.front(), sum.back(), glrt.front(), glrt.back()));
   report.Draw(
@@ -149,7 +150,7 @@ void HistogramWinsNearOne(Report& report) {
   const double gof = panel["gof"].back();
   const double sums = std::min(panel["squared-sum"].back(), panel["local-sum"].back());
   report.Claim(gof < kMargin && sums > 0.8,
-               fmt::format("at ρ = 0.999999 the histogram test's risk is {:.2f}, and the better "
+               std::format("at ρ = 0.999999 the histogram test's risk is {:.2f}, and the better "
                            "sum's {:.2f}",
                            gof, sums));
   report.Draw("histogram",
@@ -226,7 +227,7 @@ void ErrorRatesFall(Report& report) {
     }
   }
   report.Claim(below > 0.9 && above < 0.15,
-               fmt::format("for every prior, FDR + FNR is at least {:.2f} at half of √(2 log(n/p)) "
+               std::format("for every prior, FDR + FNR is at least {:.2f} at half of √(2 log(n/p)) "
                            "and at most {:.2f} at 2.5 times it",
                            below, above));
   report.Draw("fdr-fnr", {"FDR + FNR falls as signals pass √(2 log(n/p)); n = 10,000, p = 100",
@@ -259,7 +260,7 @@ void AdditiveRiskNearsTheOracle(Report& report) {
     panel.Add("oracle", OracleErrors(psi), true);
   }
   report.Claim(lowest > 0.9 && highest < 1.5,
-               fmt::format("every prior makes {:.2f} to {:.2f} times the oracle's wrong decisions",
+               std::format("every prior makes {:.2f} to {:.2f} times the oracle's wrong decisions",
                            lowest, highest));
   report.Draw("additive-risk", {"Wrong decisions against the oracle's",
                                 PlainAxis("spread of the signals ψ", {2, 4, 6, 8, 10, 12, 14, 16}),

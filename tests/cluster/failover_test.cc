@@ -1,13 +1,14 @@
 // Three workers on three brokers, under load, with one fault after another.
 #include <absl/strings/match.h>
 #include <absl/time/clock.h>
-#include <fmt/core.h>
 
 #include <atomic>
+#include <format>
 #include <map>
+#include <print>
 #include <set>
 
-#include "service/ingest/json.h"
+#include "service/base/json.h"
 #include "service/store/jetstream/bucket.h"
 #include "service/store/jetstream/layout.h"
 #include "tests/cluster/fixture.h"
@@ -81,7 +82,7 @@ class Failover : public testing::Test {
              });
     })) << name;
     const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    fmt::print("{}: every stream is served after {:.1f} s\n", name, seconds);
+    std::print("{}: every stream is served after {:.1f} s\n", name, seconds);
     return seconds;
   }
 
@@ -150,9 +151,9 @@ class Failover : public testing::Test {
 
   void ExpectAlarmsOfScan(const Sender& sender) {
     std::string file =
-        fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}",
+        std::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {}), }}",
                     sender.batches * EventfulStream::kBatchRows, sender.rows.width());
-    file = std::string("\x93NUMPY\x01\x00\x76\x00", 10) + fmt::format("{:117}\n", file);
+    file = std::string("\x93NUMPY\x01\x00\x76\x00", 10) + std::format("{:117}\n", file);
     for (size_t batch = 0; batch < sender.batches; ++batch) {
       const auto values = std::get<std::span<const double>>(sender.rows.Batch(batch).values);
       file.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());

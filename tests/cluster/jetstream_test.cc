@@ -4,7 +4,7 @@
 #include <random>
 
 #include "lockstep/v1/cluster.pb.h"
-#include "service/store/disk_store.h"
+#include "service/store/disk/disk_store.h"
 #include "service/store/jetstream/bucket.h"
 #include "service/store/jetstream/jetstream_store.h"
 #include "tests/cluster/fixture.h"
@@ -72,9 +72,7 @@ TEST_F(JetStream, AFormerOwnerCanNeitherWriteNorCreateNorDelete) {
   while (PartitionOf(neighbour += 'n') != PartitionOf("s")) {
   }
   const std::array<std::function<std::string(Store&)>, 4> harms = {
-      [](Store& store) {
-        return store.Append("s", {{Record::kLogEntry, 2, "stale"}}), "s";
-      },
+      [](Store& store) { return store.Append("s", {{Record::kLogEntry, 2, "stale"}}), "s"; },
       [](Store& store) { return store.Snapshot("s", "stale", {}, {}), "s"; },
       [](Store& store) { return store.Delete("s"), "s"; },
       [&](Store& store) {

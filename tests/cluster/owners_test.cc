@@ -1,4 +1,4 @@
-#include "service/server/cluster/owners.h"
+#include "service/cluster/owners.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // Rows that come over NATS subjects and MQTT, and alarms that leave on a subject.
 #include <set>
 
-#include "service/ingest/json.h"
+#include "service/base/json.h"
 #include "tests/cluster/fixture.h"
 
 namespace lockstep {

@@ -1,7 +1,7 @@
 // Several workers, as their clients and operators meet them.
-#include <fmt/core.h>
 
 #include <filesystem>
+#include <format>
 
 #include "service/store/jetstream/jetstream_store.h"
 #include "tests/cluster/fixture.h"
@@ -12,7 +12,7 @@ namespace {
 using enum absl::StatusCode;
 using testing::HasSubstr;
 
-std::string StreamNumber(size_t number) { return fmt::format("plant/{:04}", number); }
+std::string StreamNumber(size_t number) { return std::format("plant/{:04}", number); }
 
 TEST(Cluster, AnyWorkerAnswersAnyCall) {
   TestCluster cluster(1, 3);
@@ -292,7 +292,7 @@ TEST(Cluster, LogsInToBrokersOverTls) {
   const std::string worker = certify("worker");
   const Brokers brokers(
       1,
-      fmt::format(R"(tls {{ cert_file: "{0}", key_file: "{0}.key", ca_file: "{1}", verify: true }}
+      std::format(R"(tls {{ cert_file: "{0}", key_file: "{0}.key", ca_file: "{1}", verify: true }}
                                          authorization {{ user: lockstep, password: sesame }})",
                   broker, worker));
   const auto flags = [&](const std::string& host, const std::string& trusted,

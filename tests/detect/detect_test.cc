@@ -6,13 +6,13 @@
 #include <numbers>
 #include <numeric>
 
+#include "service/calibrate/threshold.h"
 #include "service/detect/channel_evidence.h"
 #include "service/detect/columns.h"
 #include "service/detect/interval_kernel.h"
 #include "service/detect/matrix_kernel.h"
 #include "service/detect/regions.h"
 #include "service/detect/search_starts.h"
-#include "service/detect/threshold.h"
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
 #include "tests/support/every_target.h"

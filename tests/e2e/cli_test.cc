@@ -2,17 +2,17 @@
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <google/protobuf/util/json_util.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <format>
 #include <random>
 
 #include "lockstep/v1/server.pb.h"
 #include "lockstep/v1/service.pb.h"
-#include "service/ingest/settings.h"
+#include "service/options/settings.h"
 #include "tests/support/program.h"
 #include "tests/support/server_process.h"
 
@@ -50,14 +50,14 @@ std::string Plant(int first = 0, int end = 700, const std::string& columns = "ab
   std::mt19937 random(1);
   std::normal_distribution<double> normal;
   std::string text = "time";
-  for (const char name : columns) text += fmt::format(",{}", name);
+  for (const char name : columns) text += std::format(",{}", name);
   for (int row = 0; row < end; ++row) {
     std::vector<double> values(6);
     for (double& value : values) value = 20 + normal(random);
     if (row >= 400 && row < 450) values[1] += 8, values[2] += 8;
     if (row < first) continue;
-    text += fmt::format("\n2024-03-04 {:02}:{:02}", row / 60, row % 60);
-    for (const char name : columns) text += fmt::format(",{:.4f}", values[name - 'a']);
+    text += std::format("\n2024-03-04 {:02}:{:02}", row / 60, row % 60);
+    for (const char name : columns) text += std::format(",{:.4f}", values[name - 'a']);
   }
   return text + "\n";
 }
@@ -174,13 +174,13 @@ TEST_F(Cli, MistakesFailAndNameTheirCause) {
 template <typename... Messages>
 void ExpectTableOfFlags(const std::string& path, Messages... messages) {
   const bool keys = path.ends_with("notifications.md");
-  std::string table = fmt::format("| {} | Meaning |\n|---|---|\n", keys ? "Key" : "Flag");
+  std::string table = std::format("| {} | Meaning |\n|---|---|\n", keys ? "Key" : "Flag");
   for (const std::vector<Flag>& flags : {SettingsFlags(messages)...}) {
     for (const Flag& flag : flags) {
       const std::string name =
           keys ? absl::StrReplaceAll(flag.name.substr(2), {{"-", "_"}}) : flag.name;
       const std::string value = absl::StrReplaceAll(flag.value_name, {{"|", "\\|"}});
-      table += fmt::format("| `{}{}` | {} |\n", name, value.empty() || keys ? "" : " " + value,
+      table += std::format("| `{}{}` | {} |\n", name, value.empty() || keys ? "" : " " + value,
                            flag.help);
     }
   }

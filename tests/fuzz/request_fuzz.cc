@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "service/server/stream_state.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
+#include "service/streams/stream_state.h"
 #include "tests/fuzz/choices.h"
 
 namespace lockstep {

@@ -2,7 +2,7 @@
 // describing and saving it may not crash.
 #include <vector>
 
-#include "service/server/stream_state.h"
+#include "service/streams/stream_state.h"
 #include "tests/fuzz/choices.h"
 #include "tests/support/eventful.h"
 

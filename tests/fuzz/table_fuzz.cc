@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "service/ingest/table.h"
+#include "service/tables/table.h"
 
 namespace lockstep {
 namespace {

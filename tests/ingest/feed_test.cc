@@ -11,9 +11,9 @@
 #include <tuple>
 #include <vector>
 
+#include "service/base/time.h"
 #include "service/ingest/gatherer.h"
 #include "service/ingest/time_rules.h"
-#include "service/monitor/timeline.h"
 
 namespace lockstep {
 namespace {

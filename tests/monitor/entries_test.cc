@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "lockstep/v1/saved.pb.h"
-#include "service/baseline/archive.h"
+#include "service/base/archive.h"
 #include "service/monitor/config.h"
 #include "tests/support/streams.h"
 

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "service/ingest/table.h"
+#include "service/tables/table.h"
 #include "tests/support/streams.h"
 
 namespace lockstep {

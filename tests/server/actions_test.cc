@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "service/monitor/timeline.h"
+#include "service/base/time.h"
 #include "tests/server/fixture.h"
 
 namespace lockstep {

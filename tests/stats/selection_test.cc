@@ -6,8 +6,8 @@
 #include <cmath>
 #include <sstream>
 
-#include "service/stats/mixture.h"
-#include "service/stats/rule.h"
+#include "service/stats/mixture/prior.h"
+#include "service/stats/mixture/rule.h"
 #include "service/stats/simulation.h"
 #include "tests/support/scratch.h"
 

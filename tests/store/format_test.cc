@@ -1,4 +1,6 @@
 // What is in the data directory: its versions, its damage and its bounds.
+#include <cstdint>  // SQLiteCpp's headers need it, and lack it
+
 #include <SQLiteCpp/Database.h>
 
 #include <filesystem>

@@ -6,9 +6,9 @@
 #include <memory>
 #include <string>
 
-#include "service/ingest/json.h"
+#include "service/base/json.h"
 #include "service/server/ask.h"
-#include "service/store/disk_store.h"
+#include "service/store/disk/disk_store.h"
 #include "tests/support/eventful.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scratch.h"

@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "service/stats/lanes.h"
+#include "service/base/lanes.h"
 
 namespace lockstep {
 

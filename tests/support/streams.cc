@@ -1,9 +1,8 @@
 #include "tests/support/streams.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <numeric>
 
 namespace lockstep {
@@ -80,7 +79,7 @@ std::vector<v1::Alarm> LatestAlarms(const std::vector<v1::AlarmEvent>& events) {
 std::string Summary(const std::vector<v1::Alarm>& alarms) {
   std::string text;
   for (const v1::Alarm& alarm : alarms) {
-    text += fmt::format("{} since {}, open {} to {}, {} channels from {}, {}\n",
+    text += std::format("{} since {}, open {} to {}, {} channels from {}, {}\n",
                         v1::Pattern_Name(alarm.pattern()), alarm.onset_row(), alarm.opened_row(),
                         alarm.closed_row(), alarm.channels_size(), alarm.channels(0).name(),
                         alarm.evidence(0).ShortDebugString());

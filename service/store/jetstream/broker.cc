@@ -1,9 +1,8 @@
 #include "service/store/jetstream/broker.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdlib>
+#include <format>
 #include <random>
 #include <utility>
 
@@ -49,7 +48,7 @@ absl::Status ToStatus(natsStatus status, jsErrCode code = kNoCode) {
     return absl::OutOfRangeError("it is more than the brokers' max_payload");
   const char* cause = code != kNoCode ? nats_GetLastError(nullptr) : natsStatus_GetText(status);
   return absl::UnavailableError(
-      fmt::format("JetStream does not answer: {}", cause != nullptr ? cause : ""));
+      std::format("JetStream does not answer: {}", cause != nullptr ? cause : ""));
 }
 
 BrokerMessage Copied(natsMsg* message, uint64_t sequence, int64_t time) {
@@ -200,7 +199,7 @@ absl::StatusOr<uint64_t> Broker::Publish(const Publication& publication) {
 absl::StatusOr<uint64_t> Broker::PublishAfter(uint64_t last, const Publication& publication) {
   const auto stored = connection_->Publish(
       publication, {{"Nats-Expected-Last-Subject-Sequence", std::to_string(last)},
-                    {"Nats-Msg-Id", fmt::format("{}>{}", publication.subject, last)}});
+                    {"Nats-Msg-Id", std::format("{}>{}", publication.subject, last)}});
   if (!stored.ok()) return stored.status();
   if (stored->is_duplicate) return ToStatus(NATS_ERR, JSStreamWrongLastSequenceErr);
   return stored->sequence;

@@ -1,10 +1,10 @@
 #include "service/store/jetstream/chain.h"
 
 #include <absl/strings/str_join.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
+#include <format>
 #include <sstream>
 
 namespace lockstep {
@@ -34,7 +34,7 @@ struct Link {
   std::string Note() const {
     static const uint64_t kProcess = RandomId();
     static std::atomic<uint64_t> count = 0;
-    return fmt::format("{} {} {} {} {:x}", previous, part, parts, kind, kProcess + ++count);
+    return std::format("{} {} {} {} {:x}", previous, part, parts, kind, kProcess + ++count);
   }
 };
 
@@ -70,7 +70,7 @@ absl::StatusOr<Chain::Part> Chain::Fetch(uint64_t sequence) {
   const bool is_ours = message.ok() && message->subject == place_.subject;
   const std::optional<Link> link = is_ours ? Link::Parse(message->note) : std::nullopt;
   if (link && link->previous < sequence) return Part{*link, std::move(message->data)};
-  return absl::DataLossError(fmt::format("message {} of {} is missing", sequence, place_.shelf));
+  return absl::DataLossError(std::format("message {} of {} is missing", sequence, place_.shelf));
 }
 
 absl::StatusOr<std::vector<std::string>> Chain::Read() {

@@ -11,8 +11,8 @@
 #include <thread>
 #include <vector>
 
-#include "service/ingest/file.h"
-#include "service/ingest/message.h"
+#include "service/base/file.h"
+#include "service/base/message.h"
 
 namespace lockstep {
 namespace {

@@ -6,10 +6,11 @@
 #include <algorithm>
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <format>
 #include <utility>
 
-#include "service/ingest/message.h"
-#include "service/store/disk_store.h"
+#include "service/base/message.h"
+#include "service/store/disk/disk_store.h"
 
 namespace lockstep {
 namespace {
@@ -105,7 +106,7 @@ absl::Status JetStreamStore::CheckOwned(const std::string& stream) const {
   const Partition& partition = partitions_[PartitionOf(stream)];
   if (partition.serving && !partition.lost && has_lease()) return absl::OkStatus();
   return absl::AbortedError(
-      fmt::format("no worker serves stream {} at the moment", Quoted(stream)));
+      std::format("no worker serves stream {} at the moment", Quoted(stream)));
 }
 
 absl::StatusOr<std::vector<std::string>> JetStreamStore::StreamNames() const {
@@ -133,7 +134,7 @@ absl::StatusOr<StoredStream> JetStreamStore::Load(const std::string& stream,
 }
 
 absl::StatusOr<File> JetStreamStore::Backup() const {
-  const std::filesystem::path folder = scratch_ / fmt::format("backup-{:x}.tmp", RandomId());
+  const std::filesystem::path folder = scratch_ / std::format("backup-{:x}.tmp", RandomId());
   const absl::Cleanup remove = [&] {
     std::error_code ignored;
     std::filesystem::remove_all(folder, ignored);

@@ -1,13 +1,13 @@
 #include "service/store/jetstream/layout.h"
 
-#include <fmt/core.h>
 #include <libdeflate.h>
 #include <spdlog/spdlog.h>
 
+#include <format>
 #include <vector>
 
 #include "lockstep/v1/cluster.pb.h"
-#include "service/ingest/message.h"
+#include "service/base/message.h"
 #include "service/store/jetstream/bucket.h"
 
 namespace lockstep {
@@ -25,7 +25,7 @@ constexpr int64_t kMostKeptForUsers = int64_t{256} << 20;
 constexpr int64_t kMostWaiting = int64_t{512} << 20;
 constexpr char kHistoryShelf[] = "LOCKSTEP_HISTORY";
 
-std::string LogShelf(size_t shard) { return fmt::format("LOCKSTEP_LOG_{}", shard); }
+std::string LogShelf(size_t shard) { return std::format("LOCKSTEP_LOG_{}", shard); }
 
 // Logs have shelves of their own. A message that lasts, among many that do not, costs the brokers
 // memory for each one that is removed after it.
@@ -42,7 +42,7 @@ std::vector<Shelf> Shelves(size_t shards) {
       {"LOCKSTEP_ALARMS", {all(kAlarmsPrefix)}, Shelf::kPublic, kMostKeptForUsers, kWeek},
       {"LOCKSTEP_REJECTED", {kRejectedSubject}, Shelf::kPublic, kMostKeptForUsers, kWeek}};
   for (size_t shard = 0; shard < shards; ++shard)
-    shelves.push_back({LogShelf(shard), {fmt::format("lockstep-store.log.{}.*", shard)}});
+    shelves.push_back({LogShelf(shard), {std::format("lockstep-store.log.{}.*", shard)}});
   return shelves;
 }
 
@@ -99,7 +99,7 @@ absl::StatusOr<Layout> Layout::Open(Broker& broker, const v1::ClusterSettings& s
   if (!status.ok()) return status;
   if (cluster.version() > kFormatVersion || cluster.shards() == 0) {
     return absl::FailedPreconditionError(
-        fmt::format("the cluster has format version {}, and this Lockstep reads up to {}",
+        std::format("the cluster has format version {}, and this Lockstep reads up to {}",
                     cluster.version(), kFormatVersion));
   }
   if (settings.has_nats_shards() && settings.nats_shards() != cluster.shards())
@@ -125,15 +125,15 @@ void Layout::RaiseCopies(Broker& broker) const {
 
 Place Layout::Log(size_t partition, uint64_t id) const {
   const size_t shard = partition % shards_;
-  return {LogShelf(shard), fmt::format("lockstep-store.log.{}.{:x}", shard, id)};
+  return {LogShelf(shard), std::format("lockstep-store.log.{}.{:x}", shard, id)};
 }
 
 Place Layout::History(uint64_t id) {
-  return {kHistoryShelf, fmt::format("lockstep-store.history.{:x}", id)};
+  return {kHistoryShelf, std::format("lockstep-store.history.{:x}", id)};
 }
 
 Place Layout::Catalog(size_t partition) {
-  return {kHistoryShelf, fmt::format("lockstep-store.catalog.{}", partition)};
+  return {kHistoryShelf, std::format("lockstep-store.catalog.{}", partition)};
 }
 
 }  // namespace lockstep

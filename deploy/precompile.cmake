@@ -1,0 +1,42 @@
+# Parsing the same library headers is most of the time that a build takes, so it is done once for
+# optimised targets and once for the others.
+set(headers
+  <algorithm> <chrono> <filesystem> <format> <functional> <future> <map> <mdspan> <memory> <mutex>
+  <print> <random> <ranges> <thread> <variant>
+  <absl/status/statusor.h> <google/protobuf/extension_set.h> <google/protobuf/message.h>
+  <google/protobuf/timestamp.pb.h> <google/protobuf/util/time_util.h>)
+
+file(CONFIGURE OUTPUT empty.cc CONTENT "")
+foreach(kind optimised plain)
+  add_library(headers_${kind} OBJECT ${PROJECT_BINARY_DIR}/empty.cc)
+  target_precompile_headers(headers_${kind} PRIVATE ${headers})
+endforeach()
+target_compile_options(headers_plain PRIVATE -O0)
+if(LOCKSTEP_TESTS)
+  target_precompile_headers(headers_plain PRIVATE <gmock/gmock.h>)
+endif()
+
+function(precompile_below folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    get_target_property(options ${target} COMPILE_OPTIONS)
+    if(type MATCHES "INTERFACE|UTILITY")
+      continue()
+    elseif(-O0 IN_LIST options)
+      target_precompile_headers(${target} REUSE_FROM headers_plain)
+    else()
+      target_precompile_headers(${target} REUSE_FROM headers_optimised)
+    endif()
+  endforeach()
+  get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(below IN LISTS folders)
+    precompile_below(${below})
+  endforeach()
+endfunction()
+
+get_directory_property(folders SUBDIRECTORIES)
+list(FILTER folders EXCLUDE REGEX /proto$)
+foreach(folder IN LISTS folders)
+  precompile_below(${folder})
+endforeach()

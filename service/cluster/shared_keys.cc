@@ -1,0 +1,81 @@
+#include "service/cluster/shared_keys.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include <array>
+
+#include "service/base/file.h"
+#include "service/base/new_file.h"
+#include "service/server/auth/access.h"
+#include "service/server/auth/tls.h"
+
+namespace lockstep {
+namespace {
+
+constexpr char kKey[] = "keys";
+constexpr std::array kFiles = {kKeyFile, kCertificateFile, kAdminFile, kTokensFile};
+constexpr std::chrono::seconds kPatience{20};
+
+}  // namespace
+
+absl::StatusOr<bool> SharedKeys::Exist(Broker& broker) {
+  v1::SavedKeys shared;
+  const auto revision =
+      broker.Persevere([&] { return Bucket(broker, kSettingsBucket).Get(kKey, shared); },
+                       Broker::Clock::now() + kPatience);
+  if (!revision.ok()) return revision.status();
+  return *revision != 0;
+}
+
+absl::Status SharedKeys::Change(const Work& change) {
+  const std::lock_guard lock(mutex_);
+  revision_ = 0;
+  const auto deadline = Broker::Clock::now() + kPatience;
+  absl::Status status;
+  do {
+    v1::SavedKeys shared;
+    const auto revision = broker_.Persevere([&] { return settings_.Get(kKey, shared); }, deadline);
+    status = revision.ok() ? WriteFolder(shared) : revision.status();
+    if (status.ok()) status = change();
+    const absl::StatusOr<v1::SavedKeys> changed = status.ok() ? ReadFolder() : status;
+    if (!changed.ok() || google::protobuf::util::MessageDifferencer::Equals(*changed, shared))
+      return changed.status();
+    status = settings_.Replace(kKey, *revision, *changed);
+  } while (absl::IsAborted(status));
+  return status;
+}
+
+absl::Status SharedKeys::Refresh(const Work& reload) {
+  const std::lock_guard lock(mutex_);
+  v1::SavedKeys shared;
+  const absl::StatusOr<uint64_t> revision = settings_.Get(kKey, shared);
+  if (!revision.ok() || *revision <= revision_) return revision.status();
+  absl::Status status = WriteFolder(shared);
+  if (status.ok()) status = reload();
+  if (status.ok()) revision_ = *revision;
+  return status;
+}
+
+absl::Status SharedKeys::WriteFolder(const v1::SavedKeys& keys) const {
+  std::error_code reported_below;
+  std::filesystem::create_directory(folder_, reported_below);
+  absl::Status status;
+  for (const char* name : kFiles) {
+    const auto file = keys.files().find(name);
+    if (file != keys.files().end()) status.Update(WriteWholeFile(folder_ / name, file->second));
+  }
+  return status;
+}
+
+absl::StatusOr<v1::SavedKeys> SharedKeys::ReadFolder() const {
+  v1::SavedKeys keys;
+  for (const char* name : kFiles) {
+    if (!std::filesystem::exists(folder_ / name)) continue;
+    const absl::StatusOr<std::string> bytes = ReadWholeFile(folder_ / name);
+    if (!bytes.ok()) return bytes.status();
+    (*keys.mutable_files())[name] = *bytes;
+  }
+  return keys;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,134 @@
+// lockstepd: the Lockstep server.
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <future>
+#include <print>
+#include <string>
+#include <vector>
+
+#include "service/base/wording.h"
+#include "service/cluster/restore.h"
+#include "service/config_file.h"
+#include "service/daemon.h"
+#include "service/heap.h"
+#include "service/logging.h"
+#include "service/options/flag_parser.h"
+#include "service/streams/workers.h"
+
+namespace lockstep {
+namespace {
+
+// Each connection is an open file, and the usual soft limit is 1,024.
+void AllowManyConnections() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+// A worker may wait long for its brokers. It has nothing to store yet, so a signal ends it at once.
+absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options, StopSignal& stop) {
+  if (options.cluster.nats().empty()) return Server::Start(options);
+  auto server = std::async(std::launch::async, Server::Start, std::cref(options));
+  for (bool started = false; !started;) {
+    started = server.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready;
+    if (stop.WaitFor(std::chrono::milliseconds(1))) std::quick_exit(0);
+  }
+  return server.get();
+}
+
+int Serve(const ServerOptions& options) {
+  StopSignal stop;
+  const std::jthread trimmer = TrimAfterBursts();
+  const auto server = Start(options, stop);
+  if (!server.ok()) {
+    spdlog::error("{}", std::string(server.status().message()));
+    return 1;
+  }
+  // Scripts read the address from this line, the only one on standard output.
+  std::print("lockstepd {} listening on {}\n", LOCKSTEP_VERSION, (*server)->address());
+  std::fflush(stdout);
+  stop.Wait();
+  spdlog::info("shutting down");
+  return 0;
+}
+
+int Check(const ServerOptions& options) {
+  if (const absl::Status status = Server::Check(options); !status.ok())
+    throw std::invalid_argument(std::string(status.message()));
+  std::print("The options are sound, with {} and {}.\n", Counted(options.streams.size(), "stream"),
+             Counted(options.targets.size(), "notification target"));
+  return 0;
+}
+
+int Restore(const ServerOptions& options, const std::string& backup) {
+  if (options.cluster.nats().empty())
+    throw std::invalid_argument(
+        "--restore needs --nats; a single server takes a copy of the backup as --data-dir");
+  const absl::Status checked = Server::Check(options);
+  const absl::StatusOr<Restored> restored =
+      checked.ok() ? RestoreToCluster(backup, options.cluster) : checked;
+  if (!restored.ok()) throw std::runtime_error(std::string(restored.status().message()));
+  for (const std::string& reason : restored->left_out) spdlog::error("stream {}", reason);
+  std::print("Restored {}, and left out {}.\n", Counted(restored->streams, "stream"),
+             restored->left_out.size());
+  return restored->left_out.empty() ? 0 : 1;
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("The Lockstep server: takes rows over gRPC and raises alarms.", "lockstepd");
+  app.set_version_flag("--version", "lockstepd " LOCKSTEP_VERSION);
+  app.formatter(std::make_shared<HelpFormatter>());
+  ServerOptions given;
+  std::string config_path;
+  std::string backup;
+  bool check = false;
+  std::vector<Flag> flags = ServerFlags(given);
+  flags.insert(
+      flags.begin(),
+      {{"--config", "FILE",
+        "A YAML file with any of these options, streams, and where to send pages. Flags "
+        "overrule it.",
+        StoreIn(config_path)},
+       SwitchFlag("--check", "Check the options and the config file, and exit.", check),
+       {"--restore", "DIR", "Copy the streams of a backup into the cluster of --nats, and exit.",
+        StoreIn(backup)}});
+  for (const Flag& flag : flags) AddFlag(app, flag);
+  CLI11_PARSE(app, argc, argv);
+
+  absl::StatusOr<ServerOptions> options =
+      config_path.empty() ? ServerOptions() : ReadConfigFile(config_path);
+  if (!options.ok()) throw std::invalid_argument(std::string(options.status().message()));
+  options->settings.MergeFrom(given.settings);
+  options->security.MergeFrom(given.security);
+  options->limits.MergeFrom(given.limits);
+  options->cluster.MergeFrom(given.cluster);
+  StartLogging(options->settings.log_format());
+  if (check) return Check(*options);
+
+  // A notification's target may hang up at any time.
+  std::signal(SIGPIPE, SIG_IGN);
+  KeepMessageBuffers();
+  AllowManyConnections();
+  // Streams and keys are for the server's own user only.
+  umask(S_IRWXG | S_IRWXO);
+  return backup.empty() ? Serve(*options) : Restore(*options, backup);
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc, char** argv) {
+  try {
+    return lockstep::Main(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "lockstepd: %s\n", error.what());
+    return 1;
+  }
+}

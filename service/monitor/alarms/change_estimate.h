@@ -1,0 +1,39 @@
+// What is known of one pattern in one set of channels.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "lockstep/v1/alarm.pb.h"
+#include "service/base/archive.h"
+#include "service/baseline/learned_channels.h"
+#include "service/monitor/alarms/naming.h"
+#include "service/monitor/config.h"
+
+namespace lockstep {
+
+struct SightedChannel : Named {
+  float unused = 0;  // fills the padding, so that saved bytes are all defined
+  Comparison values;
+};
+
+struct ChangeEstimate {
+  v1::Pattern pattern = v1::PATTERN_UNSPECIFIED;
+  v1::Scope scope = v1::SCOPE_SPECIFIC;
+  uint64_t onset = 0;
+  // The log-likelihood ratio of the pattern, from the onset on.
+  float strength = 0;
+  float correlation = kMissing;
+  float usual_correlation = 0;
+  std::vector<SightedChannel> channels;  // in the scan order
+
+  void Persist(Archive& archive) {
+    archive.Version("sighting", 1);
+    archive(pattern, scope, onset, strength, correlation, usual_correlation);
+    archive.Channels(channels, kMaxChannels);
+    std::ranges::sort(channels, {}, &SightedChannel::channel);
+  }
+};
+
+}  // namespace lockstep

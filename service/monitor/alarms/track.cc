@@ -1,0 +1,218 @@
+#include "service/monitor/alarms/track.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lockstep {
+namespace {
+
+constexpr uint64_t kLongestReview = 64;
+// Onsets are the same if they are this close, or if the earlier one loses no more than this of the
+// log-likelihood ratio or keeps this share of it.
+constexpr uint64_t kSameOnsetRows = 4;
+constexpr float kSameOnsetLogRatio = 7;
+constexpr float kSameOnsetShare = 0.35F;
+// Standard scores: for a track to have pointed to some channels, and for a correlation to be real.
+constexpr float kPointedScore = 2.5F;
+constexpr float kRealCorrelation = 4;
+
+// An event is in both views if the weaker one has this share of its strength, and is followed
+// without the common factors if it has that share there.
+constexpr float kShareInBothViews = 0.3F;
+constexpr float kShareToFollowOwn = 0.75F;
+constexpr float kDoubtfulStrength = 0.1F;
+// An event is common if the factors account for this much of its scores.
+constexpr float kCommonShare = 0.6F;
+// A mean square from the history is within its noise of 1 up to here.
+constexpr float kOrdinaryMeanSquare = 1.2F;
+
+// On real data a large event leaks into every channel, and long sums pick up any bias. So scores
+// are measured against a noise of at least this share of the seed's, and this much on every row.
+constexpr float kNoiseShareOfSeed = 1.F / 7;
+constexpr float kBiasPerRow = 0.05F;
+constexpr float kLevelBiasPerRow = 0.7F;
+
+}  // namespace
+
+Track::Track(size_t channels)
+    : channels_(channels),
+      tally_{Floats(Padded(channels)), Floats(Padded(channels))},
+      scores_(Padded(channels)) {}
+
+Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row)
+    : Track(channels) {
+  const Finding& finding = crossing.finding;
+  detector_ = crossing.detector;
+  view_ = crossing.view;
+  shape_ = Shape(finding);
+  seed_ = finding.seed;
+  members_ = seed_;
+  first_row_ = row;
+  ending_ = RecoveryTest(shape_.raises(), crossing.inflation);
+  sighting_.usual_correlation = finding.usual_correlation;
+  const bool beyond_history = finding.rows > baseline.history(view_).rows();
+  sighting_.onset = row + 1 - std::min<uint64_t>(beyond_history ? finding.rows : 1, row + 1);
+  Measure(baseline, row);
+
+  // A group that shows as clearly without the common factors is named better without them.
+  const size_t rows = row + 1 - sighting_.onset;
+  if (finding.pattern == v1::PATTERN_TOGETHER && baseline.factors() > 0 &&
+      StrengthIn(baseline.history(View::kOwn), rows) >= kShareToFollowOwn * sighting_.strength) {
+    view_ = View::kOwn;
+    sighting_.usual_correlation = 0;
+  }
+  const RowRing& history = baseline.history(view_);
+  for (size_t age = std::min(rows, history.rows()); age-- > 0;) {
+    shape_.AddToTally(history[age], members_, tally_);
+  }
+  scores_ = shape_.Scores(tally_);
+  Classify(baseline, rows);
+}
+
+float Track::UsualSpread() const {
+  return std::sqrt(1 + static_cast<float>(members_.size() - 1) * sighting_.usual_correlation);
+}
+
+// Estimates the event's size and, while they lie within the history, its onset and what was usual
+// before it.
+void Track::Measure(const Baseline& baseline, uint64_t row) {
+  const std::vector<float> signal = shape_.Signals(baseline.history(view_), members_);
+  const size_t lasted = row + 1 - sighting_.onset;
+  const bool datable = lasted <= signal.size() * 3 / 4;
+  const auto fit = [&] {
+    return FitChange(shape_.raises(), signal, UsualSpread(),
+                     datable ? row + 1 - first_row_ : lasted, datable ? row + 1 : lasted);
+  };
+  ChangeFit change = fit();
+  const auto usual = MeanSquare(std::span(signal).subspan(change.rows));
+  if (usual && members_.size() > 1) {
+    const float shown =
+        std::max(*usual - kOrdinaryMeanSquare, 0.F) / static_cast<float>(members_.size() - 1);
+    // The detector's own estimate, where it has one, rests on far more rows.
+    const float known = shape_.raises() == Raises::kVariance ? sighting_.usual_correlation : 0;
+    sighting_.usual_correlation = std::max(shown, known);
+    change = fit();
+  }
+  if (datable) sighting_.onset = row + 1 - change.rows;
+  ending_.Resize(change, members_.size(), UsualSpread());
+  sighting_.strength = change.log_ratio * static_cast<float>(row + 1 - sighting_.onset) /
+                       static_cast<float>(change.rows);
+}
+
+// The strength of the same pattern in the same channels, in another view.
+float Track::StrengthIn(const RowRing& history, size_t rows) const {
+  const std::vector<float> signal = shape_.Signals(history, members_);
+  const size_t seen = std::min(rows, signal.size());
+  const float usual = std::max(MeanSquare(std::span(signal).subspan(seen)).value_or(1), 1.F);
+  return FitChange(shape_.raises(), signal, std::sqrt(usual), seen, seen).log_ratio *
+         static_cast<float>(rows) / static_cast<float>(seen);
+}
+
+void Track::Classify(const Baseline& baseline, size_t rows) {
+  const bool own = view_ == View::kOwn && baseline.factors() > 0;
+  const bool breakaway =
+      own && shape_.pattern() == v1::PATTERN_SPREAD &&
+      StrengthIn(baseline.history(View::kResidual), rows) < kShareInBothViews * sighting_.strength;
+  sighting_.pattern = breakaway ? v1::PATTERN_BREAKAWAY : shape_.pattern();
+  const bool common =
+      !own && members_.size() > 1 && baseline.CommonShare(scores_.data()) > kCommonShare;
+  sighting_.scope = common ? v1::SCOPE_COMMON : v1::SCOPE_SPECIFIC;
+}
+
+bool Track::Step(const Baseline& baseline) {
+  const float* row = baseline.history(view_)[0];
+  shape_.AddToTally(row, members_, tally_);
+  const float signal = shape_.Signal(row, members_) / UsualSpread();
+  if (!std::isnan(signal)) ending_.Step(signal);
+  return !std::isnan(signal);
+}
+
+float Track::ScoreNoise(uint64_t row) const {
+  float squares = 0;
+  for (const Member member : seed_) squares += scores_[member.channel] * scores_[member.channel];
+  const float seed_size = std::sqrt(squares / static_cast<float>(seed_.size()));
+  const float bias = (view_ == View::kLevel ? kLevelBiasPerRow : kBiasPerRow) *
+                     std::sqrt(static_cast<float>(row + 1 - sighting_.onset));
+  return std::max({1.F, kNoiseShareOfSeed * seed_size, bias});
+}
+
+void Track::Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
+                   std::span<const uint32_t> taken) {
+  scores_ = shape_.Scores(tally_);
+  for (const uint32_t channel : taken) scores_[channel] = 0;
+  const float noise = ScoreNoise(row);
+  for (float& score : scores_) score /= noise;
+  const std::vector<Named> named = NameChannels(prior, std::span(scores_).first(channels_), seed_);
+  members_ = ChooseMembers(scores_, named, seed_);
+  Measure(baseline, row);
+  Classify(baseline, row + 1 - sighting_.onset);
+  Describe(baseline, row, named);
+  next_review_ = row + 1 + std::min((row - first_row_) / 4, kLongestReview);
+}
+
+void Track::Describe(const Baseline& baseline, uint64_t row, std::span<const Named> named) {
+  const uint64_t lasted = row + 1 - sighting_.onset;
+  std::vector<SightedChannel> channels;
+  auto earlier = sighting_.channels.begin();
+  for (const Named& one : named) {
+    Comparison values = baseline.Compare(one.channel, lasted);
+    // Later forecasts have seen the event, so the first one stands.
+    while (earlier != sighting_.channels.end() && earlier->channel < one.channel) ++earlier;
+    if (earlier != sighting_.channels.end() && earlier->channel == one.channel) {
+      values.expected = earlier->values.expected;
+    }
+    channels.push_back({one, 0, values});
+  }
+  sighting_.channels = std::move(channels);
+  if (shape_.pattern() == v1::PATTERN_TOGETHER || shape_.pattern() == v1::PATTERN_PILE) {
+    sighting_.correlation = MeanCorrelation(baseline.history(view_), lasted, members_);
+  }
+  // One noisy channel widens a sum too, but it is the spread detectors' to describe.
+  const auto count = static_cast<float>(members_.size());
+  const float products =
+      count * (count - 1) / 2 *
+      static_cast<float>(std::min<uint64_t>(lasted, baseline.history(view_).rows()));
+  const float rise = sighting_.correlation - sighting_.usual_correlation;
+  if (shape_.pattern() == v1::PATTERN_TOGETHER &&
+      !(rise * std::sqrt(products) > kRealCorrelation)) {
+    sighting_.strength *= kDoubtfulStrength;
+  }
+}
+
+void Track::Disregard(std::span<const uint32_t> channels) {
+  std::vector<bool> is_member(channels_);
+  for (const Member member : members_) is_member[member.channel] = true;
+  for (const uint32_t channel : channels) {
+    if (!is_member[channel]) tally_.sums[channel] = tally_.weights[channel] = scores_[channel] = 0;
+  }
+}
+
+bool Track::MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const {
+  if (std::max(onset, sighting_.onset) - std::min(onset, sighting_.onset) <= kSameOnsetRows)
+    return true;
+  const size_t rows = first_row_ + 1 - onset;
+  const std::vector<float> signal = shape_.Signals(baseline.history(view_), members_);
+  if (rows > signal.size()) return sighting_.onset < onset;
+  const ChangeFit best = FitChange(shape_.raises(), signal, UsualSpread(), 1, signal.size());
+  return FitChange(shape_.raises(), signal, UsualSpread(), rows, rows).log_ratio >
+         std::min(best.log_ratio - kSameOnsetLogRatio, kSameOnsetShare * best.log_ratio);
+}
+
+bool Track::Explains(std::span<const Member> channels) const {
+  float sum = 0;
+  for (const Member member : channels) sum += member.sign * scores_[member.channel];
+  return std::abs(sum) > kPointedScore * std::sqrt(static_cast<float>(channels.size()));
+}
+
+void Track::Persist(Archive& archive) {
+  archive.Version("track", 1);
+  archive(detector_, view_, shape_, sighting_, first_row_, next_review_, ending_);
+  archive.PerChannel(tally_.sums);
+  archive.PerChannel(tally_.weights);
+  archive.PerChannel(scores_);
+  archive.Channels(seed_, channels_);
+  archive.Channels(members_, channels_);
+  if (seed_.empty()) seed_ = members_;
+}
+
+}  // namespace lockstep

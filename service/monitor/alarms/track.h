@@ -1,0 +1,71 @@
+// Follows one finding from row to row: dates it, names its channels, and tells when it has ended.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "service/baseline/baseline.h"
+#include "service/calibrate/bank.h"
+#include "service/monitor/alarms/change_estimate.h"
+#include "service/monitor/alarms/recovery_test.h"
+#include "service/monitor/alarms/shape.h"
+
+namespace lockstep {
+
+// A detector searches everywhere, so it needs a high threshold and its evidence lingers. A track
+// knows where to look.
+class Track {
+ public:
+  // To restore into.
+  explicit Track(size_t channels);
+  // Dates the crossing, which happened on `row`. Review must follow.
+  Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row);
+
+  // Takes the baseline's newest row. Returns whether any member is in it.
+  bool Step(const Baseline& baseline);
+
+  // Reviews are frequent at first, and only on rows where the event is clearly still going on.
+  bool WantsReview(uint64_t row) const { return row >= next_review_ && ending_.clearly_on(); }
+  // The `taken` channels belong to other alarms, and so may not be named.
+  void Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
+              std::span<const uint32_t> taken);
+
+  bool ended() const { return members_.empty() || ending_.ended(); }
+  uint32_t detector() const { return detector_; }
+  const std::vector<Member>& seed() const { return seed_; }
+  const std::vector<Member>& members() const { return members_; }
+  const ChangeEstimate& sighting() const { return sighting_; }
+
+  // Drops what these channels have shown so far, unless they are its members.
+  void Disregard(std::span<const uint32_t> channels);
+
+  // Whether that row, too, fits as the onset of a new track.
+  bool MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const;
+  // Whether these channels, as a set, had already shown this track's pattern at its last review.
+  bool Explains(std::span<const Member> channels) const;
+
+  void Persist(Archive& archive);
+
+ private:
+  float UsualSpread() const;
+  float ScoreNoise(uint64_t row) const;
+  void Measure(const Baseline& baseline, uint64_t row);
+  float StrengthIn(const RowRing& history, size_t rows) const;
+  void Classify(const Baseline& baseline, size_t rows);
+  void Describe(const Baseline& baseline, uint64_t row, std::span<const Named> named);
+
+  size_t channels_;
+  uint32_t detector_ = 0;
+  View view_ = View::kResidual;
+  Shape shape_;
+  std::vector<Member> seed_;
+  std::vector<Member> members_;
+  Tally tally_;
+  std::vector<float> scores_;
+  ChangeEstimate sighting_;
+  uint64_t first_row_ = 0;
+  uint64_t next_review_ = 0;
+  RecoveryTest ending_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,236 @@
+#include "service/notify/notifier.h"
+
+#include <absl/time/clock.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "service/base/message.h"
+#include "service/ingest/time_rules.h"
+#include "service/notify/notice.h"
+
+namespace lockstep {
+namespace {
+
+constexpr std::chrono::milliseconds kFirstBackoff{250};
+constexpr std::chrono::milliseconds kLongestBackoff{30'000};
+constexpr std::chrono::milliseconds kOwnershipPause{20};
+constexpr std::chrono::seconds kSaveEvery{1};
+// Alertmanager forgets an alert after five minutes, and when it restarts.
+constexpr std::chrono::seconds kRepeatEvery{60};
+constexpr size_t kAlertsAtOnce = 100;
+
+}  // namespace
+
+Notifier::Notifier(Api& api, v1::NotifyTarget target, std::unique_ptr<Recipient> recipient,
+                   std::unique_ptr<Bookmarks> bookmarks, std::string page_url)
+    : api_(api),
+      target_(std::move(target)),
+      reach_(OwnCaller(target_.stream_prefix())),
+      page_url_(std::move(page_url)),
+      recipient_(std::move(recipient)),
+      bookmarks_(std::move(bookmarks)) {}
+
+std::shared_ptr<Notifier> Notifier::Start(Api& api, v1::NotifyTarget target,
+                                          std::unique_ptr<Recipient> recipient,
+                                          std::unique_ptr<Bookmarks> bookmarks,
+                                          std::string page_url) {
+  std::shared_ptr<Notifier> notifier(new Notifier(api, std::move(target), std::move(recipient),
+                                                  std::move(bookmarks), std::move(page_url)));
+  api.registry().ListenToEveryStream(notifier);
+  for (const auto& listed : api.registry().List(*notifier->reach_, "", SIZE_MAX))
+    listed->Post([notifier](Stream& stream) { notifier->OnAdopted(stream); });
+  notifier->thread_ = std::thread(&Notifier::Run, notifier.get());
+  return notifier;
+}
+
+void Notifier::Stop() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  lock.unlock();
+  wake_.notify_one();
+  recipient_->Interrupt();
+  thread_.join();
+}
+
+DeliveryCounts Notifier::counts() const {
+  const std::lock_guard lock(mutex_);
+  DeliveryCounts counts = counts_;
+  if (oldest_waiting_)
+    counts.lag_seconds =
+        static_cast<double>(absl::GetCurrentTimeNanos() - *oldest_waiting_) / kNanosPerSecond;
+  return counts;
+}
+
+void Notifier::OnEvents(Stream& stream, uint64_t first, uint64_t last) {
+  if (!reach_->Reaches(stream.name()) || last == 0) return;
+  const uint64_t id = stream.state().id();
+  const std::lock_guard lock(mutex_);
+  // After a crash, a stream without a log may be behind its bookmark.
+  Progress& progress =
+      progress_.try_emplace(id, Progress{stream.shared_from_this(), first - 1}).first->second;
+  progress.last = last;
+  GiveTurn(id, progress);
+  wake_.notify_one();
+}
+
+void Notifier::OnDeleted(Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  const uint64_t id = stream.Status().id();
+  if (progress_.erase(id) > 0) unsaved_[id] = std::nullopt;
+}
+
+void Notifier::OnAdopted(Stream& stream) {
+  if (stream.CheckUsable().ok()) OnEvents(stream, stream.published() + 1, stream.published());
+}
+
+// The next owner is about to read the bookmark.
+void Notifier::OnReleased(Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  auto released = progress_.extract(stream.Status().id());
+  if (!released) return;
+  NoteBookmark(released.key(), released.mapped());
+  save_now_ = true;
+  wake_.notify_one();
+}
+
+void Notifier::GiveTurn(uint64_t id, Progress& progress) {
+  const bool has_work = !progress.bookmark || progress.done < progress.last;
+  if (has_work && !std::exchange(progress.has_turn, true)) turns_.push_back(id);
+}
+
+void Notifier::NoteBookmark(uint64_t id, Progress& progress) {
+  const uint64_t revision = std::min(progress.done, progress.stream->durable_revision());
+  if (progress.bookmark && std::exchange(*progress.bookmark, revision) != revision)
+    unsaved_[id] = revision;
+}
+
+void Notifier::Run() {
+  Clock::time_point next_save = Clock::now() + kSaveEvery;
+  // Soon after a start too, since Alertmanager may have restarted with this server.
+  Clock::time_point next_repeat = next_save;
+  std::unique_lock lock(mutex_);
+  for (bool stopping = false; !stopping; lock.lock()) {
+    wake_.wait_until(lock, next_save, [&] { return stopping_ || save_now_ || !turns_.empty(); });
+    if (!stopping_ && !turns_.empty()) TakeTurn(lock);
+    stopping = stopping_;
+    if (std::exchange(save_now_, false)) next_save = Clock::now();
+    lock.unlock();
+    if (!stopping && recipient_->forgets() && Clock::now() >= next_repeat) {
+      RepeatUnresolved();
+      next_repeat = Clock::now() + kRepeatEvery;
+    }
+    if (!stopping && Clock::now() < next_save) continue;
+    if (const absl::Status status = Save(); !status.ok()) {
+      spdlog::warn("notify {}: a restart will repeat notifications: {}", name(),
+                   std::string(status.message()));
+    }
+    next_save = Clock::now() + kSaveEvery;
+  }
+}
+
+void Notifier::TakeTurn(std::unique_lock<std::mutex>& lock) {
+  const uint64_t id = turns_.front();
+  turns_.pop_front();
+  if (!progress_.contains(id)) return;
+  const Progress before = progress_.at(id);
+  lock.unlock();
+  const absl::StatusOr<uint64_t> bookmark =
+      before.bookmark ? *before.bookmark : bookmarks_->Get(id);
+  uint64_t done = before.done;
+  if (before.bookmark && done < before.last) done = Deliver(*before.stream, done + 1);
+  lock.lock();
+  if (!bookmark.ok()) wake_.wait_for(lock, kFirstBackoff, [&] { return stopping_; });
+  const auto found = progress_.find(id);
+  if (found == progress_.end() || found->second.stream != before.stream) return;
+  Progress& progress = found->second;
+  progress.done = done;
+  if (!before.bookmark && bookmark.ok()) {
+    progress.bookmark = *bookmark;
+    progress.done = std::min(done, *bookmark);
+  }
+  progress.has_turn = false;
+  GiveTurn(id, progress);
+}
+
+uint64_t Notifier::Deliver(const Stream& stream, uint64_t revision) {
+  const AlarmHistory& history = stream.state().desk().history();
+  const uint64_t oldest = history.oldest_revision();
+  absl::StatusOr<v1::AlarmEvent> event = history.Event(std::max(revision, oldest));
+  if (!event.ok()) return revision - 1;  // it has only just been dropped
+  const bool is_news = ToNanos(event->time()) >= bookmarks_->since();
+  if (oldest > revision) {
+    if (!is_news) return oldest - 1;
+    spdlog::error("notify {}: {} of stream {} were dropped before they could be sent", name(),
+                  Counted(oldest - revision, "event"), Quoted(stream.name()));
+    const std::lock_guard lock(mutex_);
+    counts_.lost += oldest - revision;
+    return oldest - 1;
+  }
+  if (!is_news || !recipient_->Wants(*event)) return revision;
+  const v1::Notification notification =
+      MakeNotification(stream.name(), stream.state().id(), *std::move(event), target_, page_url_);
+  return Send({&notification, 1}) ? revision : revision - 1;
+}
+
+void Notifier::RepeatUnresolved() {
+  std::vector<v1::Notification> unresolved;
+  api_.registry().VisitAll(*reach_, [&](Stream& stream, size_t /*place*/) {
+    if (!stream.CheckUsable().ok()) return;
+    for (v1::AlarmEvent& event : stream.state().desk().Unresolved()) {
+      v1::Notification notification = MakeNotification(stream.name(), stream.state().id(),
+                                                       std::move(event), target_, page_url_);
+      const std::lock_guard lock(mutex_);
+      unresolved.push_back(std::move(notification));
+    }
+  });
+  for (size_t first = 0; first < unresolved.size(); first += kAlertsAtOnce) {
+    if (!Send(std::span(unresolved)
+                  .subspan(first, std::min(kAlertsAtOnce, unresolved.size() - first))))
+      return;
+  }
+}
+
+bool Notifier::Send(std::span<const v1::Notification> notifications) {
+  const v1::AlarmEvent& event = notifications.front().event();
+  std::unique_lock lock(mutex_);
+  oldest_waiting_ = event.has_time() ? ToNanos(event.time()) : absl::GetCurrentTimeNanos();
+  for (auto backoff = kFirstBackoff; !stopping_; backoff = std::min(2 * backoff, kLongestBackoff)) {
+    // A former owner's page could arrive after the new owner's resolution.
+    if (!api_.store().CheckOwned(notifications.front().stream()).ok()) {
+      wake_.wait_for(lock, kOwnershipPause, [&] { return stopping_ || save_now_; });
+      break;
+    }
+    lock.unlock();
+    const absl::Status sent = recipient_->Send(notifications);
+    lock.lock();
+    if (!absl::IsUnavailable(sent)) {
+      (sent.ok() ? counts_.delivered : counts_.lost) += notifications.size();
+      if (!sent.ok())
+        spdlog::error("notify {}: {} was refused: {}", name(), notifications.front().id(),
+                      std::string(sent.message()));
+      oldest_waiting_.reset();
+      return true;
+    }
+    ++counts_.failed_attempts;
+    spdlog::warn("notify {}: {}; it will be tried again", name(), std::string(sent.message()));
+    wake_.wait_for(lock, backoff, [&] { return stopping_; });
+  }
+  oldest_waiting_.reset();
+  return false;
+}
+
+absl::Status Notifier::Save() {
+  std::unique_lock lock(mutex_);
+  for (auto& [id, progress] : progress_) NoteBookmark(id, progress);
+  Bookmarks::Revisions changed = std::exchange(unsaved_, {});
+  if (changed.empty()) return absl::OkStatus();
+  lock.unlock();
+  absl::Status status = bookmarks_->Put(changed);
+  lock.lock();
+  if (!status.ok()) unsaved_.merge(changed);
+  return status;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,99 @@
+// Sends the events that one target wants, at least once and in each stream's order.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <thread>
+
+#include "service/notify/bookmarks.h"
+#include "service/notify/recipient.h"
+#include "service/server/api.h"
+
+namespace lockstep {
+
+struct DeliveryCounts {
+  uint64_t delivered = 0;
+  uint64_t failed_attempts = 0;
+  uint64_t lost = 0;
+  // The age of the notification that is being tried.
+  double lag_seconds = 0;
+};
+
+// It notes only how far it has come in each stream, and reads the events from their
+// history. So a target that stalls holds one notification and delays nobody. Thread-safe.
+class Notifier final : public Listener {
+ public:
+  // Of `target` it uses the name, the prefixes and the labels.
+  static std::shared_ptr<Notifier> Start(Api& api, v1::NotifyTarget target,
+                                         std::unique_ptr<Recipient> recipient,
+                                         std::unique_ptr<Bookmarks> bookmarks,
+                                         std::string page_url);
+  // Call it before the Api goes.
+  void Stop();
+
+  const std::string& name() const { return target_.name(); }
+  DeliveryCounts counts() const;
+
+  void OnEvents(Stream& stream, uint64_t first, uint64_t last) override;
+  void OnDeleted(Stream& stream) override;
+  void OnAdopted(Stream& stream) override;
+  void OnReleased(Stream& stream) override;
+  void OnShutdown() override {}
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Progress {
+    std::shared_ptr<Stream> stream;
+    // Until the bookmark has been read, the most that it can be.
+    uint64_t done = 0;
+    uint64_t last = 0;
+    std::optional<uint64_t> bookmark;
+    bool has_turn = false;
+  };
+
+  Notifier(Api& api, v1::NotifyTarget target, std::unique_ptr<Recipient> recipient,
+           std::unique_ptr<Bookmarks> bookmarks, std::string page_url);
+
+  // These need the lock.
+  void GiveTurn(uint64_t id, Progress& progress);
+  void NoteBookmark(uint64_t id, Progress& progress);
+
+  // On its own thread:
+  void Run();
+  void TakeTurn(std::unique_lock<std::mutex>& lock);
+  // Returns the revision that it has dealt with.
+  uint64_t Deliver(const Stream& stream, uint64_t revision);
+  void RepeatUnresolved();
+  // Tries until it is taken. False if the server stops or the stream leaves it first.
+  bool Send(std::span<const v1::Notification> notifications);
+  absl::Status Save();
+
+  Api& api_;
+  const v1::NotifyTarget target_;
+  const Caller reach_;
+  const std::string page_url_;
+  const std::unique_ptr<Recipient> recipient_;
+  const std::unique_ptr<Bookmarks> bookmarks_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  Bookmarks::Revisions unsaved_;
+  bool save_now_ = false;
+  std::map<uint64_t, Progress> progress_;  // by stream id
+  std::deque<uint64_t> turns_;
+  DeliveryCounts counts_;
+  std::optional<int64_t> oldest_waiting_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace lockstep

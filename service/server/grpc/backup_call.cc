@@ -1,0 +1,79 @@
+// One Backup call: it has the store make a copy, and sends that a part at a time.
+#include <utility>
+#include <vector>
+
+#include "service/server/grpc/calls.h"
+
+namespace lockstep {
+namespace {
+
+constexpr size_t kPartBytes = size_t{1} << 20;
+
+class BackupCall final : public Reactor {
+ public:
+  BackupCall(Api& api, Caller caller, Lease lease)
+      : api_(api),
+        caller_(std::move(caller)),
+        lease_(std::move(lease)),
+        unflushed_(api.registry().List(*caller_, "", SIZE_MAX)) {
+    FlushNext();
+  }
+
+  void OnWriteDone(bool ok) override {
+    if (!ok) return Close(absl::CancelledError());
+    api_.side_workers().Post([this] { SendNext(); });
+  }
+
+  void OnDone() override { delete this; }
+
+ private:
+  // Streams without a log are stored first, one at a time to spare the memory.
+  void FlushNext() {
+    if (unflushed_.empty()) {
+      return api_.side_workers().Post([this] {
+        copy_ = api_.store().Backup();
+        SendNext();
+      });
+    }
+    const std::shared_ptr<Stream> next = std::move(unflushed_.back());
+    unflushed_.pop_back();
+    next->Post([this](Stream& stream) {
+      stream.WhenSettled([this](const absl::Status&) { FlushNext(); }, true);
+    });
+  }
+
+  void SendNext() {
+    absl::Status status = caller_->CheckStream("");
+    status.Update(copy_.status());
+    if (!status.ok()) return Close(status);
+    v1::BackupPart part;
+    part.mutable_data()->resize(kPartBytes);
+    const absl::StatusOr<size_t> count = copy_->ReadSome(*part.mutable_data());
+    if (count.value_or(0) == 0) return Close(count.status());
+    part.mutable_data()->resize(*count);
+    message_ = Encode(part);
+    StartWrite(&message_);
+  }
+
+  void Close(const absl::Status& status) {
+    lease_.reset();
+    Finish(ToGrpc(status));
+  }
+
+  Api& api_;
+  const Caller caller_;
+  Lease lease_;
+  std::vector<std::shared_ptr<Stream>> unflushed_;
+  absl::StatusOr<File> copy_;
+  grpc::ByteBuffer message_;
+};
+
+}  // namespace
+
+Reactor* StartBackup(Api& api, Caller caller) {
+  absl::StatusOr<Lease> lease = api.limiter().backups().Take();
+  if (!lease.ok()) return Refuse(lease.status());
+  return new BackupCall(api, std::move(caller), *std::move(lease));
+}
+
+}  // namespace lockstep

@@ -1,0 +1,257 @@
+#include "service/streams/stream_state.h"
+
+#include <algorithm>
+#include <format>
+#include <iterator>
+#include <utility>
+
+#include "service/base/names.h"
+#include "service/base/time.h"
+#include "service/ingest/time_rules.h"
+#include "service/streams/update.h"
+
+namespace lockstep {
+
+constexpr uint64_t kTracedRows = 4096;
+
+StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, int64_t now)
+    : name_(std::move(name)),
+      id_(now),
+      monitor_(std::move(monitor)),
+      settings_(std::move(settings)),
+      feed_(now),
+      recorder_(monitor_.config().channels_size()) {
+  gatherer_.Configure(settings_, monitor_.config());
+  monitor_.StartTrace(kTracedRows);
+}
+
+absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Create(
+    const v1::CreateStreamRequest& request, int64_t now) {
+  absl::StatusOr<Monitor> monitor = Monitor::Create(request.config());
+  if (!monitor.ok()) return monitor.status();
+  if (absl::Status status = CheckFeedSettings(request.feed(), request.config()); !status.ok()) {
+    return status;
+  }
+  return std::unique_ptr<StreamState>(
+      new StreamState(request.stream(), *std::move(monitor), request.feed(), now));
+}
+
+absl::StatusOr<v1::Ack> StreamState::Push(const v1::PushRequest& request, v1::Ack ack,
+                                          int64_t now) {
+  if (request.writer() != 0) {
+    absl::StatusOr<v1::Ack> so_far = writers_.Before(request);
+    if (!so_far.ok()) return so_far;
+    ack = *std::move(so_far);
+  }
+  if (request.writer() == 0 || request.number() > ack.batches()) {
+    const v1::Batch& batch = request.batch();
+    const uint64_t rows_before = monitor_.rows();
+    absl::Status status =
+        batch.ticks().empty() ? PushRows(batch, ack, now) : PushTicks(batch, ack, now);
+    if (!status.ok()) return status;
+    ack.set_batches(ack.batches() + 1);
+    ack.set_applied_rows(ack.applied_rows() + monitor_.rows() - rows_before);
+    if (request.writer() != 0) writers_.Remember(request.writer(), ack);
+  }
+  ack.set_rows(monitor_.rows());
+  ack.set_revision(desk_->history().revision());
+  return ack;
+}
+
+absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, int64_t now) {
+  if (absl::Status status = CheckLayout(batch); !status.ok()) return status;
+  const auto checked = CheckedBatch::Check(batch, monitor_.config(), Position(), now);
+  if (!checked.ok()) return checked.status();
+  ack.set_skipped_rows(ack.skipped_rows() + checked->skipped_rows());
+  if (checked->new_rows() == 0) return absl::OkStatus();
+  if (!gatherer_.empty()) {
+    return absl::FailedPreconditionError("the stream takes no rows while ticks are waiting");
+  }
+  MarkArrival(now);
+  ApplyRows(checked->rows(), now);
+  return absl::OkStatus();
+}
+
+absl::Status StreamState::PushTicks(const v1::Batch& batch, v1::Ack& ack, int64_t now) {
+  const absl::StatusOr<uint64_t> late = gatherer_.Add(batch, Position(), now);
+  if (!late.ok()) return late.status();
+  const uint64_t accepted = batch.ticks_size() - *late;
+  ack.set_accepted_ticks(ack.accepted_ticks() + accepted);
+  ack.set_late_ticks(ack.late_ticks() + *late);
+  if (accepted > 0) MarkArrival(now);
+  ApplyGathered(gatherer_.TakeDue(now), now);
+  return absl::OkStatus();
+}
+
+// A writer that has missed an update usually gives itself away by its width. This covers the rest.
+absl::Status StreamState::CheckLayout(const v1::Batch& batch) const {
+  const bool has_columns = batch.has_packed() || !batch.rows().empty();
+  if (!has_columns || !batch.channels().empty() || batch.layout() == layout_) {
+    return absl::OkStatus();
+  }
+  if (batch.layout() == 0 &&
+      std::ranges::count(past_widths_, monitor_.config().channels_size()) == 0) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      std::format("the stream's channels have changed; name the batch's `channels`, or follow "
+                  "the new order and set `layout` to {}",
+                  layout_));
+}
+
+void StreamState::MarkArrival(int64_t now) {
+  feed_.MarkArrival(now);
+  if (desk_->stale()) desk_->FeedResumed(At(now));
+}
+
+void StreamState::ApplyRows(const Rows& rows, int64_t now) {
+  const uint64_t first_row = monitor_.rows();
+  const bool was_live = first_row > 0 && feed_.live();
+  feed_.AddRows(rows.times, now);
+  // The batch that reaches the present may begin far in the past.
+  const bool all_live = rows.times.empty() || (was_live && feed_.live());
+  std::vector<v1::AlarmEvent> events = monitor_.Apply(rows);
+  std::ranges::move(recorder_.Add(rows, events, monitor_.config()),
+                    std::back_inserter(new_recordings_));
+  for (v1::AlarmEvent& event : events) {
+    const uint64_t row = event.row();
+    const bool live = all_live || feed_.IsRecent(rows.times[row - first_row], now);
+    desk_->Report(std::move(event), {now, row, live});
+  }
+  if (!was_live && feed_.live()) desk_->Review(monitor_.config(), At(now));
+}
+
+void StreamState::ApplyGathered(const GatheredRows& rows, int64_t now) {
+  if (!rows.times.empty()) ApplyRows(rows.View(), now);
+}
+
+void StreamState::ApplyCommand(const Entry& command, int64_t now) {
+  for (v1::AlarmEvent& event : monitor_.Apply(command)) {
+    recorder_.Expect(event.alarm());
+    desk_->Report(std::move(event), At(now));
+  }
+}
+
+absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& request,
+                                               int64_t now) {
+  absl::StatusOr<v1::Stream> next = UpdatedStream(Describe(), Position(), request);
+  if (!next.ok()) return next;
+  if (ToNanos(next->feed().interval()) != ToNanos(settings_.interval())) {
+    ApplyGathered(gatherer_.TakeAll(), now);
+  }
+  if (next->layout() != layout_) {
+    std::erase(past_widths_, monitor_.config().channels_size());
+    past_widths_.push_back(monitor_.config().channels_size());
+    recorder_.Reconfigure(monitor_.config(), next->config());
+  }
+  layout_ = next->layout();
+  settings_ = next->feed();
+  gatherer_.Configure(settings_, next->config());
+  if (next->config().SerializeAsString() != monitor_.config().SerializeAsString()) {
+    ApplyCommand(Reconfigure{next->config()}, now);
+    desk_->Review(monitor_.config(), At(now));
+  }
+  return next;
+}
+
+absl::StatusOr<v1::StreamStatus> StreamState::AcceptNormal(const v1::AcceptNormalRequest& request,
+                                                           int64_t now) {
+  if (request.has_alarm_id()) {
+    const absl::StatusOr<v1::Alarm> alarm = desk_->history().Alarm(request.alarm_id());
+    if (!alarm.ok()) return alarm.status();
+    if (alarm->has_closed_row()) {
+      return absl::FailedPreconditionError(std::format("alarm {} is closed", alarm->id()));
+    }
+  } else if (!request.whole_stream()) {
+    return Invalid("give an alarm_id, or set whole_stream");
+  }
+  if (monitor_.config().settings().baseline() == v1::BASELINE_STANDARD) {
+    return absl::FailedPreconditionError("the standard baseline cannot learn a new normal");
+  }
+  ApplyCommand(Relearn{request.alarm_id()}, now);
+  return Status();
+}
+
+absl::StatusOr<v1::Alarm> StreamState::Acknowledge(const v1::AcknowledgeAlarmRequest& request,
+                                                   int64_t now) {
+  return desk_->Acknowledge(request, At(now));
+}
+
+absl::StatusOr<v1::Silence> StreamState::CreateSilence(const v1::CreateSilenceRequest& request,
+                                                       int64_t now) {
+  return desk_->StartSilence(request, monitor_.config(), At(now));
+}
+
+absl::StatusOr<v1::Silence> StreamState::DeleteSilence(const v1::DeleteSilenceRequest& request,
+                                                       int64_t now) {
+  return desk_->EndSilence(request.silence_id(), monitor_.config(), At(now));
+}
+
+void StreamState::Advance(int64_t now) {
+  ApplyGathered(gatherer_.TakeDue(now), now);
+  desk_->ExpireSilences(monitor_.config(), At(now));
+  if (desk_->stale() || now < feed_.StaleTime(settings_)) return;
+  // Only a feed that was live, or that its owner said to expect, is missed.
+  Moment moment = At(now);
+  moment.live = (feed_.live() && feed_.last_arrival()) || settings_.has_stale_after();
+  desk_->FeedStopped(moment);
+}
+
+std::optional<int64_t> StreamState::NextDue() const {
+  std::optional<int64_t> next;
+  if (!desk_->stale()) next = feed_.StaleTime(settings_);
+  for (const std::optional<int64_t> due : {gatherer_.NextDue(), desk_->silences().next_end()}) {
+    if (due) next = std::min(*due, next.value_or(*due));
+  }
+  return next;
+}
+
+Moment StreamState::At(int64_t now) const {
+  return {now, std::max<uint64_t>(monitor_.rows(), 1) - 1, feed_.live()};
+}
+
+v1::Stream StreamState::Describe() const {
+  v1::Stream stream;
+  stream.set_name(name_);
+  *stream.mutable_config() = monitor_.config();
+  *stream.mutable_feed() = settings_;
+  stream.set_layout(layout_);
+  return stream;
+}
+
+v1::Overview StreamState::Overview() const {
+  const AlarmHistory& history = desk_->history();
+  const uint64_t older = std::max(history.last_alarm_id(), kOverviewAlarms) - kOverviewAlarms;
+  std::vector<v1::Alarm> alarms;
+  for (const uint64_t id : desk_->OpenAlarmIds()) {
+    if (id <= older) alarms.push_back(history.Alarm(id).value());
+  }
+  std::ranges::move(history.List(older, kOverviewAlarms, SIZE_MAX).alarms,
+                    std::back_inserter(alarms));
+  v1::Overview overview = monitor_.Overview(alarms);
+  *overview.mutable_status() = Status();
+  *overview.mutable_silences() = desk_->silences().List().silences();
+  return overview;
+}
+
+v1::StreamStatus StreamState::Status() const {
+  v1::StreamStatus status = monitor_.Status();
+  status.set_name(name_);
+  status.set_id(id_);
+  status.set_revision(desk_->history().revision());
+  status.set_silences(desk_->silences().size());
+  if (desk_->stale() || (!feed_.live() && status.state() == v1::STATE_OK)) {
+    status.set_state(v1::STATE_STALE);
+  }
+  v1::FeedStatus& feed = *status.mutable_feed();
+  feed.set_phase(feed_.live() ? v1::FeedStatus::PHASE_LIVE : v1::FeedStatus::PHASE_HISTORY);
+  if (desk_->stale()) feed.set_phase(v1::FeedStatus::PHASE_STOPPED);
+  if (const std::optional<int64_t> arrival = feed_.last_arrival()) {
+    *feed.mutable_last_arrival_time() = ToTimestamp(*arrival);
+  }
+  *feed.mutable_stale_time() = ToTimestamp(feed_.StaleTime(settings_));
+  feed.set_late_ticks(gatherer_.late_ticks());
+  return status;
+}
+
+}  // namespace lockstep

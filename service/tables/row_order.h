@@ -1,0 +1,82 @@
+// Puts a file's rows into the order that a Monitor needs.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "service/base/file.h"
+
+namespace lockstep {
+
+struct FileRow {
+  int64_t time = 0;
+  uint64_t line = 0;
+  std::vector<double> values;
+};
+
+// Holds the latest rows back, so that one which is a little out of place can take its turn. Skips
+// rows that are further out, repeat a time, or are far in the future.
+class RowSorter {
+ public:
+  static constexpr size_t kWindowRows = 64;
+
+  // `now` is the wall clock, in nanoseconds since 1970.
+  explicit RowSorter(int64_t now) : now_(now) {}
+
+  void Add(FileRow row);
+  bool full() const { return waiting_.size() > kWindowRows; }
+  // The earliest row held.
+  std::optional<FileRow> Take();
+
+  void SetNow(int64_t now) { now_ = now; }
+
+  // What was moved and skipped since the last call.
+  std::vector<std::string> TakeNotes();
+
+ private:
+  struct Waiting {
+    FileRow row;
+    // How many rows that came later have gone in front of it.
+    size_t overtaken = 0;
+  };
+  struct Tally {
+    void Add(const FileRow& row);
+
+    uint64_t rows = 0;
+    uint64_t first_line = 0;
+  };
+
+  int64_t now_;
+  std::deque<Waiting> waiting_;
+  std::optional<int64_t> last_taken_;
+  Tally moved_;
+  Tally repeated_;
+  Tally misplaced_;
+  Tally future_;
+};
+
+// Gives rows of one width back last first. They wait in a temporary file.
+class RowStack {
+ public:
+  explicit RowStack(File file) : file_(std::move(file)) {}
+
+  absl::Status Push(const FileRow& row);
+  // `row` must have the width of those pushed. False once there are none left.
+  absl::StatusOr<bool> Pop(FileRow& row);
+
+ private:
+  File file_;
+  // The top of the stack. The rest is in the file, in blocks of one size.
+  std::vector<char> block_;
+  size_t block_bytes_ = 0;
+  uint64_t blocks_in_file_ = 0;
+};
+
+}  // namespace lockstep

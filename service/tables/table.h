@@ -1,0 +1,82 @@
+// Reads a file of rows by channels, as a stream.
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/base/rows.h"
+#include "service/monitor/config.h"
+#include "service/tables/preview.h"
+
+namespace lockstep {
+
+enum class DateOrder { kDayFirst, kMonthFirst, kYearFirst };
+enum class TimeUnit { kSeconds, kMilliseconds, kMicroseconds, kNanoseconds, kSpreadsheetDays };
+
+// What the user has said about a file. Whatever is left unset is worked out from the file.
+struct TableOptions {
+  std::string encoding;
+  std::optional<char> separator;
+  std::optional<char> decimal_mark;
+  // Counted from 1; 0 means that there is no header.
+  std::optional<uint64_t> header_line;
+  // A column's name, or "none".
+  std::string time_column;
+  std::optional<DateOrder> date_order;
+  std::optional<TimeUnit> time_unit;
+  // A zone that has passed CompleteConfig.
+  std::string timezone;
+  std::vector<std::string> missing_spellings;
+  std::vector<std::string> ignored_columns;
+  // In long form, the columns that name a row's channel; or only "none".
+  std::vector<std::string> name_columns;
+  // If positive: nanoseconds for each row, which holds each channel's last value in that time.
+  int64_t interval = 0;
+  // The rows go on as ticks to a stream with that interval, so a wide table need not be gathered.
+  bool as_ticks = false;
+  // Those of the stream that the rows will join.
+  std::vector<std::string> known_channels;
+  // Whether to keep reading as the file grows.
+  bool follow = false;
+  // Used only while the table is being opened, and not with `follow`.
+  Preview* preview = nullptr;
+};
+
+// Not thread-safe.
+class Table {
+ public:
+  virtual ~Table() = default;
+
+  // Distinct names, in the order of each row's values.
+  virtual const std::vector<std::string>& channels() const = 0;
+  virtual bool has_times() const = 0;
+
+  // Up to `max_rows` rows, oldest first, valid until the next call; nothing at the end of the file.
+  // Give the same `max_rows` each time.
+  virtual absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) = 0;
+
+  // Whether Next may give more after it has given nothing.
+  virtual bool growing() const { return false; }
+
+  // From 0 to 1; nothing if the size of the input is unknown.
+  virtual std::optional<double> FractionRead() const = 0;
+
+  // What the user should know about how the file was read. Each note is returned once: those on
+  // the layout from the start, and counts of skipped rows after the last row.
+  virtual std::vector<std::string> TakeNotes() { return {}; }
+};
+
+// The content decides the format, whatever the file is called. "-" is standard input.
+absl::StatusOr<std::unique_ptr<Table>> OpenTable(const std::string& path,
+                                                 const TableOptions& options);
+
+// A CSV or JSON table in memory.
+absl::StatusOr<std::unique_ptr<Table>> ParseTable(std::string text, const TableOptions& options);
+
+}  // namespace lockstep

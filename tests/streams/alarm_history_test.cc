@@ -1,0 +1,80 @@
+#include "service/streams/alarm_history.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+namespace lockstep {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+constexpr bool kOpen = false;
+constexpr bool kClosed = true;
+constexpr size_t kNoLimit = 1'000'000;
+
+// Each event has a little over 1,000 bytes.
+void Append(AlarmHistory& history, uint64_t id, bool closed) {
+  v1::AlarmEvent event;
+  event.set_revision(history.revision() + 1);
+  event.mutable_alarm()->set_id(id);
+  event.mutable_alarm()->add_groups(std::string(1000, 'g'));
+  if (closed) event.mutable_alarm()->set_closed_row(1);
+  history.Append(event);
+}
+
+std::vector<uint64_t> Ids(const AlarmPage& page) {
+  std::vector<uint64_t> ids;
+  ids.reserve(page.alarms.size());
+  for (const v1::Alarm& alarm : page.alarms) ids.push_back(alarm.id());
+  return ids;
+}
+
+TEST(AlarmHistory, KeepsEveryEventAndTheLatestStateOfEachAlarm) {
+  AlarmHistory history;
+  EXPECT_FALSE(history.Event(1).ok());
+  Append(history, 1, kOpen);
+  Append(history, 2, kOpen);
+  Append(history, 1, kClosed);
+  const AlarmPage page = history.List(0, kNoLimit, kNoLimit);
+  ASSERT_THAT(Ids(page), ElementsAre(1, 2));
+  EXPECT_TRUE(page.alarms[0].has_closed_row());
+  EXPECT_EQ(page.revision, 3);
+  EXPECT_FALSE(history.Event(1).value().alarm().has_closed_row());
+  EXPECT_EQ(history.Event(2).value().alarm().id(), 2);
+  EXPECT_FALSE(history.Event(4).ok());
+}
+
+TEST(AlarmHistory, PagesByCountAndByBytes) {
+  AlarmHistory history;
+  for (uint64_t id = 1; id <= 4; ++id) Append(history, id, kOpen);
+  EXPECT_THAT(Ids(history.List(0, 2, kNoLimit)), ElementsAre(1, 2));
+  EXPECT_TRUE(history.List(0, 2, kNoLimit).more);
+  EXPECT_FALSE(history.List(2, 2, kNoLimit).more);
+  EXPECT_THAT(Ids(history.List(1, kNoLimit, 2500)), ElementsAre(2, 3));
+  EXPECT_THAT(Ids(history.List(1, kNoLimit, 1)), ElementsAre(2));
+}
+
+TEST(AlarmHistory, DropsTheOldestButNoOpenAlarm) {
+  for (const HistoryLimits limits :
+       {HistoryLimits{.events = 3, .alarms = 3}, HistoryLimits{.bytes = 3500}}) {
+    AlarmHistory history(limits);
+    Append(history, 1, kOpen);
+    for (uint64_t id = 2; id <= 6; ++id) {
+      Append(history, id, kOpen);
+      Append(history, id, kClosed);
+    }
+    const AlarmPage page = history.List(0, kNoLimit, kNoLimit);
+    EXPECT_THAT(Ids(page), ElementsAre(1, 5, 6));
+    EXPECT_EQ(page.dropped_alarms, 3);
+    EXPECT_EQ(history.Event(9).value().revision(), 9);
+    EXPECT_THAT(history.Event(8).status().ToString(),
+                HasSubstr("OUT_OF_RANGE: revision 8 is not kept: the oldest revision is 9"));
+  }
+}
+
+}  // namespace
+}  // namespace lockstep
