@@ -1,21 +1,27 @@
+FROM docker.io/mambaorg/micromamba:2.9.0 AS micromamba
+
 FROM docker.io/library/debian:bookworm-slim AS build
+# It fetches GCC and CMake from conda-forge, and Debian's image has no certificates for that.
+COPY --from=micromamba /bin/micromamba /usr/local/bin/
+COPY --from=micromamba /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 WORKDIR /src
-COPY deploy/install-deps deploy/
+COPY deploy/install-deps deploy/toolchain deploy/
 RUN deploy/install-deps build
 COPY . .
 RUN deploy/build -DLOCKSTEP_TESTS=OFF lockstepd lockstep \
- && strip build/bin/lockstepd build/bin/lockstep
+ && PATH=$(deploy/toolchain) \
+ && cmake --install build --prefix /opt/lockstep --component programs --strip
 
 FROM docker.io/library/debian:bookworm-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      ca-certificates libcpp-httplib0.11 libcsv3 libdeflate0 libfmt9 libgrpc++1.51 libhwy1 \
+      ca-certificates libcsv3 libcurl4 libdeflate0 libfmt9 libgrpc++1.51 libhwy1 \
       libnats3.4 libprometheus-cpp-core1.0 libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 \
       libyaml-cpp0.7 tzdata zlib1g \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lockstep \
  && install -d -o lockstep -m 700 /var/lib/lockstep
-COPY --from=build /src/build/bin/lockstepd /src/build/bin/lockstep /usr/local/bin/
+COPY --from=build /opt/lockstep/ /usr/local/
 USER 10001
 # This also fails the build if a shared library is missing.
 RUN lockstepd --version && lockstep --version

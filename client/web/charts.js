@@ -6,10 +6,12 @@ const NO_HEAT = -128;
 const NOT_RUNNING = 255;
 const BAND_LABEL_PIXELS = 15;
 
+/** @param {Api.Base64} base64 */
 function bytesOf(base64) {
   return Uint8Array.from(atob(base64), character => character.charCodeAt(0));
 }
 
+/** @param {number} tenths */
 function heatColour(tenths) {
   if (tenths === NO_HEAT) return [227, 230, 235, 255];
   // Noise stays near white.
@@ -18,27 +20,45 @@ function heatColour(tenths) {
   return [...full.map(part => 255 + (part - 255) * strength), 255];
 }
 
+/** @param {Api.Band} band */
 function bandName(band) {
   return band.channels === 1 ? band.first_channel :
     `${band.first_channel} to ${band.last_channel} (${counted(band.channels, 'channel')})`;
 }
 
-// Says when a row of some stretch came, or else gives its number.
+/**
+ * Says when a row of some stretch came, or else gives its number.
+ * @param {Api.Int64} firstRow
+ * @param {number | Api.Int64} rowsPerStep
+ * @param {Api.Int64[]} times
+ * @param {TimeText} timeText
+ * @returns {(step: number) => string}
+ */
 function rowNamer(firstRow, rowsPerStep, times, timeText) {
   return step => times.length > 0 ? timeText(Number(times[step]) / 1e6) :
     `row ${(Number(firstRow) + step * Number(rowsPerStep)).toLocaleString('en')}`;
 }
 
+/**
+ * @param {number} steps
+ * @param {(step: number) => string} nameOf
+ * @param {number} count
+ */
 function axisLabels(steps, nameOf, count) {
   if (steps === 0) return [];
   const places = Array.from({length: count}, (_, i) => Math.round(i * (steps - 1) / (count - 1)));
   return [...new Set(places)].map(step => element('span', {}, nameOf(step)));
 }
 
-// As many as fit: channels if all do, and otherwise groups where there are any.
+/**
+ * As many as fit: channels if all do, and otherwise groups where there are any.
+ * @param {Api.Band[]} bands
+ * @param {number} height
+ */
 function bandLabels(bands, height) {
   const pixels = height / bands.length;
   const byGroup = pixels < BAND_LABEL_PIXELS && bands.some(band => band.group);
+  /** @type {HTMLElement[]} */
   const labels = [];
   let free = 0;
   bands.forEach((band, i) => {
@@ -51,6 +71,10 @@ function bandLabels(bands, height) {
   return labels;
 }
 
+/**
+ * @param {Api.Trace} trace
+ * @param {TimeText} timeText
+ */
 function drawHeat(trace, timeText) {
   const canvas = byId('heat');
   const {columns, bands} = trace;
@@ -60,12 +84,12 @@ function drawHeat(trace, timeText) {
   const image = new ImageData(canvas.width, canvas.height);
   bands.forEach((band, y) => new Int8Array(bytesOf(band.heat).buffer).forEach(
     (tenths, x) => image.data.set(heatColour(tenths), 4 * (y * columns + x))));
-  canvas.getContext('2d').putImageData(image, 0, 0);
+  /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d')).putImageData(image, 0, 0);
 
   const nameOf = rowNamer(trace.first_row, trace.rows_per_column, trace.times, timeText);
   byId('bands').replaceChildren(...bandLabels(bands, height));
   byId('axis').replaceChildren(...axisLabels(columns, nameOf, 3));
-  canvas.parentNode.onmousemove = event => {
+  /** @type {HTMLElement} */ (canvas.parentNode).onmousemove = event => {
     const box = canvas.getBoundingClientRect();
     const column = Math.floor((event.clientX - box.left) / box.width * columns);
     const band = bands[Math.floor((event.clientY - box.top) / box.height * bands.length)];
@@ -74,8 +98,12 @@ function drawHeat(trace, timeText) {
   };
 }
 
-// [1, 2, 3, 7] gives [[1, 3], [7, 7]].
+/**
+ * [1, 2, 3, 7] gives [[1, 3], [7, 7]].
+ * @param {number[]} numbers
+ */
 function runsOf(numbers) {
+  /** @type {[number, number][]} */
   const runs = [];
   for (const next of numbers) {
     const last = runs[runs.length - 1];
@@ -85,9 +113,15 @@ function runsOf(numbers) {
   return runs;
 }
 
+/**
+ * @param {Api.Overview} overview
+ * @param {Api.Int64 | undefined} chosenId
+ */
 function drawMarks({status, trace, alarms}, chosenId) {
   const rows = trace.columns * Number(trace.rows_per_column);
+  /** @param {Api.Int64} row */
   const across = row => Math.max(0, 100 * (Number(row) - Number(trace.first_row)) / rows);
+  /** @param {number} bands */
   const down = bands => 100 * bands / trace.bands.length;
   byId('marks').replaceChildren(...alarms.flatMap(({alarm, headline, bands}) => {
     const left = across(alarm.onset_row);
@@ -103,7 +137,14 @@ function drawMarks({status, trace, alarms}, chosenId) {
   }));
 }
 
-// x counts the values, and y runs from `high` at 0 down to `low` at 1. NaN breaks the line.
+/**
+ * x counts the values, and y runs from `high` at 0 down to `low` at 1. NaN breaks the line.
+ * @param {number[]} values
+ * @param {number} low
+ * @param {number} high
+ * @param {SVGElement[]} behind
+ * @param {SVGElement[]} inFront
+ */
 function lineChart(values, low, high, behind, inFront) {
   const steps = values.map((value, x) => {
     if (!Number.isFinite(value)) return '';
@@ -114,6 +155,7 @@ function lineChart(values, low, high, behind, inFront) {
     ...behind, shape('path', {class: 'line', d: steps.join('')}), ...inFront);
 }
 
+/** @param {Api.Trace} trace */
 function drawDetectors(trace) {
   const top = 150;
   const limit = 1 - 100 / top;
@@ -127,10 +169,16 @@ function drawDetectors(trace) {
   }));
 }
 
+/**
+ * @param {Api.Alarm} alarm
+ * @param {Api.AlarmRows} rows
+ * @param {Api.ChannelValues} channel
+ */
 function channelChart(alarm, rows, {name, values: given}) {
   const values = given.map(Number);
   const present = values.filter(Number.isFinite);
   const [low, high] = [Math.min(...present), Math.max(...present)];
+  /** @param {Api.Int64} row */
   const x = row => Math.max(0, Number(row) - Number(rows.first_row));
   const end = alarm.closed_row ? x(alarm.closed_row) : values.length;
   const during = shape('rect',
@@ -146,6 +194,11 @@ function channelChart(alarm, rows, {name, values: given}) {
     chart);
 }
 
+/**
+ * @param {Api.AlarmSummary} summary
+ * @param {Api.AlarmRows | null | undefined} rows
+ * @param {TimeText} timeText
+ */
 function drawChannels({alarm, channels}, rows, timeText) {
   if (!rows || rows.channels.length === 0) {
     byId('channels').replaceChildren(element('small', {}, 'Its rows are not kept.'));

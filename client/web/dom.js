@@ -2,38 +2,82 @@
 /* exported byId, element, shape, pill, counted, number, clock, chosen, link, current */
 'use strict';
 
+/** @typedef {Record<string, string | number>} Attributes */
+/** @typedef {(time: number) => string} TimeText */
+/**
+ * What page.html has under each id.
+ * @typedef {{
+ *   [id: string]: HTMLElement,
+ *   filter: HTMLInputElement,
+ *   heat: HTMLCanvasElement,
+ *   note: HTMLInputElement,
+ *   'silence-for': HTMLSelectElement,
+ *   token: HTMLInputElement,
+ * }} Elements
+ */
+
+/**
+ * @template {string} Id
+ * @param {Id} id
+ */
 function byId(id) {
-  return document.getElementById(id);
+  return /** @type {Elements[Id]} */ (document.getElementById(id));
 }
 
+/**
+ * @template {Element} Kind
+ * @param {Kind} node
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
 function fill(node, attributes, children) {
-  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
+  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, String(value));
   node.append(...children);
   return node;
 }
 
+/**
+ * @param {keyof HTMLElementTagNameMap} tag
+ * @param {Attributes} attributes
+ * @param {...(Node | string)} children
+ */
 function element(tag, attributes, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
 
+/**
+ * @param {keyof SVGElementTagNameMap} tag
+ * @param {Attributes} attributes
+ * @param {...(Node | string)} children
+ */
 function shape(tag, attributes, ...children) {
   return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
+/** @param {string} state */
 function pill(state) {
   const words = state.replace('STATE_', '').replace('_', ' ').toLowerCase();
   return element('span', {class: `pill ${words}`}, words);
 }
 
+/**
+ * @param {number | Api.Int64} count
+ * @param {string} noun
+ */
 function counted(count, noun) {
   return `${Number(count).toLocaleString('en')} ${noun}${Number(count) === 1 ? '' : 's'}`;
 }
 
+/** @param {Api.Double} value */
 function number(value) {
   return String(Number(Number(value).toPrecision(4)));
 }
 
-// Gives a function from milliseconds since 1970 to text.
+/**
+ * Gives a function from milliseconds since 1970 to text.
+ * @param {string} timeZone
+ * @returns {TimeText}
+ */
 function clock(timeZone) {
   // Times this close to zero count from the start of a recording.
   const longestRecording = 30 * 86400e3;
@@ -43,15 +87,23 @@ function clock(timeZone) {
     `${number(time / 1000)} s` : format.format(time);
 }
 
-// The stream and the alarm are in the address, so that a link can lead to them.
+/**
+ * The stream and the alarm are in the address, so that a link can lead to them.
+ * @returns {{stream?: string, alarm?: string}}
+ */
 function chosen() {
   return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }
 
+/** @param {Record<string, string>} choice */
 function link(choice) {
   return `#${new URLSearchParams(choice)}`;
 }
 
+/**
+ * @param {boolean} isCurrent
+ * @returns {Attributes}
+ */
 function current(isCurrent) {
   return isCurrent ? {'aria-current': 'true'} : {};
 }

@@ -6,23 +6,35 @@ const REFRESH_MILLISECONDS = 2000;
 const MOST_STREAMS_LISTED = 200;
 const URGENCY = ['STATE_DAMAGED', 'STATE_ALARM', 'STATE_STALE', 'STATE_WARMING_UP', 'STATE_OK'];
 
+/** @type {Api.Methods['ListStreams']['answer']['streams']} */
 let streams = [];
-let shown = null;  // the Overview on the page
+/** @type {Api.Overview} The controls that read it are hidden until it is set. */
+let shown;
 let latestRefresh = 0;
-let timer = null;
+/** @type {number | undefined} */
+let timer;
 let actionTrouble = '';
 
+/**
+ * @template {keyof Api.Methods} Method
+ * @param {Method} method
+ * @param {Api.Methods[Method]['request']} request
+ * @returns {Promise<Api.Methods[Method]['answer']>}
+ */
 async function call(method, request) {
+  /** @type {Record<string, string>} */
   const headers = {'Content-Type': 'application/json'};
-  if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
+  const token = sessionStorage.getItem('token');
+  if (token) headers.Authorization = `Bearer ${token}`;
   const response = await fetch(`v1/${method}`, {
     method: 'POST', headers, body: JSON.stringify(request), signal: AbortSignal.timeout(15000),
   }).catch(() => {
     throw new Error('The server does not answer, so what is shown may be out of date.');
   });
-  const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.message), {code: answer.code});
-  return answer;
+  if (response.ok) return response.json();
+  /** @type {Api.Failure} */
+  const {message, code} = await response.json();
+  throw Object.assign(new Error(message), {code});
 }
 
 async function listStreams() {
@@ -48,6 +60,7 @@ function showStreams() {
   byId('empty').hidden = streams.length > 0;
 }
 
+/** @param {Api.Overview} overview */
 function showSilences({silences, timezone}) {
   update('silences', silences.map(({id, channels, groups, end_time: end, note}) => {
     const names = [...groups, ...channels];
@@ -58,16 +71,22 @@ function showSilences({silences, timezone}) {
   }));
 }
 
+/** @param {string} text */
 function showTrouble(text) {
   byId('trouble').hidden = !text;
   byId('trouble').textContent = text;
 }
 
+/**
+ * @param {string} stream
+ * @returns {Promise<[Api.Overview, Api.AlarmRows | null | undefined]>}
+ */
 async function fetchStream(stream) {
   const overview = await call('GetOverview', {stream});
   const summary = chosenAlarm(overview);
   const rows = summary && await call('GetAlarmRows', {stream, alarm_id: summary.alarm.id}).catch(
-    error => error.code === 'NOT_FOUND' ? null : Promise.reject(error));
+    (/** @type {Api.Failure} */ error) =>
+      error.code === 'NOT_FOUND' ? null : Promise.reject(error));
   return [overview, rows];
 }
 
@@ -83,8 +102,9 @@ async function refresh() {
       history.replaceState(null, '', link({stream: streams[0].name}));
     }
     showStreams();
-    if (chosen().stream) {
-      const [overview, rows] = await fetchStream(chosen().stream);
+    const {stream} = chosen();
+    if (stream) {
+      const [overview, rows] = await fetchStream(stream);
       if (own !== latestRefresh) return;
       shown = overview;
       showStream(overview);
@@ -94,33 +114,46 @@ async function refresh() {
         trouble = `Alarm ${chosen().alarm} is not among the latest; try lockstep explain.`;
       }
     }
-  } catch (error) {
+  } catch (thrown) {
+    const error = /** @type {Api.Failure} */ (thrown);
     const needsToken = error.code === 'UNAUTHENTICATED';
     byId('sign-in').hidden = !needsToken;
     // After a refusal, what is shown is no longer that stream.
     if (error.code) byId('stream').hidden = true;
-    trouble = needsToken && !sessionStorage.token ? '' : error.message;
+    trouble = needsToken && !sessionStorage.getItem('token') ? '' : error.message;
   }
   if (own !== latestRefresh) return;
   showTrouble(trouble);
   refreshLater(performance.now() - started);
 }
 
-// A page must not be a load on a busy server.
+/**
+ * A page must not be a load on a busy server.
+ * @param {number} lastTook
+ */
 function refreshLater(lastTook) {
   const pause = Math.min(Math.max(REFRESH_MILLISECONDS, 5 * lastTook), 30000);
   if (!document.hidden) timer = setTimeout(refresh, pause);
 }
 
-// `work` gets the name of the stream that is shown.
+/**
+ * `work` gets the name of the stream that is shown.
+ * @param {(stream: string, event: Event) => Promise<unknown>} work
+ * @returns {(event: Event) => Promise<void>}
+ */
 function action(work) {
   return async event => {
     event.preventDefault();
-    actionTrouble = await work(shown.status.name, event).then(() => '', error => error.message);
+    actionTrouble = await work(shown.status.name, event).then(
+      () => '', (/** @type {Api.Failure} */ error) => error.message);
     refresh();
   };
 }
 
+/**
+ * @param {string} stream
+ * @param {{channels?: string[], note?: string}} more
+ */
 function silence(stream, more) {
   return call('CreateSilence', {stream, duration: byId('silence-for').value, ...more});
 }
@@ -133,7 +166,7 @@ function takeNote() {
 
 // A note that is being typed belongs to the alarm that is shown, whatever opens meanwhile.
 function keepAlarm() {
-  const {id} = chosenAlarm(shown).alarm;
+  const {id} = /** @type {Api.AlarmSummary} */ (chosenAlarm(shown)).alarm;
   history.replaceState(null, '', link({stream: shown.status.name, alarm: id}));
   return id;
 }
@@ -147,10 +180,10 @@ byId('act').onsubmit = action(
   stream => call('AcknowledgeAlarm', {stream, alarm_id: keepAlarm(), note: takeNote()}));
 byId('note').onfocus = keepAlarm;
 byId('silences').onclick = action(async (stream, {target}) =>
-  target.value && call('DeleteSilence', {stream, silence_id: target.value}));
+  target instanceof HTMLButtonElement && call('DeleteSilence', {stream, silence_id: target.value}));
 byId('sign-in').onsubmit = event => {
   event.preventDefault();
-  sessionStorage.token = encodeURI(byId('token').value.trim());
+  sessionStorage.setItem('token', encodeURI(byId('token').value.trim()));
   refresh();
 };
 byId('filter').oninput = showStreams;

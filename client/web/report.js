@@ -1,6 +1,7 @@
 // Shows the Report that is in the file.
 /* global byId, chosenAlarm, showStream, showAlarm */
 
+/** @type {Api.Report} */
 const report = JSON.parse(byId('report').textContent);
 
 function show() {

@@ -3,22 +3,33 @@
 /* global drawHeat, drawMarks, drawDetectors, drawChannels */
 /* exported update, chosenAlarm, showStream, showAlarm */
 
-// Open ones first, and then the latest.
+/**
+ * Open ones first, and then the latest.
+ * @param {Api.AlarmSummary[]} alarms
+ */
 function byUrgency(alarms) {
-  const isOpen = summary => !summary.alarm.closed_row;
+  /** @param {Api.AlarmSummary} summary */
+  const isOpen = summary => Number(!summary.alarm.closed_row);
   return [...alarms].reverse().sort((one, other) => isOpen(other) - isOpen(one));
 }
 
+/** @param {Api.Overview} overview */
 function chosenAlarm({alarms}) {
   const id = chosen().alarm;
   return id ? alarms.find(({alarm}) => alarm.id === id) : byUrgency(alarms)[0];
 }
 
+/**
+ * @param {Api.Alarm} alarm
+ * @param {'onset' | 'opened' | 'closed'} which
+ * @param {TimeText} timeText
+ */
 function moment(alarm, which, timeText) {
   const time = alarm[`${which}_time`];
   return time ? timeText(Date.parse(time)) : `row ${alarm[`${which}_row`]}`;
 }
 
+/** @param {Api.Overview} overview */
 function streamFacts({status, timezone}) {
   const facts = [counted(status.channels, 'channel'), counted(status.rows, 'row')];
   if (status.last_time) {
@@ -35,6 +46,12 @@ function streamFacts({status, timezone}) {
   return [...facts, `set to one false alarm in ${every}`].join(' · ');
 }
 
+/**
+ * @param {string} stream
+ * @param {Api.AlarmSummary} summary
+ * @param {TimeText} timeText
+ * @param {Api.Int64 | undefined} chosenId
+ */
 function alarmEntry(stream, {alarm, headline}, timeText, chosenId) {
   const state = alarm.closed_row ? 'closed' : alarm.acknowledgement ? 'acknowledged' : 'open';
   return element('a', {href: link({stream, alarm: alarm.id}), ...current(alarm.id === chosenId)},
@@ -43,7 +60,11 @@ function alarmEntry(stream, {alarm, headline}, timeText, chosenId) {
       (alarm.groups.length > 0 ? alarm.groups : alarm.channels.map(({name}) => name)).join(', ')));
 }
 
-// Leaves alone what has not changed, so that focus, selection and scrolling survive.
+/**
+ * Leaves alone what has not changed, so that focus, selection and scrolling survive.
+ * @param {string} id
+ * @param {Node[]} children
+ */
 function update(id, children) {
   const old = byId(id).childNodes;
   if (old.length === children.length && children.every((child, i) => child.isEqualNode(old[i]))) {
@@ -52,6 +73,7 @@ function update(id, children) {
   byId(id).replaceChildren(...children);
 }
 
+/** @param {Api.Overview} overview */
 function showStream(overview) {
   const {status, trace, alarms} = overview;
   const timeText = clock(overview.timezone);
@@ -65,11 +87,15 @@ function showStream(overview) {
   drawHeat(trace, timeText);
   drawMarks(overview, chosenId);
   drawDetectors(trace);
-  byId('alarm-count').textContent = alarms.length < status.alarms ?
-    `the latest ${alarms.length} of ${status.alarms}` : alarms.length || 'none';
+  byId('alarm-count').textContent = alarms.length < Number(status.alarms) ?
+    `the latest ${alarms.length} of ${status.alarms}` : String(alarms.length || 'none');
   update('alarms', byUrgency(alarms).map(one => alarmEntry(status.name, one, timeText, chosenId)));
 }
 
+/**
+ * @param {Api.AlarmSummary} summary
+ * @param {TimeText} timeText
+ */
 function alarmFacts({alarm, ending}, timeText) {
   const {acknowledgement, correlation, usual_correlation: usual} = alarm;
   const clearest = alarm.channels[0];
@@ -86,9 +112,13 @@ function alarmFacts({alarm, ending}, timeText) {
       `${detector} ${Number(score).toFixed(1)} > ${threshold.toFixed(1)}`).join(', '),
     'Seen': acknowledgement &&
       `${timeText(Date.parse(acknowledgement.time))} ${acknowledgement.note}`,
-  }).filter(([, text]) => text);
+  }).flatMap(([label, text]) => text ? [[label, text]] : []);
 }
 
+/**
+ * @param {Api.Overview} overview
+ * @param {Api.AlarmRows | null | undefined} rows
+ */
 function showAlarm(overview, rows) {
   const summary = chosenAlarm(overview);
   byId('alarm').hidden = !summary;
