@@ -4,6 +4,7 @@ pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
 add_library(lockstep_base
   archive.cc endpoint.cc file.cc invalid.cc json.cc message.cc new_file.cc numbers.cc time.cc
+  time_zone.cc
   wording.cc)
 target_link_libraries(lockstep_base
   PUBLIC lockstep_messages absl::statusor absl::strings $<BUILD_INTERFACE:Boost::headers>
