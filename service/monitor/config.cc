@@ -25,7 +25,7 @@ absl::Status CheckGroup(const v1::Channel& channel) {
                    kMaxNameBytes);
   }
   const std::vector<std::string> parts = absl::StrSplit(channel.group(), '/');
-  if (parts.size() > kMaxGroupDepth || std::ranges::count(parts, "") > 0) {
+  if (parts.size() > kMaxGroupDepth || std::ranges::count(parts, std::string_view()) > 0) {
     return Invalid("group {} must be a path of 1 to {} non-empty names", Quoted(channel.group()),
                    kMaxGroupDepth);
   }

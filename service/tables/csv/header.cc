@@ -46,7 +46,7 @@ size_t FilledWidth(const TextRecord& record) {
 }
 
 size_t CountFilled(const TextRecord& record) {
-  return record.cells.size() - std::ranges::count(record.cells, "");
+  return record.cells.size() - std::ranges::count(record.cells, std::string_view());
 }
 
 size_t UsualWidth(Records records) {
