@@ -136,8 +136,11 @@ def test_a_gross_event_in_the_first_rows_is_heard(upgraded, reported):
     for name, then in reported.items():
         stream = STREAMS[name]
         values = stream.values.copy()
-        values[stream.stored:, stream.names.index(stream.victim)] += stream.gross
-        stream.send(upgraded.client, stream.stored, stream.stored + 8, values)
-        new = upgraded.client.alarms(name)[len(then["alarms"]):]
-        assert [stream.victim] in [alarm.names[:1] for alarm in new], name
-        assert new[0].id == len(then["alarms"]) + 1, name
+        # It grows, because a step in a price would be only one gross return.
+        rows = slice(stream.stored, stream.stored + 8)
+        values[rows, stream.names.index(stream.victim)] += stream.gross * np.arange(1, 9)
+        stream.send(upgraded.client, rows.start, rows.stop, values)
+        alarms = upgraded.client.alarms(name)
+        # It may join an alarm that was open.
+        assert [stream.victim] in [alarm.names[:1] for alarm in alarms if alarm.is_open], name
+        assert [alarm.id for alarm in alarms] == list(range(1, len(alarms) + 1)), name
