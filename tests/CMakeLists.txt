@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+# It passes a macro that its header sets anyway, which would rule out the precompiled headers.
+set_target_properties(GTest::gtest PROPERTIES INTERFACE_COMPILE_OPTIONS "")
 
 # lockstep_test(NAME SOURCES ... LIBRARIES ... [PROPERTIES ...]) builds one test program and
 # registers its cases.
