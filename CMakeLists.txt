@@ -19,8 +19,10 @@ set(CMAKE_CXX_STANDARD 26)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_ADD_CUSTOM_COMMAND_DEPENDS_EXPLICIT_ONLY ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+include(deploy/runtime.cmake)
 
 find_package(absl REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
@@ -38,6 +40,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 # Unrolling lets neighbouring vectors overlap in the kernels, which gains about 5%.
 # The others let the compiler vectorise plain loops, and change no result.
 add_compile_options(-funroll-loops -ftree-vectorize -fno-math-errno -fno-trapping-math -pthread)
+# Clang calls #embed an extension even in C++26.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-c23-extensions>)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(service)

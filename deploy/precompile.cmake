@@ -40,3 +40,13 @@ list(FILTER folders EXCLUDE REGEX /proto$)
 foreach(folder IN LISTS folders)
   precompile_below(${folder})
 endforeach()
+
+# All that clang-tidy needs to have been built.
+foreach(target lockstep_messages lockstep_grpc)
+  get_target_property(sources ${target} SOURCES)
+  list(APPEND generated ${sources})
+endforeach()
+list(FILTER generated INCLUDE REGEX [[\.pb\.h$]])
+add_custom_target(headers DEPENDS ${generated}
+  ${PROJECT_BINARY_DIR}/proto/grpc/health/v1/health.pb.h)
+add_dependencies(headers headers_optimised headers_plain)
