@@ -40,8 +40,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror)
 # Unrolling lets neighbouring vectors overlap in the kernels, which gains about 5%.
 # The others let the compiler vectorise plain loops, and change no result.
 add_compile_options(-funroll-loops -ftree-vectorize -fno-math-errno -fno-trapping-math -pthread)
-# Clang calls #embed an extension even in C++26.
-add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-c23-extensions>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # It calls #embed an extension even in C++26, and reports Beast's use of std::aligned_storage.
+  add_compile_options(-Wno-c23-extensions -Wno-deprecated-declarations)
+endif()
+# pkg-config names more libraries than the programs use.
+add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(service)

@@ -1,4 +1,11 @@
 # find_package(Lockstep) gives Lockstep::client, Lockstep::monitor and Lockstep::stats.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  set(Lockstep_FOUND FALSE)
+  set(Lockstep_NOT_FOUND_MESSAGE
+    "Lockstep needs GCC 16, and ${CMAKE_CXX_COMPILER} is version ${CMAKE_CXX_COMPILER_VERSION}.")
+  return()
+endif()
+
 include(CMakeFindDependencyMacro)
 find_dependency(absl)
 find_dependency(hwy)

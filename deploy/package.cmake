@@ -20,8 +20,9 @@ foreach(name messages grpc base stats baseline detect calibrate monitor client)
   install(TARGETS lockstep_${name} EXPORT Lockstep
     ARCHIVE COMPONENT libraries INCLUDES DESTINATION include/lockstep)
 endforeach()
-foreach(header client/cpp/client.h service/base/rows.h
-    service/monitor/entry.h service/monitor/monitor.h
+foreach(header client/cpp/client.h
+    service/base/invalid.h service/base/names.h service/base/rows.h
+    service/monitor/config.h service/monitor/entry.h service/monitor/monitor.h
     service/stats/selection.h service/stats/tester.h service/stats/set_class.h
     service/stats/simulation.h service/stats/statistic.h)
   cmake_path(GET header PARENT_PATH folder)
@@ -57,4 +58,6 @@ set(CPACK_DEBIAN_LIBRARIES_PACKAGE_NAME liblockstep-dev)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS "libabsl-dev, libgrpc++-dev, libhwy-dev, \
 liblemon-dev, libprotobuf-dev, pkg-config")
+# It holds the C++ runtime.
+set(CPACK_DEBIAN_LIBRARIES_PACKAGE_RECOMMENDS lockstep)
 include(CPack)
