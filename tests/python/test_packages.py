@@ -87,7 +87,8 @@ def test_the_debian_package_runs_as_its_unit_says(programs, tmp_path):
     run(tool("CPACK_COMMAND"), "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, "-D",
         "CPACK_COMPONENTS_ALL=programs;service", cwd=tmp_path)
     package, root = next(tmp_path.glob("lockstep_*.deb")), tmp_path / "root"
-    assert "libgrpc++" in run("dpkg-deb", "--field", package, "Depends").stdout
+    depends = run("dpkg-deb", "--field", package, "Depends").stdout
+    assert "libgrpc++" in depends and "libcurl4" in depends
     run("dpkg-deb", "--extract", package, root)
     assert_carries_its_runtime(root / "usr")
     unit = (root / "lib/systemd/system/lockstepd.service").read_text()
