@@ -23,7 +23,7 @@ RUN apt-get update \
  && install -d -o lockstep -m 700 /var/lib/lockstep
 COPY --from=build /opt/lockstep/ /usr/local/
 USER 10001
-# This also fails the build if a linked library is missing. libcurl is loaded only on first use.
+# This also fails the build if a shared library is missing.
 RUN lockstepd --version && lockstep --version
 ENV XDG_STATE_HOME=/var/lib LOCKSTEP_CREDENTIALS=/var/lib/lockstep/keys/admin.json
 VOLUME /var/lib/lockstep
