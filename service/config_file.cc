@@ -9,11 +9,14 @@
 #include <set>
 #include <utility>
 
+#include "service/base/errors.h"
 #include "service/base/file.h"
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/names.h"
+#include "service/base/quoting.h"
 #include "service/ingest/feed.h"
 #include "service/monitor/config.h"
-#include "service/notify/notice.h"
+#include "service/notify/notification.h"
 #include "service/options/settings.h"
 
 namespace lockstep {

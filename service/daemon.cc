@@ -1,6 +1,5 @@
 #include "service/daemon.h"
 
-#include <absl/time/clock.h>
 #include <spdlog/spdlog.h>
 
 #include <cstdlib>
@@ -8,9 +7,12 @@
 #include <optional>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
 #include "service/cluster/cluster.h"
-#include "service/notify/notice.h"
+#include "service/notify/notification.h"
 #include "service/notify/notifier.h"
 #include "service/options/settings.h"
 #include "service/server/api.h"
@@ -82,7 +84,7 @@ struct Server::Plan {
   Addresses addresses;
   v1::Limits limits;
   bool secure;
-  int64_t start_time = absl::GetCurrentTimeNanos();
+  Time start_time = Now();
   // Once the Api is open.
   std::filesystem::path directory;
   std::optional<TlsKeys> tls;
@@ -105,7 +107,7 @@ absl::StatusOr<Server::Plan> Server::CheckedPlan(const ServerOptions& options) {
       status.Update(ErrorAt(key, read));
   }
   if (const std::string& url = options.settings.page_url(); !url.empty()) {
-    if (const absl::Status opened = Endpoint::Open({url}).status(); !opened.ok())
+    if (const absl::Status opened = HttpClient::Open({url}).status(); !opened.ok())
       status.Update(ErrorAt("page_url", opened));
   }
   const Limiter limiter(*limits);
@@ -193,8 +195,8 @@ absl::Status Server::StartNotifiers(const ServerOptions& options, const Plan& pl
                      : cluster_ ? cluster_->OpenBookmarks(target.name(), plan.start_time)
                                 : OpenBookmarkFile(plan.directory, target.name(), plan.start_time);
     if (!bookmarks.ok()) return ErrorAt("notify " + target.name(), bookmarks.status());
-    notifiers_.push_back(Notifier::Start(*api_, target, *std::move(recipient),
-                                         *std::move(bookmarks),
+    notifiers_.push_back(Notifier::Start(api_->registry(), api_->store(), target,
+                                         *std::move(recipient), *std::move(bookmarks),
                                          PageUrl(options.settings, plan.addresses, plan.secure)));
     return absl::OkStatus();
   };
@@ -217,7 +219,7 @@ absl::Status Server::Listen(const ServerOptions& options, const Plan& plan) {
   const std::optional<Address>& http_address = plan.addresses.http;
   if (!http_address) return absl::OkStatus();
   MetricSources sources{notifiers_};
-  if (cluster_) sources.figures = std::bind_front(&Cluster::Figures, cluster_.get());
+  if (cluster_) sources.cluster_metrics = std::bind_front(&Cluster::Metrics, cluster_.get());
   const auto& names = options.security.http_host();
   auto http = HttpServer::Start({*api_, {names.begin(), names.end()}, std::move(sources)},
                                 api_->limiter(), *http_address, plan.tls);

@@ -20,6 +20,7 @@ constexpr uint64_t kSettledGrowthBytes = uint64_t{8} << 20;
 
 // Returns false once it is told to stop.
 bool WaitToLook(const std::stop_token& stop) {
+  // Guards nothing: the wait needs one.
   std::mutex mutex;
   std::unique_lock lock(mutex);
   return !std::condition_variable_any().wait_for(lock, stop, kLookEvery,

@@ -7,7 +7,7 @@
 #include <boost/json/serialize.hpp>
 #include <memory>
 
-#include "service/base/message.h"
+#include "service/base/quoting.h"
 
 namespace lockstep {
 namespace {

@@ -1,28 +1,14 @@
 find_package(CLI11 REQUIRED)
 
 add_library(lockstep_commands
-  actions.cc
-  administration.cc
-  alarm_list.cc
-  connection.cc
-  describe.cc
-  describe_status.cc
-  explain.cc
-  flags.cc
-  head_start.cc
-  plan.cc
-  prometheus.cc
-  queries.cc
-  report.cc
-  scan.cc
-  send.cc
-  source.cc
-  spreadsheet.cc
-  terminal.cc
-  update.cc
-  vector_file.cc
-  vectors.cc
-  wording.cc)
+  connection.cc flags.cc set_class_flags.cc commands/accept.cc commands/ack.cc commands/alarms.cc
+  commands/backup.cc commands/decisions.cc commands/delete.cc commands/evidence.cc
+  commands/explain.cc commands/grant.cc commands/maintenance.cc commands/plan.cc commands/revoke.cc
+  commands/scan.cc commands/select.cc commands/send.cc commands/silence.cc commands/silences.cc
+  commands/status.cc commands/test.cc commands/tokens.cc commands/unsilence.cc commands/update.cc
+  commands/watch.cc input/preview_scan.cc input/prometheus.cc input/source.cc input/vector_file.cc
+  render/alarm_list.cc render/describe.cc render/describe_status.cc render/explain.cc
+  render/report.cc render/spreadsheet.cc render/terminal.cc render/wording.cc)
 target_link_libraries(lockstep_commands
   PUBLIC lockstep_client lockstep_sources
   PRIVATE lockstep_stats lockstep_web)

@@ -1,5 +1,5 @@
-// What a command of the `lockstep` program is. To add one, write a function that returns it,
-// declare it here and list it in main.cc.
+// What a command of the `lockstep` program is. To add one, give it a file in commands/ with a
+// function that returns it, declare that here and list it in main.cc.
 #pragma once
 
 #include <absl/status/status.h>
@@ -10,7 +10,7 @@
 
 #include "service/options/flag.h"
 
-namespace lockstep {
+namespace lockstep::cli {
 
 struct Command {
   std::string name;
@@ -46,4 +46,4 @@ Command TestCommand();
 Command SelectCommand();
 Command PlanCommand();
 
-}  // namespace lockstep
+}  // namespace lockstep::cli

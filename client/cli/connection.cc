@@ -1,18 +1,17 @@
 #include "client/cli/connection.h"
 
-#include <google/protobuf/util/time_util.h>
-
 #include <cstdlib>
 #include <format>
 #include <utility>
 
 #include "client/cli/flags.h"
-#include "client/cli/terminal.h"
+#include "client/cli/render/terminal.h"
 #include "service/base/file.h"
 #include "service/base/invalid.h"
+#include "service/base/time.h"
 #include "service/options/settings.h"
 
-namespace lockstep {
+namespace lockstep::cli {
 namespace {
 
 std::string GivenOr(const std::string& given, const char* variable, const char* otherwise = "") {
@@ -63,8 +62,8 @@ std::vector<Flag> ConnectionFlags(ConnectionOptions& options) {
        [&options](const std::string& text) {
          google::protobuf::Duration length;
          absl::Status status = ParseDuration(text, length);
-         options.client.reconnect_for = std::chrono::milliseconds(
-             google::protobuf::util::TimeUtil::DurationToMilliseconds(length));
+         options.client.reconnect_for =
+             std::chrono::floor<std::chrono::milliseconds>(ToDuration(length));
          return status;
        }}};
   for (Flag& flag : flags) flag.heading = "Reaching the server";
@@ -82,4 +81,4 @@ absl::StatusOr<Client> Connect(const ConnectionOptions& options) {
   return Client(GivenOr(options.server, "LOCKSTEP_SERVER", kDefaultServer), std::move(client));
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::cli

@@ -9,7 +9,7 @@
 #include "client/cpp/client.h"
 #include "service/options/flag.h"
 
-namespace lockstep {
+namespace lockstep::cli {
 
 struct ConnectionOptions {
   std::string server;
@@ -25,4 +25,4 @@ std::vector<Flag> ConnectionFlags(ConnectionOptions& options);
 // Reads the files that the flags and the environment name.
 absl::StatusOr<Client> Connect(const ConnectionOptions& options);
 
-}  // namespace lockstep
+}  // namespace lockstep::cli

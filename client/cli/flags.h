@@ -11,7 +11,7 @@
 #include "client/cli/command.h"
 #include "service/tables/table_flags.h"
 
-namespace lockstep {
+namespace lockstep::cli {
 
 inline constexpr char kFileHelp[] =
     "A table as CSV, TSV, JSON Lines or .npy, which may be gzipped; - is standard input.";
@@ -19,7 +19,10 @@ inline constexpr char kFileHelp[] =
 Flag JsonFlag(bool& json);
 Flag IdFlag(std::string help, std::optional<uint64_t>& id, Flag::Use use = Flag::Use::kRequired);
 
+Flag NoteFlag(std::string& note);
+Flag TokenNameFlag(std::string& name);
+
 // The flag must be there.
 Flag& FlagNamed(std::vector<Flag>& flags, const std::string& name);
 
-}  // namespace lockstep
+}  // namespace lockstep::cli

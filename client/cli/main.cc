@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "client/cli/command.h"
-#include "client/cli/terminal.h"
+#include "client/cli/render/terminal.h"
 #include "service/options/flag_parser.h"
 
-namespace lockstep {
+namespace lockstep::cli {
 namespace {
 
 constexpr int kFailed = 1;
@@ -54,13 +54,13 @@ int Main(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace lockstep
+}  // namespace lockstep::cli
 
 int main(int argc, char** argv) {
   try {
-    return lockstep::Main(argc, argv);
+    return lockstep::cli::Main(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "lockstep: %s\n", error.what());
-    return lockstep::kFailed;
+    return lockstep::cli::kFailed;
   }
 }

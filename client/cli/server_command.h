@@ -8,12 +8,12 @@
 
 #include "client/cli/command.h"
 #include "client/cli/connection.h"
-#include "client/cli/describe.h"
 #include "client/cli/flags.h"
-#include "client/cli/terminal.h"
+#include "client/cli/render/describe.h"
+#include "client/cli/render/terminal.h"
 #include "client/cpp/client.h"
 
-namespace lockstep {
+namespace lockstep::cli {
 
 // A command's options derive from this.
 struct Target {
@@ -67,4 +67,4 @@ inline Describer DescriberFor(const Client& client, const std::string& stream) {
   return Describer(SettingsOf(client, stream));
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::cli

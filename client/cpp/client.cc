@@ -47,27 +47,27 @@ absl::StatusOr<Response> Call(const Connection& connection,
     context->set_deadline(deadline);
     Response response;
     const absl::Status latest =
-        connection.FromGrpc((connection.stub().*method)(context.get(), request, &response));
+        connection.StatusOf((connection.stub().*method)(context.get(), request, &response));
     if (latest.ok()) return response;
     // The outage says more than the deadline that it led to.
     if (absl::IsDeadlineExceeded(latest) && !status.ok()) break;
     status = latest;
-  } while (repeat == Repeat::kSafe && outage.Outlast(connection, status));
+  } while (repeat == Repeat::kSafe && outage.ShouldRetry(connection, status));
   return status;
 }
 
-// Appends each page's lists to the first page.
+// Appends each listing's lists to the first listing.
 template <typename Method, typename Request>
-auto CallForAllPages(const Connection& connection, Method method, Request request) {
+auto ListAll(const Connection& connection, Method method, Request request) {
   auto all = Call(connection, method, request);
   while (all.ok() && !all->next_page_token().empty()) {
     request.set_page_token(all->next_page_token());
-    auto page = Call(connection, method, request);
-    if (!page.ok()) return page;
-    // The first page's revision is the one to watch from.
-    if constexpr (requires { page->revision(); }) page->clear_revision();
+    auto listing = Call(connection, method, request);
+    if (!listing.ok()) return listing;
+    // The first listing's revision is the one to watch from.
+    if constexpr (requires { listing->revision(); }) listing->clear_revision();
     all->clear_next_page_token();
-    all->MergeFrom(*page);
+    all->MergeFrom(*listing);
   }
   return all;
 }
@@ -146,7 +146,7 @@ absl::StatusOr<v1::Stream> Client::UpdateStream(const v1::UpdateStreamRequest& r
 }
 
 absl::StatusOr<std::vector<v1::StreamStatus>> Client::ListStreams() const {
-  const auto all = CallForAllPages(*connection_, &Stub::ListStreams, v1::ListStreamsRequest());
+  const auto all = ListAll(*connection_, &Stub::ListStreams, v1::ListStreamsRequest());
   if (!all.ok()) return all.status();
   return std::vector<v1::StreamStatus>(all->streams().begin(), all->streams().end());
 }
@@ -180,8 +180,7 @@ absl::StatusOr<v1::Decisions> Client::GetDecisions(const std::string& stream) co
 }
 
 absl::StatusOr<v1::ListAlarmsResponse> Client::ListAlarms(const std::string& stream) const {
-  return CallForAllPages(*connection_, &Stub::ListAlarms,
-                         RequestFor<v1::ListAlarmsRequest>(stream));
+  return ListAll(*connection_, &Stub::ListAlarms, RequestFor<v1::ListAlarmsRequest>(stream));
 }
 
 absl::StatusOr<v1::Alarm> Client::GetAlarm(const std::string& stream, uint64_t alarm_id) const {

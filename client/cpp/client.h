@@ -127,7 +127,7 @@ class Client {
   absl::StatusOr<v1::StreamStatus> GetStatus(const std::string& stream) const;
   absl::StatusOr<v1::Decisions> GetDecisions(const std::string& stream) const;
 
-  // Every page, joined into one.
+  // Every listing, joined into one.
   absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(const std::string& stream) const;
   absl::StatusOr<v1::Alarm> GetAlarm(const std::string& stream, uint64_t alarm_id) const;
   absl::StatusOr<v1::AlarmRows> GetAlarmRows(const std::string& stream, uint64_t alarm_id) const;

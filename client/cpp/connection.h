@@ -25,7 +25,8 @@ struct Connection {
   bool Connect() const;
   // With the token.
   std::unique_ptr<grpc::ClientContext> NewContext() const;
-  absl::Status FromGrpc(const grpc::Status& status) const;
+  // Names the server in an outage, and turns to the next one.
+  absl::Status StatusOf(const grpc::Status& status) const;
 
   const std::string address;
   const ClientOptions options;
@@ -43,7 +44,7 @@ struct Connection {
 class Outage {
  public:
   // Pauses and says yes if the server is unavailable, and has not been so for too long.
-  bool Outlast(const Connection& connection, const absl::Status& error);
+  bool ShouldRetry(const Connection& connection, const absl::Status& error);
   void End() { began_.reset(); }
 
  private:
@@ -66,7 +67,7 @@ struct Attempt {
 
   // For a call with nothing left to read.
   absl::Status Finish(const Connection& connection) {
-    return connection.FromGrpc(std::exchange(rpc, nullptr)->Finish());
+    return connection.StatusOf(std::exchange(rpc, nullptr)->Finish());
   }
 
   std::unique_ptr<grpc::ClientContext> context;
@@ -74,8 +75,8 @@ struct Attempt {
 };
 
 // For a call that is over when more was expected of it.
-inline absl::Status EndedEarly(const absl::Status& ending) {
-  return ending.ok() ? absl::FailedPreconditionError("the call has ended") : ending;
+inline absl::Status EndedEarly(const absl::Status& status) {
+  return status.ok() ? absl::FailedPreconditionError("the call has ended") : status;
 }
 
 v1::PushRequest PushRequestFor(const std::string& stream, const RowLayout& layout);

@@ -50,7 +50,7 @@ class Ingest::Call {
 
   absl::Status Flush() {
     // With nothing sent yet, an empty batch gets the stream's position.
-    absl::Status status = sent_ == 0 ? Send(blank_) : ending_;
+    absl::Status status = sent_ == 0 ? Send(blank_) : final_status_;
     if (status.ok() && acked_ < sent_ && kept_.back().request.ack_can_wait()) {
       // It must ask on a later call too.
       kept_.back().request.set_ack_can_wait(false);
@@ -81,7 +81,7 @@ class Ingest::Call {
     attempt_->rpc->WritesDone();
     // Every batch is durable, however the call ends.
     Drain().IgnoreError();
-    ending_ = EndedEarly(absl::OkStatus());
+    final_status_ = EndedEarly(absl::OkStatus());
     return status;
   }
 
@@ -118,7 +118,7 @@ class Ingest::Call {
     } else {
       Recover();
     }
-    return ending_;
+    return final_status_;
   }
 
   // A caller who flushed after the last batch will probably do so after this one.
@@ -132,10 +132,10 @@ class Ingest::Call {
 
   template <typename Condition>
   absl::Status ReadWhile(Condition condition) {
-    while (ending_.ok() && condition()) {
+    while (final_status_.ok() && condition()) {
       if (!ReadAck()) Recover();
     }
-    return ending_;
+    return final_status_;
   }
 
   bool ReadAck() {
@@ -160,12 +160,12 @@ class Ingest::Call {
     return attempt_->Finish(*connection_);
   }
 
-  // For a call that has broken: makes another and sends what is kept, or sets the ending.
+  // For a call that has broken: makes another and sends what is kept, or sets the final status.
   void Recover() {
     do {
       const absl::Status error = EndedEarly(Drain());
-      if (!outage_.Outlast(*connection_, error)) {
-        ending_ = error;
+      if (!outage_.ShouldRetry(*connection_, error)) {
+        final_status_ = error;
         return;
       }
     } while (!Connect());
@@ -188,7 +188,7 @@ class Ingest::Call {
   v1::PackedRows spare_;  // for its buffers
   std::unique_ptr<Rpc> attempt_;
   Outage outage_;
-  absl::Status ending_;
+  absl::Status final_status_;
   v1::Ack ack_;
   uint64_t sent_ = 0;
   uint64_t acked_ = 0;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "client/cpp/connection.h"
+#include "service/rpc/status.h"
 
 namespace lockstep {
 
@@ -16,7 +17,7 @@ class Watch::Call {
        const absl::StatusOr<std::vector<v1::StreamStatus>>& streams)
       : connection_(std::move(connection)),
         request_(std::move(request)),
-        ending_(streams.status()) {
+        final_status_(streams.status()) {
     if (!streams.ok()) return;
     for (const v1::StreamStatus& stream : *streams) {
       Positions()[stream.id()] =
@@ -31,22 +32,21 @@ class Watch::Call {
 
   absl::StatusOr<v1::WatchAlarmsResponse> Next() {
     v1::WatchAlarmsResponse response;
-    while (ending_.ok()) {
+    while (final_status_.ok()) {
       if (attempt_->rpc->Read(&response)) {
         outage_.End();
         if (IsNews(response)) return response;
         continue;
       }
       // Headers show that the watch was in place, so this is a new outage.
-      if (attempt_->context->GetServerInitialMetadata().count("lockstep-watching") > 0)
-        outage_.End();
+      if (attempt_->context->GetServerInitialMetadata().count(kWatchingHeader) > 0) outage_.End();
       const absl::Status error = EndedEarly(attempt_->Finish(*connection_));
       request_.mutable_resume();
       has_reconnected_ = true;
-      cancelled_ || outage_.Outlast(*connection_, error) ? Connect(request_)
-                                                         : ending_.Update(error);
+      cancelled_ || outage_.ShouldRetry(*connection_, error) ? Connect(request_)
+                                                             : final_status_.Update(error);
     }
-    return ending_;
+    return final_status_;
   }
 
   void Cancel() {
@@ -66,7 +66,7 @@ class Watch::Call {
 
   void Connect(const v1::WatchAlarmsRequest& request) {
     std::unique_lock lock(mutex_);
-    if (cancelled_) return ending_.Update(absl::CancelledError("the watch was cancelled"));
+    if (cancelled_) return final_status_.Update(absl::CancelledError("the watch was cancelled"));
     attempt_ = std::make_unique<Rpc>(*connection_);
     lock.unlock();
     attempt_->rpc = connection_->stub().WatchAlarms(attempt_->context.get(), request);
@@ -93,10 +93,11 @@ class Watch::Call {
 
   const std::shared_ptr<const Connection> connection_;
   v1::WatchAlarmsRequest request_;
-  absl::Status ending_;
+  absl::Status final_status_;
   Outage outage_;
   bool has_reconnected_ = false;
   std::map<uint64_t, std::deque<Mark>> undurable_;  // by stream
+  // Guards the replacing of attempt_, against Cancel.
   std::mutex mutex_;
   std::unique_ptr<Rpc> attempt_;
   std::atomic<bool> cancelled_ = false;

@@ -1,11 +1,9 @@
 # What any program needs and no library gives: errors, files, quoting, time and saved state.
 find_package(FastFloat REQUIRED)
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
 add_library(lockstep_base
-  archive.cc endpoint.cc file.cc invalid.cc json.cc message.cc new_file.cc numbers.cc time.cc
-  time_zone.cc
-  wording.cc)
+  archive.cc errors.cc file.cc invalid.cc json.cc new_file.cc numbers.cc quoting.cc time.cc
+  time_zone.cc wording.cc)
 target_link_libraries(lockstep_base
   PUBLIC lockstep_messages absl::statusor absl::strings $<BUILD_INTERFACE:Boost::headers>
-  PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> $<BUILD_INTERFACE:PkgConfig::HTTPLIB>)
+  PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float>)

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
 
 namespace lockstep {
 

@@ -5,7 +5,8 @@
 #include <stdexcept>
 
 #include "service/base/file.h"
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 
 namespace lockstep {
 

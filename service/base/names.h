@@ -1,9 +1,8 @@
 // The names that users give to streams, channels and groups.
 #pragma once
 
-#include <absl/strings/escaping.h>
-
 #include <string>
+#include <string_view>
 
 #include "service/base/invalid.h"
 
@@ -11,10 +10,8 @@ namespace lockstep {
 
 inline constexpr size_t kMaxNameBytes = 256;
 
-// A user's name for something, made safe for a message or a log line.
-inline std::string Quoted(const std::string& text) {
-  return '"' + absl::Utf8SafeCEscape(text.substr(0, kMaxNameBytes)) + '"';
-}
+// From quoting.h, which is not installed as this header is.
+std::string Quoted(std::string_view name);
 
 inline absl::Status CheckStreamName(const std::string& name) {
   if (!name.empty() && name.size() <= kMaxNameBytes) return absl::OkStatus();

@@ -1,6 +1,16 @@
 #include "service/base/time_zone.h"
 
+#include <cstdlib>
 #include <stdexcept>
+
+// libstdc++ asks this where the database is. It would look beside the compiler, and so fall back on
+// its built-in copy, which the system's updates never reach.
+namespace __gnu_cxx {  // NOLINT(bugprone-reserved-identifier)
+[[gnu::weak]] const char* zoneinfo_dir_override() {
+  const char* chosen = std::getenv("TZDIR");
+  return chosen != nullptr && *chosen != 0 ? chosen : "/usr/share/zoneinfo";
+}
+}  // namespace __gnu_cxx
 
 namespace lockstep {
 
@@ -19,10 +29,25 @@ std::optional<TimeZone> TimeZone::Find(std::string_view name) {
 }
 
 std::chrono::seconds TimeZone::OffsetAt(Time time) const {
-  const auto second = std::chrono::floor<std::chrono::seconds>(time);
-  if (rules_ != nullptr && (second < span_.begin || second >= span_.end))
-    span_ = rules_->get_info(second);
-  return span_.offset;
+  return SpanAt(std::chrono::floor<std::chrono::seconds>(time)).offset;
+}
+
+const std::chrono::sys_info& TimeZone::SpanAt(std::chrono::sys_seconds time) const {
+  if (rules_ != nullptr && (time < span_.begin || time >= span_.end))
+    span_ = rules_->get_info(time);
+  return span_;
+}
+
+TimeZone::LocalOffsets TimeZone::OffsetsAt(std::chrono::local_seconds time) const {
+  // No clock is this far from UTC, so a local time this far from any change has one meaning.
+  constexpr std::chrono::days kMargin{2};
+  const std::chrono::sys_seconds roughly(time.time_since_epoch());
+  const std::chrono::sys_info& span = SpanAt(roughly);
+  if (rules_ == nullptr || (roughly - kMargin >= span.begin && roughly + kMargin < span.end))
+    return {span.offset, span.offset};
+  const std::chrono::local_info local = rules_->get_info(time);
+  const bool unique = local.result == std::chrono::local_info::unique;
+  return {local.first.offset, unique ? local.first.offset : local.second.offset};
 }
 
 }  // namespace lockstep

@@ -3,6 +3,9 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 #include <format>
 
 namespace lockstep {
@@ -11,6 +14,13 @@ std::string Counted(uint64_t count, std::string_view noun) {
   std::string digits = std::to_string(count);
   for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
   return std::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
+}
+
+std::string NumberText(double number) {
+  const bool plain = number == 0 || (std::abs(number) >= 1e-4 && std::abs(number) < 1e16);
+  std::array<char, 32> text{};
+  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number, format).ptr};
 }
 
 std::string Words(const std::string& enum_name, std::string_view prefix) {

@@ -1,4 +1,4 @@
-// Counts and enum values in words.
+// Numbers and enum values in words.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,9 @@ namespace lockstep {
 
 // "1 row", "2,500 rows".
 std::string Counted(uint64_t count, std::string_view noun);
+
+// With the fewest digits that read back the same. std::format would write 100000 as 1e+05.
+std::string NumberText(double number);
 
 // ("STATE_WARMING_UP", "STATE_") gives "warming up".
 std::string Words(const std::string& enum_name, std::string_view prefix);

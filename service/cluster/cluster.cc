@@ -6,7 +6,9 @@
 #include <thread>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/time.h"
 #include "service/cluster/delivery.h"
 #include "service/cluster/inbox.h"
 #include "service/cluster/membership.h"
@@ -17,17 +19,16 @@
 namespace lockstep {
 namespace {
 
-using Clock = Broker::Clock;
+using Clock = jetstream::Broker::Clock;
 
-constexpr std::chrono::seconds kPatience{20};
 constexpr std::chrono::seconds kLongestJoin{2};
 // Docker kills after ten.
 constexpr std::chrono::seconds kLongestLeave{7};
 constexpr std::chrono::milliseconds kLookAgain{10};
-constexpr std::chrono::milliseconds kChoresEvery{250};
-constexpr std::chrono::seconds kRaiseCopiesEvery{30};
+constexpr std::chrono::milliseconds kHousekeepingEvery{250};
+constexpr std::chrono::seconds kRaiseReplicasEvery{30};
 // A change to the tokens is answered once every worker has had the time to read it.
-constexpr auto kKeysSpread = 3 * kChoresEvery;
+constexpr auto kKeysSpread = 3 * kHousekeepingEvery;
 // Whoever serves it also does what only one worker should.
 constexpr size_t kLeadingPartition = 0;
 
@@ -35,15 +36,14 @@ std::string Bracketed(const std::string& host) {
   return host.find(':') == std::string::npos ? host : "[" + host + "]";
 }
 
-absl::StatusOr<v1::SavedPeerKeys> AgreeOnPeerKeys(Broker& broker) {
+absl::StatusOr<v1::SavedPeerKeys> GetOrCreatePeerKeys(jetstream::Broker& broker) {
   const TlsKeys tls = GenerateTlsKeys();
   v1::SavedPeerKeys keys;
   keys.set_certificate(tls.certificate);
   keys.set_key(tls.key);
   keys.set_secret(NewSecret());
   absl::Status status =
-      broker.Persevere([&] { return Bucket(broker, kSettingsBucket).Agree("peers", keys); },
-                       Clock::now() + kPatience);
+      jetstream::Bucket(broker, jetstream::kSettingsBucket).GetOrCreate("peers", keys);
   if (!status.ok()) return status;
   return keys;
 }
@@ -53,20 +53,22 @@ absl::StatusOr<v1::SavedPeerKeys> AgreeOnPeerKeys(Broker& broker) {
 struct Cluster::Parts {
   v1::ClusterSettings settings;
   std::filesystem::path directory;
-  std::shared_ptr<Broker> broker;
-  std::unique_ptr<Broker> lease_broker;
-  Layout layout;
-  JetStreamStore* store = nullptr;
+  std::shared_ptr<jetstream::Broker> broker;
+  std::unique_ptr<jetstream::Broker> lease_broker;
+  jetstream::Topology topology;
+  // Whether the directory is a single server's.
+  bool has_database;
+  jetstream::JetStreamStore* store = nullptr;
   std::optional<Directory> lock;
   std::unique_ptr<SharedKeys> keys;
 
   Api* api = nullptr;
   std::unique_ptr<GrpcServer> peer_server;
   std::unique_ptr<Peers> peers;
-  std::unique_ptr<Share> share;
+  std::unique_ptr<PartitionManager> partitions;
   std::unique_ptr<Membership> membership;
   std::unique_ptr<Inbox> inbox;
-  std::jthread chores;
+  std::jthread housekeeping;
   // Each relayed call holds a copy.
   std::shared_ptr<void> relaying = std::make_shared<bool>();
 };
@@ -76,35 +78,40 @@ absl::Status Cluster::Check(const v1::ClusterSettings& settings) {
     if (const absl::Status status = Address::Parse(peers).status(); !status.ok())
       return ErrorAt("peer_listen", status);
   }
-  return Layout::Check(settings);
+  return jetstream::Topology::Check(settings);
 }
 
 absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Connect(const v1::ClusterSettings& settings,
                                                           const std::filesystem::path& directory) {
-  absl::StatusOr<std::unique_ptr<Broker>> broker = Broker::Connect(settings);
+  absl::StatusOr<std::unique_ptr<jetstream::Broker>> broker = jetstream::Broker::Connect(settings);
   if (!broker.ok()) return broker.status();
-  absl::StatusOr<std::unique_ptr<Broker>> lease_broker = Broker::Connect(settings);
+  absl::StatusOr<std::unique_ptr<jetstream::Broker>> lease_broker =
+      jetstream::Broker::Connect(settings);
   if (!lease_broker.ok()) return lease_broker.status();
-  const absl::StatusOr<Layout> layout = Layout::Open(**broker, settings);
-  if (!layout.ok()) return layout.status();
-  if (Directory::HasDatabase(directory))
+  const absl::StatusOr<jetstream::Topology> topology =
+      jetstream::Topology::Open(**broker, settings);
+  if (!topology.ok()) return topology.status();
+  const bool has_database = Directory::HasDatabase(directory);
+  if (has_database)
     spdlog::warn("the streams in {} are not the cluster's; --restore copies them into it",
                  directory.string());
-  return std::unique_ptr<Cluster>(new Cluster(std::make_unique<Parts>(
-      Parts{settings, directory, *std::move(broker), *std::move(lease_broker), *layout})));
+  return std::unique_ptr<Cluster>(new Cluster(
+      std::make_unique<Parts>(Parts{settings, directory, *std::move(broker),
+                                    *std::move(lease_broker), *topology, has_database})));
 }
 
 Cluster::Cluster(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 Cluster::~Cluster() = default;
 
 std::unique_ptr<Store> Cluster::TakeStore() {
-  auto store = std::make_unique<JetStreamStore>(parts_->broker, parts_->layout, parts_->directory);
+  auto store = std::make_unique<jetstream::JetStreamStore>(parts_->broker, parts_->topology,
+                                                           parts_->directory);
   parts_->store = store.get();
   return store;
 }
 
 absl::Status Cluster::OpenKeys(const std::function<absl::Status()>& open) {
-  if (Directory::HasDatabase(parts_->directory)) {
+  if (parts_->has_database) {
     return Invalid(
         "{} is a single server's, whose keys the cluster's would replace; give another --data-dir",
         parts_->directory.string());
@@ -113,8 +120,7 @@ absl::Status Cluster::OpenKeys(const std::function<absl::Status()>& open) {
   if (!lock.ok()) return lock.status();
   parts_->lock = *std::move(lock);
   parts_->keys = std::make_unique<SharedKeys>(*parts_->broker, parts_->directory / kKeysFolder);
-  return parts_->broker->Persevere([&] { return parts_->keys->Change(open); },
-                                   Clock::now() + kPatience);
+  return parts_->keys->Open(open);
 }
 
 absl::Status Cluster::CheckHasNoKeys() const {
@@ -124,7 +130,7 @@ absl::Status Cluster::CheckHasNoKeys() const {
 }
 
 absl::StatusOr<std::unique_ptr<Bookmarks>> Cluster::OpenBookmarks(const std::string& target,
-                                                                  int64_t now) {
+                                                                  Time now) {
   return OpenSharedBookmarks(*parts_->broker, target, now);
 }
 
@@ -135,14 +141,15 @@ std::unique_ptr<Recipient> Cluster::AlarmSubjects() {
 absl::Status Cluster::Join(Api& api) {
   Parts& parts = *parts_;
   parts.api = &api;
-  const absl::StatusOr<v1::SavedPeerKeys> keys = AgreeOnPeerKeys(*parts.broker);
+  const absl::StatusOr<v1::SavedPeerKeys> keys = GetOrCreatePeerKeys(*parts.broker);
   if (!keys.ok()) return keys.status();
-  parts.share = std::make_unique<Share>(api, *parts.store);
+  parts.partitions = std::make_unique<PartitionManager>(api, *parts.store);
   const absl::StatusOr<std::string> address = ListenForPeers(*keys);
   if (!address.ok()) return address.status();
   spdlog::info("other workers reach this one at {}", *address);
 
-  parts.peers = std::make_unique<Peers>(RandomId(), *keys, parts.peer_server->InProcessChannel());
+  parts.peers =
+      std::make_unique<Peers>(jetstream::RandomId(), *keys, parts.peer_server->InProcessChannel());
   api.SetRouter([&parts](const Method& method, std::shared_ptr<Call> call) {
     RelayCall(*parts.api, *parts.peers, method, std::move(call), parts.relaying);
   });
@@ -153,14 +160,14 @@ absl::Status Cluster::Join(Api& api) {
       return status;
     });
   }
-  parts.membership = std::make_unique<Membership>(*parts.lease_broker, *parts.store, *parts.share,
-                                                  *parts.peers, *address);
+  parts.membership = std::make_unique<Membership>(*parts.lease_broker, *parts.store,
+                                                  *parts.partitions, *parts.peers, *address);
   parts.inbox = std::make_unique<Inbox>(
-      api, *parts.broker, [&parts] { return parts.share->Serves(kLeadingPartition); });
-  parts.chores = std::jthread([this](const std::stop_token& stop) { DoChores(stop); });
+      api, *parts.broker, [&parts] { return parts.partitions->Serves(kLeadingPartition); });
+  parts.housekeeping = std::jthread([this](const std::stop_token& stop) { RunHousekeeping(stop); });
   // In a small cluster, the first client is then served at once.
   for (const auto deadline = Clock::now() + kLongestJoin;
-       !parts.share->is_settled() && Clock::now() < deadline;)
+       !parts.partitions->is_settled() && Clock::now() < deadline;)
     std::this_thread::sleep_for(kLookAgain);
   return absl::OkStatus();
 }
@@ -176,7 +183,7 @@ absl::StatusOr<std::string> Cluster::ListenForPeers(const v1::SavedPeerKeys& key
     absl::StatusOr<PeerCall> call = PeerCall::Read(context, secret);
     if (!call.ok()) return Refuse(call.status());
     const std::optional<uint64_t> version = call->owners_version;
-    if (version && !parts.share->ServesAllOf(*version)) return Refuse(MovedError());
+    if (version && !parts.partitions->ServesAllOf(*version)) return Refuse(MovedError());
     return StartAdmitted(*parts.api, method, {std::move(call->caller), true}, context);
   };
   auto server =
@@ -198,10 +205,10 @@ GrpcServer::Starter Cluster::Starter() {
   };
 }
 
-std::vector<Figure> Cluster::Figures() const {
+std::vector<MetricSample> Cluster::Metrics() const {
   uint64_t served = 0;
-  for (size_t partition = 0; partition < kPartitions; ++partition)
-    served += parts_->share->Serves(partition) ? 1 : 0;
+  for (size_t partition = 0; partition < jetstream::kPartitions; ++partition)
+    served += parts_->partitions->Serves(partition) ? 1 : 0;
   return {{"lockstep_cluster_partitions", "Of the cluster's 256, those that this worker serves.",
            served},
           {"lockstep_subject_messages_total",
@@ -210,31 +217,31 @@ std::vector<Figure> Cluster::Figures() const {
            parts_->inbox->rejected()}};
 }
 
-void Cluster::DoChores(const std::stop_token& stop) {
+void Cluster::RunHousekeeping(const std::stop_token& stop) {
   Parts& parts = *parts_;
-  for (auto raise_time = Clock::now() + kRaiseCopiesEvery; !stop.stop_requested();
-       std::this_thread::sleep_for(kChoresEvery)) {
+  for (auto raise_time = Clock::now() + kRaiseReplicasEvery; !stop.stop_requested();
+       std::this_thread::sleep_for(kHousekeepingEvery)) {
     if (parts.keys) parts.keys->Refresh([&] { return parts.api->access().Reload(); }).IgnoreError();
-    if (Clock::now() < raise_time || !parts.share->Serves(kLeadingPartition)) continue;
-    parts.layout.RaiseCopies(*parts.broker);
-    raise_time = Clock::now() + kRaiseCopiesEvery;
+    if (Clock::now() < raise_time || !parts.partitions->Serves(kLeadingPartition)) continue;
+    parts.topology.RaiseReplicas(*parts.broker);
+    raise_time = Clock::now() + kRaiseReplicasEvery;
   }
 }
 
 void Cluster::BeginToLeave() {
-  for (Broker* broker : {parts_->broker.get(), parts_->lease_broker.get()})
+  for (jetstream::Broker* broker : {parts_->broker.get(), parts_->lease_broker.get()})
     broker->GiveUpAt(Clock::now() + kLongestLeave);
   if (parts_->peers) parts_->peers->Close();
-  parts_->chores.request_stop();
+  parts_->housekeeping.request_stop();
 }
 
 void Cluster::Leave() {
   Parts& parts = *parts_;
   parts.inbox.reset();
-  parts.chores = {};
+  parts.housekeeping = {};
   parts.membership.reset();
   parts.peer_server.reset();
-  parts.share.reset();
+  parts.partitions.reset();
   while (parts.relaying.use_count() > 1) std::this_thread::sleep_for(kLookAgain);
 }
 

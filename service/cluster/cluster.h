@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "lockstep/v1/cluster.pb.h"
+#include "service/base/time.h"
 #include "service/notify/bookmarks.h"
 #include "service/notify/recipient.h"
 #include "service/server/grpc/grpc_server.h"
@@ -32,14 +33,14 @@ class Cluster {
   absl::Status OpenKeys(const std::function<absl::Status()>& open);
   // In place of that: fails if other workers use keys.
   absl::Status CheckHasNoKeys() const;
-  absl::StatusOr<std::unique_ptr<Bookmarks>> OpenBookmarks(const std::string& target, int64_t now);
+  absl::StatusOr<std::unique_ptr<Bookmarks>> OpenBookmarks(const std::string& target, Time now);
   std::unique_ptr<Recipient> AlarmSubjects();
 
   // Takes a share of the streams, and from then on passes the Api's calls to their owners.
   absl::Status Join(Api& api);
   // For the calls of clients.
   GrpcServer::Starter Starter();
-  std::vector<Figure> Figures() const;
+  std::vector<MetricSample> Metrics() const;
 
   // Ends the calls that it has passed on, and stops waiting for brokers that do not answer.
   void BeginToLeave();
@@ -51,7 +52,7 @@ class Cluster {
   explicit Cluster(std::unique_ptr<Parts> parts);
 
   absl::StatusOr<std::string> ListenForPeers(const v1::SavedPeerKeys& keys);
-  void DoChores(const std::stop_token& stop);
+  void RunHousekeeping(const std::stop_token& stop);
 
   std::unique_ptr<Parts> parts_;
 };

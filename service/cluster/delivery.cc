@@ -7,22 +7,22 @@
 #include <format>
 #include <utility>
 
-#include "service/base/endpoint.h"
 #include "service/base/json.h"
+#include "service/base/time.h"
+#include "service/net/url.h"
 #include "service/store/jetstream/bucket.h"
-#include "service/store/jetstream/layout.h"
+#include "service/store/jetstream/topology.h"
 
 namespace lockstep {
 namespace {
 
 using Revision = google::protobuf::UInt64Value;
 
-constexpr std::chrono::seconds kPatience{20};
-
 std::string RestoredKey(uint64_t stream_id) { return std::format("restored.{:x}", stream_id); }
 
 // Never lower, or a former owner would have events sent again.
-absl::Status RaiseRevision(const Bucket& bucket, const std::string& key, uint64_t revision) {
+absl::Status RaiseRevision(const jetstream::Bucket& bucket, const std::string& key,
+                           uint64_t revision) {
   Revision value;
   const absl::StatusOr<uint64_t> found = bucket.Get(key, value);
   if (!found.ok() || value.value() >= revision) return found.status();
@@ -39,7 +39,7 @@ std::string SubjectFor(const std::string& stream) {
 
 class Subjects final : public Recipient {
  public:
-  explicit Subjects(Broker& broker) : broker_(broker) {}
+  explicit Subjects(jetstream::Broker& broker) : broker_(broker) {}
 
   bool Wants(const v1::AlarmEvent& event) const override {
     return event.has_alarm() || IsPaging(event);
@@ -48,22 +48,22 @@ class Subjects final : public Recipient {
   absl::Status Send(std::span<const v1::Notification> notifications) override {
     const v1::Notification& notification = notifications.front();
     return broker_
-        .Publish({.subject = kAlarmsPrefix + SubjectFor(notification.stream()),
+        .Publish({.subject = jetstream::kAlarmsPrefix + SubjectFor(notification.stream()),
                   .data = ToJson(notification),
                   .id = notification.id()})
         .status();
   }
 
  private:
-  Broker& broker_;
+  jetstream::Broker& broker_;
 };
 
 class SharedBookmarks final : public Bookmarks {
  public:
-  SharedBookmarks(Bucket settings, std::string prefix, int64_t since)
+  SharedBookmarks(jetstream::Bucket settings, std::string prefix, Time since)
       : settings_(std::move(settings)), prefix_(std::move(prefix)), since_(since) {}
 
-  int64_t since() const override { return since_; }
+  Time since() const override { return since_; }
 
   absl::StatusOr<uint64_t> Get(uint64_t stream_id) override {
     Revision revision;
@@ -84,33 +84,33 @@ class SharedBookmarks final : public Bookmarks {
  private:
   std::string KeyOf(uint64_t stream_id) const { return std::format("{}.{:x}", prefix_, stream_id); }
 
-  const Bucket settings_;
+  const jetstream::Bucket settings_;
   const std::string prefix_;
-  const int64_t since_;
+  const Time since_;
 };
 
 }  // namespace
 
-std::unique_ptr<Recipient> AlarmSubjects(Broker& broker) {
+std::unique_ptr<Recipient> AlarmSubjects(jetstream::Broker& broker) {
   return std::make_unique<Subjects>(broker);
 }
 
-absl::StatusOr<std::unique_ptr<Bookmarks>> OpenSharedBookmarks(Broker& broker,
+absl::StatusOr<std::unique_ptr<Bookmarks>> OpenSharedBookmarks(jetstream::Broker& broker,
                                                                const std::string& target,
-                                                               int64_t now) {
-  const Bucket settings(broker, kSettingsBucket);
+                                                               Time now) {
+  const jetstream::Bucket settings(broker, jetstream::kSettingsBucket);
   const std::string key = "notified." + target;
   google::protobuf::Int64Value since;
-  since.set_value(now);
-  absl::Status status = broker.Persevere([&] { return settings.Agree(key, since); },
-                                         Broker::Clock::now() + kPatience);
+  since.set_value(ToNanos(now));
+  absl::Status status = settings.GetOrCreate(key, since);
   if (!status.ok()) return status;
-  return std::make_unique<SharedBookmarks>(settings, key, since.value());
+  return std::make_unique<SharedBookmarks>(settings, key, FromNanos(since.value()));
 }
 
-absl::Status MarkAsTold(Broker& broker, uint64_t stream_id, uint64_t revision) {
-  return broker.Persevere([&] {
-    return RaiseRevision(Bucket(broker, kSettingsBucket), RestoredKey(stream_id), revision);
+absl::Status MarkAsNotified(jetstream::Broker& broker, uint64_t stream_id, uint64_t revision) {
+  return broker.Retry([&] {
+    return RaiseRevision(jetstream::Bucket(broker, jetstream::kSettingsBucket),
+                         RestoredKey(stream_id), revision);
   });
 }
 

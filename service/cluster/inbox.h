@@ -17,7 +17,7 @@ namespace lockstep {
 class Inbox {
  public:
   // It reads only while `is_my_turn`.
-  Inbox(Api& api, Broker& broker, std::function<bool()> is_my_turn);
+  Inbox(Api& api, jetstream::Broker& broker, std::function<bool()> is_my_turn);
   ~Inbox();
 
   // By this worker, since it started.
@@ -27,26 +27,26 @@ class Inbox {
  private:
   bool IsOn() const { return !stopping_ && is_my_turn_(); }
   void Run();
-  absl::StatusOr<Broker::Reader> Open();
+  absl::StatusOr<jetstream::Broker::Reader> Open();
   // Returns when the reader fails or the turn is over.
-  void Follow(const Broker::Reader& reader);
+  void Follow(const jetstream::Broker::Reader& reader);
   // False if the turn ended first.
-  bool HandOverAll(const std::vector<BrokerMessage>& letters);
-  bool Settle(const BrokerMessage& letter);
-  bool RemoveAll(const std::vector<BrokerMessage>& letters);
+  bool ApplyAll(const std::vector<jetstream::BrokerMessage>& messages);
+  bool ApplyOrReject(const jetstream::BrokerMessage& message);
+  bool RemoveAll(const std::vector<jetstream::BrokerMessage>& messages);
   // Side by side. Returns whether the work succeeded for all.
   template <typename Items, typename Work>
   bool ForAll(const Items& items, Work work);
 
   Api& api_;
-  Broker& broker_;
+  jetstream::Broker& broker_;
   const std::function<bool()> is_my_turn_;
   std::atomic<bool> stopping_ = false;
   std::atomic<uint64_t> taken_ = 0;
   std::atomic<uint64_t> rejected_ = 0;
-  uint64_t writer_ = 0;  // the id of the shelf, whose sequences number the messages
-  uint64_t next_ = 1;    // all before it are settled
-  Workers carriers_;
+  uint64_t writer_ = 0;  // the id of the JetStream stream, whose sequences number the messages
+  uint64_t next_ = 1;    // all before it are applied or set aside
+  Workers workers_;
   std::thread thread_;
 };
 

@@ -12,26 +12,26 @@
 namespace lockstep {
 namespace {
 
-constexpr std::chrono::milliseconds kBeat{250};
-constexpr int kBeatsInLease = 16;
+constexpr std::chrono::milliseconds kHeartbeatEvery{250};
+constexpr int kHeartbeatsInLease = 16;
 // A worker counts on less of its lease than the others grant it.
-constexpr auto kSureLease = kBeat * 12;
+constexpr auto kSureLease = kHeartbeatEvery * 12;
 constexpr std::chrono::seconds kLongestElection{8};
 // A worker that has missed no more than this is trusted to watch those after it.
 constexpr int kUsualMisses = 3;
 // A key that is never rewritten costs the brokers memory for every renewal after it.
-constexpr int kBeatsPerRewrite = 2400;
+constexpr int kHeartbeatsPerRewrite = 2400;
 
 std::string LeaseKey(uint64_t worker) { return std::format("lease.{:x}", worker); }
 
 }  // namespace
 
-Membership::Membership(Broker& broker, JetStreamStore& store, Share& share, Peers& peers,
-                       std::string address)
+Membership::Membership(jetstream::Broker& broker, jetstream::JetStreamStore& store,
+                       PartitionManager& partitions, Peers& peers, std::string address)
     : broker_(broker),
-      leases_(broker, kLeaseBucket),
+      leases_(broker, jetstream::kLeaseBucket),
       store_(store),
-      share_(share),
+      partitions_(partitions),
       peers_(peers),
       id_(peers.own_id()),
       address_(std::move(address)),
@@ -43,16 +43,16 @@ Membership::~Membership() {
 }
 
 void Membership::Run() {
-  while (!Beat() && !broker_.has_given_up()) {
+  while (!Heartbeat() && !broker_.has_given_up()) {
     WatchLease();
-    std::this_thread::sleep_for(kBeat);
+    std::this_thread::sleep_for(kHeartbeatEvery);
   }
   leases_.Remove(LeaseKey(id_)).IgnoreError();
 }
 
 // Calls can wait for an election. A worker that is cut off must send its clients to the others.
 void Membership::WatchLease() {
-  const Broker::Clock::time_point now = Broker::Clock::now();
+  const jetstream::Broker::Clock::time_point now = jetstream::Broker::Clock::now();
   if (store_.has_lease()) {
     if (std::exchange(lapse_time_, std::nullopt)) spdlog::info("the lease is renewed");
     return;
@@ -64,15 +64,16 @@ void Membership::WatchLease() {
   if (!broker_.is_connected() || now - *lapse_time_ > kLongestElection) peers_.CutOff();
 }
 
-bool Membership::Beat() {
-  const Broker::Clock::time_point start = Broker::Clock::now();
+bool Membership::Heartbeat() {
+  const jetstream::Broker::Clock::time_point start = jetstream::Broker::Clock::now();
   v1::SavedOwners::Worker self;
   self.set_address(address_);
   if (!leases_.Put(LeaseKey(id_), self).ok()) return false;
   v1::SavedOwners table;
   const absl::StatusOr<uint64_t> revision = leases_.Get(kOwnersKey, table);
   if (!revision.ok()) return false;
-  beats_unchanged_ = std::exchange(revision_, *revision) == *revision ? beats_unchanged_ + 1 : 0;
+  heartbeats_unchanged_ =
+      std::exchange(revision_, *revision) == *revision ? heartbeats_unchanged_ + 1 : 0;
   Follow(table);
   store_.SetLeaseEnd(start + kSureLease);
 
@@ -82,7 +83,7 @@ bool Membership::Beat() {
   Revise(next);
   if (next.SerializeAsString() != table.SerializeAsString()) {
     next.set_version(table.version() + 1);
-  } else if (beats_unchanged_ < kBeatsPerRewrite) {
+  } else if (heartbeats_unchanged_ < kHeartbeatsPerRewrite) {
     return !HasWorker(table, id_);
   }
   if (!leases_.Replace(kOwnersKey, *revision, next).ok()) return false;
@@ -95,12 +96,12 @@ bool Membership::Beat() {
 }
 
 void Membership::Follow(const v1::SavedOwners& table) {
-  for (const size_t partition : Surplus(table, id_)) giving_.set(partition);
-  Share::Partitions held;
-  for (size_t partition = 0; partition < kPartitions; ++partition)
+  for (const size_t partition : Surplus(table, id_)) releasing_.set(partition);
+  PartitionManager::Partitions held;
+  for (size_t partition = 0; partition < jetstream::kPartitions; ++partition)
     held[partition] = OwnerOf(table, partition) == id_;
-  giving_ = leaving_ ? held : held & giving_;
-  share_.Follow(table.version(), held, giving_);
+  releasing_ = leaving_ ? held : held & releasing_;
+  partitions_.Follow(table.version(), held, releasing_);
   peers_.Follow(table);
   if (HasWorker(table, id_) &&
       std::exchange(workers_, table.workers_size()) != table.workers_size())
@@ -113,26 +114,26 @@ std::vector<uint64_t> Membership::FindLapsed(const v1::SavedOwners& table) {
   std::ranges::transform(table.workers(), ring.begin(), &v1::SavedOwners::Worker::id);
   std::rotate(ring.begin(), std::ranges::find(ring, id_), ring.end());
   std::erase(ring, id_);
-  std::map<uint64_t, Sighting> before = std::exchange(sightings_, {});
+  std::map<uint64_t, LeaseObservation> before = std::exchange(observations_, {});
   std::vector<uint64_t> lapsed;
   for (const uint64_t worker : ring) {
     v1::SavedOwners::Worker lease;
     const absl::StatusOr<uint64_t> revision = leases_.Get(LeaseKey(worker), lease);
     if (!revision.ok()) break;
-    Sighting& sighting = sightings_[worker] =
-        before.try_emplace(worker, Sighting{*revision}).first->second;
-    sighting = sighting.revision == *revision
-                   ? Sighting{*revision, sighting.missed + 1, sighting.has_renewed}
-                   : Sighting{*revision, 0, true};
-    if (sighting.missed >= kBeatsInLease) lapsed.push_back(worker);
-    if (sighting.has_renewed && sighting.missed <= kUsualMisses) break;
+    LeaseObservation& observation = observations_[worker] =
+        before.try_emplace(worker, LeaseObservation{*revision}).first->second;
+    observation = observation.revision == *revision
+                      ? LeaseObservation{*revision, observation.missed + 1, observation.has_renewed}
+                      : LeaseObservation{*revision, 0, true};
+    if (observation.missed >= kHeartbeatsInLease) lapsed.push_back(worker);
+    if (observation.has_renewed && observation.missed <= kUsualMisses) break;
   }
   return lapsed;
 }
 
 void Membership::Revise(v1::SavedOwners& table) {
-  for (size_t partition = 0; partition < kPartitions; ++partition) {
-    if (giving_[partition] && share_.HasLetGo(partition))
+  for (size_t partition = 0; partition < jetstream::kPartitions; ++partition) {
+    if (releasing_[partition] && partitions_.HasReleased(partition))
       table.set_owners(static_cast<int>(partition), 0);
   }
   if (leaving_) {
@@ -141,7 +142,7 @@ void Membership::Revise(v1::SavedOwners& table) {
   }
   if (!HasWorker(table, id_)) AddWorker(table, id_, address_);
   // What it has just given up must be seen to be gone before it can be taken again.
-  if (giving_.none()) TakeShare(table, id_);
+  if (releasing_.none()) TakeShare(table, id_);
 }
 
 }  // namespace lockstep

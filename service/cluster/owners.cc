@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "service/store/jetstream/layout.h"
+#include "service/store/jetstream/topology.h"
 
 namespace lockstep {
 namespace {
@@ -16,7 +16,7 @@ size_t ShareOf(const v1::SavedOwners& table, uint64_t worker) {
   if (!HasWorker(table, worker)) return 0;
   const auto place = static_cast<size_t>(FindWorker(table, worker) - table.workers().begin());
   const auto workers = static_cast<size_t>(table.workers_size());
-  return kPartitions / workers + (place < kPartitions % workers ? 1 : 0);
+  return jetstream::kPartitions / workers + (place < jetstream::kPartitions % workers ? 1 : 0);
 }
 
 }  // namespace
@@ -29,7 +29,7 @@ void AddWorker(v1::SavedOwners& table, uint64_t worker, const std::string& addre
   v1::SavedOwners::Worker& added = *table.add_workers();
   added.set_id(worker);
   added.set_address(address);
-  table.mutable_owners()->Resize(kPartitions, 0);
+  table.mutable_owners()->Resize(jetstream::kPartitions, 0);
 }
 
 void RemoveWorker(v1::SavedOwners& table, uint64_t worker) {
@@ -55,7 +55,7 @@ void TakeShare(v1::SavedOwners& table, uint64_t worker) {
 std::vector<size_t> Surplus(const v1::SavedOwners& table, uint64_t worker) {
   const size_t share = ShareOf(table, worker);
   std::vector<size_t> surplus;
-  for (size_t partition = 0, held = 0; partition < kPartitions; ++partition) {
+  for (size_t partition = 0, held = 0; partition < jetstream::kPartitions; ++partition) {
     if (OwnerOf(table, partition) == worker && ++held > share) surplus.push_back(partition);
   }
   return surplus;

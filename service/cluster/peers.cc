@@ -1,17 +1,17 @@
 #include "service/cluster/peers.h"
 
 #include <absl/strings/numbers.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
 #include <openssl/crypto.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "service/base/time.h"
 #include "service/cluster/owners.h"
+#include "service/rpc/channel.h"
 #include "service/server/auth/tls.h"
 #include "service/server/grpc/calls.h"
-#include "service/store/jetstream/layout.h"
+#include "service/store/jetstream/topology.h"
 
 namespace lockstep {
 namespace {
@@ -19,22 +19,15 @@ namespace {
 constexpr char kSecretHeader[] = "lockstep-secret";
 constexpr char kCallerHeader[] = "lockstep-caller-bin";
 constexpr char kVersionHeader[] = "lockstep-owners";
-constexpr int kBackoffMilliseconds = 250;
-constexpr int kPingEveryMilliseconds = 10'000;
+constexpr ChannelTiming kTiming{
+    .first_backoff = 250ms, .longest_backoff = 250ms, .ping_every = 10s};
 constexpr std::chrono::seconds kLongestProbe{2};
 
-std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
-                                           const v1::SavedPeerKeys& keys) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kBackoffMilliseconds);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kBackoffMilliseconds);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingEveryMilliseconds);
-  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  arguments.SetSslTargetNameOverride(kGeneratedName);
-  return grpc::CreateCustomChannel(address, grpc::SslCredentials({keys.certificate()}), arguments);
+v1::Credentials TrustIn(const v1::SavedPeerKeys& keys) {
+  v1::Credentials credentials;
+  credentials.set_trusted_certificates(keys.certificate());
+  credentials.set_server_name(kGeneratedName);
+  return credentials;
 }
 
 }  // namespace
@@ -107,7 +100,8 @@ void Peers::Follow(const v1::SavedOwners& table) {
     if (peers_.insert(gone.extract(worker.id())).inserted) continue;
     const bool is_self = worker.id() == own_id_;
     peers_[worker.id()] = std::make_shared<Peer>(
-        is_self ? to_self_ : OpenChannel(worker.address(), keys_), is_self, keys_.secret());
+        is_self ? to_self_ : OpenChannel(worker.address(), TrustIn(keys_), kTiming), is_self,
+        keys_.secret());
   }
   lock.unlock();
   for (const auto& [id, peer] : gone) peer->Close();
@@ -118,7 +112,7 @@ absl::StatusOr<Peers::Route> Peers::RouteTo(const std::optional<std::string>& st
   if (closed_) return ShutdownError();
   if (cut_off_) return absl::UnavailableError("the worker cannot reach its NATS brokers");
   if (stream) {
-    const auto owner = peers_.find(OwnerOf(table_, PartitionOf(*stream)));
+    const auto owner = peers_.find(OwnerOf(table_, jetstream::PartitionOf(*stream)));
     if (owner != peers_.end()) return Route{{owner->second}};
   } else if (!peers_.empty() && std::ranges::count(table_.owners(), 0) == 0) {
     Route route{.owners_version = table_.version()};
@@ -143,15 +137,11 @@ void Peers::CutOff() {
   for (const auto& [id, peer] : peers) peer->Close();
 }
 
-absl::Status ForClient(const absl::Status& ending) {
-  if (absl::IsCancelled(ending))
+absl::Status ForClient(const absl::Status& status) {
+  if (absl::IsCancelled(status))
     return absl::UnavailableError(
         "a worker has stopped or lost its brokers, so a change may or may not be made");
-  return absl::IsAborted(ending) ? absl::UnavailableError(ending.message()) : ending;
-}
-
-absl::Status FromGrpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  return absl::IsAborted(status) ? absl::UnavailableError(status.message()) : status;
 }
 
 }  // namespace lockstep

@@ -48,6 +48,7 @@ class Peer {
   const bool is_self_;
   const std::string secret_;
   const std::shared_ptr<std::atomic<bool>> probing_ = std::make_shared<std::atomic<bool>>();
+  // Guards calls_ and closed_.
   std::mutex mutex_;
   std::vector<std::weak_ptr<grpc::ClientContext>> calls_;
   bool closed_ = false;
@@ -78,6 +79,7 @@ class Peers {
   const uint64_t own_id_;
   const v1::SavedPeerKeys keys_;
   const std::shared_ptr<grpc::Channel> to_self_;
+  // Guards the members below.
   mutable std::mutex mutex_;
   v1::SavedOwners table_;
   std::map<uint64_t, std::shared_ptr<Peer>> peers_;
@@ -86,7 +88,6 @@ class Peers {
 };
 
 // What the client is told of how a call to a worker ended.
-absl::Status ForClient(const absl::Status& ending);
-absl::Status FromGrpc(const grpc::Status& status);
+absl::Status ForClient(const absl::Status& status);
 
 }  // namespace lockstep

@@ -1,20 +1,20 @@
 // One call with one answer, on its way to other workers.
-#include <absl/time/clock.h>
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 
+#include "service/base/time.h"
 #include "service/cluster/relay.h"
-#include "service/ingest/time_rules.h"
+#include "service/rpc/status.h"
 #include "service/server/listing.h"
 
 namespace lockstep {
 namespace {
 
 // Long enough for a lease to end or brokers to elect, and for the streams to be read.
-constexpr int64_t kLongestHold = 20 * kNanosPerSecond;
-constexpr int64_t kTryEvery = kNanosPerSecond / 25;
+constexpr Duration kLongestHold = 20s;
+constexpr Duration kTryEvery = 40ms;
 constexpr std::chrono::seconds kLongestAnswer{60};
 
 class RelayedCall final : public std::enable_shared_from_this<RelayedCall> {
@@ -69,12 +69,12 @@ class RelayedCall final : public std::enable_shared_from_this<RelayedCall> {
       response->MergeFrom(*part);
     }
     if (auto* list = dynamic_cast<v1::ListStreamsResponse*>(response.get()))
-      CutToOnePage(static_cast<const v1::ListStreamsRequest&>(*call_->request), *list);
+      TrimListing(static_cast<const v1::ListStreamsRequest&>(*call_->request), *list);
     call_->Reply(ForClient(status), response.get());
   }
 
   void Hold(const absl::Status& reason) {
-    const int64_t now = absl::GetCurrentTimeNanos();
+    const Time now = Now();
     if (now >= give_up_ || call_->is_cancelled()) return call_->Reply(ForClient(reason));
     timer_.Set(now + kTryEvery, [self = shared_from_this()] { self->Try(); });
   }
@@ -84,7 +84,7 @@ class RelayedCall final : public std::enable_shared_from_this<RelayedCall> {
   const Method& method_;
   const std::shared_ptr<Call> call_;
   const grpc::ByteBuffer request_ = Encode(*call_->request);
-  const int64_t give_up_ = absl::GetCurrentTimeNanos() + kLongestHold;
+  const Time give_up_ = Now() + kLongestHold;
   Timer timer_;
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "service/cluster/relay.h"
+#include "service/rpc/status.h"
 
 namespace lockstep {
 namespace {
@@ -14,12 +15,12 @@ namespace {
 class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
  public:
   Relay(const Peers& peers, const Method& method, Caller caller,
-        grpc::CallbackServerContext& context, Lease lease)
+        grpc::CallbackServerContext& context, Permit permit)
       : peers_(peers),
         method_(method),
         caller_(std::move(caller)),
         context_(context),
-        lease_(std::move(lease)) {}
+        permit_(std::move(permit)) {}
 
   void Start() {
     self_ = shared_from_this();
@@ -28,13 +29,13 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
 
   void OnReadDone(bool ok) override {
     const std::lock_guard lock(mutex_);
-    if (!ending_) {
-      const absl::Status status = legs_.empty() ? Open(ok) : caller_->CheckLive();
+    if (!final_status_) {
+      const absl::Status status = upstreams_.empty() ? Open(ok) : caller_->CheckLive();
       if (!status.ok()) Abort(status);
     }
-    for (Leg& leg : legs_) {
-      if (ending_ || !leg.held) continue;
-      ok ? leg.StartWrite(&request_) : leg.StartWritesDone();
+    for (Upstream& upstream : upstreams_) {
+      if (final_status_ || !upstream.held) continue;
+      ok ? upstream.StartWrite(&request_) : upstream.StartWritesDone();
     }
     Advance();
   }
@@ -45,8 +46,9 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
     const std::lock_guard lock(mutex_);
     writing_ = false;
     if (!ok) Abort(absl::CancelledError());
-    if (Leg* leg = std::exchange(written_, nullptr); leg != nullptr && leg->held)
-      leg->StartRead(&leg->response);
+    if (Upstream* upstream = std::exchange(written_, nullptr);
+        upstream != nullptr && upstream->held)
+      upstream->StartRead(&upstream->response);
     Advance();
   }
 
@@ -60,7 +62,7 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
 
  private:
   // The call to one worker.
-  struct Leg final : grpc::ClientBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
+  struct Upstream final : grpc::ClientBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer> {
     void OnReadInitialMetadataDone(bool ok) override { relay->OnOpened(*this, ok); }
     void OnReadDone(bool ok) override { relay->OnResponse(*this, ok); }
     void OnWriteDone(bool ok) override { relay->OnPassedOn(ok); }
@@ -69,7 +71,7 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
     }
 
     // No more reads or writes will be started.
-    void LetGo() {
+    void Release() {
       if (std::exchange(held, false)) RemoveHold();
     }
 
@@ -83,28 +85,28 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
 
   // These take the lock.
 
-  void OnOpened(Leg& leg, bool ok) {
+  void OnOpened(Upstream& upstream, bool ok) {
     const std::lock_guard lock(mutex_);
-    if (!ok || leg.context->GetServerInitialMetadata().count(kWatchingHeader) == 0) return;
-    if (++watching_ < legs_.size() || ending_) return;
+    if (!ok || upstream.context->GetServerInitialMetadata().count(kWatchingHeader) == 0) return;
+    if (++watching_ < upstreams_.size() || final_status_) return;
     context_.AddInitialMetadata(kWatchingHeader, "yes");
     writing_ = true;
     StartSendInitialMetadata();
   }
 
-  void OnResponse(Leg& leg, bool ok) {
+  void OnResponse(Upstream& upstream, bool ok) {
     const std::lock_guard lock(mutex_);
-    ok ? responses_.push_back(&leg) : leg.LetGo();
+    ok ? responses_.push_back(&upstream) : upstream.Release();
     if (const absl::Status status = caller_->CheckLive(); !status.ok()) Abort(status);
     Advance();
   }
 
   void OnPassedOn(bool ok) {
     const std::lock_guard lock(mutex_);
-    if (ok && !is_watch() && !ending_) StartRead(&request_);
+    if (ok && !is_watch() && !final_status_) StartRead(&request_);
   }
 
-  // A leg ends only after its last response has gone out.
+  // An upstream call ends only after its last response has gone out.
   void OnEnded(const absl::Status& status) {
     const std::lock_guard lock(mutex_);
     ++ended_;
@@ -116,8 +118,8 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
 
   absl::Status Open(bool has_request) {
     if (!has_request && !is_watch()) {
-      ending_ = absl::OkStatus();
-      return *ending_;
+      final_status_ = absl::OkStatus();
+      return *final_status_;
     }
     // Both requests begin as this one does.
     v1::GetStreamRequest named;
@@ -127,35 +129,35 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
     const auto route = peers_.RouteTo(every_stream ? std::nullopt : std::optional(named.stream()));
     if (!route.ok()) return ForClient(route.status());
     for (const std::shared_ptr<Peer>& peer : route->peers) {
-      Leg& leg = legs_.emplace_back();
-      leg.relay = shared_from_this();
-      leg.context = peer->NewContext({caller_, route->owners_version});
-      peer->stub().PrepareBidiStreamingCall(leg.context.get(), PathOf(method_), {}, &leg);
-      leg.AddHold();
-      leg.StartRead(&leg.response);
-      leg.StartCall();
+      Upstream& upstream = upstreams_.emplace_back();
+      upstream.relay = shared_from_this();
+      upstream.context = peer->NewContext({caller_, route->owners_version});
+      peer->stub().PrepareBidiStreamingCall(upstream.context.get(), PathOf(method_), {}, &upstream);
+      upstream.AddHold();
+      upstream.StartRead(&upstream.response);
+      upstream.StartCall();
     }
     return absl::OkStatus();
   }
 
   void Abort(const absl::Status& status) {
-    if (ending_) return;
-    ending_ = status;
-    for (Leg& leg : legs_) {
-      leg.context->TryCancel();
-      leg.LetGo();
+    if (final_status_) return;
+    final_status_ = status;
+    for (Upstream& upstream : upstreams_) {
+      upstream.context->TryCancel();
+      upstream.Release();
     }
   }
 
   void Advance() {
     if (writing_ || finished_) return;
-    if (ending_) {
-      finished_ = ended_ == legs_.size();
+    if (final_status_) {
+      finished_ = ended_ == upstreams_.size();
       if (!finished_) return;
-      lease_.reset();
-      return Finish(ToGrpc(*ending_));
+      permit_.reset();
+      return Finish(ToGrpc(*final_status_));
     }
-    if (responses_.empty() || (is_watch() && watching_ < legs_.size())) return;
+    if (responses_.empty() || (is_watch() && watching_ < upstreams_.size())) return;
     written_ = responses_.front();
     responses_.pop_front();
     writing_ = true;
@@ -166,19 +168,20 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
   const Method& method_;
   const Caller caller_;
   grpc::CallbackServerContext& context_;
-  Lease lease_;
+  Permit permit_;
   // Keeps the call alive until gRPC is done with it.
   std::shared_ptr<Relay> self_;
   grpc::ByteBuffer request_;
 
+  // Guards the members below.
   std::mutex mutex_;
-  std::deque<Leg> legs_;
+  std::deque<Upstream> upstreams_;
   size_t watching_ = 0;
   size_t ended_ = 0;
-  std::deque<Leg*> responses_;  // of these legs, waiting their turn
-  Leg* written_ = nullptr;
+  std::deque<Upstream*> responses_;  // of these upstreams, waiting their turn
+  Upstream* written_ = nullptr;
   bool writing_ = false;
-  std::optional<absl::Status> ending_;
+  std::optional<absl::Status> final_status_;
   bool finished_ = false;
 };
 
@@ -186,10 +189,10 @@ class Relay final : public Reactor, public std::enable_shared_from_this<Relay> {
 
 Reactor* StartRelay(Api& api, const Peers& peers, const Method& method, Caller caller,
                     grpc::CallbackServerContext& context) {
-  absl::StatusOr<Lease> lease = api.limiter().relays().Take();
-  if (!lease.ok()) return Refuse(lease.status());
+  absl::StatusOr<Permit> permit = api.limiter().relays().Take();
+  if (!permit.ok()) return Refuse(permit.status());
   const auto relay =
-      std::make_shared<Relay>(peers, method, std::move(caller), context, *std::move(lease));
+      std::make_shared<Relay>(peers, method, std::move(caller), context, *std::move(permit));
   relay->Start();
   return relay.get();
 }

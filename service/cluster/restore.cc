@@ -4,7 +4,8 @@
 #include <map>
 #include <set>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 #include "service/cluster/delivery.h"
 #include "service/cluster/owners.h"
 #include "service/store/disk/disk_store.h"
@@ -24,8 +25,9 @@ constexpr std::chrono::seconds kWorkersNotice{1};
 
 class Restorer {
  public:
-  Restorer(const Store& from, const std::shared_ptr<Broker>& broker, const Layout& layout)
-      : from_(from), broker_(*broker), to_(broker, layout, {}) {}
+  Restorer(const Store& from, const std::shared_ptr<jetstream::Broker>& broker,
+           const jetstream::Topology& topology)
+      : from_(from), broker_(*broker), to_(broker, topology, {}) {}
 
   absl::Status RestorePartition(size_t partition, std::set<std::string> names) {
     absl::Status status = absl::UnavailableError("");
@@ -43,7 +45,7 @@ class Restorer {
  private:
   // Takes each stream that it has dealt with out of `names`.
   absl::Status AddStreams(size_t partition, std::set<std::string>& names) {
-    broker_.GiveUpAt(Broker::Clock::now() + kPatience);
+    broker_.GiveUpAt(jetstream::Broker::Clock::now() + kPatience);
     const absl::StatusOr<std::vector<std::string>> existing = to_.ClaimPartition(partition);
     if (!existing.ok()) return existing.status();
     for (const std::string& name : *existing) {
@@ -57,16 +59,16 @@ class Restorer {
   }
 
   absl::Status AddStream(const std::string& name) {
-    absl::StatusOr<StoredStream> stored = from_.Load(name, WithEvidence::kYes);
+    absl::StatusOr<StoredStream> stored = from_.Load(name, WithAlarmRows::kYes);
     const auto state = stored.ok() ? StreamState::Recover(name, *stored) : stored.status();
     if (!state.ok()) {
       restored_.left_out.push_back(Quoted(name) +
                                    " is damaged: " + std::string(state.status().message()));
       return absl::OkStatus();
     }
-    broker_.GiveUpAt(Broker::Clock::now() + kPatience);
+    broker_.GiveUpAt(jetstream::Broker::Clock::now() + kPatience);
     absl::Status status =
-        MarkAsTold(broker_, (*state)->id(), (*state)->desk().history().revision());
+        MarkAsNotified(broker_, (*state)->id(), (*state)->pager().history().revision());
     if (status.ok()) status = PutStream(to_, name, *std::move(stored));
     if (status.ok()) ++restored_.streams;
     return status;
@@ -74,8 +76,8 @@ class Restorer {
 
   // Whoever takes the partition next reads it afresh.
   absl::Status Disown(size_t partition) {
-    const Bucket leases(broker_, kLeaseBucket);
-    return broker_.Persevere([&] {
+    const jetstream::Bucket leases(broker_, jetstream::kLeaseBucket);
+    return broker_.Retry([&] {
       v1::SavedOwners table;
       const absl::StatusOr<uint64_t> revision = leases.Get(kOwnersKey, table);
       if (!revision.ok() || OwnerOf(table, partition) == 0) return revision.status();
@@ -87,8 +89,8 @@ class Restorer {
   }
 
   const Store& from_;
-  Broker& broker_;
-  JetStreamStore to_;
+  jetstream::Broker& broker_;
+  jetstream::JetStreamStore to_;
   Restored restored_;
 };
 
@@ -101,14 +103,15 @@ absl::StatusOr<Restored> RestoreToCluster(const std::filesystem::path& folder,
   if (!from.ok()) return from.status();
   const absl::StatusOr<std::vector<std::string>> names = (*from)->StreamNames();
   if (!names.ok()) return names.status();
-  absl::StatusOr<std::shared_ptr<Broker>> broker = Broker::Connect(settings);
+  absl::StatusOr<std::shared_ptr<jetstream::Broker>> broker = jetstream::Broker::Connect(settings);
   if (!broker.ok()) return broker.status();
-  const absl::StatusOr<Layout> layout = Layout::Open(**broker, settings);
-  if (!layout.ok()) return layout.status();
+  const absl::StatusOr<jetstream::Topology> topology =
+      jetstream::Topology::Open(**broker, settings);
+  if (!topology.ok()) return topology.status();
 
   std::map<size_t, std::set<std::string>> by_partition;
-  for (const std::string& name : *names) by_partition[PartitionOf(name)].insert(name);
-  Restorer restorer(**from, *broker, *layout);
+  for (const std::string& name : *names) by_partition[jetstream::PartitionOf(name)].insert(name);
+  Restorer restorer(**from, *broker, *topology);
   for (const auto& [partition, streams] : by_partition) {
     if (absl::Status status = restorer.RestorePartition(partition, streams); !status.ok())
       return status;

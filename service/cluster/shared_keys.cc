@@ -14,27 +14,28 @@ namespace {
 
 constexpr char kKey[] = "keys";
 constexpr std::array kFiles = {kKeyFile, kCertificateFile, kAdminFile, kTokensFile};
-constexpr std::chrono::seconds kPatience{20};
 
 }  // namespace
 
-absl::StatusOr<bool> SharedKeys::Exist(Broker& broker) {
+absl::StatusOr<bool> SharedKeys::Exist(jetstream::Broker& broker) {
   v1::SavedKeys shared;
-  const auto revision =
-      broker.Persevere([&] { return Bucket(broker, kSettingsBucket).Get(kKey, shared); },
-                       Broker::Clock::now() + kPatience);
+  const jetstream::Bucket settings(broker, jetstream::kSettingsBucket);
+  const auto revision = settings.Retry([&] { return settings.Get(kKey, shared); });
   if (!revision.ok()) return revision.status();
   return *revision != 0;
+}
+
+absl::Status SharedKeys::Open(const Work& open) {
+  return settings_.Retry([&] { return Change(open); });
 }
 
 absl::Status SharedKeys::Change(const Work& change) {
   const std::lock_guard lock(mutex_);
   revision_ = 0;
-  const auto deadline = Broker::Clock::now() + kPatience;
   absl::Status status;
   do {
     v1::SavedKeys shared;
-    const auto revision = broker_.Persevere([&] { return settings_.Get(kKey, shared); }, deadline);
+    const auto revision = settings_.Retry([&] { return settings_.Get(kKey, shared); });
     status = revision.ok() ? WriteFolder(shared) : revision.status();
     if (status.ok()) status = change();
     const absl::StatusOr<v1::SavedKeys> changed = status.ok() ? ReadFolder() : status;

@@ -7,7 +7,7 @@
 
 #include "lockstep/v1/cluster.pb.h"
 #include "service/store/jetstream/bucket.h"
-#include "service/store/jetstream/layout.h"
+#include "service/store/jetstream/topology.h"
 
 namespace lockstep {
 
@@ -16,14 +16,16 @@ class SharedKeys {
  public:
   using Work = std::function<absl::Status()>;
 
-  SharedKeys(Broker& broker, std::filesystem::path folder)
-      : broker_(broker), settings_(broker, kSettingsBucket), folder_(std::move(folder)) {}
+  SharedKeys(jetstream::Broker& broker, std::filesystem::path folder)
+      : settings_(broker, jetstream::kSettingsBucket), folder_(std::move(folder)) {}
 
-  static absl::StatusOr<bool> Exist(Broker& broker);
+  static absl::StatusOr<bool> Exist(jetstream::Broker& broker);
 
   // Brings the folder up to date, runs `change`, and shares what that wrote. If another worker has
   // made a change meanwhile, it starts again.
   absl::Status Change(const Work& change);
+  // The same for a worker that is starting, which can also repeat a write that was not answered.
+  absl::Status Open(const Work& open);
   // Brings the folder up to date, and runs `reload` if it was not.
   absl::Status Refresh(const Work& reload);
 
@@ -31,9 +33,9 @@ class SharedKeys {
   absl::Status WriteFolder(const v1::SavedKeys& keys) const;
   absl::StatusOr<v1::SavedKeys> ReadFolder() const;
 
-  Broker& broker_;
-  const Bucket settings_;
+  const jetstream::Bucket settings_;
   const std::filesystem::path folder_;
+  // Guards revision_ and the files in the folder.
   std::mutex mutex_;
   uint64_t revision_ = 0;  // that the folder is known to hold
 };

@@ -9,8 +9,10 @@
 #include <string_view>
 #include <utility>
 
-#include "service/base/message.h"
-#include "service/base/names.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/ingest/time_rules.h"
 
 namespace lockstep {
@@ -67,7 +69,7 @@ absl::Status CheckBatchSize(size_t rows, size_t width) {
 
 absl::StatusOr<CheckedBatch> CheckedBatch::Check(const v1::Batch& batch,
                                                  const v1::StreamConfig& config,
-                                                 const StreamPosition& position, int64_t now) {
+                                                 const StreamPosition& position, Time now) {
   const uint64_t first_row = batch.has_sequence() ? batch.sequence() : position.rows;
   if (first_row > position.rows) {
     return absl::OutOfRangeError(std::format(
@@ -125,9 +127,9 @@ absl::Status CheckedBatch::ReadTyped(const v1::Batch& batch) {
       return RowError(count_, "either every row has a time or none has");
     }
     if (row.has_time()) {
-      const std::optional<int64_t> time = ToNanos(row.time());
+      const std::optional<Time> time = ToTime(row.time());
       if (!time) return RowError(count_, "its time is not a valid one between 1678 and 2261");
-      times_.push_back(*time);
+      times_.push_back(ToNanos(*time));
     }
     values_.insert(values_.end(), row.values().begin(), row.values().end());
     ++count_;
@@ -150,11 +152,11 @@ absl::Status CheckedBatch::CheckTimesArePresent(const v1::Settings& settings,
   return absl::OkStatus();
 }
 
-absl::Status CheckedBatch::CheckTimeOrder(const StreamPosition& position, int64_t now) const {
-  std::optional<int64_t> previous = skipped_ == 0 ? position.last_time : std::nullopt;
+absl::Status CheckedBatch::CheckTimeOrder(const StreamPosition& position, Time now) const {
+  std::optional<Time> previous = skipped_ == 0 ? position.last_time : std::nullopt;
   for (size_t row = 0; row < rows_.times.size(); ++row) {
-    const int64_t time = rows_.times[row];
-    const auto error = [&](std::string_view fault, int64_t other) {
+    const Time time = FromNanos(rows_.times[row]);
+    const auto error = [&](std::string_view fault, Time other) {
       return RowError(row,
                       std::format("its time {} {} {}", TimeText(time), fault, TimeText(other)));
     };
@@ -164,7 +166,7 @@ absl::Status CheckedBatch::CheckTimeOrder(const StreamPosition& position, int64_
       case TimeFault::kRepeats:
         return error("repeats the previous row's", time);
       case TimeFault::kRunsBackwards:
-        return error("runs backwards from", previous.value_or(0));
+        return error("runs backwards from", previous.value_or(Time()));
       case TimeFault::kFarInFuture:
         return error("is far in the future; the server's clock says", now);
     }

@@ -11,6 +11,7 @@
 #include "lockstep/v1/batch.pb.h"
 #include "lockstep/v1/config.pb.h"
 #include "service/base/rows.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 
@@ -21,15 +22,15 @@ absl::Status CheckBatchSize(size_t rows, size_t width);
 // How far a stream has come.
 struct StreamPosition {
   uint64_t rows = 0;
-  std::optional<int64_t> last_time;
+  std::optional<Time> last_time;
 };
 
 // Packed rows in the stream's own order are not copied, so the batch must outlive this.
 class CheckedBatch {
  public:
-  // `now` is the wall clock, in nanoseconds since 1970. An error names the row and the cause.
+  // `now` is the wall clock. An error names the row and the cause.
   static absl::StatusOr<CheckedBatch> Check(const v1::Batch& batch, const v1::StreamConfig& config,
-                                            const StreamPosition& position, int64_t now);
+                                            const StreamPosition& position, Time now);
 
   CheckedBatch(CheckedBatch&&) = default;
 
@@ -45,7 +46,7 @@ class CheckedBatch {
   absl::Status ReadTyped(const v1::Batch& batch);
   absl::Status CheckTimesArePresent(const v1::Settings& settings,
                                     const StreamPosition& position) const;
-  absl::Status CheckTimeOrder(const StreamPosition& position, int64_t now) const;
+  absl::Status CheckTimeOrder(const StreamPosition& position, Time now) const;
   void DropSkippedRows();
   void Reorder(const std::vector<uint32_t>& channel_of_column);
   absl::Status RowError(size_t row, std::string_view cause) const;

@@ -3,18 +3,18 @@
 #include <algorithm>
 
 #include "service/base/invalid.h"
+#include "service/base/time.h"
 #include "service/ingest/gatherer.h"
-#include "service/ingest/time_rules.h"
 
 namespace lockstep {
 namespace {
 
 // Until a stream has shown its pace, it may be a daily one.
-constexpr int64_t kFirstPatience = 2 * kNanosPerDay;
+constexpr Duration kFirstPatience = 48h;
 // Batches closer together than this are one delivery.
-constexpr int64_t kOneDelivery = kNanosPerSecond;
+constexpr Duration kOneDelivery = 1s;
 // Old rows are live once they have kept pace with the clock for this long and this many arrivals.
-constexpr int64_t kSteadyTime = 10 * kNanosPerSecond;
+constexpr Duration kSteadyTime = 10s;
 constexpr int kSteadyArrivals = 2;
 
 }  // namespace
@@ -28,14 +28,14 @@ absl::Status CheckFeedSettings(const v1::FeedSettings& settings, const v1::Strea
   return status;
 }
 
-void Feed::AddRows(std::span<const int64_t> times, int64_t now) {
-  for (const int64_t time : times) row_times_.Add(time);
-  const std::optional<int64_t> delivery = deliveries_.last();
+void Feed::AddRows(std::span<const int64_t> times, Time now) {
+  for (const auto time : times) row_times_.Add(FromNanos(time));
+  const std::optional<Time> delivery = deliveries_.last();
   if (!delivery || now - *delivery >= kOneDelivery) deliveries_.Add(now);
-  if (!times.empty()) JudgePace(times.back(), now);
+  if (!times.empty()) JudgePace(FromNanos(times.back()), now);
 }
 
-void Feed::JudgePace(int64_t time, int64_t now) {
+void Feed::JudgePace(Time time, Time now) {
   const bool recent = IsRecent(time, now);
   if (recent || !anchor_ || Elapsed(anchor_->time, time) > 2 * Elapsed(anchor_->arrival, now)) {
     live_ = recent;
@@ -45,21 +45,21 @@ void Feed::JudgePace(int64_t time, int64_t now) {
   }
 }
 
-bool Feed::IsRecent(int64_t time, int64_t now) const {
-  return time >= now - std::max(row_times_.patience(), kNanosPerMinute);
+bool Feed::IsRecent(Time time, Time now) const {
+  return time >= now - std::max(row_times_.patience(), Duration(1min));
 }
 
-int64_t Feed::Patience() const {
-  const int64_t patience = std::max(row_times_.patience() + row_times_.RegularPause(),
-                                    deliveries_.patience() + deliveries_.RegularPause());
-  return patience > 0 ? patience : kFirstPatience;
+Duration Feed::Patience() const {
+  const Duration patience = std::max(row_times_.patience() + row_times_.RegularPause(),
+                                     deliveries_.patience() + deliveries_.RegularPause());
+  return patience > 0s ? patience : kFirstPatience;
 }
 
-int64_t Feed::StaleTime(const v1::FeedSettings& settings) const {
-  const int64_t patience =
-      settings.has_stale_after() ? ToNanos(settings.stale_after()) : Patience();
+Time Feed::StaleTime(const v1::FeedSettings& settings) const {
+  const Duration patience =
+      settings.has_stale_after() ? ToDuration(settings.stale_after()) : Patience();
   return std::max(last_arrival_.value_or(created_) + patience,
-                  restarted_ + std::min(patience, kNanosPerMinute));
+                  restarted_ + std::min(patience, Duration(1min)));
 }
 
 void Feed::Persist(Archive& archive) {

@@ -8,20 +8,20 @@
 #include <vector>
 
 #include "service/base/archive.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 
-// Times and lengths are in nanoseconds.
 class GapEstimator {
  public:
-  void Add(int64_t time);
+  void Add(Time time);
 
-  std::optional<int64_t> last() const { return last_; }
+  std::optional<Time> last() const { return last_; }
   // The longest gap that is no surprise: at least a minute, or 0 before the first gap.
-  int64_t patience() const { return patience_; }
+  Duration patience() const { return patience_; }
   // The time to add to that if the series has paused before at the time of day of its last entry,
   // as a market does at its close.
-  int64_t RegularPause() const;
+  Duration RegularPause() const;
 
   void Persist(Archive& archive);
 
@@ -29,21 +29,18 @@ class GapEstimator {
   static constexpr size_t kRecentGaps = 64;
 
   struct Pause {
-    int64_t start = 0;
-    int64_t length = 0;
+    Time start;
+    Duration length{};
   };
 
   void UpdatePatience();
 
-  std::optional<int64_t> last_;
+  std::optional<Time> last_;
   uint64_t gaps_seen_ = 0;
-  std::array<int64_t, kRecentGaps> recent_gaps_{};
-  int64_t patience_ = 0;
+  std::array<Duration, kRecentGaps> recent_gaps_{};
+  Duration patience_{};
   // The latest gaps that outlasted the patience.
   std::vector<Pause> pauses_;
 };
-
-// From `earlier` to `later`, or kLongestDuration if that is less.
-int64_t Elapsed(int64_t earlier, int64_t later);
 
 }  // namespace lockstep

@@ -6,7 +6,11 @@
 #include <set>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/ingest/time_rules.h"
 
 namespace lockstep {
@@ -17,9 +21,9 @@ constexpr size_t kRowOverhead = 8;
 
 size_t MostWaitingRows(size_t channels) { return 2 * kMaxBatchValues / (channels + kRowOverhead); }
 
-int64_t WaitOf(const v1::FeedSettings& settings) {
-  if (settings.has_straggler_wait()) return ToNanos(settings.straggler_wait());
-  return std::clamp(ToNanos(settings.interval()), kNanosPerSecond, kNanosPerMinute);
+Duration WaitOf(const v1::FeedSettings& settings) {
+  if (settings.has_straggler_wait()) return ToDuration(settings.straggler_wait());
+  return std::clamp<Duration>(ToDuration(settings.interval()), 1s, 1min);
 }
 
 }  // namespace
@@ -36,16 +40,16 @@ absl::Status Gatherer::CheckSettings(const v1::FeedSettings& settings, size_t ch
   if (!status.ok()) return status;
   // The other half of the room is for the batch in hand.
   const size_t most = MostWaitingRows(channels) / 2;
-  if (std::cmp_less_equal(WaitOf(settings) / ToNanos(settings.interval()), most)) return status;
+  if (std::cmp_less_equal(WaitOf(settings) / ToDuration(settings.interval()), most)) return status;
   return Invalid("with {}, straggler_wait may be at most {}", Counted(channels, "channel"),
                  Counted(most, "interval"));
 }
 
 void Gatherer::Configure(const v1::FeedSettings& settings, const v1::StreamConfig& config) {
-  interval_ = ToNanos(settings.interval());
+  interval_ = ToDuration(settings.interval());
   wait_ = WaitOf(settings);
   const auto old_columns = std::exchange(columns_, {});
-  if (interval_ == 0) return;
+  if (interval_ == 0s) return;
   std::vector<std::pair<uint32_t, uint32_t>> moves;
   for (int column = 0; column < config.channels_size(); ++column) {
     const std::string& name = config.channels(column).name();
@@ -61,12 +65,12 @@ void Gatherer::Configure(const v1::FeedSettings& settings, const v1::StreamConfi
 }
 
 absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosition& position,
-                                       int64_t now) {
+                                       Time now) {
   if (batch.has_packed() || !batch.rows().empty() || batch.has_sequence() ||
       !batch.channels().empty()) {
     return Invalid("a batch of ticks has no `rows`, `packed`, `sequence` or `channels`");
   }
-  if (interval_ == 0) {
+  if (interval_ == 0s) {
     return absl::FailedPreconditionError("the stream takes no ticks, because it has no interval");
   }
   if (position.rows > 0 && !position.last_time) {
@@ -89,30 +93,32 @@ absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosit
     Cell& cell = waiting_.try_emplace(tick.start, columns_.size()).first->second[tick.column];
     if (tick.cell.time >= cell.time) cell = tick.cell;
     // One channel with a fast clock must not make the others late.
-    const int64_t time = std::min(tick.cell.time, now);
+    const Time time = std::min(tick.cell.time, now);
     if (!newest_ || time >= newest_->time) newest_ = Newest{time, now};
   }
   late_ticks_ += late;
   return late;
 }
 
-absl::StatusOr<Gatherer::PlacedTick> Gatherer::Place(const v1::Tick& tick, int64_t now) const {
+absl::StatusOr<Gatherer::PlacedTick> Gatherer::Place(const v1::Tick& tick, Time now) const {
   const auto column = columns_.find(tick.channel());
   if (column == columns_.end()) {
     return Invalid("the stream has no channel {}", Quoted(tick.channel()));
   }
-  const std::optional<int64_t> time = ToNanos(tick.time());
-  if (!tick.has_time() || !time || *time < 0) return Invalid("it needs a valid time from 1970 on");
+  const std::optional<Time> time = ToTime(tick.time());
+  if (!tick.has_time() || !time || *time < Time())
+    return Invalid("it needs a valid time from 1970 on");
   if (CheckTime(*time, std::nullopt, now) != TimeFault::kNone) {
     return Invalid("its time {} is far in the future; the server's clock says {}", TimeText(*time),
                    TimeText(now));
   }
-  return PlacedTick{*time - *time % interval_, column->second, {*time, tick.value()}};
+  return PlacedTick{
+      *time - time->time_since_epoch() % interval_, column->second, {*time, tick.value()}};
 }
 
 absl::Status Gatherer::CheckRoom(const std::vector<PlacedTick>& ticks) const {
   const size_t most = MostWaitingRows(columns_.size());
-  std::set<int64_t> added;
+  std::set<Time> added;
   for (const PlacedTick& tick : ticks) {
     if (waiting_.contains(tick.start) || !added.insert(tick.start).second) continue;
     if (waiting_.size() + added.size() <= most) continue;
@@ -124,33 +130,33 @@ absl::Status Gatherer::CheckRoom(const std::vector<PlacedTick>& ticks) const {
   return absl::OkStatus();
 }
 
-std::optional<int64_t> Gatherer::NextDue() const {
+std::optional<Time> Gatherer::NextDue() const {
   if (waiting_.empty() || !newest_) return std::nullopt;
   return newest_->arrival + (waiting_.begin()->first + interval_ + wait_ - newest_->time);
 }
 
-GatheredRows Gatherer::TakeDue(int64_t now) {
+GatheredRows Gatherer::TakeDue(Time now) {
   GatheredRows rows;
-  for (std::optional<int64_t> due = NextDue(); due && *due <= now; due = NextDue()) {
+  for (std::optional<Time> due = NextDue(); due && *due <= now; due = NextDue()) {
     const auto row = waiting_.extract(waiting_.begin());
-    rows.times.push_back(row.key());
+    rows.times.push_back(ToNanos(row.key()));
     for (const Cell& cell : row.mapped()) rows.values.push_back(cell.value);
   }
   return rows;
 }
 
-void Gatherer::Restart(int64_t now) {
+void Gatherer::Restart(Time now) {
   if (newest_) newest_->arrival = now;
 }
 
 void Gatherer::Persist(Archive& archive) {
   archive.Version("ticks", 1);
   archive(newest_, late_ticks_);
-  std::vector<int64_t> starts;
+  std::vector<Time> starts;
   starts.reserve(waiting_.size());
   for (const auto& [start, cells] : waiting_) starts.push_back(start);
   archive.Resized(starts);
-  for (const int64_t start : starts) {
+  for (const Time start : starts) {
     archive.Require(!columns_.empty());
     if (!archive.failed()) archive(waiting_.try_emplace(start, columns_.size()).first->second);
   }

@@ -15,6 +15,7 @@
 #include "lockstep/v1/batch.pb.h"
 #include "lockstep/v1/feed.pb.h"
 #include "service/base/archive.h"
+#include "service/base/time.h"
 #include "service/ingest/batch.h"
 
 namespace lockstep {
@@ -37,7 +38,7 @@ struct GatheredRows {
 //
 // Waits are measured on the feed's own clock: the time of its newest tick, plus the time since
 // that came. So history and delayed feeds are gathered as live ones are. A Gatherer reads no clock
-// itself: `now` is the wall clock, in nanoseconds since 1970.
+// itself: `now` is the wall clock.
 class Gatherer {
  public:
   static absl::Status CheckSettings(const v1::FeedSettings& settings, size_t channels);
@@ -47,44 +48,44 @@ class Gatherer {
   void Configure(const v1::FeedSettings& settings, const v1::StreamConfig& config);
 
   // Takes the batch's ticks, or refuses them all. Returns how many were late, and so dropped.
-  absl::StatusOr<uint64_t> Add(const v1::Batch& batch, const StreamPosition& position, int64_t now);
+  absl::StatusOr<uint64_t> Add(const v1::Batch& batch, const StreamPosition& position, Time now);
 
   // The wall-clock time at which the oldest interval's wait is over.
-  std::optional<int64_t> NextDue() const;
-  GatheredRows TakeDue(int64_t now);
-  GatheredRows TakeAll() { return TakeDue(std::numeric_limits<int64_t>::max()); }
+  std::optional<Time> NextDue() const;
+  GatheredRows TakeDue(Time now);
+  GatheredRows TakeAll() { return TakeDue(Time::max()); }
 
   bool empty() const { return waiting_.empty(); }
   uint64_t late_ticks() const { return late_ticks_; }
 
   // The feed's clock stood still while the server was down, so resent ticks are not late.
-  void Restart(int64_t now);
+  void Restart(Time now);
   // Restore it after Configure.
   void Persist(Archive& archive);
 
  private:
   struct Cell {
-    int64_t time = std::numeric_limits<int64_t>::min();
+    Time time = Time::min();
     double value = std::numeric_limits<double>::quiet_NaN();
   };
   struct PlacedTick {
-    int64_t start = 0;
+    Time start;
     uint32_t column = 0;
     Cell cell;
   };
   struct Newest {
-    int64_t time = 0;
-    int64_t arrival = 0;
+    Time time;
+    Time arrival;
   };
 
-  absl::StatusOr<PlacedTick> Place(const v1::Tick& tick, int64_t now) const;
+  absl::StatusOr<PlacedTick> Place(const v1::Tick& tick, Time now) const;
   absl::Status CheckRoom(const std::vector<PlacedTick>& ticks) const;
 
-  int64_t interval_ = 0;
-  int64_t wait_ = 0;
+  Duration interval_{};
+  Duration wait_{};
   absl::flat_hash_map<std::string, uint32_t> columns_;
   // By the start of their interval.
-  std::map<int64_t, std::vector<Cell>> waiting_;
+  std::map<Time, std::vector<Cell>> waiting_;
   std::optional<Newest> newest_;
   uint64_t late_ticks_ = 0;
 };

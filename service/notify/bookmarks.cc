@@ -5,6 +5,7 @@
 #include "lockstep/v1/saved.pb.h"
 #include "service/base/json.h"
 #include "service/base/new_file.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 namespace {
@@ -14,7 +15,7 @@ class BookmarkFile final : public Bookmarks {
   BookmarkFile(std::filesystem::path path, v1::SavedDelivery saved)
       : path_(std::move(path)), saved_(std::move(saved)) {}
 
-  int64_t since() const override { return saved_.since(); }
+  Time since() const override { return FromNanos(saved_.since()); }
 
   absl::StatusOr<uint64_t> Get(uint64_t stream_id) override {
     const auto found = saved_.positions().revisions().find(stream_id);
@@ -38,11 +39,10 @@ class BookmarkFile final : public Bookmarks {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Bookmarks>> OpenBookmarkFile(const std::filesystem::path& directory,
-                                                            const std::string& target,
-                                                            int64_t now) {
+                                                            const std::string& target, Time now) {
   const std::filesystem::path path = directory / ("notified-" + target + ".json");
   v1::SavedDelivery saved;
-  saved.set_since(now);
+  saved.set_since(ToNanos(now));
   absl::Status status = ReadJsonFile(path, saved);
   auto file = std::make_unique<BookmarkFile>(path, std::move(saved));
   if (status.ok()) status = file->Put({});

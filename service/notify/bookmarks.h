@@ -10,6 +10,8 @@
 #include <optional>
 #include <string>
 
+#include "service/base/time.h"
+
 namespace lockstep {
 
 // Not thread-safe. Its methods may block.
@@ -20,8 +22,8 @@ class Bookmarks {
 
   virtual ~Bookmarks() = default;
 
-  // When the target was first configured, in nanoseconds since 1970. Earlier events are not sent.
-  virtual int64_t since() const = 0;
+  // When the target was first configured. Earlier events are not sent.
+  virtual Time since() const = 0;
   // 0 for a stream that it does not know.
   virtual absl::StatusOr<uint64_t> Get(uint64_t stream_id) = 0;
   virtual absl::Status Put(const Revisions& changed) = 0;
@@ -29,6 +31,6 @@ class Bookmarks {
 
 // Keeps them in a file of the data directory. A target that is new hears of no event before `now`.
 absl::StatusOr<std::unique_ptr<Bookmarks>> OpenBookmarkFile(const std::filesystem::path& directory,
-                                                            const std::string& target, int64_t now);
+                                                            const std::string& target, Time now);
 
 }  // namespace lockstep

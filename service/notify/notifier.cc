@@ -1,14 +1,14 @@
 #include "service/notify/notifier.h"
 
-#include <absl/time/clock.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "service/base/message.h"
-#include "service/ingest/time_rules.h"
-#include "service/notify/notice.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
+#include "service/base/wording.h"
+#include "service/notify/notification.h"
 
 namespace lockstep {
 namespace {
@@ -23,23 +23,27 @@ constexpr size_t kAlertsAtOnce = 100;
 
 }  // namespace
 
-Notifier::Notifier(Api& api, v1::NotifyTarget target, std::unique_ptr<Recipient> recipient,
-                   std::unique_ptr<Bookmarks> bookmarks, std::string page_url)
-    : api_(api),
+Notifier::Notifier(Registry& registry, const Store& store, v1::NotifyTarget target,
+                   std::unique_ptr<Recipient> recipient, std::unique_ptr<Bookmarks> bookmarks,
+                   std::string page_url)
+    : registry_(registry),
+      store_(store),
       target_(std::move(target)),
-      reach_(OwnCaller(target_.stream_prefix())),
+      streams_(target_.stream_prefix()),
       page_url_(std::move(page_url)),
       recipient_(std::move(recipient)),
       bookmarks_(std::move(bookmarks)) {}
 
-std::shared_ptr<Notifier> Notifier::Start(Api& api, v1::NotifyTarget target,
+std::shared_ptr<Notifier> Notifier::Start(Registry& registry, const Store& store,
+                                          v1::NotifyTarget target,
                                           std::unique_ptr<Recipient> recipient,
                                           std::unique_ptr<Bookmarks> bookmarks,
                                           std::string page_url) {
-  std::shared_ptr<Notifier> notifier(new Notifier(api, std::move(target), std::move(recipient),
-                                                  std::move(bookmarks), std::move(page_url)));
-  api.registry().ListenToEveryStream(notifier);
-  for (const auto& listed : api.registry().List(*notifier->reach_, "", SIZE_MAX))
+  std::shared_ptr<Notifier> notifier(new Notifier(registry, store, std::move(target),
+                                                  std::move(recipient), std::move(bookmarks),
+                                                  std::move(page_url)));
+  registry.ListenToEveryStream(notifier);
+  for (const auto& listed : registry.List(notifier->streams_, "", SIZE_MAX))
     listed->Post([notifier](Stream& stream) { notifier->OnAdopted(stream); });
   notifier->thread_ = std::thread(&Notifier::Run, notifier.get());
   return notifier;
@@ -57,14 +61,12 @@ void Notifier::Stop() {
 DeliveryCounts Notifier::counts() const {
   const std::lock_guard lock(mutex_);
   DeliveryCounts counts = counts_;
-  if (oldest_waiting_)
-    counts.lag_seconds =
-        static_cast<double>(absl::GetCurrentTimeNanos() - *oldest_waiting_) / kNanosPerSecond;
+  if (oldest_waiting_) counts.lag = Now() - *oldest_waiting_;
   return counts;
 }
 
 void Notifier::OnEvents(Stream& stream, uint64_t first, uint64_t last) {
-  if (!reach_->Reaches(stream.name()) || last == 0) return;
+  if (!streams_.Matches(stream.name()) || last == 0) return;
   const uint64_t id = stream.state().id();
   const std::lock_guard lock(mutex_);
   // After a crash, a stream without a log may be behind its bookmark.
@@ -155,11 +157,11 @@ void Notifier::TakeTurn(std::unique_lock<std::mutex>& lock) {
 }
 
 uint64_t Notifier::Deliver(const Stream& stream, uint64_t revision) {
-  const AlarmHistory& history = stream.state().desk().history();
+  const AlarmHistory& history = stream.state().pager().history();
   const uint64_t oldest = history.oldest_revision();
   absl::StatusOr<v1::AlarmEvent> event = history.Event(std::max(revision, oldest));
   if (!event.ok()) return revision - 1;  // it has only just been dropped
-  const bool is_news = ToNanos(event->time()) >= bookmarks_->since();
+  const bool is_news = ToTime(event->time()) >= bookmarks_->since();
   if (oldest > revision) {
     if (!is_news) return oldest - 1;
     spdlog::error("notify {}: {} of stream {} were dropped before they could be sent", name(),
@@ -176,9 +178,9 @@ uint64_t Notifier::Deliver(const Stream& stream, uint64_t revision) {
 
 void Notifier::RepeatUnresolved() {
   std::vector<v1::Notification> unresolved;
-  api_.registry().VisitAll(*reach_, [&](Stream& stream, size_t /*place*/) {
+  registry_.VisitAll(streams_, [&](Stream& stream, size_t /*place*/) {
     if (!stream.CheckUsable().ok()) return;
-    for (v1::AlarmEvent& event : stream.state().desk().Unresolved()) {
+    for (v1::AlarmEvent& event : stream.state().pager().Unresolved()) {
       v1::Notification notification = MakeNotification(stream.name(), stream.state().id(),
                                                        std::move(event), target_, page_url_);
       const std::lock_guard lock(mutex_);
@@ -195,10 +197,10 @@ void Notifier::RepeatUnresolved() {
 bool Notifier::Send(std::span<const v1::Notification> notifications) {
   const v1::AlarmEvent& event = notifications.front().event();
   std::unique_lock lock(mutex_);
-  oldest_waiting_ = event.has_time() ? ToNanos(event.time()) : absl::GetCurrentTimeNanos();
+  oldest_waiting_ = event.has_time() ? ToTime(event.time()) : Now();
   for (auto backoff = kFirstBackoff; !stopping_; backoff = std::min(2 * backoff, kLongestBackoff)) {
     // A former owner's page could arrive after the new owner's resolution.
-    if (!api_.store().CheckOwned(notifications.front().stream()).ok()) {
+    if (!store_.CheckOwned(notifications.front().stream()).ok()) {
       wake_.wait_for(lock, kOwnershipPause, [&] { return stopping_ || save_now_; });
       break;
     }

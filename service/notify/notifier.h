@@ -13,9 +13,11 @@
 #include <string>
 #include <thread>
 
+#include "service/base/time.h"
 #include "service/notify/bookmarks.h"
 #include "service/notify/recipient.h"
-#include "service/server/api.h"
+#include "service/store/store.h"
+#include "service/streams/registry.h"
 
 namespace lockstep {
 
@@ -24,7 +26,7 @@ struct DeliveryCounts {
   uint64_t failed_attempts = 0;
   uint64_t lost = 0;
   // The age of the notification that is being tried.
-  double lag_seconds = 0;
+  Seconds lag{};
 };
 
 // It notes only how far it has come in each stream, and reads the events from their
@@ -32,11 +34,12 @@ struct DeliveryCounts {
 class Notifier final : public Listener {
  public:
   // Of `target` it uses the name, the prefixes and the labels.
-  static std::shared_ptr<Notifier> Start(Api& api, v1::NotifyTarget target,
+  static std::shared_ptr<Notifier> Start(Registry& registry, const Store& store,
+                                         v1::NotifyTarget target,
                                          std::unique_ptr<Recipient> recipient,
                                          std::unique_ptr<Bookmarks> bookmarks,
                                          std::string page_url);
-  // Call it before the Api goes.
+  // Call it before the registry and the store go.
   void Stop();
 
   const std::string& name() const { return target_.name(); }
@@ -60,8 +63,9 @@ class Notifier final : public Listener {
     bool has_turn = false;
   };
 
-  Notifier(Api& api, v1::NotifyTarget target, std::unique_ptr<Recipient> recipient,
-           std::unique_ptr<Bookmarks> bookmarks, std::string page_url);
+  Notifier(Registry& registry, const Store& store, v1::NotifyTarget target,
+           std::unique_ptr<Recipient> recipient, std::unique_ptr<Bookmarks> bookmarks,
+           std::string page_url);
 
   // These need the lock.
   void GiveTurn(uint64_t id, Progress& progress);
@@ -77,13 +81,15 @@ class Notifier final : public Listener {
   bool Send(std::span<const v1::Notification> notifications);
   absl::Status Save();
 
-  Api& api_;
+  Registry& registry_;
+  const Store& store_;
   const v1::NotifyTarget target_;
-  const Caller reach_;
+  const NameFilter streams_;
   const std::string page_url_;
   const std::unique_ptr<Recipient> recipient_;
   const std::unique_ptr<Bookmarks> bookmarks_;
 
+  // Guards the members below, but for the thread.
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   Bookmarks::Revisions unsaved_;
@@ -91,7 +97,7 @@ class Notifier final : public Listener {
   std::map<uint64_t, Progress> progress_;  // by stream id
   std::deque<uint64_t> turns_;
   DeliveryCounts counts_;
-  std::optional<int64_t> oldest_waiting_;
+  std::optional<Time> oldest_waiting_;
   bool stopping_ = false;
   std::thread thread_;
 };

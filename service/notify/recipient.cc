@@ -1,12 +1,11 @@
 #include "service/notify/recipient.h"
 
-#include <absl/time/clock.h>
-
 #include <format>
 #include <utility>
 
 #include "service/base/json.h"
-#include "service/notify/notice.h"
+#include "service/base/time.h"
+#include "service/notify/notification.h"
 
 namespace lockstep {
 namespace {
@@ -18,19 +17,18 @@ bool IsHopeless(int http_status) {
 
 class HttpRecipient final : public Recipient {
  public:
-  HttpRecipient(Endpoint endpoint, bool is_alertmanager)
-      : endpoint_(std::move(endpoint)), is_alertmanager_(is_alertmanager) {}
+  HttpRecipient(HttpClient client, bool is_alertmanager)
+      : client_(std::move(client)), is_alertmanager_(is_alertmanager) {}
 
   bool Wants(const v1::AlarmEvent& event) const override { return IsPaging(event); }
   bool forgets() const override { return is_alertmanager_; }
-  void Interrupt() override { endpoint_.Interrupt(); }
+  void Interrupt() override { client_.Interrupt(); }
 
   absl::Status Send(std::span<const v1::Notification> notifications) override {
-    const absl::StatusOr<EndpointReply> reply =
-        is_alertmanager_ ? endpoint_.Post("/api/v2/alerts",
-                                          AlertsJson(notifications, absl::GetCurrentTimeNanos()),
-                                          "application/json")
-                         : endpoint_.Post("", ToJson(notifications.front()), "application/json");
+    const absl::StatusOr<HttpReply> reply =
+        is_alertmanager_
+            ? client_.Post("/api/v2/alerts", AlertsJson(notifications, Now()), "application/json")
+            : client_.Post("", ToJson(notifications.front()), "application/json");
     if (!reply.ok() || reply->ok()) return reply.status();
     const std::string answer = std::format("the answer is HTTP {}", reply->status);
     return IsHopeless(reply->status) ? absl::InvalidArgumentError(answer)
@@ -38,16 +36,16 @@ class HttpRecipient final : public Recipient {
   }
 
  private:
-  Endpoint endpoint_;
+  HttpClient client_;
   const bool is_alertmanager_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Recipient>> OpenHttpRecipient(const v1::NotifyTarget& target) {
-  absl::StatusOr<Endpoint> endpoint = OpenTarget(target);
-  if (!endpoint.ok()) return endpoint.status();
-  return std::make_unique<HttpRecipient>(*std::move(endpoint), target.webhook().empty());
+  absl::StatusOr<HttpClient> client = OpenTarget(target);
+  if (!client.ok()) return client.status();
+  return std::make_unique<HttpRecipient>(*std::move(client), target.webhook().empty());
 }
 
 }  // namespace lockstep

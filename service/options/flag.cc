@@ -8,8 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
 #include "service/base/numbers.h"
+#include "service/base/quoting.h"
 
 namespace lockstep {
 

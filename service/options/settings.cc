@@ -13,12 +13,13 @@
 #include <string>
 #include <string_view>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 namespace {
 
-using google::protobuf::Duration;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::TextFormat;
@@ -66,7 +67,7 @@ std::vector<std::string> Choices(const FieldDescriptor& field) {
 
 bool IsSpan(const FieldDescriptor& field) { return field.message_type() == v1::Span::descriptor(); }
 bool IsDuration(const FieldDescriptor& field) {
-  return field.message_type() == Duration::descriptor();
+  return field.message_type() == google::protobuf::Duration::descriptor();
 }
 
 std::string ValueName(const FieldDescriptor& field) {
@@ -92,8 +93,8 @@ absl::Status Set(const FieldDescriptor& field, const std::string& text, Message&
     return ParseSpan(text, static_cast<v1::Span&>(*reflection.MutableMessage(&settings, &field)));
   }
   if (IsDuration(field)) {
-    return ParseDuration(text,
-                         static_cast<Duration&>(*reflection.MutableMessage(&settings, &field)));
+    return ParseDuration(text, static_cast<google::protobuf::Duration&>(
+                                   *reflection.MutableMessage(&settings, &field)));
   }
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_ENUM: {
@@ -129,7 +130,8 @@ std::string ValueText(const FieldDescriptor& field, const Message& settings) {
     return span.has_time() ? DurationText(span.time()) : std::to_string(span.rows());
   }
   if (IsDuration(field)) {
-    return DurationText(static_cast<const Duration&>(reflection.GetMessage(settings, &field)));
+    return DurationText(
+        static_cast<const google::protobuf::Duration&>(reflection.GetMessage(settings, &field)));
   }
   if (field.enum_type() != nullptr) {
     const int index = reflection.GetEnum(settings, &field)->index();
@@ -142,7 +144,7 @@ std::string ValueText(const FieldDescriptor& field, const Message& settings) {
 
 }  // namespace
 
-absl::Status ParseDuration(const std::string& text, Duration& duration) {
+absl::Status ParseDuration(const std::string& text, google::protobuf::Duration& duration) {
   for (const auto& [suffix, nanoseconds] : kDurationUnits) {
     double count = 0;
     if (!text.ends_with(suffix) ||
@@ -158,20 +160,20 @@ absl::Status ParseDuration(const std::string& text, Duration& duration) {
   return Invalid("expected a duration such as 90s, 15m, 12h, 7d, 2w or 1y, not {}", Excerpt(text));
 }
 
-std::function<absl::Status(const std::string&)> StoreLengthIn(int64_t& target) {
+std::function<absl::Status(const std::string&)> StoreLengthIn(Duration& target) {
   return [&target](const std::string& text) {
-    Duration length;
+    google::protobuf::Duration length;
     absl::Status status = ParseDuration(text, length);
-    target = TimeUtil::DurationToNanoseconds(length);
-    return status.ok() && target < 1'000'000 ? Invalid("expected at least 1ms") : status;
+    target = ToDuration(length);
+    return status.ok() && target < 1ms ? Invalid("expected at least 1ms") : status;
   };
 }
 
-std::string DurationText(const Duration& duration) {
+std::string DurationText(const google::protobuf::Duration& duration) {
   const double length = static_cast<double>(duration.seconds()) * 1e9 + duration.nanos();
   for (const auto& [suffix, nanoseconds] : kDurationUnits) {
     const double count = length / nanoseconds;
-    if (count == std::floor(count)) return std::format("{}{}", count, suffix);
+    if (count == std::floor(count)) return std::format("{:.0f}{}", count, suffix);
   }
   return TimeUtil::ToString(duration);
 }

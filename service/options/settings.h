@@ -7,14 +7,15 @@
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
+#include "service/base/time.h"
 #include "service/options/flag.h"
 
 namespace lockstep {
 
 // As in 90s, 15m or 7d.
 absl::Status ParseDuration(const std::string& text, google::protobuf::Duration& duration);
-// For a positive duration, in nanoseconds.
-std::function<absl::Status(const std::string&)> StoreLengthIn(int64_t& target);
+// For a positive duration.
+std::function<absl::Status(const std::string&)> StoreLengthIn(Duration& target);
 std::string DurationText(const google::protobuf::Duration& duration);
 
 // false_alarm_every becomes --false-alarm-every.

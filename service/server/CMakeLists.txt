@@ -8,7 +8,7 @@ add_library(lockstep_server
   grpc/backup_call.cc grpc/calls.cc grpc/grpc_server.cc grpc/ingest_call.cc grpc/watch_call.cc
   http/http_routes.cc http/http_server.cc)
 target_link_libraries(lockstep_server
-  PUBLIC lockstep_notify lockstep_tables OpenSSL::Crypto
-  PRIVATE lockstep_web OpenSSL::SSL PkgConfig::GRPC ${GRPC_REFLECTION} PkgConfig::PROMETHEUS)
+  PUBLIC lockstep_notify lockstep_rpc lockstep_tables OpenSSL::Crypto
+  PRIVATE lockstep_web OpenSSL::SSL ${GRPC_REFLECTION} PkgConfig::PROMETHEUS)
 set_source_files_properties(metrics.cc PROPERTIES
   COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")

@@ -6,7 +6,8 @@
 
 #include <format>
 
-#include "service/base/names.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 
 namespace lockstep {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "service/base/names.h"
+#include "service/base/time.h"
 #include "service/server/listing.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
@@ -16,7 +16,7 @@
 namespace lockstep {
 namespace {
 
-// Besides the vector calls: a backup, and reads of evidence and changes to tokens.
+// Besides the vector calls: a backup, and reads of alarm rows and changes to tokens.
 constexpr size_t kOtherSideThreads = 3;
 // What a test or a selection allocates.
 constexpr size_t kBytesPerCoordinate = 128;
@@ -46,9 +46,9 @@ bool Refused(const CallPtr& call, const absl::Status& status) {
 // The server makes few calls of its own at once, and cannot tell anyone to try them again.
 bool Refused(const CallPtr& call, Quota& quota, uint64_t amount = 1) {
   if (call->caller->is_own()) return false;
-  absl::StatusOr<Lease> lease = quota.Take(amount);
-  if (Refused(call, lease.status())) return true;
-  call->leases.push_back(*std::move(lease));
+  absl::StatusOr<Permit> permit = quota.Take(amount);
+  if (Refused(call, permit.status())) return true;
+  call->permits.push_back(*std::move(permit));
   return false;
 }
 
@@ -102,7 +102,7 @@ Handler Reading(Read read) {
 }
 
 template <typename Request, typename Response>
-Handler Changing(absl::StatusOr<Response> (StreamState::*change)(const Request&, int64_t)) {
+Handler Changing(absl::StatusOr<Response> (StreamState::*change)(const Request&, Time)) {
   return OnStream<Request>([change](Api&, Stream& stream, const CallPtr& call, Request& request) {
     ReplyToChange(stream, call, stream.Change(change, request));
   });
@@ -156,9 +156,9 @@ void UpdateStream(Api& api, Stream& stream, const CallPtr& call, v1::UpdateStrea
 }
 
 void ListStreams(Api& api, const CallPtr& call) {
-  const auto page = std::make_shared<v1::ListStreamsResponse>();
-  ListStreamsPage(api.registry(), *call->caller, RequestOf<v1::ListStreamsRequest>(call), *page,
-                  [call, page] { call->Reply(absl::OkStatus(), page.get()); });
+  const auto listing = std::make_shared<v1::ListStreamsResponse>();
+  StartListingStreams(api.registry(), *call->caller, RequestOf<v1::ListStreamsRequest>(call),
+                      *listing, [call, listing] { call->Reply(absl::OkStatus(), listing.get()); });
 }
 
 void DeleteStream(Api& api, const CallPtr& call) {
@@ -176,7 +176,7 @@ void Push(Api& /*api*/, Stream& stream, const CallPtr& call, v1::PushRequest& re
 
 absl::StatusOr<v1::AlarmRows> StoredRows(Api& api, const Call& /*call*/,
                                          const v1::GetAlarmRequest& request) {
-  const auto found = api.store().FindEvidence(request.stream(), request.alarm_id());
+  const auto found = api.store().FindAlarmRows(request.stream(), request.alarm_id());
   if (!found.ok()) return found.status();
   if (v1::AlarmRows rows; *found && rows.ParseFromString(**found)) return rows;
   return absl::NotFoundError(
@@ -187,7 +187,7 @@ void GetAlarmRows(Api& api, Stream& stream, const CallPtr& call, v1::GetAlarmReq
   if (const auto rows = stream.state().UnfinishedRows(request.alarm_id())) {
     return call->Reply(absl::OkStatus(), &*rows);
   }
-  if (Refused(call, stream.state().desk().history().Alarm(request.alarm_id()).status())) return;
+  if (Refused(call, stream.state().pager().history().Alarm(request.alarm_id()).status())) return;
   stream.WhenSettled(
       [&api, call](const absl::Status&) { OnTheSide<v1::GetAlarmRequest>(StoredRows)(api, call); },
       true);
@@ -210,17 +210,17 @@ absl::flat_hash_map<std::string, Handler> Handlers() {
       {"GetDecisions", Reading<v1::GetDecisionsRequest>(
                            [](State& state, auto&) { return state.monitor().Decisions(); })},
       {"ListAlarms", Reading<v1::ListAlarmsRequest>([](State& state, auto& request) {
-         return ListAlarmsPage(state.desk().history(), request);
+         return ListAlarms(state.pager().history(), request);
        })},
       {"GetAlarm", Reading<v1::GetAlarmRequest>([](State& state, auto& request) {
-         return state.desk().history().Alarm(request.alarm_id());
+         return state.pager().history().Alarm(request.alarm_id());
        })},
       {"GetAlarmRows", OnStream<v1::GetAlarmRequest>(GetAlarmRows)},
       {"AcknowledgeAlarm", Changing(&StreamState::Acknowledge)},
       {"AcceptNormal", Changing(&StreamState::AcceptNormal)},
       {"CreateSilence", Changing(&StreamState::CreateSilence)},
       {"ListSilences", Reading<v1::ListSilencesRequest>(
-                           [](State& state, auto&) { return state.desk().silences().List(); })},
+                           [](State& state, auto&) { return state.pager().silences().List(); })},
       {"DeleteSilence", Changing(&StreamState::DeleteSilence)},
       {"TestVector",
        OnVector<v1::TestVectorRequest>([](Api& api, const Call& call, auto values, auto& options) {

@@ -34,7 +34,7 @@ std::optional<std::string> StreamOf(const Message& request);
 
 struct Call {
   void Reply(const absl::Status& status, const Message* response = nullptr) {
-    leases.clear();
+    permits.clear();
     reply(status, response);
   }
 
@@ -47,7 +47,7 @@ struct Call {
   // Asked only until then.
   std::function<bool()> is_cancelled = [] { return false; };
   // Given back before the reply.
-  std::vector<Lease> leases;
+  std::vector<Permit> permits;
   // Whether a worker of a cluster has passed it on to this one.
   bool is_relayed = false;
 };

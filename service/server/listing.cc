@@ -7,42 +7,43 @@
 #include <string>
 #include <utility>
 
-#include "service/base/names.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 
 namespace lockstep {
 namespace {
 
-constexpr uint32_t kMaxPageSize = 1000;
+constexpr uint32_t kMaxListingSize = 1000;
 // Well under the 4 MiB that gRPC clients accept by default.
-constexpr size_t kMaxPageBytes = size_t{2} << 20;
+constexpr size_t kMaxListingBytes = size_t{2} << 20;
 
-size_t PageSize(uint32_t wanted) {
-  return wanted == 0 ? kMaxPageSize : std::min(wanted, kMaxPageSize);
+size_t ListingSize(uint32_t wanted) {
+  return wanted == 0 ? kMaxListingSize : std::min(wanted, kMaxListingSize);
 }
 
 }  // namespace
 
-absl::StatusOr<v1::ListAlarmsResponse> ListAlarmsPage(const AlarmHistory& history,
-                                                      const v1::ListAlarmsRequest& request) {
+absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(const AlarmHistory& history,
+                                                  const v1::ListAlarmsRequest& request) {
   uint64_t after_id = 0;
   if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &after_id)) {
     return Invalid("page_token {} is not one that ListAlarms gave", Quoted(request.page_token()));
   }
-  AlarmPage page = history.List(after_id, PageSize(request.page_size()), kMaxPageBytes);
+  AlarmListing listing = history.List(after_id, ListingSize(request.page_size()), kMaxListingBytes);
   v1::ListAlarmsResponse response;
-  if (page.more) response.set_next_page_token(std::to_string(page.alarms.back().id()));
-  for (v1::Alarm& alarm : page.alarms) *response.add_alarms() = std::move(alarm);
-  response.set_revision(page.revision);
-  response.set_dropped_alarms(page.dropped_alarms);
+  if (listing.more) response.set_next_page_token(std::to_string(listing.alarms.back().id()));
+  for (v1::Alarm& alarm : listing.alarms) *response.add_alarms() = std::move(alarm);
+  response.set_revision(listing.revision);
+  response.set_dropped_alarms(listing.dropped_alarms);
   return response;
 }
 
-void ListStreamsPage(const Registry& registry, const Grant& caller,
-                     const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response,
-                     std::function<void()> done) {
-  const size_t page_size = PageSize(request.page_size());
-  auto streams = registry.List(caller, request.page_token(), page_size + 1);
-  if (streams.size() > page_size) {
+void StartListingStreams(const Registry& registry, const Grant& caller,
+                         const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response,
+                         std::function<void()> done) {
+  const size_t size = ListingSize(request.page_size());
+  auto streams = registry.List(caller.streams(), request.page_token(), size + 1);
+  if (streams.size() > size) {
     streams.pop_back();
     response.set_next_page_token(streams.back()->name());
   }
@@ -60,11 +61,11 @@ void ListStreamsPage(const Registry& registry, const Grant& caller,
   }
 }
 
-void CutToOnePage(const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response) {
+void TrimListing(const v1::ListStreamsRequest& request, v1::ListStreamsResponse& response) {
   auto& streams = *response.mutable_streams();
   std::sort(streams.pointer_begin(), streams.pointer_end(),
             [](const auto* a, const auto* b) { return a->name() < b->name(); });
-  const int size = std::min(streams.size(), static_cast<int>(PageSize(request.page_size())));
+  const int size = std::min(streams.size(), static_cast<int>(ListingSize(request.page_size())));
   if (size == streams.size() && response.next_page_token().empty()) return;
   streams.DeleteSubrange(size, streams.size() - size);
   response.set_next_page_token(streams.rbegin()->name());

@@ -14,7 +14,7 @@ namespace {
 
 using prometheus::Labels;
 
-// The figures of one scrape. Thread-safe.
+// The samples of one scrape. Thread-safe.
 class Scrape {
  public:
   template <typename Number>
@@ -101,7 +101,7 @@ void AddNotifier(Scrape& scrape, const Notifier& notifier) {
                  "Those refused as malformed, and events dropped before their turn.", labels,
                  counts.lost);
   scrape.Gauge("lockstep_notification_lag_seconds",
-               "The age of the notification that is being tried.", labels, counts.lag_seconds);
+               "The age of the notification that is being tried.", labels, counts.lag.count());
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ std::string MetricsText(Api& api, const Grant& caller, const MetricSources& sour
   Scrape scrape;
   for (int state = v1::STATE_WARMING_UP; state <= v1::State_MAX; ++state)
     CountStream(scrape, static_cast<v1::State>(state), 0);
-  api.registry().VisitAll(caller, [&](Stream& stream, size_t place) {
+  api.registry().VisitAll(caller.streams(), [&](Stream& stream, size_t place) {
     const v1::StreamStatus status = stream.Status();
     CountStream(scrape, status.state(), 1);
     if (place < api.limiter().limits().max_metric_streams()) AddStream(scrape, stream, status);
@@ -118,7 +118,7 @@ std::string MetricsText(Api& api, const Grant& caller, const MetricSources& sour
   if (caller.token().prefixes().empty()) {
     AddServer(scrape, api);
     for (const auto& notifier : sources.notifiers) AddNotifier(scrape, *notifier);
-    for (const auto& [name, help, value] : sources.figures())
+    for (const auto& [name, help, value] : sources.cluster_metrics())
       name.ends_with("_total") ? scrape.Counter(name, help, {}, value)
                                : scrape.Gauge(name, help, {}, value);
   }

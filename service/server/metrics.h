@@ -12,7 +12,7 @@
 namespace lockstep {
 
 // A name that ends in _total is a counter's.
-struct Figure {
+struct MetricSample {
   std::string name;
   std::string help;
   uint64_t value;
@@ -21,7 +21,9 @@ struct Figure {
 // What there is to tell besides what the Api knows.
 struct MetricSources {
   std::vector<std::shared_ptr<Notifier>> notifiers;
-  std::function<std::vector<Figure>()> figures = [] { return std::vector<Figure>(); };
+  std::function<std::vector<MetricSample>()> cluster_metrics = [] {
+    return std::vector<MetricSample>();
+  };
 };
 
 // A caller with prefixes sees only its streams. It waits for each of them.

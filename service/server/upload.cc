@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "service/base/message.h"
-#include "service/ingest/time_rules.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
 #include "service/options/settings.h"
 #include "service/server/ask.h"
-#include "service/tables/table_fit.h"
 #include "service/tables/table_flags.h"
+#include "service/tables/table_sender.h"
 
 namespace lockstep {
 namespace {
@@ -32,7 +33,7 @@ absl::Status ReadParameters(const std::multimap<std::string, std::string>& param
   absl::Status status = CheckSettings(wanted.config().settings());
   if (wanted.feed().has_interval())
     status.Update(CheckDuration("interval", wanted.feed().interval()));
-  if (status.ok()) options.interval = ToNanos(wanted.feed().interval());
+  if (status.ok()) options.interval = ToDuration(wanted.feed().interval());
   return status;
 }
 
@@ -54,42 +55,82 @@ absl::StatusOr<GatheredRows> ReadAll(Table& table) {
   }
 }
 
-absl::StatusOr<v1::Ack> PushNewRows(Api& api, const Caller& caller, const v1::StreamConfig& table,
-                                    const v1::Stream& stream, const Rows& rows,
-                                    const std::optional<Postmark>& postmark) {
-  auto push = postmark ? postmark->Request(stream.name()) : About<v1::PushRequest>(stream.name());
-  v1::Batch& batch = *push.mutable_batch();
-  if (stream.feed().has_interval() && !rows.times.empty()) {
-    for (v1::Tick& tick : TicksOf(rows, table)) *batch.add_ticks() = std::move(tick);
-    return Ask<v1::Ack>(api, caller, "Push", push);
+// A stream of this server, which takes the whole table as one batch.
+class LocalStream final : public Destination {
+ public:
+  LocalStream(Api& api, Caller caller, const std::string& name,
+              const std::optional<WriterSequence>& sequence)
+      : api_(api),
+        caller_(std::move(caller)),
+        name_(name),
+        push_(sequence ? sequence->Request(name) : About<v1::PushRequest>(name)),
+        stream_(Get()) {}
+
+  // As it was found at first.
+  const absl::StatusOr<v1::Stream>& stream() const { return stream_; }
+  const v1::Ack& ack() const { return ack_; }
+
+  absl::StatusOr<v1::Stream> GetOrCreate(const v1::StreamConfig& config,
+                                         const v1::FeedSettings& feed) override {
+    if (stream_.ok()) return stream_;
+    auto request = About<v1::CreateStreamRequest>(name_);
+    *request.mutable_config() = config;
+    *request.mutable_feed() = feed;
+    absl::StatusOr<v1::Stream> created = Ask<v1::Stream>(api_, caller_, "CreateStream", request);
+    return absl::IsAlreadyExists(created.status()) ? Get() : created;
   }
-  const auto status =
-      Ask<v1::StreamStatus>(api, caller, "GetStatus", About<v1::GetStatusRequest>(stream.name()));
-  if (!status.ok()) return status.status();
-  TableFit fit(table, stream, *status);
-  if (absl::Status size = CheckBatchSize(CountRows(rows, table.channels_size()), fit.width());
-      !size.ok())
-    return size;
-  const Rows fresh = fit.NewRows(rows);
-  const auto values = std::get<std::span<const double>>(fresh.values);
-  if (postmark && values.empty()) {
-    return absl::OutOfRangeError(
-        "it has no row that is later than the stream's last, and at most a day ahead of the clock");
+
+  absl::StatusOr<v1::StreamStatus> GetStatus() override {
+    return Ask<v1::StreamStatus>(api_, caller_, "GetStatus", About<v1::GetStatusRequest>(name_));
   }
-  batch.set_layout(stream.layout());
-  batch.mutable_channels()->Assign(fit.channels().begin(), fit.channels().end());
-  batch.mutable_packed()->set_width(fit.width());
-  batch.mutable_packed()->mutable_doubles()->assign(reinterpret_cast<const char*>(values.data()),
-                                                    values.size_bytes());
-  batch.mutable_packed()->mutable_times()->Assign(fresh.times.begin(), fresh.times.end());
-  absl::StatusOr<v1::Ack> ack = Ask<v1::Ack>(api, caller, "Push", push);
-  if (ack.ok()) ack->set_skipped_rows(fit.skipped_rows());
-  return ack;
-}
+
+  void Begin(const Columns& columns) override {
+    v1::Batch& batch = *push_.mutable_batch();
+    batch.set_layout(columns.layout);
+    batch.mutable_channels()->Assign(columns.channels.begin(), columns.channels.end());
+    if (columns.width > 0) batch.mutable_packed()->set_width(columns.width);
+  }
+
+  absl::Status PushRows(const Rows& rows) override {
+    const auto values = std::get<std::span<const double>>(rows.values);
+    if (push_.skips_numbers() && values.empty()) {
+      return absl::OutOfRangeError(
+          "it has no row that is later than the stream's last, and at most a day ahead of the "
+          "clock");
+    }
+    v1::PackedRows& packed = *push_.mutable_batch()->mutable_packed();
+    packed.set_doubles(values.data(), values.size_bytes());
+    packed.mutable_times()->Assign(rows.times.begin(), rows.times.end());
+    return Push();
+  }
+
+  absl::Status PushTicks(std::vector<v1::Tick> ticks) override {
+    for (v1::Tick& tick : ticks) *push_.mutable_batch()->add_ticks() = std::move(tick);
+    return Push();
+  }
+
+ private:
+  absl::StatusOr<v1::Stream> Get() const {
+    return Ask<v1::Stream>(api_, caller_, "GetStream", About<v1::GetStreamRequest>(name_));
+  }
+
+  absl::Status Push() {
+    const absl::StatusOr<v1::Ack> ack = Ask<v1::Ack>(api_, caller_, "Push", push_);
+    if (ack.ok()) ack_ = *ack;
+    return ack.status();
+  }
+
+  Api& api_;
+  const Caller caller_;
+  const std::string name_;
+  v1::PushRequest push_;
+  const absl::StatusOr<v1::Stream> stream_;
+  v1::Ack ack_;
+};
 
 }  // namespace
 
-v1::PushRequest Postmark::Request(const std::string& stream) const {
+v1::PushRequest WriterSequence::Request(const std::string& stream) const {
   auto push = About<v1::PushRequest>(stream);
   push.set_writer(writer);
   push.set_number(number);
@@ -99,16 +140,15 @@ v1::PushRequest Postmark::Request(const std::string& stream) const {
 
 absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
                                      const std::multimap<std::string, std::string>& parameters,
-                                     std::string body, const std::optional<Postmark>& postmark) {
+                                     std::string body,
+                                     const std::optional<WriterSequence>& sequence) {
   v1::CreateStreamRequest wanted;
   TableOptions options{.as_ticks = true};
   absl::Status status = ReadParameters(parameters, wanted, options);
   status.Update(api.limiter().CheckMemoryToParse(body.size()));
   if (!status.ok()) return status;
-  const auto get_stream = [&] {
-    return Ask<v1::Stream>(api, caller, "GetStream", About<v1::GetStreamRequest>(wanted.stream()));
-  };
-  absl::StatusOr<v1::Stream> stream = get_stream();
+  LocalStream destination(api, caller, wanted.stream(), sequence);
+  const absl::StatusOr<v1::Stream>& stream = destination.stream();
   if (!stream.ok() && !absl::IsNotFound(stream.status())) return stream.status();
 
   ReadFor(stream.value_or(v1::Stream()), wanted.config().settings(), options);
@@ -120,20 +160,21 @@ absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
   const absl::StatusOr<GatheredRows> rows = ReadAll(**table);
   if (!rows.ok()) return rows.status();
 
-  if (!stream.ok()) stream = Ask<v1::Stream>(api, caller, "CreateStream", wanted);
-  if (absl::IsAlreadyExists(stream.status())) stream = get_stream();
-  if (!stream.ok()) return stream.status();
-  if (status = CheckFits(wanted.config(), wanted.feed(), *stream); !status.ok()) return status;
-  const absl::StatusOr<v1::Ack> ack =
-      PushNewRows(api, caller, wanted.config(), *stream, rows->View(), postmark);
-  if (!ack.ok()) return ack.status();
+  absl::StatusOr<TableSender> sender =
+      TableSender::Open(destination, wanted.config(), wanted.feed(), !rows->times.empty());
+  if (!sender.ok()) return sender.status();
+  // The rows are about to be widened to the stream's channels.
+  if (!sender->as_ticks()) {
+    status = CheckBatchSize(CountRows(rows->View(), wanted.config().channels_size()),
+                            sender->stream().config().channels_size());
+  }
+  if (status.ok()) status = sender->Send(rows->View());
+  if (!status.ok()) return status;
 
   v1::RowsTaken taken;
-  *taken.mutable_ack() = *ack;
-  taken.set_state(
-      Ask<v1::StreamStatus>(api, caller, "GetStatus", About<v1::GetStatusRequest>(wanted.stream()))
-          .value_or(v1::StreamStatus())
-          .state());
+  *taken.mutable_ack() = destination.ack();
+  if (!sender->as_ticks()) taken.mutable_ack()->set_skipped_rows(sender->skipped_rows());
+  taken.set_state(destination.GetStatus().value_or(v1::StreamStatus()).state());
   for (const std::string& note : (*table)->TakeNotes()) taken.add_notes(AsUtf8(note));
   return taken;
 }

@@ -12,7 +12,7 @@
 namespace lockstep {
 
 // Who wrote a table that nobody waits on, as in PushRequest. Its numbers may skip.
-struct Postmark {
+struct WriterSequence {
   uint64_t writer;
   uint64_t number;
 
@@ -20,11 +20,11 @@ struct Postmark {
 };
 
 // The parameters are `stream` and the flags of `lockstep send`. The table is taken whole or not at
-// all. It waits for the stream. With a postmark, a table that has no new row fails
+// all. It waits for the stream. With a `sequence`, a table that has no new row fails
 // with OUT_OF_RANGE, since no one would read the count.
 absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
                                      const std::multimap<std::string, std::string>& parameters,
                                      std::string body,
-                                     const std::optional<Postmark>& postmark = {});
+                                     const std::optional<WriterSequence>& sequence = {});
 
 }  // namespace lockstep

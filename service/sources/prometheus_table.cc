@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include <absl/strings/escaping.h>
 #include <algorithm>
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
@@ -10,9 +11,13 @@
 #include <map>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/names.h"
 #include "service/base/numbers.h"
-#include "service/ingest/time_rules.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/tables/pivot.h"
 
 namespace lockstep {
@@ -22,9 +27,8 @@ namespace json = boost::json;
 
 // Prometheus refuses more than 11,000 steps at once, and holds every answer in memory.
 constexpr int64_t kStepsPerRequest = 2000;
-constexpr int64_t kNanosPerMilli = 1'000'000;
 
-absl::Status Refusal(const EndpointReply& reply) {
+absl::Status Refusal(const HttpReply& reply) {
   json::error_code error;
   const json::value answer = json::parse(reply.body, error);
   const json::value* cause = answer.find_pointer("/error", error);
@@ -35,9 +39,7 @@ absl::Status Refusal(const EndpointReply& reply) {
               : std::format("the answer is HTTP {}", reply.status)};
 }
 
-std::string Seconds(int64_t time) {
-  return std::format("{:.3f}", static_cast<double>(time) / kNanosPerSecond);
-}
+std::string SecondsText(Seconds length) { return std::format("{:.3f}", length.count()); }
 
 // As Prometheus shows it. A function such as rate() drops the metric's name, which `unnamed` then
 // replaces.
@@ -49,7 +51,8 @@ std::string SeriesName(const json::object& metric, const std::string& unnamed) {
     if (key == "__name__") {
       name = value;
     } else {
-      labels[key] = Quoted(value);
+      // Streams keep the result as a channel's name, so this must never change.
+      labels[key] = '"' + absl::Utf8SafeCEscape(value.substr(0, kMaxNameBytes)) + '"';
     }
   }
   return labels.empty() ? name
@@ -101,9 +104,10 @@ class PrometheusTable final : public Table {
       return Invalid("another query also gives the series {}", Excerpt(name));
     for (const json::value& point : series.at("values").as_array()) {
       const auto seconds = point.at(0).to_number<double>();
-      if (seconds < 0 || seconds > 9e9) return Invalid("{} is not a time", seconds);
+      if (seconds < 0 || seconds > 9e9) return Invalid("{} is not a time", NumberText(seconds));
       const double value = ParseNumber(point.at(1).as_string(), {}).value_or(NAN);
-      pivot_.Add(std::llround(seconds * 1000) * kNanosPerMilli, origin->second.channel, value);
+      pivot_.Add(Time(std::chrono::milliseconds(std::llround(seconds * 1000))),
+                 origin->second.channel, value);
     }
     return absl::OkStatus();
   }
@@ -115,16 +119,17 @@ class PrometheusTable final : public Table {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Table>> QueryPrometheus(Endpoint& prometheus,
+absl::StatusOr<std::unique_ptr<Table>> QueryPrometheus(HttpClient& prometheus,
                                                        const RangeQuery& query) {
   auto table = std::make_unique<PrometheusTable>();
   for (size_t i = 0; i < query.expressions.size(); ++i) {
-    for (int64_t first = query.first, last = 0; first <= query.last; first = last + query.step) {
+    for (Time first = query.first, last; first <= query.last; first = last + query.step) {
       last = first + std::min((query.last - first) / query.step, kStepsPerRequest) * query.step;
-      auto reply = prometheus.PostForm("/api/v1/query_range", {{"query", query.expressions[i]},
-                                                               {"start", Seconds(first)},
-                                                               {"end", Seconds(last)},
-                                                               {"step", Seconds(query.step)}});
+      auto reply = prometheus.PostForm("/api/v1/query_range",
+                                       {{"query", query.expressions[i]},
+                                        {"start", SecondsText(first.time_since_epoch())},
+                                        {"end", SecondsText(last.time_since_epoch())},
+                                        {"step", SecondsText(query.step)}});
       if (!reply.ok()) return reply.status();
       const absl::Status status =
           reply->ok() ? table->AddAnswer(reply->body, query, i) : Refusal(*reply);

@@ -8,7 +8,7 @@ pkg_check_modules(NATS REQUIRED IMPORTED_TARGET GLOBAL libnats)
 add_library(lockstep_store
   directory.cc store.cc disk/database.cc disk/disk_store.cc disk/segments.cc disk/write_queue.cc
   jetstream/broker.cc jetstream/bucket.cc jetstream/catalog.cc jetstream/chain.cc
-  jetstream/connect.cc jetstream/jetstream_store.cc jetstream/layout.cc jetstream/stream_log.cc)
+  jetstream/connect.cc jetstream/jetstream_store.cc jetstream/stream_log.cc jetstream/topology.cc)
 target_link_libraries(lockstep_store
   PUBLIC lockstep_base spdlog::spdlog
   PRIVATE ${SQLITECPP_LIBRARY} SQLite3::SQLite3 PkgConfig::DEFLATE PkgConfig::NATS)

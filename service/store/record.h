@@ -21,10 +21,10 @@ struct Record {
   std::string bytes;
 };
 
-// Only the evidence of a stream's latest alarms is kept.
+// Only the rows of a stream's latest alarms are kept.
 inline constexpr uint64_t kKeptAlarmRows = 1000;
 
-enum class WithEvidence : bool { kNo, kYes };
+enum class WithAlarmRows : bool { kNo, kYes };
 
 // All that brings a stream back, in order.
 struct StoredStream {
@@ -33,7 +33,7 @@ struct StoredStream {
   std::vector<std::string> log;
   std::vector<std::string> events;
   // Only if it was asked for.
-  std::vector<Record> evidence;
+  std::vector<Record> alarm_rows;
 };
 
 }  // namespace lockstep

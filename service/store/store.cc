@@ -9,7 +9,7 @@
 namespace lockstep {
 
 absl::Status PutStream(Store& to, const std::string& name, StoredStream stored) {
-  std::vector<Record> records = std::move(stored.evidence);
+  std::vector<Record> records = std::move(stored.alarm_rows);
   for (std::string& bytes : stored.events) {
     v1::AlarmEvent event;
     if (!event.ParseFromString(bytes)) return absl::DataLossError("an alarm event cannot be read");

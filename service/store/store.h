@@ -10,9 +10,22 @@
 #include <vector>
 
 #include "service/base/file.h"
+#include "service/base/time.h"
 #include "service/store/record.h"
 
 namespace lockstep {
+
+// What a stream's journal must know to choose between log entries and snapshots.
+struct StoreTraits {
+  // What a log entry costs to store and replay, in bytes besides its own.
+  size_t entry_overhead = 0;
+  // The least time between two snapshots of a busy stream.
+  Duration shortest_rest{};
+  // Set if what is stored gets dearer with age: the most time between two snapshots.
+  std::optional<Duration> renew_every;
+  // Whether it must have every change, whatever the stream's settings say.
+  bool needs_log = false;
+};
 
 // Thread-safe. Reads block, and see what is durable. Writes return at once, and are done in order
 // within each stream.
@@ -26,15 +39,16 @@ class Store {
   // Whether a stream may pass to another server at any moment. Then only what is durable may be
   // told, and a write that fails means that the stream has passed.
   virtual bool is_shared() const = 0;
+  virtual StoreTraits traits() const = 0;
   // Fails with ABORTED unless a stream of this name is, or would be, this server's to serve.
   virtual absl::Status CheckOwned(const std::string& stream) const = 0;
 
   virtual absl::StatusOr<std::vector<std::string>> StreamNames() const = 0;
   virtual absl::StatusOr<StoredStream> Load(const std::string& stream,
-                                            WithEvidence with_evidence) const = 0;
+                                            WithAlarmRows with_alarm_rows) const = 0;
   // The AlarmRows of one alarm, if they are kept.
-  virtual absl::StatusOr<std::optional<std::string>> FindEvidence(const std::string& stream,
-                                                                  uint64_t alarm_id) const = 0;
+  virtual absl::StatusOr<std::optional<std::string>> FindAlarmRows(const std::string& stream,
+                                                                   uint64_t alarm_id) const = 0;
   // A database with every stream, which is gone once it is closed. One at a time.
   virtual absl::StatusOr<File> Backup() const = 0;
 

@@ -4,4 +4,4 @@ add_library(lockstep_streams
   stream_recovery.cc stream_state.cc update.cc workers.cc)
 target_link_libraries(lockstep_streams
   PUBLIC lockstep_ingest lockstep_options lockstep_store
-  PRIVATE lockstep_stats lockstep_server)
+  PRIVATE lockstep_stats)

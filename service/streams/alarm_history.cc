@@ -108,17 +108,18 @@ absl::StatusOr<v1::Alarm> AlarmHistory::Alarm(uint64_t id) const {
                                          DroppedAlarms() > 0 ? ", or no longer keeps it" : ""));
 }
 
-AlarmPage AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const {
+AlarmListing AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const {
   const std::lock_guard lock(mutex_);
-  AlarmPage page{.revision = revision_, .dropped_alarms = DroppedAlarms()};
+  AlarmListing listing{.revision = revision_, .dropped_alarms = DroppedAlarms()};
   size_t bytes = 0;
   for (auto next = alarms_.upper_bound(after_id); next != alarms_.end(); ++next) {
     bytes += next->second->bytes.size();
-    page.more = !page.alarms.empty() && (page.alarms.size() >= max_alarms || bytes > max_bytes);
-    if (page.more) break;
-    page.alarms.push_back(next->second->Alarm());
+    listing.more =
+        !listing.alarms.empty() && (listing.alarms.size() >= max_alarms || bytes > max_bytes);
+    if (listing.more) break;
+    listing.alarms.push_back(next->second->Alarm());
   }
-  return page;
+  return listing;
 }
 
 }  // namespace lockstep

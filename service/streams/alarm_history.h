@@ -23,7 +23,7 @@ struct HistoryLimits {
   size_t bytes = size_t{16} << 20;
 };
 
-struct AlarmPage {
+struct AlarmListing {
   std::vector<v1::Alarm> alarms;
   bool more = false;
   uint64_t revision = 0;
@@ -50,7 +50,7 @@ class AlarmHistory {
   // In its latest state. Fails with NOT_FOUND.
   absl::StatusOr<v1::Alarm> Alarm(uint64_t id) const;
   // The alarms after `after_id`, in order. The first is returned whatever its size.
-  AlarmPage List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const;
+  AlarmListing List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const;
 
  private:
   struct Record;
@@ -61,6 +61,7 @@ class AlarmHistory {
   uint64_t DroppedAlarms() const;
 
   const HistoryLimits limits_;
+  // Guards the members below.
   mutable std::mutex mutex_;
   uint64_t revision_ = 0;
   std::deque<RecordPtr> events_;

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "service/base/time.h"
 #include "service/store/store.h"
 #include "service/streams/stream_state.h"
 
@@ -20,15 +21,14 @@ class Journal {
   // The state is as `stored` left it, or new.
   Journal(Store& store, std::string name, StreamState& state, const StoredStream& stored = {});
 
-  // A shared store must have every change, whatever the stream's settings say.
-  bool logs() const { return state_.has_log() || store_.is_shared(); }
+  bool logs() const { return state_.has_log() || traits_.needs_log; }
   // Follows a change to the state.
   void Add(const v1::LogEntry& entry);
   // Whether there are changes that the store has not been given, since there is no log.
   bool behind() const { return first_unlogged_.has_value(); }
   // When SnapshotIfDue next has something to do.
-  std::optional<int64_t> NextDue() const;
-  void SnapshotIfDue(int64_t now);
+  std::optional<Time> NextDue() const;
+  void SnapshotIfDue(Time now);
   void Flush();
   // Leaves nothing to lose, and no alarm to another version's replay.
   void Close();
@@ -40,6 +40,7 @@ class Journal {
  private:
   // For a stream without a log, as of its last snapshot on disk.
   struct Durable {
+    // Guards rows and writers.
     std::mutex mutex;
     uint64_t rows = 0;
     Writers writers;
@@ -50,19 +51,20 @@ class Journal {
   void NoteWhenDurable();
 
   Store& store_;
+  const StoreTraits traits_;
   const std::string name_;
   StreamState& state_;
   const std::shared_ptr<Durable> durable_ = std::make_shared<Durable>();
   uint64_t rows_;
   uint64_t snapshot_revision_;
   size_t snapshot_bytes_;
-  int64_t earliest_snapshot_ = 0;
-  int64_t renewal_;  // when a shared store gets a snapshot at the latest
+  Time earliest_snapshot_;
+  std::optional<Time> renewal_;  // when the store gets a snapshot at the latest
   // Since the last snapshot:
   uint64_t entries_;
   size_t replay_bytes_ = 0;
-  std::optional<int64_t> first_unlogged_;
-  std::optional<int64_t> first_unlogged_event_;
+  std::optional<Time> first_unlogged_;
+  std::optional<Time> first_unlogged_event_;
 };
 
 }  // namespace lockstep

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <utility>
 
+#include "service/base/invalid.h"
 #include "service/base/names.h"
 #include "service/monitor/config.h"
 #include "service/options/settings.h"
@@ -56,10 +57,10 @@ absl::Status Check(uint64_t wanted, std::string_view what, uint64_t limit,
 
 }  // namespace
 
-absl::StatusOr<Lease> Quota::Take(uint64_t amount) {
+absl::StatusOr<Permit> Quota::Take(uint64_t amount) {
   const bool fits = (*used_ += amount) <= limit_;
-  Lease lease(nullptr, [used = used_, amount](void*) { *used -= amount; });
-  if (fits) return lease;
+  Permit permit(nullptr, [used = used_, amount](void*) { *used -= amount; });
+  if (fits) return permit;
   return absl::ResourceExhaustedError(refusal_);
 }
 

@@ -16,7 +16,7 @@ namespace lockstep {
 inline constexpr size_t kSmallRequestBytes = 4096;
 
 // Gives back what was taken when its last copy goes.
-using Lease = std::shared_ptr<void>;
+using Permit = std::shared_ptr<void>;
 
 // Thread-safe.
 class Quota {
@@ -24,7 +24,7 @@ class Quota {
   // `refusal` is the message for going past the limit.
   Quota(uint64_t limit, std::string refusal) : limit_(limit), refusal_(std::move(refusal)) {}
 
-  absl::StatusOr<Lease> Take(uint64_t amount = 1);
+  absl::StatusOr<Permit> Take(uint64_t amount = 1);
   // For those who wait rather than fail.
   void Overdraw(uint64_t amount) { *used_ += amount; }
   void Give(uint64_t amount) { *used_ -= amount; }

@@ -24,7 +24,7 @@ class Listener {
   virtual void OnAdopted(Stream& /*stream*/) {}
   virtual void OnReleased(Stream& /*stream*/) {}
   // Streams with some names, even ones yet to be created, will be elsewhere. Any thread may say so.
-  virtual void OnShareChanged() {}
+  virtual void OnPartitionsChanged() {}
 
   // The events that it has heard of and not passed on. Any thread may ask.
   virtual uint64_t Backlog() { return 0; }
@@ -51,6 +51,7 @@ class Listeners {
   }
 
  private:
+  // Guards listeners_.
   mutable std::mutex mutex_;
   std::vector<std::weak_ptr<Listener>> listeners_;
 };

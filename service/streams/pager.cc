@@ -167,8 +167,8 @@ void Pager::AddToHistory(const Event& event) {
   std::ranges::copy(history_.Append(event), std::back_inserter(dropped_events_));
 }
 
-v1::SavedDesk Pager::Save() const {
-  v1::SavedDesk saved;
+v1::SavedPager Pager::Save() const {
+  v1::SavedPager saved;
   saved.set_revision(history_.revision());
   for (const auto& [id, open] : open_) (*saved.mutable_paged())[id] = open.paged;
   *saved.mutable_silences() = silences_.List().silences();
@@ -177,7 +177,7 @@ v1::SavedDesk Pager::Save() const {
   return saved;
 }
 
-absl::Status Pager::Restore(const v1::SavedDesk& saved, const std::vector<std::string>& events,
+absl::Status Pager::Restore(const v1::SavedPager& saved, const std::vector<std::string>& events,
                             const v1::StreamConfig& config) {
   const auto missing = [] { return absl::DataLossError("an alarm event is missing"); };
   const auto unreadable = [] { return absl::DataLossError("an alarm event cannot be read"); };

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "lockstep/v1/saved.pb.h"
+#include "service/base/time.h"
 #include "service/store/record.h"
 #include "service/streams/alarm_history.h"
 #include "service/streams/silences.h"
@@ -19,8 +20,8 @@ namespace lockstep {
 
 // Where a stream is when something happens to it.
 struct Moment {
-  // The wall clock, in nanoseconds since 1970.
-  int64_t now = 0;
+  // The wall clock.
+  Time now;
   uint64_t row = 0;
   // Whether that row belongs to the present.
   bool live = true;
@@ -50,9 +51,9 @@ class Pager {
   // Closes an alarm that is open here and not in the Monitor.
   void Interrupt(uint64_t id, const Moment& moment);
 
-  v1::SavedDesk Save() const;
-  // For a new desk. `events` are all that were kept, encoded, from before `saved` and after.
-  absl::Status Restore(const v1::SavedDesk& saved, const std::vector<std::string>& events,
+  v1::SavedPager Save() const;
+  // For a new pager. `events` are all that were kept, encoded, from before `saved` and after.
+  absl::Status Restore(const v1::SavedPager& saved, const std::vector<std::string>& events,
                        const v1::StreamConfig& config);
   // What has been added to the history, and has dropped out of it, since the last call.
   std::vector<Record> TakeNewEvents() { return std::exchange(new_events_, {}); }

@@ -1,6 +1,5 @@
 #include "service/streams/registry.h"
 
-#include <absl/time/clock.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -9,6 +8,8 @@
 #include <utility>
 
 #include "service/base/names.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
 #include "service/monitor/config.h"
 
 namespace lockstep {
@@ -31,14 +32,14 @@ void VisitAndWait(const std::vector<std::shared_ptr<Stream>>& streams,
 }  // namespace
 
 absl::Status Registry::Recover() {
-  const absl::StatusOr<std::vector<std::string>> names = surroundings_.store.StreamNames();
+  const absl::StatusOr<std::vector<std::string>> names = context_.store.StreamNames();
   if (!names.ok()) return names.status();
   recovering_ = names->size();
   const std::lock_guard lock(mutex_);
   for (const std::string& name : *names) {
-    streams_[name] = std::make_shared<Stream>(name, surroundings_);
+    streams_[name] = std::make_shared<Stream>(name, context_);
     streams_[name]->Post([this](Stream& stream) {
-      stream.Recover(surroundings_.store.Load(stream.name(), WithEvidence::kNo));
+      stream.Recover(context_.store.Load(stream.name(), WithAlarmRows::kNo));
       if (--recovering_ == 0) spdlog::info("every stream has been read");
     });
   }
@@ -46,17 +47,17 @@ absl::Status Registry::Recover() {
 }
 
 void Registry::Adopt(const std::string& name, const absl::StatusOr<StoredStream>& stored) {
-  const auto adopted = std::make_shared<Stream>(name, surroundings_);
+  const auto adopted = std::make_shared<Stream>(name, context_);
   VisitAndWait({adopted}, [&](Stream& stream, size_t /*place*/) {
     stream.Recover(stored);
-    for (const auto& listener : surroundings_.listeners.Alive()) listener->OnAdopted(stream);
+    for (const auto& listener : context_.listeners.Alive()) listener->OnAdopted(stream);
   });
   const std::lock_guard lock(mutex_);
   streams_[name] = adopted;
 }
 
 void Registry::Release(const std::function<bool(const std::string&)>& is_leaving) {
-  for (const auto& listener : surroundings_.listeners.Alive()) listener->OnShareChanged();
+  for (const auto& listener : context_.listeners.Alive()) listener->OnPartitionsChanged();
   std::vector<std::shared_ptr<Stream>> leaving;
   std::unique_lock lock(mutex_);
   for (const auto& [name, stream] : streams_) {
@@ -68,8 +69,8 @@ void Registry::Release(const std::function<bool(const std::string&)>& is_leaving
 }
 
 absl::Status Registry::CheckRoomFor(const std::string& name) const {
-  if (absl::Status status = surroundings_.store.CheckOwned(name); !status.ok()) return status;
-  if (!streams_.contains(name)) return surroundings_.limiter.CheckStreams(streams_.size() + 1);
+  if (absl::Status status = context_.store.CheckOwned(name); !status.ok()) return status;
+  if (!streams_.contains(name)) return context_.limiter.CheckStreams(streams_.size() + 1);
   return absl::AlreadyExistsError(std::format("stream {} already exists", Quoted(name)));
 }
 
@@ -79,16 +80,17 @@ absl::StatusOr<std::shared_ptr<Stream>> Registry::Create(const v1::CreateStreamR
   std::unique_lock lock(mutex_);
   status.Update(CheckRoomFor(name));
   lock.unlock();
-  status.Update(surroundings_.limiter.CheckStream(name, request.config()));
-  status.Update(surroundings_.store.CheckWritable());
+  status.Update(context_.limiter.CheckStream(name, request.config()));
+  status.Update(context_.store.CheckWritable());
   if (!status.ok()) return status;
 
   v1::LogEntry creation;
-  creation.set_now(absl::GetCurrentTimeNanos());
-  auto state = StreamState::Create(request, creation.now());
+  const Time now = Now();
+  creation.set_now(ToNanos(now));
+  auto state = StreamState::Create(request, now);
   if (!state.ok()) return state.status();
   *creation.mutable_create() = request;
-  auto stream = std::make_shared<Stream>(name, surroundings_);
+  auto stream = std::make_shared<Stream>(name, context_);
   // A task must be copyable, and the state is not.
   const auto parcel = std::make_shared<std::unique_ptr<StreamState>>(*std::move(state));
 
@@ -107,26 +109,26 @@ absl::StatusOr<std::shared_ptr<Stream>> Registry::Create(const v1::CreateStreamR
 absl::StatusOr<std::shared_ptr<Stream>> Registry::Find(const std::string& name) const {
   if (absl::Status status = CheckStreamName(name); !status.ok()) return status;
   const std::lock_guard lock(mutex_);
-  if (absl::Status status = surroundings_.store.CheckOwned(name); !status.ok()) return status;
+  if (absl::Status status = context_.store.CheckOwned(name); !status.ok()) return status;
   const auto found = streams_.find(name);
   if (found != streams_.end()) return found->second;
   return absl::NotFoundError(std::format("there is no stream {}", Quoted(name)));
 }
 
-std::vector<std::shared_ptr<Stream>> Registry::List(const Grant& caller, const std::string& after,
-                                                    size_t count) const {
+std::vector<std::shared_ptr<Stream>> Registry::List(const NameFilter& filter,
+                                                    const std::string& after, size_t count) const {
   const std::lock_guard lock(mutex_);
-  std::vector<std::shared_ptr<Stream>> page;
-  for (auto next = streams_.upper_bound(after); next != streams_.end() && page.size() < count;
+  std::vector<std::shared_ptr<Stream>> listing;
+  for (auto next = streams_.upper_bound(after); next != streams_.end() && listing.size() < count;
        ++next) {
-    if (caller.Reaches(next->first)) page.push_back(next->second);
+    if (filter.Matches(next->first)) listing.push_back(next->second);
   }
-  return page;
+  return listing;
 }
 
-void Registry::VisitAll(const Grant& caller,
+void Registry::VisitAll(const NameFilter& filter,
                         const std::function<void(Stream&, size_t)>& visit) const {
-  VisitAndWait(List(caller, "", SIZE_MAX), visit);
+  VisitAndWait(List(filter, "", SIZE_MAX), visit);
 }
 
 uint64_t Registry::LongestBacklog() const {
@@ -140,9 +142,9 @@ absl::Status Registry::Delete(Stream& stream) {
   if (absl::IsNotFound(stream.CheckUsable())) return stream.DeletedError();
   if (absl::IsAborted(stream.CheckUsable())) return stream.CheckUsable();
   // Being short of space is the very reason to delete a stream.
-  absl::Status writable = surroundings_.store.CheckWritable();
+  absl::Status writable = context_.store.CheckWritable();
   if (absl::IsFailedPrecondition(writable)) return writable;
-  surroundings_.store.Delete(stream.name());
+  context_.store.Delete(stream.name());
   // The name is free before any client hears of the deletion.
   std::unique_lock lock(mutex_);
   streams_.erase(stream.name());
@@ -153,7 +155,7 @@ absl::Status Registry::Delete(Stream& stream) {
 }
 
 void Registry::ListenToEveryStream(const std::shared_ptr<Listener>& listener) {
-  surroundings_.listeners.Add(listener);
+  context_.listeners.Add(listener);
 }
 
 void Registry::ListenForShutdown(const std::shared_ptr<Listener>& listener) {

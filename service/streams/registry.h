@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "service/server/auth/access.h"
 #include "service/streams/listeners.h"
+#include "service/streams/name_filter.h"
 #include "service/streams/stream.h"
 
 namespace lockstep {
@@ -20,8 +20,7 @@ namespace lockstep {
 // Thread-safe.
 class Registry {
  public:
-  Registry(Workers& workers, Store& store, Limiter& limiter)
-      : surroundings_{workers, store, limiter} {}
+  Registry(Workers& workers, Store& store, Limiter& limiter) : context_{workers, store, limiter} {}
 
   // Returns at once. Calls on a stream wait until it is back.
   absl::Status Recover();
@@ -35,12 +34,13 @@ class Registry {
   // Builds a Monitor, so call it on a worker.
   absl::StatusOr<std::shared_ptr<Stream>> Create(const v1::CreateStreamRequest& request);
   absl::StatusOr<std::shared_ptr<Stream>> Find(const std::string& name) const;
-  // Up to `count` streams that the caller reaches and whose names come after `after`, in order.
-  std::vector<std::shared_ptr<Stream>> List(const Grant& caller, const std::string& after,
+  // Up to `count` streams that the filter matches and whose names come after `after`, in order.
+  std::vector<std::shared_ptr<Stream>> List(const NameFilter& filter, const std::string& after,
                                             size_t count) const;
-  // Runs `visit` on the strand of each stream that the caller reaches, with its place in order of
+  // Runs `visit` on the strand of each stream that the filter matches, with its place in order of
   // name, and waits.
-  void VisitAll(const Grant& caller, const std::function<void(Stream&, size_t place)>& visit) const;
+  void VisitAll(const NameFilter& filter,
+                const std::function<void(Stream&, size_t place)>& visit) const;
   // Call it on the stream's strand.
   absl::Status Delete(Stream& stream);
 
@@ -57,10 +57,11 @@ class Registry {
   // Needs the lock.
   absl::Status CheckRoomFor(const std::string& name) const;
 
-  Surroundings surroundings_;
+  StreamContext context_;
   Listeners shutdown_listeners_;
   std::atomic<bool> shutting_down_ = false;
   std::atomic<size_t> recovering_ = 0;
+  // Guards streams_.
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Stream>> streams_;
 };

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <utility>
 
-#include "service/base/names.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 #include "service/base/time.h"
-#include "service/ingest/time_rules.h"
 #include "service/monitor/config.h"
 
 namespace lockstep {
@@ -39,7 +39,7 @@ absl::Status CheckNames(const v1::CreateSilenceRequest& request, const v1::Strea
   return absl::OkStatus();
 }
 
-int64_t EndOf(const v1::Silence& silence) { return ToNanos(silence.end_time()).value_or(0); }
+Time EndOf(const v1::Silence& silence) { return ToTime(silence.end_time()).value_or(Time()); }
 
 }  // namespace
 
@@ -49,7 +49,7 @@ absl::Status CheckNote(const std::string& note) {
 }
 
 absl::StatusOr<v1::Silence> Silences::Starting(const v1::CreateSilenceRequest& request,
-                                               const v1::StreamConfig& config, int64_t now) const {
+                                               const v1::StreamConfig& config, Time now) const {
   absl::Status status = CheckDuration("a silence's length", request.duration());
   status.Update(CheckNote(request.note()));
   status.Update(CheckNames(request, config));
@@ -63,12 +63,12 @@ absl::StatusOr<v1::Silence> Silences::Starting(const v1::CreateSilenceRequest& r
   *silence.mutable_channels() = request.channels();
   *silence.mutable_groups() = request.groups();
   *silence.mutable_start_time() = ToTimestamp(now);
-  *silence.mutable_end_time() = ToTimestamp(now + ToNanos(request.duration()));
+  *silence.mutable_end_time() = ToTimestamp(now + ToDuration(request.duration()));
   silence.set_note(request.note());
   return silence;
 }
 
-absl::StatusOr<v1::Silence> Silences::Ending(uint64_t id, int64_t now) const {
+absl::StatusOr<v1::Silence> Silences::Ending(uint64_t id, Time now) const {
   const auto found = silences_.find(id);
   if (found == silences_.end())
     return absl::NotFoundError(std::format("no silence {} is in force", id));
@@ -77,7 +77,7 @@ absl::StatusOr<v1::Silence> Silences::Ending(uint64_t id, int64_t now) const {
   return silence;
 }
 
-std::vector<v1::Silence> Silences::Expired(int64_t now) const {
+std::vector<v1::Silence> Silences::Expired(Time now) const {
   std::vector<v1::Silence> ended;
   if (!next_end_ || *next_end_ > now) return ended;
   for (const auto& [id, silence] : silences_) {
@@ -100,7 +100,7 @@ void Silences::Resolve(const v1::StreamConfig& config) {
     whole_stream_ |= silence.channels().empty() && silence.groups().empty();
     channels_.insert(silence.channels().begin(), silence.channels().end());
     groups.insert(silence.groups().begin(), silence.groups().end());
-    next_end_ = std::min(next_end_.value_or(INT64_MAX), EndOf(silence));
+    next_end_ = std::min(next_end_.value_or(Time::max()), EndOf(silence));
   }
   if (groups.empty()) return;
   const auto is_silenced = [&](std::string_view group) { return groups.contains(group); };

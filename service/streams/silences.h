@@ -11,21 +11,21 @@
 #include <vector>
 
 #include "lockstep/v1/service.pb.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 
 absl::Status CheckNote(const std::string& note);
 
-// Times are nanoseconds since 1970.
 class Silences {
  public:
   explicit Silences(uint64_t last_id = 0) : last_id_(last_id) {}
 
   // These three change nothing. They give the silences as their events are to describe them.
   absl::StatusOr<v1::Silence> Starting(const v1::CreateSilenceRequest& request,
-                                       const v1::StreamConfig& config, int64_t now) const;
-  absl::StatusOr<v1::Silence> Ending(uint64_t id, int64_t now) const;
-  std::vector<v1::Silence> Expired(int64_t now) const;
+                                       const v1::StreamConfig& config, Time now) const;
+  absl::StatusOr<v1::Silence> Ending(uint64_t id, Time now) const;
+  std::vector<v1::Silence> Expired(Time now) const;
 
   void Add(const v1::Silence& silence);
   void Remove(uint64_t id) { silences_.erase(id); }
@@ -34,7 +34,7 @@ class Silences {
 
   bool CoverStream() const { return whole_stream_; }
   bool Cover(const v1::Alarm& alarm) const;
-  std::optional<int64_t> next_end() const { return next_end_; }
+  std::optional<Time> next_end() const { return next_end_; }
   size_t size() const { return silences_.size(); }
   v1::ListSilencesResponse List() const;
   uint64_t last_id() const { return last_id_; }
@@ -45,7 +45,7 @@ class Silences {
   // Set by Resolve.
   bool whole_stream_ = false;
   std::unordered_set<std::string> channels_;
-  std::optional<int64_t> next_end_;
+  std::optional<Time> next_end_;
 };
 
 }  // namespace lockstep

@@ -1,6 +1,5 @@
 #include "service/streams/stream.h"
 
-#include <absl/time/clock.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -8,7 +7,8 @@
 #include <future>
 #include <utility>
 
-#include "service/base/names.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 namespace {
@@ -26,13 +26,13 @@ void LogEvent(const std::string& stream, const v1::AlarmEvent& event) {
 
 }  // namespace
 
-Stream::Stream(std::string name, Surroundings& surroundings)
+Stream::Stream(std::string name, StreamContext& context)
     : name_(std::move(name)),
-      surroundings_(surroundings),
-      strand_(surroundings.workers),
-      waiting_calls_(surroundings.limiter.MakeCallQuota()),
-      waiting_bytes_(surroundings.limiter.MakeByteQuota()),
-      timer_(surroundings.workers) {}
+      context_(context),
+      strand_(context.workers),
+      waiting_calls_(context.limiter.MakeCallQuota()),
+      waiting_bytes_(context.limiter.MakeByteQuota()),
+      timer_(context.workers) {}
 
 void Stream::Post(std::function<void(Stream&)> task) {
   strand_.Post([self = shared_from_this(), task = std::move(task)] { task(*self); });
@@ -52,9 +52,9 @@ uint64_t Stream::durable_revision() const {
 
 void Stream::Begin(std::unique_ptr<StreamState> state, const v1::LogEntry& creation) {
   state_ = std::move(state);
-  journal_ = std::make_unique<Journal>(surroundings_.store, name_, *state_);
+  journal_ = std::make_unique<Journal>(context_.store, name_, *state_);
   journal_->Add(creation);
-  FollowUp(creation.now());
+  FollowUp(FromNanos(creation.now()));
 }
 
 void Stream::Recover(const absl::StatusOr<StoredStream>& stored) {
@@ -65,9 +65,9 @@ void Stream::Recover(const absl::StatusOr<StoredStream>& stored) {
     return spdlog::error("{}", std::string(unusable_.message()));
   }
   state_ = *std::move(state);
-  journal_ = std::make_unique<Journal>(surroundings_.store, name_, *state_, *stored);
-  published_durably_ = published_ = announced_ = state_->desk().history().revision();
-  const int64_t now = absl::GetCurrentTimeNanos();
+  journal_ = std::make_unique<Journal>(context_.store, name_, *state_, *stored);
+  published_durably_ = published_ = announced_ = state_->pager().history().revision();
+  const Time now = Now();
   journal_->Add(state_->Restart(now));
   FollowUp(now);
 }
@@ -78,7 +78,7 @@ absl::StatusOr<v1::Ack> Stream::Push(v1::PushRequest request, const v1::Ack& ack
   const uint64_t number = request.number();
   absl::StatusOr<v1::Ack> next;
   const absl::Status status = MakeChange([&](v1::LogEntry& entry) {
-    next = state_->Push(request, ack, entry.now());
+    next = state_->Push(request, ack, FromNanos(entry.now()));
     entry.mutable_push()->Swap(&request);
     return next.status();
   });
@@ -101,9 +101,9 @@ bool Stream::IsInDoubt(uint64_t writer, uint64_t number) const {
 
 absl::Status Stream::MakeChange(const std::function<absl::Status(v1::LogEntry&)>& change) {
   if (!unusable_.ok()) return unusable_;
-  if (absl::Status status = surroundings_.store.CheckWritable(); !status.ok()) return status;
+  if (absl::Status status = context_.store.CheckWritable(); !status.ok()) return status;
   v1::LogEntry entry;
-  entry.set_now(Advance());
+  entry.set_now(ToNanos(Advance()));
   absl::Status status = change(entry);
   if (status.ok()) {
     journal_->Add(entry);
@@ -111,20 +111,20 @@ absl::Status Stream::MakeChange(const std::function<absl::Status(v1::LogEntry&)>
     ++refused_changes_;
     spdlog::warn("stream {}: refused a request: {}", Quoted(name_), std::string(status.message()));
   }
-  FollowUp(entry.now());
+  FollowUp(FromNanos(entry.now()));
   return status;
 }
 
-int64_t Stream::Advance() {
-  const int64_t now = absl::GetCurrentTimeNanos();
+Time Stream::Advance() {
+  const Time now = Now();
   const auto progress = [&] {
-    return state_->monitor().rows() + state_->desk().history().revision();
+    return state_->monitor().rows() + state_->pager().history().revision();
   };
   const uint64_t before = progress();
   state_->Advance(now);
   if (progress() == before) return now;
   v1::LogEntry entry;
-  entry.set_now(now);
+  entry.set_now(ToNanos(now));
   journal_->Add(entry);
   return now;
 }
@@ -132,31 +132,30 @@ int64_t Stream::Advance() {
 void Stream::WhenSettled(Store::Waiter done, bool on_disk) {
   if (!on_disk && !(journal_ && journal_->logs())) return done(absl::OkStatus());
   if (!unusable_.ok() || (!journal_->behind() && awaiting_snapshot_.empty())) {
-    return surroundings_.store.WhenDurable(name_, std::move(done));
+    return context_.store.WhenDurable(name_, std::move(done));
   }
   // All who come while the last snapshot is being written share the next.
   awaiting_snapshot_.push_back(std::move(done));
   if (awaiting_snapshot_.size() > 1) return;
-  surroundings_.store.WhenDurable(
+  context_.store.WhenDurable(
       name_, [self = shared_from_this()](const absl::Status&) { self->Post(&Stream::Flush); });
 }
 
 void Stream::Flush() {
   if (unusable_.ok()) journal_->Flush();
   for (Store::Waiter& done : std::exchange(awaiting_snapshot_, {})) {
-    surroundings_.store.WhenDurable(name_, std::move(done));
+    context_.store.WhenDurable(name_, std::move(done));
   }
 }
 
-void Stream::FollowUp(int64_t now) {
-  const uint64_t revision = state_->desk().history().revision();
+void Stream::FollowUp(Time now) {
+  const uint64_t revision = state_->pager().history().revision();
   if (std::exchange(announced_, revision) < revision) {
     if (journal_->logs()) {
       // If the disk has failed, an alarm that may be repeated is better than none. If the stream
-      // has
-      // left, its new owner tells what is true.
+      // has left, its new owner tells what is true.
       WhenSettled([self = shared_from_this(), revision](const absl::Status& status) {
-        if (!status.ok() && self->surroundings_.store.is_shared()) return;
+        if (!status.ok() && self->context_.store.is_shared()) return;
         self->Post([revision, durable = status.ok()](Stream& stream) {
           stream.Publish(revision, durable);
         });
@@ -166,7 +165,7 @@ void Stream::FollowUp(int64_t now) {
     }
   }
   // The timer takes the snapshots, so the answer to a change does not wait for one.
-  std::optional<int64_t> due = state_->NextDue();
+  std::optional<Time> due = state_->NextDue();
   if (const auto snapshot = journal_->NextDue()) due = std::min(*snapshot, due.value_or(*snapshot));
   // Each batch puts the stale time off. Waking too early is cheaper than following it.
   if (!due || (wake_time_ && *wake_time_ <= std::max(*due, now))) return;
@@ -179,7 +178,7 @@ void Stream::FollowUp(int64_t now) {
 void Stream::WakeUp() {
   if (!unusable_.ok()) return;
   wake_time_.reset();
-  const int64_t now = Advance();
+  const Time now = Advance();
   journal_->SnapshotIfDue(now);
   FollowUp(now);
 }
@@ -190,7 +189,7 @@ void Stream::Publish(uint64_t revision, bool durable) {
   if (durable) published_durably_ = revision;
   for (const auto& listener : AllListeners()) listener->OnEvents(*this, first, revision);
   for (uint64_t next = first; next <= revision; ++next) {
-    if (const auto event = state_->desk().history().Event(next); event.ok())
+    if (const auto event = state_->pager().history().Event(next); event.ok())
       LogEvent(name_, *event);
   }
 }
@@ -239,7 +238,7 @@ void Stream::Release() {
 
 std::vector<std::shared_ptr<Listener>> Stream::AllListeners() const {
   auto all = listeners_.Alive();
-  for (auto& listener : surroundings_.listeners.Alive()) all.push_back(std::move(listener));
+  for (auto& listener : context_.listeners.Alive()) all.push_back(std::move(listener));
   return all;
 }
 

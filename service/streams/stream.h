@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "service/base/time.h"
 #include "service/streams/journal.h"
 #include "service/streams/limiter.h"
 #include "service/streams/listeners.h"
@@ -21,7 +22,7 @@
 namespace lockstep {
 
 // What all streams share.
-struct Surroundings {
+struct StreamContext {
   Workers& workers;
   Store& store;
   Limiter& limiter;
@@ -34,7 +35,7 @@ struct Surroundings {
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
   // Its first task must be Begin or Recover.
-  Stream(std::string name, Surroundings& surroundings);
+  Stream(std::string name, StreamContext& context);
 
   // From any thread:
 
@@ -60,11 +61,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
   // Calls a method of the state with the request and the time, and journals the change.
   template <typename Request, typename Response>
   absl::StatusOr<Response> Change(absl::StatusOr<Response> (StreamState::*change)(const Request&,
-                                                                                  int64_t),
+                                                                                  Time),
                                   Request& request) {
     absl::StatusOr<Response> response;
     const absl::Status status = MakeChange([&](v1::LogEntry& entry) {
-      response = ((*state_).*change)(request, entry.now());
+      response = ((*state_).*change)(request, FromNanos(entry.now()));
       MoveInto(entry, request);
       return response.status();
     });
@@ -105,21 +106,21 @@ class Stream : public std::enable_shared_from_this<Stream> {
   absl::Status MakeChange(const std::function<absl::Status(v1::LogEntry&)>& change);
   bool IsInDoubt(uint64_t writer, uint64_t number) const;
   // Does what is due by the clock, and returns the time.
-  int64_t Advance();
+  Time Advance();
   // Sends new events on their way to the listeners, and sets the timer for what is due next.
-  void FollowUp(int64_t now);
+  void FollowUp(Time now);
   void Publish(uint64_t revision, bool durable);
   void WakeUp();
   void Flush();
   std::vector<std::shared_ptr<Listener>> AllListeners() const;
 
   const std::string name_;
-  Surroundings& surroundings_;
+  StreamContext& context_;
   Strand strand_;
   Quota waiting_calls_;
   Quota waiting_bytes_;
   Timer timer_;
-  std::optional<int64_t> wake_time_;
+  std::optional<Time> wake_time_;
   std::unique_ptr<StreamState> state_;
   std::unique_ptr<Journal> journal_;
   std::vector<Store::Waiter> awaiting_snapshot_;

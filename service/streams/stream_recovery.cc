@@ -3,7 +3,8 @@
 #include <format>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/time.h"
 #include "service/streams/stream_state.h"
 
 namespace lockstep {
@@ -19,7 +20,7 @@ std::string StreamState::Save() {
   v1::SavedStream saved;
   *saved.mutable_monitor() = monitor_.Save();
   *saved.mutable_feed() = settings_;
-  *saved.mutable_desk() = desk_->Save();
+  *saved.mutable_pager() = pager_->Save();
   saved.mutable_writers()->Assign(writers_.all().begin(), writers_.all().end());
   absl::Status status;
   Archive archive(Archive::kSave, *saved.mutable_state(), status);
@@ -34,7 +35,7 @@ void StreamState::Persist(Archive& archive) {
 }
 
 std::vector<Record> StreamState::TakeNewRecords() {
-  std::vector<Record> records = desk_->TakeNewEvents();
+  std::vector<Record> records = pager_->TakeNewEvents();
   for (const v1::AlarmRows& rows : std::exchange(new_recordings_, {})) {
     records.push_back({Record::kAlarmRows, rows.alarm_id(), rows.SerializeAsString()});
   }
@@ -47,7 +48,8 @@ absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Restore(const std::str
   if (!monitor.ok()) return monitor.status();
   absl::Status status = CheckFeedSettings(saved.feed(), monitor->config());
   if (!status.ok()) return status;
-  std::unique_ptr<StreamState> state(new StreamState(name, *std::move(monitor), saved.feed(), 0));
+  std::unique_ptr<StreamState> state(
+      new StreamState(name, *std::move(monitor), saved.feed(), Time()));
   for (const v1::SavedWriter& writer : saved.writers()) {
     state->writers_.Remember(writer.id(), writer.ack());
   }
@@ -67,14 +69,15 @@ absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Recover(const std::str
       (stored.log.empty() || !entry.ParseFromString(stored.log[0]) || !entry.has_create())) {
     return Unreadable("the stream's creation");
   }
-  auto state = from_creation ? Create(entry.create(), entry.now()) : Restore(name, saved);
+  auto state =
+      from_creation ? Create(entry.create(), FromNanos(entry.now())) : Restore(name, saved);
   if (!state.ok()) return state;
   for (size_t i = from_creation ? 1 : 0; i < stored.log.size(); ++i) {
     const absl::Status status =
         entry.ParseFromString(stored.log[i]) ? (*state)->Replay(entry) : Unreadable("it");
     if (!status.ok()) return ErrorAt(std::format("log entry {}", i + 1), status);
   }
-  if (absl::Status status = (*state)->AdoptRecord(saved.desk(), stored.events); !status.ok()) {
+  if (absl::Status status = (*state)->AdoptRecord(saved.pager(), stored.events); !status.ok()) {
     return status;
   }
   return state;
@@ -85,38 +88,38 @@ absl::Status StreamState::Replay(const v1::LogEntry& entry) {
     Resume(entry);
     return absl::OkStatus();
   }
-  Advance(entry.now());
-  if (entry.has_push()) return Push(entry.push(), {}, entry.now()).status();
-  if (entry.has_update()) return Update(entry.update(), entry.now()).status();
-  if (entry.has_accept()) ApplyCommand(Relearn{entry.accept().alarm_id()}, entry.now());
+  Advance(FromNanos(entry.now()));
+  if (entry.has_push()) return Push(entry.push(), {}, FromNanos(entry.now())).status();
+  if (entry.has_update()) return Update(entry.update(), FromNanos(entry.now())).status();
+  if (entry.has_accept()) ApplyCommand(Relearn{entry.accept().alarm_id()}, FromNanos(entry.now()));
   return absl::OkStatus();
 }
 
-// What the replay told the desk is thrown away.
-absl::Status StreamState::AdoptRecord(const v1::SavedDesk& saved,
+// What the replay told the pager is thrown away.
+absl::Status StreamState::AdoptRecord(const v1::SavedPager& saved,
                                       const std::vector<std::string>& events) {
-  desk_ = std::make_unique<Pager>();
+  pager_ = std::make_unique<Pager>();
   new_recordings_.clear();
   recorder_.ExpectNothing();
-  absl::Status status = desk_->Restore(saved, events, monitor_.config());
-  for (uint64_t id = desk_->history().last_alarm_id(); id > 0; --id) {
-    const absl::StatusOr<v1::Alarm> alarm = desk_->history().Alarm(id);
+  absl::Status status = pager_->Restore(saved, events, monitor_.config());
+  for (uint64_t id = pager_->history().last_alarm_id(); id > 0; --id) {
+    const absl::StatusOr<v1::Alarm> alarm = pager_->history().Alarm(id);
     if (!alarm.ok() || !recorder_.Expect(*alarm)) break;
   }
   return status;
 }
 
-v1::LogEntry StreamState::Restart(int64_t now) {
+v1::LogEntry StreamState::Restart(Time now) {
   v1::LogEntry entry;
-  entry.set_now(now);
+  entry.set_now(ToNanos(now));
   v1::LogEntry::Restart& restart = *entry.mutable_restart();
-  restart.set_last_alarm_id(desk_->history().last_alarm_id());
+  restart.set_last_alarm_id(pager_->history().last_alarm_id());
   const v1::StreamStatus replayed = monitor_.Status();
-  for (const uint64_t id : desk_->OpenAlarmIds()) {
+  for (const uint64_t id : pager_->OpenAlarmIds()) {
     if (std::ranges::count(replayed.open_alarm_ids(), id) > 0) {
       restart.add_open_alarm_ids(id);
     } else {
-      desk_->Interrupt(id, At(now));
+      pager_->Interrupt(id, At(now));
     }
   }
   Resume(entry);
@@ -125,11 +128,11 @@ v1::LogEntry StreamState::Restart(int64_t now) {
 
 void StreamState::Resume(const v1::LogEntry& restart) {
   const auto& open = restart.restart().open_alarm_ids();
-  feed_.Restart(restart.now());
-  gatherer_.Restart(restart.now());
+  feed_.Restart(FromNanos(restart.now()));
+  gatherer_.Restart(FromNanos(restart.now()));
   ApplyCommand(
       FollowRecord{restart.restart().last_alarm_id(), {open.data(), open.data() + open.size()}},
-      restart.now());
+      FromNanos(restart.now()));
 }
 
 }  // namespace lockstep

@@ -5,18 +5,17 @@
 #include <iterator>
 #include <utility>
 
-#include "service/base/names.h"
+#include "service/base/invalid.h"
 #include "service/base/time.h"
-#include "service/ingest/time_rules.h"
 #include "service/streams/update.h"
 
 namespace lockstep {
 
 constexpr uint64_t kTracedRows = 4096;
 
-StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, int64_t now)
+StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, Time now)
     : name_(std::move(name)),
-      id_(now),
+      id_(ToNanos(now)),
       monitor_(std::move(monitor)),
       settings_(std::move(settings)),
       feed_(now),
@@ -26,7 +25,7 @@ StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings set
 }
 
 absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Create(
-    const v1::CreateStreamRequest& request, int64_t now) {
+    const v1::CreateStreamRequest& request, Time now) {
   absl::StatusOr<Monitor> monitor = Monitor::Create(request.config());
   if (!monitor.ok()) return monitor.status();
   if (absl::Status status = CheckFeedSettings(request.feed(), request.config()); !status.ok()) {
@@ -36,8 +35,7 @@ absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Create(
       new StreamState(request.stream(), *std::move(monitor), request.feed(), now));
 }
 
-absl::StatusOr<v1::Ack> StreamState::Push(const v1::PushRequest& request, v1::Ack ack,
-                                          int64_t now) {
+absl::StatusOr<v1::Ack> StreamState::Push(const v1::PushRequest& request, v1::Ack ack, Time now) {
   if (request.writer() != 0) {
     absl::StatusOr<v1::Ack> so_far = writers_.Before(request);
     if (!so_far.ok()) return so_far;
@@ -54,11 +52,11 @@ absl::StatusOr<v1::Ack> StreamState::Push(const v1::PushRequest& request, v1::Ac
     if (request.writer() != 0) writers_.Remember(request.writer(), ack);
   }
   ack.set_rows(monitor_.rows());
-  ack.set_revision(desk_->history().revision());
+  ack.set_revision(pager_->history().revision());
   return ack;
 }
 
-absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, int64_t now) {
+absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, Time now) {
   if (absl::Status status = CheckLayout(batch); !status.ok()) return status;
   const auto checked = CheckedBatch::Check(batch, monitor_.config(), Position(), now);
   if (!checked.ok()) return checked.status();
@@ -72,7 +70,7 @@ absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, int64_t
   return absl::OkStatus();
 }
 
-absl::Status StreamState::PushTicks(const v1::Batch& batch, v1::Ack& ack, int64_t now) {
+absl::Status StreamState::PushTicks(const v1::Batch& batch, v1::Ack& ack, Time now) {
   const absl::StatusOr<uint64_t> late = gatherer_.Add(batch, Position(), now);
   if (!late.ok()) return late.status();
   const uint64_t accepted = batch.ticks_size() - *late;
@@ -99,12 +97,12 @@ absl::Status StreamState::CheckLayout(const v1::Batch& batch) const {
                   layout_));
 }
 
-void StreamState::MarkArrival(int64_t now) {
+void StreamState::MarkArrival(Time now) {
   feed_.MarkArrival(now);
-  if (desk_->stale()) desk_->FeedResumed(At(now));
+  if (pager_->stale()) pager_->FeedResumed(At(now));
 }
 
-void StreamState::ApplyRows(const Rows& rows, int64_t now) {
+void StreamState::ApplyRows(const Rows& rows, Time now) {
   const uint64_t first_row = monitor_.rows();
   const bool was_live = first_row > 0 && feed_.live();
   feed_.AddRows(rows.times, now);
@@ -115,28 +113,27 @@ void StreamState::ApplyRows(const Rows& rows, int64_t now) {
                     std::back_inserter(new_recordings_));
   for (v1::AlarmEvent& event : events) {
     const uint64_t row = event.row();
-    const bool live = all_live || feed_.IsRecent(rows.times[row - first_row], now);
-    desk_->Report(std::move(event), {now, row, live});
+    const bool live = all_live || feed_.IsRecent(FromNanos(rows.times[row - first_row]), now);
+    pager_->Report(std::move(event), {now, row, live});
   }
-  if (!was_live && feed_.live()) desk_->Review(monitor_.config(), At(now));
+  if (!was_live && feed_.live()) pager_->Review(monitor_.config(), At(now));
 }
 
-void StreamState::ApplyGathered(const GatheredRows& rows, int64_t now) {
+void StreamState::ApplyGathered(const GatheredRows& rows, Time now) {
   if (!rows.times.empty()) ApplyRows(rows.View(), now);
 }
 
-void StreamState::ApplyCommand(const Entry& command, int64_t now) {
+void StreamState::ApplyCommand(const Entry& command, Time now) {
   for (v1::AlarmEvent& event : monitor_.Apply(command)) {
     recorder_.Expect(event.alarm());
-    desk_->Report(std::move(event), At(now));
+    pager_->Report(std::move(event), At(now));
   }
 }
 
-absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& request,
-                                               int64_t now) {
+absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& request, Time now) {
   absl::StatusOr<v1::Stream> next = UpdatedStream(Describe(), Position(), request);
   if (!next.ok()) return next;
-  if (ToNanos(next->feed().interval()) != ToNanos(settings_.interval())) {
+  if (ToDuration(next->feed().interval()) != ToDuration(settings_.interval())) {
     ApplyGathered(gatherer_.TakeAll(), now);
   }
   if (next->layout() != layout_) {
@@ -149,15 +146,15 @@ absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& re
   gatherer_.Configure(settings_, next->config());
   if (next->config().SerializeAsString() != monitor_.config().SerializeAsString()) {
     ApplyCommand(Reconfigure{next->config()}, now);
-    desk_->Review(monitor_.config(), At(now));
+    pager_->Review(monitor_.config(), At(now));
   }
   return next;
 }
 
 absl::StatusOr<v1::StreamStatus> StreamState::AcceptNormal(const v1::AcceptNormalRequest& request,
-                                                           int64_t now) {
+                                                           Time now) {
   if (request.has_alarm_id()) {
-    const absl::StatusOr<v1::Alarm> alarm = desk_->history().Alarm(request.alarm_id());
+    const absl::StatusOr<v1::Alarm> alarm = pager_->history().Alarm(request.alarm_id());
     if (!alarm.ok()) return alarm.status();
     if (alarm->has_closed_row()) {
       return absl::FailedPreconditionError(std::format("alarm {} is closed", alarm->id()));
@@ -173,40 +170,40 @@ absl::StatusOr<v1::StreamStatus> StreamState::AcceptNormal(const v1::AcceptNorma
 }
 
 absl::StatusOr<v1::Alarm> StreamState::Acknowledge(const v1::AcknowledgeAlarmRequest& request,
-                                                   int64_t now) {
-  return desk_->Acknowledge(request, At(now));
+                                                   Time now) {
+  return pager_->Acknowledge(request, At(now));
 }
 
 absl::StatusOr<v1::Silence> StreamState::CreateSilence(const v1::CreateSilenceRequest& request,
-                                                       int64_t now) {
-  return desk_->StartSilence(request, monitor_.config(), At(now));
+                                                       Time now) {
+  return pager_->StartSilence(request, monitor_.config(), At(now));
 }
 
 absl::StatusOr<v1::Silence> StreamState::DeleteSilence(const v1::DeleteSilenceRequest& request,
-                                                       int64_t now) {
-  return desk_->EndSilence(request.silence_id(), monitor_.config(), At(now));
+                                                       Time now) {
+  return pager_->EndSilence(request.silence_id(), monitor_.config(), At(now));
 }
 
-void StreamState::Advance(int64_t now) {
+void StreamState::Advance(Time now) {
   ApplyGathered(gatherer_.TakeDue(now), now);
-  desk_->ExpireSilences(monitor_.config(), At(now));
-  if (desk_->stale() || now < feed_.StaleTime(settings_)) return;
+  pager_->ExpireSilences(monitor_.config(), At(now));
+  if (pager_->stale() || now < feed_.StaleTime(settings_)) return;
   // Only a feed that was live, or that its owner said to expect, is missed.
   Moment moment = At(now);
   moment.live = (feed_.live() && feed_.last_arrival()) || settings_.has_stale_after();
-  desk_->FeedStopped(moment);
+  pager_->FeedStopped(moment);
 }
 
-std::optional<int64_t> StreamState::NextDue() const {
-  std::optional<int64_t> next;
-  if (!desk_->stale()) next = feed_.StaleTime(settings_);
-  for (const std::optional<int64_t> due : {gatherer_.NextDue(), desk_->silences().next_end()}) {
+std::optional<Time> StreamState::NextDue() const {
+  std::optional<Time> next;
+  if (!pager_->stale()) next = feed_.StaleTime(settings_);
+  for (const std::optional<Time> due : {gatherer_.NextDue(), pager_->silences().next_end()}) {
     if (due) next = std::min(*due, next.value_or(*due));
   }
   return next;
 }
 
-Moment StreamState::At(int64_t now) const {
+Moment StreamState::At(Time now) const {
   return {now, std::max<uint64_t>(monitor_.rows(), 1) - 1, feed_.live()};
 }
 
@@ -220,17 +217,17 @@ v1::Stream StreamState::Describe() const {
 }
 
 v1::Overview StreamState::Overview() const {
-  const AlarmHistory& history = desk_->history();
+  const AlarmHistory& history = pager_->history();
   const uint64_t older = std::max(history.last_alarm_id(), kOverviewAlarms) - kOverviewAlarms;
   std::vector<v1::Alarm> alarms;
-  for (const uint64_t id : desk_->OpenAlarmIds()) {
+  for (const uint64_t id : pager_->OpenAlarmIds()) {
     if (id <= older) alarms.push_back(history.Alarm(id).value());
   }
   std::ranges::move(history.List(older, kOverviewAlarms, SIZE_MAX).alarms,
                     std::back_inserter(alarms));
   v1::Overview overview = monitor_.Overview(alarms);
   *overview.mutable_status() = Status();
-  *overview.mutable_silences() = desk_->silences().List().silences();
+  *overview.mutable_silences() = pager_->silences().List().silences();
   return overview;
 }
 
@@ -238,15 +235,15 @@ v1::StreamStatus StreamState::Status() const {
   v1::StreamStatus status = monitor_.Status();
   status.set_name(name_);
   status.set_id(id_);
-  status.set_revision(desk_->history().revision());
-  status.set_silences(desk_->silences().size());
-  if (desk_->stale() || (!feed_.live() && status.state() == v1::STATE_OK)) {
+  status.set_revision(pager_->history().revision());
+  status.set_silences(pager_->silences().size());
+  if (pager_->stale() || (!feed_.live() && status.state() == v1::STATE_OK)) {
     status.set_state(v1::STATE_STALE);
   }
   v1::FeedStatus& feed = *status.mutable_feed();
   feed.set_phase(feed_.live() ? v1::FeedStatus::PHASE_LIVE : v1::FeedStatus::PHASE_HISTORY);
-  if (desk_->stale()) feed.set_phase(v1::FeedStatus::PHASE_STOPPED);
-  if (const std::optional<int64_t> arrival = feed_.last_arrival()) {
+  if (pager_->stale()) feed.set_phase(v1::FeedStatus::PHASE_STOPPED);
+  if (const std::optional<Time> arrival = feed_.last_arrival()) {
     *feed.mutable_last_arrival_time() = ToTimestamp(*arrival);
   }
   *feed.mutable_stale_time() = ToTimestamp(feed_.StaleTime(settings_));

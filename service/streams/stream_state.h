@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "lockstep/v1/saved.pb.h"
+#include "service/base/time.h"
 #include "service/ingest/feed.h"
 #include "service/ingest/gatherer.h"
 #include "service/monitor/alarm_recorder.h"
@@ -21,43 +22,44 @@
 namespace lockstep {
 
 // Like a Monitor, it has no clock, thread or file. Each change is a message and the wall clock's
-// `now`, in nanoseconds since 1970, so the same changes at the same times give the same events.
+// `now`, so the same changes at the same times give the same events.
 // A change that fails leaves the stream as it was. stream_recovery.cc saves and recovers it.
 class StreamState {
  public:
   static absl::StatusOr<std::unique_ptr<StreamState>> Create(const v1::CreateStreamRequest& request,
-                                                             int64_t now);
+                                                             Time now);
   // Restores the snapshot and replays the log. The stored events are the record, whatever the
   // replay finds. Call Restart next. Fails with DATA_LOSS, or with FAILED_PRECONDITION on a newer
   // version's state.
   static absl::StatusOr<std::unique_ptr<StreamState>> Recover(const std::string& name,
                                                               const StoredStream& stored);
   // Brings the Monitor in line with the record, and returns the entry to log.
-  v1::LogEntry Restart(int64_t now);
+  v1::LogEntry Restart(Time now);
   std::string Save();
-  // The events and the evidence that have come about since the last call.
+  // The events and the alarm rows that have come about since the last call.
   std::vector<Record> TakeNewRecords();
-  std::vector<uint64_t> TakeDroppedEvents() { return desk_->TakeDroppedEvents(); }
+  std::vector<uint64_t> TakeDroppedEvents() { return pager_->TakeDroppedEvents(); }
 
   // Returns `ack`, or the writer's own if the request has one, with the batch added.
-  absl::StatusOr<v1::Ack> Push(const v1::PushRequest& request, v1::Ack ack, int64_t now);
-  absl::StatusOr<v1::Stream> Update(const v1::UpdateStreamRequest& request, int64_t now);
-  absl::StatusOr<v1::StreamStatus> AcceptNormal(const v1::AcceptNormalRequest& request,
-                                                int64_t now);
-  absl::StatusOr<v1::Alarm> Acknowledge(const v1::AcknowledgeAlarmRequest& request, int64_t now);
-  absl::StatusOr<v1::Silence> CreateSilence(const v1::CreateSilenceRequest& request, int64_t now);
-  absl::StatusOr<v1::Silence> DeleteSilence(const v1::DeleteSilenceRequest& request, int64_t now);
+  absl::StatusOr<v1::Ack> Push(const v1::PushRequest& request, v1::Ack ack, Time now);
+  absl::StatusOr<v1::Stream> Update(const v1::UpdateStreamRequest& request, Time now);
+  absl::StatusOr<v1::StreamStatus> AcceptNormal(const v1::AcceptNormalRequest& request, Time now);
+  absl::StatusOr<v1::Alarm> Acknowledge(const v1::AcknowledgeAlarmRequest& request, Time now);
+  absl::StatusOr<v1::Silence> CreateSilence(const v1::CreateSilenceRequest& request, Time now);
+  absl::StatusOr<v1::Silence> DeleteSilence(const v1::DeleteSilenceRequest& request, Time now);
   // Does what is due: completes rows of ticks, ends silences, and finds that the feed has stopped.
-  void Advance(int64_t now);
+  void Advance(Time now);
 
   // When Advance next has something to do.
-  std::optional<int64_t> NextDue() const;
+  std::optional<Time> NextDue() const;
   uint64_t id() const { return id_; }
   bool has_log() const { return settings_.log() != v1::LOG_OFF; }
   const Monitor& monitor() const { return monitor_; }
-  const Pager& desk() const { return *desk_; }
+  const Pager& pager() const { return *pager_; }
   const Writers& writers() const { return writers_; }
-  StreamPosition Position() const { return {monitor_.rows(), monitor_.last_time()}; }
+  StreamPosition Position() const {
+    return {monitor_.rows(), monitor_.last_time().transform(FromNanos)};
+  }
   std::optional<v1::AlarmRows> UnfinishedRows(uint64_t alarm_id) const {
     return recorder_.Unfinished(alarm_id, monitor_.config());
   }
@@ -66,22 +68,22 @@ class StreamState {
   v1::Overview Overview() const;
 
  private:
-  StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, int64_t now);
+  StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, Time now);
 
-  absl::Status PushRows(const v1::Batch& batch, v1::Ack& ack, int64_t now);
-  absl::Status PushTicks(const v1::Batch& batch, v1::Ack& ack, int64_t now);
+  absl::Status PushRows(const v1::Batch& batch, v1::Ack& ack, Time now);
+  absl::Status PushTicks(const v1::Batch& batch, v1::Ack& ack, Time now);
   absl::Status CheckLayout(const v1::Batch& batch) const;
-  void MarkArrival(int64_t now);
-  void ApplyRows(const Rows& rows, int64_t now);
-  void ApplyGathered(const GatheredRows& rows, int64_t now);
-  void ApplyCommand(const Entry& command, int64_t now);
-  Moment At(int64_t now) const;
+  void MarkArrival(Time now);
+  void ApplyRows(const Rows& rows, Time now);
+  void ApplyGathered(const GatheredRows& rows, Time now);
+  void ApplyCommand(const Entry& command, Time now);
+  Moment At(Time now) const;
 
   static absl::StatusOr<std::unique_ptr<StreamState>> Restore(const std::string& name,
                                                               v1::SavedStream& saved);
   void Persist(Archive& archive);
   absl::Status Replay(const v1::LogEntry& entry);
-  absl::Status AdoptRecord(const v1::SavedDesk& saved, const std::vector<std::string>& events);
+  absl::Status AdoptRecord(const v1::SavedPager& saved, const std::vector<std::string>& events);
   void Resume(const v1::LogEntry& restart);
 
   const std::string name_;
@@ -96,7 +98,7 @@ class StreamState {
   Writers writers_;
   AlarmRecorder recorder_;
   std::vector<v1::AlarmRows> new_recordings_;
-  std::unique_ptr<Pager> desk_ = std::make_unique<Pager>();
+  std::unique_ptr<Pager> pager_ = std::make_unique<Pager>();
 };
 
 }  // namespace lockstep

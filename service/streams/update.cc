@@ -8,7 +8,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "service/base/names.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 #include "service/ingest/feed.h"
 #include "service/ingest/time_rules.h"
 #include "service/monitor/config.h"

@@ -16,6 +16,8 @@
 #include <thread>
 #include <utility>
 
+#include "service/base/time.h"
+
 namespace lockstep {
 
 namespace asio = boost::asio;
@@ -97,8 +99,8 @@ Timer::Timer(Workers& workers)
     : wait_(std::make_unique<Wait>(Wait{asio::system_timer(workers.pool_->timers)})) {}
 Timer::~Timer() = default;
 
-void Timer::Set(int64_t time, Task task) {
-  wait_->timer.expires_at(std::chrono::system_clock::time_point(std::chrono::nanoseconds(time)));
+void Timer::Set(Time time, Task task) {
+  wait_->timer.expires_at(time);
   wait_->timer.async_wait([task = std::move(task)](const boost::system::error_code& cancelled) {
     if (!cancelled) task();
   });

@@ -6,6 +6,8 @@
 #include <functional>
 #include <memory>
 
+#include "service/base/time.h"
+
 namespace lockstep {
 
 using Task = std::function<void()>;
@@ -54,9 +56,9 @@ class Timer {
   explicit Timer(Workers& workers);
   ~Timer();
 
-  // Replaces the task that is waiting. `time` is in nanoseconds since 1970. All timers share one
-  // thread, so the task should only post another.
-  void Set(int64_t time, Task task);
+  // Replaces the task that is waiting. All timers share one thread, so the task should only post
+  // another.
+  void Set(Time time, Task task);
 
  private:
   struct Wait;

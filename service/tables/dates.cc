@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "service/base/time.h"
+
 namespace lockstep {
 namespace {
 
@@ -137,12 +139,12 @@ bool ScanDate(Scanner& scanner, WrittenTime& time) {
   return month != 0 && ScanAfterMonthName(scanner, first, month, time);
 }
 
-int64_t ScanFraction(Scanner& scanner) {
-  if (scanner.OneOf(".,") == 0) return 0;
+Duration ScanFraction(Scanner& scanner) {
+  if (scanner.OneOf(".,") == 0) return 0s;
   Number fraction = scanner.Digits(9);
   scanner.Digits(9);
   for (; fraction.digits < 9; ++fraction.digits) fraction.value *= 10;
-  return fraction.value;
+  return Duration(fraction.value);
 }
 
 bool ScanClock(Scanner& scanner, WrittenTime& time) {
@@ -151,27 +153,27 @@ bool ScanClock(Scanner& scanner, WrittenTime& time) {
   const Number minute = scanner.Digits(2);
   if (mark != 0) scanner.OneOf({&mark, 1});
   const Number second = scanner.Digits(2);
-  if (second.digits > 0) time.nanoseconds = ScanFraction(scanner);
+  if (second.digits > 0) time.fraction = ScanFraction(scanner);
   scanner.Spaces();
   const bool afternoon = scanner.Word("pm") || scanner.Word("p.m.");
   if (afternoon || scanner.Word("am") || scanner.Word("a.m.")) {
     if (hour.value > 12) return false;
     hour.value = hour.value % 12 + (afternoon ? 12 : 0);
   }
-  time.second_of_day = (hour.value * 60 + minute.value) * 60 + second.value;
+  time.time_of_day = hour.value * 1h + minute.value * 1min + second.value * 1s;
   // 24:00 ends a day, and a minute may have a leap second.
-  return hour.digits > 0 && minute.value < 60 && second.value <= 60 && time.second_of_day <= 86'400;
+  return hour.digits > 0 && minute.value < 60 && second.value <= 60 && time.time_of_day <= 24h;
 }
 
 bool ScanZone(Scanner& scanner, WrittenTime& time) {
   scanner.Spaces();
-  if (scanner.Word("z") || scanner.Word("utc") || scanner.Word("gmt")) time.utc_offset = 0;
+  if (scanner.Word("z") || scanner.Word("utc") || scanner.Word("gmt")) time.utc_offset = 0min;
   const char sign = scanner.OneOf("+-");
   if (sign == 0) return true;
   const Number hours = scanner.Digits(2);
   scanner.OneOf(":");
   const Number minutes = scanner.Digits(2);
-  time.utc_offset = (sign == '-' ? -60 : 60) * (hours.value * 60 + minutes.value);
+  time.utc_offset = (sign == '-' ? -1 : 1) * (hours.value * 1h + minutes.value * 1min);
   scanner.Spaces();
   scanner.Word("utc");
   return hours.digits > 0 && hours.value <= 14 && minutes.value < 60;
@@ -179,16 +181,18 @@ bool ScanZone(Scanner& scanner, WrittenTime& time) {
 
 }  // namespace
 
-std::optional<absl::CivilSecond> WrittenTime::Civil(DateOrder open_order) const {
+std::optional<std::chrono::local_seconds> WrittenTime::Local(DateOrder open_order) const {
   auto [year, month, day] = date;
   const DateOrder chosen = order.value_or(open_order);
   if (chosen != DateOrder::kYearFirst) std::swap(year, day);
   if (chosen == DateOrder::kMonthFirst) std::swap(month, day);
   // The POSIX rule for years of two digits.
   if (year < 100) year += year < 69 ? 2000 : 1900;
-  const absl::CivilDay civil(year, month, day);
-  if (civil.month() != month || civil.day() != day) return std::nullopt;
-  return absl::CivilSecond(civil) + second_of_day;
+  // chrono keeps only the low byte of a day or a month.
+  if (day > 31 || month > 12) return std::nullopt;
+  const std::chrono::year_month_day local = std::chrono::year(year) / month / day;
+  if (!local.ok()) return std::nullopt;
+  return std::chrono::local_days(local) + time_of_day;
 }
 
 std::optional<WrittenTime> ParseWrittenTime(std::string_view text) {

@@ -1,13 +1,11 @@
 // Dates and times of day as people write them.
 #pragma once
 
-#include <absl/time/civil_time.h>
-
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "service/base/time.h"
 #include "service/tables/table.h"
 
 namespace lockstep {
@@ -16,13 +14,13 @@ struct WrittenTime {
   std::array<int, 3> date{};
   // Unset if the spelling leaves it open, as 03/04/2024 does.
   std::optional<DateOrder> order;
-  int second_of_day = 0;
-  int64_t nanoseconds = 0;
-  // Seconds east of UTC, if the text states them.
-  std::optional<int> utc_offset;
+  std::chrono::seconds time_of_day{};
+  Duration fraction{};
+  // East of UTC, if the text states it.
+  std::optional<std::chrono::minutes> utc_offset;
 
   // Nothing if there is no such day. `open_order` counts only if the spelling leaves it open.
-  std::optional<absl::CivilSecond> Civil(DateOrder open_order) const;
+  std::optional<std::chrono::local_seconds> Local(DateOrder open_order) const;
 };
 
 // A date such as 2024-03-04, 4.3.24, 03/04/2024, 4-Mar-24, "Monday, March 4th 2024", 2024-03 or

@@ -8,7 +8,8 @@
 #include <cerrno>
 #include <memory>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 
 namespace lockstep {
 namespace {

@@ -10,8 +10,10 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
 #include "service/base/numbers.h"
+#include "service/base/quoting.h"
 #include "service/tables/csv/records.h"
 #include "service/tables/filters.h"
 #include "service/tables/input.h"

@@ -3,7 +3,6 @@
 
 #include <absl/status/statusor.h>
 
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>

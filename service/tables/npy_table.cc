@@ -11,7 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/wording.h"
 #include "service/monitor/config.h"
 
 namespace lockstep {

@@ -6,23 +6,26 @@
 #include <numeric>
 #include <utility>
 
+#include "service/base/time.h"
+
 namespace lockstep {
 
-int64_t Pivot::RowTime(int64_t time) const {
-  if (interval_ == 0) return time;
-  const int64_t past = (time % interval_ + interval_) % interval_;
-  return std::max(time, INT64_MIN + past) - past;
+Time Pivot::RowTime(Time time) const {
+  if (interval_ == 0s) return time;
+  const Duration past = (time.time_since_epoch() % interval_ + interval_) % interval_;
+  return std::max(time, Time::min() + past) - past;
 }
 
-uint32_t Pivot::PlaceOf(int64_t time) {
+uint32_t Pivot::PlaceOf(Time time) {
   // In a file that is sorted by channel, it is the time that first came after the one before.
   if (place_ + 1 < times_.size() && times_[place_ + 1] == time) return place_ + 1;
   if (in_order_ && !times_.empty() && time < times_.back()) {
     in_order_ = false;
-    for (uint32_t place = 0; place < times_.size(); ++place) places_[times_[place]] = place;
+    for (uint32_t place = 0; place < times_.size(); ++place)
+      places_[ToNanos(times_[place])] = place;
   }
   if (!in_order_) {
-    const auto [found, is_new] = places_.try_emplace(time, times_.size());
+    const auto [found, is_new] = places_.try_emplace(ToNanos(time), times_.size());
     if (!is_new) return found->second;
   }
   times_.push_back(time);
@@ -82,9 +85,9 @@ std::optional<Rows> Pivot::Peek(size_t max_rows, size_t channels) {
   return MakeRows(cells_, times_, RowTime(times_.back()), max_rows, channels, peeked_);
 }
 
-std::optional<Rows> Pivot::MakeRows(const Cells& cells, const std::vector<int64_t>& times,
-                                    std::optional<int64_t> end_time, size_t max_rows,
-                                    size_t channels, size_t& position) {
+std::optional<Rows> Pivot::MakeRows(const Cells& cells, const std::vector<Time>& times,
+                                    std::optional<Time> end_time, size_t max_rows, size_t channels,
+                                    size_t& position) {
   row_values_.clear();
   row_times_.clear();
   const auto first = cells.nth(position);
@@ -92,15 +95,15 @@ std::optional<Rows> Pivot::MakeRows(const Cells& cells, const std::vector<int64_
   for (uint32_t place = UINT32_MAX; next != cells.end(); ++next) {
     const Cell& cell = *next;
     if (std::exchange(place, cell.time) != cell.time) {
-      const int64_t time = RowTime(times[place]);
-      if (row_times_.empty() || time != row_times_.back()) {
+      const Time time = RowTime(times[place]);
+      if (row_times_.empty() || ToNanos(time) != row_times_.back()) {
         if (row_times_.size() == max_rows || time == end_time) break;
-        row_times_.push_back(time);
+        row_times_.push_back(ToNanos(time));
         row_values_.resize(row_values_.size() + channels, std::numeric_limits<double>::quiet_NaN());
       }
     }
     double& value = row_values_[row_values_.size() - channels + cell.channel];
-    if (std::isnan(value) || (interval_ > 0 && !std::isnan(cell.value))) value = cell.value;
+    if (std::isnan(value) || (interval_ > 0s && !std::isnan(cell.value))) value = cell.value;
   }
   position += next - first;
   if (row_times_.empty()) return std::nullopt;

@@ -10,6 +10,7 @@
 
 #include "service/base/huge_pages.h"
 #include "service/base/rows.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 
@@ -17,10 +18,10 @@ class Pivot {
  public:
   // With a positive interval, a row holds each channel's last value in it. Without, a row is one
   // time, and the first value of a channel counts.
-  explicit Pivot(int64_t interval = 0) : interval_(interval) {}
+  explicit Pivot(Duration interval = 0s) : interval_(interval) {}
 
   // Returns false if its row has already been given.
-  [[gnu::always_inline]] bool Add(int64_t time, uint32_t channel, double value) {
+  [[gnu::always_inline]] bool Add(Time time, uint32_t channel, double value) {
     if (last_released_ && RowTime(time) <= *last_released_) return false;
     if (times_.empty() || times_[place_] != time) place_ = PlaceOf(time);
     // From its parts, since a copy through memory stalls the processor.
@@ -56,27 +57,27 @@ class Pivot {
       Cell, HugePageAllocator<Cell>,
       boost::container::deque_options_t<boost::container::block_bytes<kHugePageBytes>>>;
 
-  int64_t RowTime(int64_t time) const;
-  uint32_t PlaceOf(int64_t time);
+  Time RowTime(Time time) const;
+  uint32_t PlaceOf(Time time);
   void Sort();
   // Makes rows of the cells from `position` on, and moves it past them.
-  std::optional<Rows> MakeRows(const Cells& cells, const std::vector<int64_t>& times,
-                               std::optional<int64_t> end_time, size_t max_rows, size_t channels,
+  std::optional<Rows> MakeRows(const Cells& cells, const std::vector<Time>& times,
+                               std::optional<Time> end_time, size_t max_rows, size_t channels,
                                size_t& position);
 
-  int64_t interval_;
+  Duration interval_;
   Cells cells_;
-  std::vector<int64_t> times_;
+  std::vector<Time> times_;
   // Of the latest value's time.
   uint32_t place_ = 0;
   // Empty for as long as times come in order.
-  absl::flat_hash_map<int64_t, uint32_t> places_;
+  absl::flat_hash_map<int64_t, uint32_t> places_;  // by ToNanos
   bool in_order_ = true;
   size_t peeked_ = 0;
 
   Cells released_;
-  std::vector<int64_t> released_times_;
-  std::optional<int64_t> last_released_;
+  std::vector<Time> released_times_;
+  std::optional<Time> last_released_;
   size_t given_ = 0;
   std::vector<double> row_values_;
   std::vector<int64_t> row_times_;

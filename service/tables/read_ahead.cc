@@ -90,10 +90,12 @@ class AheadTable final : public Table {
   // Waking the reader is slow, so it is woken for several batches at a time.
   bool IsHalfEmpty() const { return queued_ - taken_ <= queue_.size() / 2; }
 
+  // Guards *table_.
   std::mutex table_mutex_;
   const std::unique_ptr<Table> table_;
   Batch given_;
 
+  // Guards queued_ and taken_.
   std::mutex queue_mutex_;
   std::condition_variable_any changed_;
   // A ring. The batches from taken_ to queued_ are the caller's, and the rest the reader's.

@@ -5,7 +5,8 @@
 #include <format>
 #include <string_view>
 
-#include "service/base/message.h"
+#include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/ingest/time_rules.h"
 
 namespace lockstep {
@@ -22,8 +23,7 @@ void RowSorter::Tally::Add(const FileRow& row) {
 void RowSorter::Add(FileRow row) {
   auto place = waiting_.end();
   while (place != waiting_.begin() && place[-1].row.time > row.time) --place;
-  const std::optional<int64_t> before =
-      place == waiting_.begin() ? last_taken_ : place[-1].row.time;
+  const std::optional<Time> before = place == waiting_.begin() ? last_taken_ : place[-1].row.time;
   switch (CheckTime(row.time, before, now_)) {
     case TimeFault::kRepeats:
       return repeated_.Add(row);

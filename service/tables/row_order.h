@@ -12,11 +12,12 @@
 #include <vector>
 
 #include "service/base/file.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 
 struct FileRow {
-  int64_t time = 0;
+  Time time;
   uint64_t line = 0;
   std::vector<double> values;
 };
@@ -27,15 +28,15 @@ class RowSorter {
  public:
   static constexpr size_t kWindowRows = 64;
 
-  // `now` is the wall clock, in nanoseconds since 1970.
-  explicit RowSorter(int64_t now) : now_(now) {}
+  // `now` is the wall clock.
+  explicit RowSorter(Time now) : now_(now) {}
 
   void Add(FileRow row);
   bool full() const { return waiting_.size() > kWindowRows; }
   // The earliest row held.
   std::optional<FileRow> Take();
 
-  void SetNow(int64_t now) { now_ = now; }
+  void SetNow(Time now) { now_ = now; }
 
   // What was moved and skipped since the last call.
   std::vector<std::string> TakeNotes();
@@ -53,9 +54,9 @@ class RowSorter {
     uint64_t first_line = 0;
   };
 
-  int64_t now_;
+  Time now_;
   std::deque<Waiting> waiting_;
-  std::optional<int64_t> last_taken_;
+  std::optional<Time> last_taken_;
   Tally moved_;
   Tally repeated_;
   Tally misplaced_;

@@ -4,7 +4,9 @@
 #include <string_view>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/time.h"
 #include "service/tables/csv/long_table.h"
 #include "service/tables/csv/wide_table.h"
 #include "service/tables/filters.h"
@@ -47,7 +49,7 @@ absl::StatusOr<std::unique_ptr<Table>> OpenText(Input input, const TableOptions&
     layout = FindLayout(input, options);
   }
   if (!layout.ok()) return layout.status();
-  if (options.interval > 0 && !layout->time) return Invalid("--interval needs a file with times");
+  if (options.interval > 0s && !layout->time) return Invalid("--interval needs a file with times");
   const bool gathers = layout->gathered;
   auto rows = std::make_unique<RowParser>(std::move(input), *std::move(layout), options);
   return gathers ? OpenLongTable(std::move(rows), options) : OpenWideTable(std::move(rows));
@@ -72,7 +74,7 @@ absl::StatusOr<std::unique_ptr<Table>> OpenTable(const std::string& path,
     if (table.ok() && is_whole_file) return ReadAhead(*std::move(table));
     return table;
   }
-  if (options.follow || options.interval > 0)
+  if (options.follow || options.interval > 0s)
     return Invalid("--follow and --interval need CSV or JSON Lines, not .npy");
   return OpenNpyTable(std::move(input));
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "service/base/rows.h"
+#include "service/base/time.h"
 #include "service/monitor/config.h"
 #include "service/tables/preview.h"
 
@@ -36,8 +37,8 @@ struct TableOptions {
   std::vector<std::string> ignored_columns;
   // In long form, the columns that name a row's channel; or only "none".
   std::vector<std::string> name_columns;
-  // If positive: nanoseconds for each row, which holds each channel's last value in that time.
-  int64_t interval = 0;
+  // If positive: the time that each row covers, of which it holds each channel's last value.
+  Duration interval{};
   // The rows go on as ticks to a stream with that interval, so a wide table need not be gathered.
   bool as_ticks = false;
   // Those of the stream that the rows will join.

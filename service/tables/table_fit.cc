@@ -1,12 +1,12 @@
 #include "service/tables/table_fit.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <unordered_map>
 #include <unordered_set>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 #include "service/base/time.h"
 #include "service/ingest/time_rules.h"
 #include "service/monitor/config.h"
@@ -93,29 +93,12 @@ absl::Status CheckFits(const v1::StreamConfig& table, const v1::FeedSettings& fe
       Excerpt(stream.name()), std::string(status.message()));
 }
 
-std::vector<v1::Tick> TicksOf(const Rows& rows, const v1::StreamConfig& table) {
-  const size_t width = table.channels_size();
-  std::vector<v1::Tick> ticks;
-  std::visit(
-      [&](auto values) {
-        for (size_t i = 0; i < values.size(); ++i) {
-          if (std::isnan(values[i])) continue;
-          v1::Tick& tick = ticks.emplace_back();
-          tick.set_channel(table.channels(static_cast<int>(i % width)).name());
-          *tick.mutable_time() = ToTimestamp(rows.times[i / width]);
-          tick.set_value(values[i]);
-        }
-      },
-      rows.values);
-  return ticks;
-}
-
 TableFit::TableFit(const v1::StreamConfig& table, const v1::Stream& stream,
                    const v1::StreamStatus& status)
     : table_width_(table.channels_size()),
       width_(stream.config().channels_size()),
-      last_time_(status.has_last_time() ? ToNanos(status.last_time()).value_or(INT64_MIN)
-                                        : INT64_MIN) {
+      last_time_(status.has_last_time() ? ToTime(status.last_time()).value_or(Time::min())
+                                        : Time::min()) {
   const auto name = &v1::Channel::name;
   if (std::ranges::equal(table.channels(), stream.config().channels(), {}, name, name)) return;
   std::unordered_set<std::string_view> listed;
@@ -127,7 +110,7 @@ TableFit::TableFit(const v1::StreamConfig& table, const v1::Stream& stream,
 }
 
 Rows TableFit::NewRows(Rows rows) {
-  const size_t old = std::ranges::upper_bound(rows.times, last_time_) - rows.times.begin();
+  const size_t old = std::ranges::upper_bound(rows.times, ToNanos(last_time_)) - rows.times.begin();
   skipped_rows_ += old;
   rows.times = rows.times.subspan(old);
   std::visit([&](auto& values) { values = values.subspan(old * table_width_); }, rows.values);

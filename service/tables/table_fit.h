@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lockstep/v1/service.pb.h"
+#include "service/base/time.h"
 #include "service/tables/table.h"
 
 namespace lockstep {
@@ -28,9 +29,6 @@ std::vector<v1::Channel> NewChannels(const v1::StreamConfig& table, const v1::St
 absl::Status CheckFits(const v1::StreamConfig& table, const v1::FeedSettings& feed,
                        const v1::Stream& stream);
 
-// For a stream that gathers its own rows.
-std::vector<v1::Tick> TicksOf(const Rows& rows, const v1::StreamConfig& table);
-
 // For a table that has passed CheckFits.
 class TableFit {
  public:
@@ -49,7 +47,7 @@ class TableFit {
   size_t table_width_;
   size_t width_;
   std::vector<std::string> channels_;
-  int64_t last_time_;
+  Time last_time_;
   uint64_t skipped_rows_ = 0;
   std::vector<double> widened_;
 };

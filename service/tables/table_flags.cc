@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
 
 namespace lockstep {
 namespace {

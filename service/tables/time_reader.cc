@@ -5,7 +5,9 @@
 #include <cmath>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 namespace {
@@ -15,126 +17,134 @@ constexpr std::array kZonesWithClockChanges = {"Europe/London",    "Europe/Paris
                                                "Europe/Helsinki",  "America/New_York",
                                                "America/Santiago", "Australia/Sydney"};
 
-absl::Duration Length(TimeUnit unit) {
+// In any unit, a number past these is outside the range of Time.
+constexpr double kLargestCount = 1e19;
+constexpr double kMostDays = 1e6;
+constexpr std::chrono::local_days kSpreadsheetEpoch(1899y / std::chrono::December / 30);
+
+Duration Length(TimeUnit unit) {
   switch (unit) {
     case TimeUnit::kSeconds:
-      return absl::Seconds(1);
+      return 1s;
     case TimeUnit::kMilliseconds:
-      return absl::Milliseconds(1);
+      return 1ms;
     case TimeUnit::kMicroseconds:
-      return absl::Microseconds(1);
+      return 1us;
     case TimeUnit::kNanoseconds:
-      return absl::Nanoseconds(1);
+      return 1ns;
     case TimeUnit::kSpreadsheetDays:
-      return absl::Hours(24);
+      return 24h;
   }
-  return absl::ZeroDuration();
+  return 0s;
 }
 
-absl::Duration Rounded(absl::Duration length, absl::Duration unit) {
-  return absl::Floor(length + unit / 2, unit);
-}
-
-bool RepeatsSomewhere(absl::CivilSecond civil) {
-  return std::ranges::any_of(kZonesWithClockChanges, [civil](const char* name) {
-    absl::TimeZone zone;
-    return absl::LoadTimeZone(name, &zone) &&
-           zone.At(civil).kind == absl::TimeZone::TimeInfo::REPEATED;
-  });
+// A count of `unit` as a whole number of `Result`, with halves rounded up.
+template <typename Result>
+Result Rounded(double count, Duration unit) {
+  const auto exact = count * std::chrono::duration<double, typename Result::period>(unit);
+  return Result(static_cast<int64_t>(std::floor(exact.count() + 0.5)));
 }
 
 }  // namespace
 
 TimeReader::TimeReader(TimeFormat format) : format_(std::move(format)) {
-  if (!format_.timezone.empty()) absl::LoadTimeZone(format_.timezone, &zone_);
+  if (!format_.timezone.empty()) zone_ = TimeZone::Find(format_.timezone).value_or(TimeZone());
 }
 
-absl::StatusOr<int64_t> TimeReader::Read(std::string_view cell) {
+absl::StatusOr<Time> TimeReader::Read(std::string_view cell) {
   if (cell.empty()) return Invalid("the time is missing");
-  const absl::StatusOr<absl::Time> time =
+  const absl::StatusOr<WideTime> time =
       format_.unit ? ReadNumber(cell, *format_.unit) : ReadDate(cell);
   if (!time.ok()) return time.status();
   Remember(*time);
+  if (*time <= Time::min()) return Invalid("{} is before the year 1678", Excerpt(cell));
   // Beyond the year 2262 this saturates, and the row is skipped as far in the future.
-  const int64_t nanoseconds = absl::ToUnixNanos(*time);
-  if (nanoseconds == INT64_MIN) return Invalid("{} is before the year 1678", Excerpt(cell));
-  return nanoseconds;
+  return Time(std::min<WideTime>(*time, Time::max()));
 }
 
-absl::StatusOr<absl::Time> TimeReader::ReadNumber(std::string_view cell, TimeUnit unit) const {
+absl::StatusOr<TimeReader::WideTime> TimeReader::ReadNumber(std::string_view cell, TimeUnit unit) {
   const std::optional<double> number = ParseNumber(cell, format_.numbers);
   if (!number || !std::isfinite(*number)) return Invalid("{} is not a time", Excerpt(cell));
   if (unit == TimeUnit::kSpreadsheetDays) {
-    const absl::Duration since = Rounded(Length(unit) * *number, absl::Milliseconds(1));
-    absl::Duration fraction;
-    const int64_t seconds = absl::IDivDuration(since, absl::Seconds(1), &fraction);
-    return FromLocal(absl::CivilSecond(1899, 12, 30) + std::min(seconds, INT64_MAX / 2), fraction);
+    const auto since = Rounded<std::chrono::milliseconds>(
+        std::clamp(*number, -kMostDays, kMostDays), Length(unit));
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(since);
+    return FromLocal(kSpreadsheetEpoch + seconds, since - seconds);
   }
   // A double has too few digits for a time since 1970, so the whole part is read on its own.
-  int64_t whole = 0;
+  int64_t digits = 0;
   double fraction = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), whole);
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), digits);
   const std::string_view rest = cell.substr(end - cell.data());
   const bool has_fraction = rest.starts_with(format_.numbers.mark) &&
                             rest.find_first_of("eE") == std::string_view::npos &&
                             ParseBareNumber(rest, format_.numbers.mark, fraction);
+  WideDuration::rep whole = digits;
   if (error != std::errc() || (!rest.empty() && !has_fraction)) {
-    whole = 0;
-    fraction = *number;
+    double rounded = 0;
+    fraction = std::modf(std::clamp(*number, -kLargestCount, kLargestCount), &rounded);
+    whole = static_cast<WideDuration::rep>(rounded);
   }
-  const absl::Duration part = Length(unit) * std::copysign(fraction, *number);
-  return absl::UnixEpoch() + Length(unit) * whole + Rounded(part, absl::Nanoseconds(1));
+  return WideTime(whole * Length(unit)) +
+         Rounded<Duration>(std::copysign(fraction, *number), Length(unit));
 }
 
-absl::StatusOr<absl::Time> TimeReader::ReadDate(std::string_view cell) const {
+absl::StatusOr<TimeReader::WideTime> TimeReader::ReadDate(std::string_view cell) {
   const std::optional<WrittenTime> written = ParseWrittenTime(cell);
   if (!written) return Invalid("{} is not a date such as 2024-03-04 10:00:00", Excerpt(cell));
-  const std::optional<absl::CivilSecond> civil = written->Civil(format_.date_order);
-  if (!civil) {
+  const std::optional<std::chrono::local_seconds> local = written->Local(format_.date_order);
+  if (!local) {
     return Invalid("there is no such day as {}{}", Excerpt(cell),
                    written->order ? "" : " in the order of the other dates; see --date-order");
   }
-  const absl::Duration fraction = absl::Nanoseconds(written->nanoseconds);
-  if (!written->utc_offset) return FromLocal(*civil, fraction);
-  return absl::FromUnixSeconds(*civil - absl::CivilSecond() - *written->utc_offset) + fraction;
+  if (!written->utc_offset) return FromLocal(*local, written->fraction);
+  return WideTime(local->time_since_epoch() - *written->utc_offset) + written->fraction;
 }
 
-absl::StatusOr<absl::Time> TimeReader::FromLocal(absl::CivilSecond civil,
-                                                 absl::Duration fraction) const {
+absl::StatusOr<TimeReader::WideTime> TimeReader::FromLocal(std::chrono::local_seconds local,
+                                                           Duration fraction) {
+  const WideTime as_utc = WideTime(local.time_since_epoch()) + fraction;
   if (format_.timezone.empty()) {
-    const absl::Time time = absl::FromUnixSeconds(civil - absl::CivilSecond()) + fraction;
-    if (!RepeatsAnHour(time) || !RepeatsSomewhere(civil)) return time;
+    if (!RepeatsAnHour(as_utc) || !RepeatsSomewhere(local)) return as_utc;
     return Invalid(
-        "an hour repeats at {}, as when clocks go back; name the file's zone, as in --timezone "
-        "Europe/Paris, or give --timezone UTC to skip the repeated rows",
-        absl::FormatCivilTime(civil));
+        "an hour repeats at {:%FT%T}, as when clocks go back; name the file's zone, as in "
+        "--timezone Europe/Paris, or give --timezone UTC to skip the repeated rows",
+        local);
   }
-  const absl::TimeZone::TimeInfo local = zone_.At(civil);
+  const TimeZone::LocalOffsets offsets = zone_.OffsetsAt(local);
   // Where clocks go forward at midnight, a bare date means the start of its day.
-  if (local.kind == absl::TimeZone::TimeInfo::SKIPPED && civil != absl::CivilDay(civil)) {
-    return Invalid("clocks in {} skip {}; is --timezone right?", format_.timezone,
-                   absl::FormatCivilTime(civil));
+  if (offsets.skipped() && local != std::chrono::floor<std::chrono::days>(local)) {
+    return Invalid("clocks in {} skip {:%FT%T}; is --timezone right?", format_.timezone, local);
   }
-  const absl::Time first = local.pre + fraction;
-  if (local.kind != absl::TimeZone::TimeInfo::REPEATED || !previous_) return first;
-  const absl::Time second = local.post + fraction;
-  if (step_ == absl::InfiniteDuration()) return first > *previous_ ? first : second;
-  const absl::Time expected = *previous_ + (rises_less_falls_ < 0 ? -step_ : step_);
-  return absl::AbsDuration(second - expected) < absl::AbsDuration(first - expected) ? second
-                                                                                    : first;
+  const WideTime first = as_utc - offsets.before;
+  if (!offsets.repeated() || !previous_) return first;
+  const WideTime second = as_utc - offsets.after;
+  if (!step_) return first > *previous_ ? first : second;
+  const WideTime expected = *previous_ + (rises_less_falls_ < 0 ? -*step_ : *step_);
+  return std::chrono::abs(second - expected) < std::chrono::abs(first - expected) ? second : first;
 }
 
 // Whether the row would follow the one before more smoothly if it were moved by an hour.
-bool TimeReader::RepeatsAnHour(absl::Time time) const {
-  if (!previous_ || step_ > absl::Hours(1)) return false;
-  const absl::Duration forward = rises_less_falls_ < 0 ? *previous_ - time : time - *previous_;
-  return forward >= -absl::Hours(1) && forward <= absl::ZeroDuration() &&
-         forward <= step_ - absl::Minutes(30);
+bool TimeReader::RepeatsAnHour(WideTime time) const {
+  if (!previous_ || !step_ || *step_ > 1h) return false;
+  const WideDuration forward = rises_less_falls_ < 0 ? *previous_ - time : time - *previous_;
+  return forward >= -1h && forward <= 0s && forward <= *step_ - 30min;
 }
 
-void TimeReader::Remember(absl::Time time) {
+bool TimeReader::RepeatsSomewhere(std::chrono::local_seconds local) {
+  if (zones_with_clock_changes_.empty()) {
+    for (const char* name : kZonesWithClockChanges)
+      zones_with_clock_changes_.push_back(TimeZone::Find(name).value_or(TimeZone()));
+  }
+  return std::ranges::any_of(zones_with_clock_changes_, [local](const TimeZone& zone) {
+    return zone.OffsetsAt(local).repeated();
+  });
+}
+
+void TimeReader::Remember(WideTime time) {
   if (previous_ && time != *previous_) {
-    step_ = std::min(step_, absl::AbsDuration(time - *previous_));
+    const WideDuration step = std::chrono::abs(time - *previous_);
+    step_ = std::min(step_.value_or(step), step);
     rises_less_falls_ += time > *previous_ ? 1 : -1;
   }
   previous_ = time;
@@ -144,7 +154,7 @@ void DateOrderPoll::Add(std::string_view cell) {
   const std::optional<WrittenTime> time = ParseWrittenTime(cell);
   if (!time || time->order) return;
   for (size_t i = 0; i < misfits_.size(); ++i) {
-    misfits_[i] += time->Civil(static_cast<DateOrder>(i)) ? 0 : 1;
+    misfits_[i] += time->Local(static_cast<DateOrder>(i)) ? 0 : 1;
   }
   if (previous_) {
     last_less_first_changes_ += time->date[2] != (*previous_)[2] ? 1 : 0;

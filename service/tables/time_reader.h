@@ -1,16 +1,18 @@
-// Turns the cells of a time column into nanoseconds since 1970.
+// Turns the cells of a time column into times.
 #pragma once
 
 #include <absl/status/statusor.h>
-#include <absl/time/time.h>
 
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "service/base/numbers.h"
+#include "service/base/time.h"
+#include "service/base/time_zone.h"
 #include "service/tables/dates.h"
 #include "service/tables/table.h"
 
@@ -30,20 +32,26 @@ class TimeReader {
  public:
   explicit TimeReader(TimeFormat format);
 
-  absl::StatusOr<int64_t> Read(std::string_view cell);
+  absl::StatusOr<Time> Read(std::string_view cell);
 
  private:
-  absl::StatusOr<absl::Time> ReadNumber(std::string_view cell, TimeUnit unit) const;
-  absl::StatusOr<absl::Time> ReadDate(std::string_view cell) const;
-  absl::StatusOr<absl::Time> FromLocal(absl::CivilSecond civil, absl::Duration fraction) const;
-  bool RepeatsAnHour(absl::Time time) const;
-  void Remember(absl::Time time);
+  // A file may hold times, and steps between them, far beyond the range of Time.
+  using WideDuration = std::chrono::duration<__int128, std::nano>;
+  using WideTime = std::chrono::sys_time<WideDuration>;
+
+  absl::StatusOr<WideTime> ReadNumber(std::string_view cell, TimeUnit unit);
+  absl::StatusOr<WideTime> ReadDate(std::string_view cell);
+  absl::StatusOr<WideTime> FromLocal(std::chrono::local_seconds local, Duration fraction);
+  bool RepeatsAnHour(WideTime time) const;
+  bool RepeatsSomewhere(std::chrono::local_seconds local);
+  void Remember(WideTime time);
 
   TimeFormat format_;
-  absl::TimeZone zone_;
-  std::optional<absl::Time> previous_;
+  TimeZone zone_;
+  std::vector<TimeZone> zones_with_clock_changes_;  // empty until they are needed
+  std::optional<WideTime> previous_;
   // The shortest step between rows so far.
-  absl::Duration step_ = absl::InfiniteDuration();
+  std::optional<WideDuration> step_;
   int64_t rises_less_falls_ = 0;
 };
 

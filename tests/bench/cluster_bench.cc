@@ -46,7 +46,7 @@ double PublishRate(
     const v1::ClusterSettings& settings, size_t bytes,
     const std::function<std::pair<std::string, std::string_view>()>& next,
     const std::function<void()>& finish = [] {}) {
-  const NatsConnection connection = OpenConnection(settings).value();
+  const jetstream::NatsConnection connection = jetstream::OpenConnection(settings).value();
   jsOptions options;
   jsOptions_Init(&options);
   options.PublishAsync.MaxPending =
@@ -55,7 +55,7 @@ double PublishRate(
   options.PublishAsync.ErrHandler = [](jsCtx*, jsPubAckErr*, void*) { std::abort(); };
   jsCtx* context = nullptr;
   natsConnection_JetStream(&context, connection.get(), &options);
-  const NatsPtr<jsCtx, jsCtx_Destroy> jetstream(context);
+  const jetstream::NatsPtr<jsCtx, jsCtx_Destroy> jetstream(context);
   return StepsPerSecond(
       kSeconds,
       [&] {
@@ -76,7 +76,7 @@ std::string_view BytesOf(std::span<const double> values) {
 
 void Throughput(Noise<double>& noise) {
   const LocalCluster cluster(1);
-  Check(Broker::Connect(cluster.settings).value()->Declare({"BARE", {"bare"}}, 3));
+  Check(jetstream::Broker::Connect(cluster.settings).value()->Declare({"BARE", {"bare"}}, 3));
   for (const auto& [channels, rows] : {std::pair<size_t, size_t>(128, 1), {1024, 8}, {1024, 120}}) {
     const size_t values = channels * rows;
     const double bare = PublishRate(cluster.settings, values * sizeof(double),
@@ -127,13 +127,13 @@ void Shares(Noise<double>& noise, size_t workers, size_t streams) {
 void Subjects(Noise<double>& noise, size_t streams) {
   const LocalCluster cluster(1);
   CreateStreams(cluster.clients[0], streams, kSmallStreamChannels);
-  const auto broker = Broker::Connect(cluster.settings).value();
+  const auto broker = jetstream::Broker::Connect(cluster.settings).value();
   v1::Batch batch;
   batch.mutable_packed()->set_width(kSmallStreamChannels);
   std::string bytes;
   size_t sent = 0;
   const auto wait_for_inbox = [&] {
-    while (broker->StateOf("LOCKSTEP_INBOX").value().last_message != 0)
+    while (broker->InfoOf("LOCKSTEP_INBOX").value().last_message != 0)
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
   };
   const auto next = [&] {

@@ -1,16 +1,17 @@
 // Three workers on three brokers, under load, with one fault after another.
 #include <absl/strings/match.h>
-#include <absl/time/clock.h>
 
 #include <atomic>
 #include <format>
 #include <map>
 #include <print>
 #include <set>
+#include <sstream>
 
 #include "service/base/json.h"
+#include "service/base/time.h"
 #include "service/store/jetstream/bucket.h"
-#include "service/store/jetstream/layout.h"
+#include "service/store/jetstream/topology.h"
 #include "tests/cluster/fixture.h"
 
 namespace lockstep {
@@ -117,18 +118,18 @@ class Failover : public testing::Test {
   }
 
   double SecondsSinceLastElection() const {
-    absl::Time latest = absl::InfinitePast();
+    Time latest;
     for (const std::string& line :
          std::vector<std::string>(absl::StrSplit(cluster_.brokers.Log(), '\n'))) {
-      absl::Time time;
-      if ((absl::StrContains(line, "new stream leader") ||
-           absl::StrContains(line, "new metadata leader")) &&
-          absl::ParseTime("%Y/%m/%d %H:%M:%E*S", line.substr(line.find(' ') + 1, 26),
-                          absl::LocalTimeZone(), &time, nullptr)) {
-        latest = std::max(latest, time);
+      std::chrono::local_time<Duration> time;
+      if ((line.contains("new stream leader") || line.contains("new metadata leader")) &&
+          std::istringstream(line.substr(line.find(' ') + 1, 26)) >>
+              std::chrono::parse("%Y/%m/%d %T", time)) {
+        latest = std::max(latest,
+                          std::chrono::current_zone()->to_sys(time, std::chrono::choose::latest));
       }
     }
-    return absl::ToDoubleSeconds(absl::Now() - latest);
+    return Seconds(Now() - latest).count();
   }
 
   void RestartEverything() {
@@ -136,13 +137,14 @@ class Failover : public testing::Test {
     for (ServerProcess& worker : cluster_.workers) worker.Stop(SIGKILL);
     for (size_t i = 0; i < cluster_.brokers.size(); ++i) cluster_.brokers.Start(i);
     // The brokers are up once each JetStream stream has a leader.
-    const auto broker = Broker::Connect(SettingsFor(cluster_.brokers)).value();
-    const Layout layout = Layout::Open(*broker, {}).value();
-    for (const Place& place :
-         {Layout::Catalog(0), layout.Log(0, 0), layout.Log(1, 0), layout.Log(2, 0),
-          layout.Log(3, 0), Place{Bucket::ShelfFor(kLeaseBucket).name}})
-      EXPECT_TRUE(
-          Eventually([&] { return !absl::IsUnavailable(broker->Get(place.shelf, 1).status()); }));
+    const auto broker = jetstream::Broker::Connect(SettingsFor(cluster_.brokers)).value();
+    const jetstream::Topology topology = jetstream::Topology::Open(*broker, {}).value();
+    for (const jetstream::Location& location :
+         {jetstream::Topology::Catalog(0), topology.Log(0, 0), topology.Log(1, 0),
+          topology.Log(2, 0), topology.Log(3, 0),
+          jetstream::Location{jetstream::Bucket::SpecFor(jetstream::kLeaseBucket).name}})
+      EXPECT_TRUE(Eventually(
+          [&] { return !absl::IsUnavailable(broker->Get(location.js_stream, 1).status()); }));
     EXPECT_TRUE(Eventually([&] {
       return absl::StrContains(cluster_.brokers.program(0).Output(), "metadata leader");
     }));
@@ -168,15 +170,17 @@ class Failover : public testing::Test {
   }
 
   std::map<std::string, std::vector<std::string>> Published(size_t count) const {
-    const auto broker = Broker::Connect(SettingsFor(cluster_.brokers)).value();
+    const auto broker = jetstream::Broker::Connect(SettingsFor(cluster_.brokers)).value();
     EXPECT_TRUE(Eventually([&] {
-      return broker->StateOf("LOCKSTEP_ALARMS").value_or(Broker::ShelfState{}).last_message >=
-             count;
+      return broker->InfoOf("LOCKSTEP_ALARMS")
+                 .value_or(jetstream::Broker::StreamInfo{})
+                 .last_message >= count;
     }));
-    const Broker::Reader reader =
-        broker->Persevere([&] { return broker->Follow("LOCKSTEP_ALARMS", 1); }).value();
+    const jetstream::Broker::Reader reader =
+        broker->Retry([&] { return broker->Follow("LOCKSTEP_ALARMS", 1); }).value();
     std::map<std::string, std::vector<std::string>> published;
-    while (const std::optional<BrokerMessage> message = reader(std::chrono::seconds(2)).value()) {
+    while (const std::optional<jetstream::BrokerMessage> message =
+               reader(std::chrono::seconds(2)).value()) {
       v1::Notification notification;
       EXPECT_EQ(FromJson(message->data, notification), absl::OkStatus());
       published[notification.stream()].push_back(Essence(notification.event()));

@@ -9,7 +9,7 @@
 #include "service/store/jetstream/jetstream_store.h"
 #include "tests/cluster/fixture.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 namespace {
 
 using enum absl::StatusCode;
@@ -25,12 +25,13 @@ class JetStream : public testing::Test {
   void Start(size_t brokers, const std::string& config = "") {
     brokers_ = std::make_unique<Brokers>(brokers, config);
     broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
-    layout_ = std::make_unique<Layout>(Layout::Open(*broker_, SettingsFor(*brokers_)).value());
+    topology_ =
+        std::make_unique<Topology>(Topology::Open(*broker_, SettingsFor(*brokers_)).value());
   }
 
   // As the new owner of the stream "s" would.
   std::unique_ptr<JetStreamStore> TakeOver() {
-    auto store = std::make_unique<JetStreamStore>(broker_, *layout_, "");
+    auto store = std::make_unique<JetStreamStore>(broker_, *topology_, "");
     if (!store->ClaimPartition(PartitionOf("s")).value().empty())
       claimed_ = store->ClaimStream("s").value();
     store->SetServing(PartitionOf("s"), true);
@@ -40,17 +41,17 @@ class JetStream : public testing::Test {
 
   std::unique_ptr<Brokers> brokers_;
   std::shared_ptr<Broker> broker_;
-  std::unique_ptr<Layout> layout_;
+  std::unique_ptr<Topology> topology_;
   StoredStream claimed_;
 };
 
 TEST_F(JetStream, OfWritersAtTheSameMomentOnlyOneGoesOn) {
   Start(3);
-  const Place place = layout_->Log(0, 1);
-  EXPECT_EQ(broker_->StateOf(place.shelf).value().copies, 3);
+  const Location location = topology_->Log(0, 1);
+  EXPECT_EQ(broker_->InfoOf(location.js_stream).value().replicas, 3);
   constexpr int kRivals = 4;
   for (int round = 0; round < 100; ++round) {
-    Chain chain(*broker_, place);
+    Chain chain(*broker_, location);
     ASSERT_EQ(chain.FindHead(), absl::OkStatus());
     std::latch start(kRivals);
     std::atomic<int> winners = 0;
@@ -86,7 +87,7 @@ TEST_F(JetStream, AFormerOwnerCanNeitherWriteNorCreateNorDelete) {
     EXPECT_THAT(Durable(*former, harm(*former)), Fails(kUnavailable, "has left this worker"));
     EXPECT_TRUE(former->IsLost(PartitionOf("s")));
     EXPECT_THAT(owner->StreamNames().value(), testing::ElementsAre("s"));
-    const StoredStream stored = owner->Load("s", WithEvidence::kNo).value();
+    const StoredStream stored = owner->Load("s", WithAlarmRows::kNo).value();
     EXPECT_EQ(stored.snapshot, "");
     EXPECT_THAT(stored.log, testing::ElementsAre("first"));
   }
@@ -94,16 +95,16 @@ TEST_F(JetStream, AFormerOwnerCanNeitherWriteNorCreateNorDelete) {
 
 TEST_F(JetStream, ACommitThatWasCutShortIsPassedOver) {
   Start(1, "max_payload: 8KB");
-  const Place place = layout_->Log(0, 1);
-  Chain chain(*broker_, place);
+  const Location location = topology_->Log(0, 1);
+  Chain chain(*broker_, location);
   const std::string large(20'000, 'a');
   ASSERT_EQ(chain.Append(large, Chain::kBase), absl::OkStatus());
   ASSERT_TRUE(
-      broker_->Publish({place.subject, "half", std::to_string(chain.head()) + " 0 2 1"}).ok());
+      broker_->Publish({location.subject, "half", std::to_string(chain.head()) + " 0 2 1"}).ok());
   ASSERT_EQ(chain.Claim(), absl::OkStatus());
   ASSERT_EQ(chain.Append("next", Chain::kChange), absl::OkStatus());
   EXPECT_THAT(chain.Read().value(), testing::ElementsAre(large, "next"));
-  ASSERT_EQ(broker_->Remove(place.shelf, 1), absl::OkStatus());
+  ASSERT_EQ(broker_->Remove(location.js_stream, 1), absl::OkStatus());
   EXPECT_THAT(chain.Read(), Fails(kDataLoss, "message 1 of LOCKSTEP_LOG_0 is missing"));
 }
 
@@ -142,26 +143,26 @@ TEST_F(JetStream, HoldsWhatADataDirectoryHolds) {
     ASSERT_EQ(Durable(*disk, "s"), absl::OkStatus());
     ASSERT_EQ(Durable(*owner, "s"), absl::OkStatus());
     owner = TakeOver();
-    const StoredStream expected = disk->Load("s", WithEvidence::kYes).value();
+    const StoredStream expected = disk->Load("s", WithAlarmRows::kYes).value();
     ASSERT_TRUE(claimed_.snapshot == expected.snapshot && claimed_.log == expected.log) << step;
     ASSERT_TRUE(claimed_.events == expected.events) << step;
-    ASSERT_TRUE(std::ranges::equal(owner->Load("s", WithEvidence::kYes).value().evidence,
-                                   expected.evidence, {}, &Record::bytes, &Record::bytes));
+    ASSERT_TRUE(std::ranges::equal(owner->Load("s", WithAlarmRows::kYes).value().alarm_rows,
+                                   expected.alarm_rows, {}, &Record::bytes, &Record::bytes));
     for (const uint64_t alarm : {uint64_t{3}, 3 * revision, 3 * revision - 1})
-      ASSERT_EQ(owner->FindEvidence("s", alarm).value(), disk->FindEvidence("s", alarm).value());
+      ASSERT_EQ(owner->FindAlarmRows("s", alarm).value(), disk->FindAlarmRows("s", alarm).value());
   }
   // What snapshots have replaced is gone from the brokers.
   owner.reset();
-  const std::string shelf = layout_->Log(PartitionOf("s"), 0).shelf;
-  const uint64_t last = broker_->StateOf(shelf).value().last_message;
+  const std::string js_stream = topology_->Log(PartitionOf("s"), 0).js_stream;
+  const uint64_t last = broker_->InfoOf(js_stream).value().last_message;
   for (uint64_t sequence = 1; sequence + 200 < last; sequence += 7)
-    ASSERT_THAT(broker_->Get(shelf, sequence), Fails(kNotFound, ""));
+    ASSERT_THAT(broker_->Get(js_stream, sequence), Fails(kNotFound, ""));
 }
 
-TEST_F(JetStream, ClaimsOneCopyOnOneBroker) {
+TEST_F(JetStream, ClaimsOneReplicaOnOneBroker) {
   Start(1);
-  layout_->RaiseCopies(*broker_);
-  EXPECT_EQ(broker_->StateOf(Bucket::ShelfFor(kSettingsBucket).name).value().copies, 1);
+  topology_->RaiseReplicas(*broker_);
+  EXPECT_EQ(broker_->InfoOf(Bucket::SpecFor(kSettingsBucket).name).value().replicas, 1);
 }
 
 TEST_F(JetStream, RefusesANewerFormat) {
@@ -169,27 +170,27 @@ TEST_F(JetStream, RefusesANewerFormat) {
   v1::SavedCluster newer;
   newer.set_version(2);
   ASSERT_EQ(Bucket(*broker_, kSettingsBucket).Put("cluster", newer), absl::OkStatus());
-  EXPECT_THAT(Layout::Open(*broker_, {}), Fails(kFailedPrecondition, "format version 2"));
+  EXPECT_THAT(Topology::Open(*broker_, {}), Fails(kFailedPrecondition, "format version 2"));
 }
 
-TEST_F(JetStream, KeepsTwoCopiesOnTwoBrokersAndThreeOnceThereAreThree) {
+TEST_F(JetStream, KeepsTwoReplicasOnTwoBrokersAndThreeOnceThereAreThree) {
   brokers_ = std::make_unique<Brokers>(3);
   brokers_->Stop(2);
   broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
-  layout_ = std::make_unique<Layout>(Layout::Open(*broker_, {}).value());
-  const std::string last_shelf = layout_->Log(3, 0).shelf;
-  EXPECT_EQ(broker_->StateOf(last_shelf).value().copies, 2);
+  topology_ = std::make_unique<Topology>(Topology::Open(*broker_, {}).value());
+  const std::string last_js_stream = topology_->Log(3, 0).js_stream;
+  EXPECT_EQ(broker_->InfoOf(last_js_stream).value().replicas, 2);
   const auto owner = TakeOver();
   owner->Append("s", {{Record::kLogEntry, 1, "first"}});
   ASSERT_EQ(Durable(*owner, "s"), absl::OkStatus());
   brokers_->Start(2);
   EXPECT_TRUE(Eventually([&] {
-    layout_->RaiseCopies(*broker_);
-    return broker_->StateOf(last_shelf).value_or(Broker::ShelfState{}).copies == 3;
+    topology_->RaiseReplicas(*broker_);
+    return broker_->InfoOf(last_js_stream).value_or(Broker::StreamInfo{}).replicas == 3;
   }));
   TakeOver();
   EXPECT_THAT(claimed_.log, testing::ElementsAre("first"));
 }
 
 }  // namespace
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

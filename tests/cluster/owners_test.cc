@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "service/store/jetstream/layout.h"
+#include "service/store/jetstream/topology.h"
 
 namespace lockstep {
 namespace {
@@ -26,13 +26,13 @@ TEST(Owners, ShareEvenlyAndMoveLittleAsWorkersComeAndGo) {
     for (const auto& worker : table.workers()) TakeShare(table, worker.id());
 
     ASSERT_EQ(std::ranges::count(table.owners(), 0), 0);
-    const double share = static_cast<double>(kPartitions) / table.workers_size();
+    const double share = static_cast<double>(jetstream::kPartitions) / table.workers_size();
     for (const auto& worker : table.workers())
       ASSERT_LT(
           std::abs(static_cast<double>(std::ranges::count(table.owners(), worker.id())) - share),
           1);
     size_t moved = 0;
-    for (size_t partition = 0; partition < kPartitions; ++partition)
+    for (size_t partition = 0; partition < jetstream::kPartitions; ++partition)
       moved += OwnerOf(before, partition) != OwnerOf(table, partition) ? 1 : 0;
     ASSERT_LE(moved, share + 1);
   }
@@ -40,7 +40,7 @@ TEST(Owners, ShareEvenlyAndMoveLittleAsWorkersComeAndGo) {
 
 // Stored catalogs depend on it.
 TEST(Owners, APartitionComesFromTheNamesCrc32) {
-  EXPECT_EQ(PartitionOf("123456789"), 0xCBF43926U * 0x9E3779B1U >> 24);
+  EXPECT_EQ(jetstream::PartitionOf("123456789"), 0xCBF43926U * 0x9E3779B1U >> 24);
 }
 
 }  // namespace

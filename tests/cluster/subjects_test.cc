@@ -35,7 +35,8 @@ class Subjects : public testing::Test {
 
   TestCluster cluster_{1, 2};
   const Client client_{cluster_.Addresses()};
-  const std::unique_ptr<Broker> broker_ = Broker::Connect(SettingsFor(cluster_.brokers)).value();
+  const std::unique_ptr<jetstream::Broker> broker_ =
+      jetstream::Broker::Connect(SettingsFor(cluster_.brokers)).value();
 };
 
 TEST_F(Subjects, ApplyEachBatchOnceAndInOrderThoughTheirReaderDies) {
@@ -56,7 +57,7 @@ TEST_F(Subjects, ApplyEachBatchOnceAndInOrderThoughTheirReaderDies) {
     cluster_.workers[0].Stop(SIGKILL);
   }
   EXPECT_TRUE(
-      Eventually([&] { return broker_->StateOf("LOCKSTEP_INBOX").value().last_message == 0; }));
+      Eventually([&] { return broker_->InfoOf("LOCKSTEP_INBOX").value().last_message == 0; }));
   for (const char* stream : streams) {
     EXPECT_EQ(client_.GetStatus(stream).value().rows(), 3000);
     ExpectUnbrokenAlarms(client_, stream, rows, 300);
@@ -99,9 +100,9 @@ TEST_F(Subjects, SetAsideARowThatComesTooLateButNotOneThatIsHandedOverAgain) {
   ASSERT_TRUE(Reaches("s", 100));
   cluster_.workers[0].Stop(SIGKILL);
   EXPECT_TRUE(
-      Eventually([&] { return broker_->StateOf("LOCKSTEP_INBOX").value().last_message == 0; }));
+      Eventually([&] { return broker_->InfoOf("LOCKSTEP_INBOX").value().last_message == 0; }));
   EXPECT_EQ(client_.GetStatus("s").value().rows(), 899);
-  EXPECT_EQ(broker_->StateOf("LOCKSTEP_REJECTED").value().last_message, 3);
+  EXPECT_EQ(broker_->InfoOf("LOCKSTEP_REJECTED").value().last_message, 3);
 }
 
 TEST_F(Subjects, TakeSensorsOverMqttAndPublishTheirAlarms) {

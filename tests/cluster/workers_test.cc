@@ -63,7 +63,7 @@ TEST(Cluster, AnyWorkerAnswersAnyCall) {
 }
 
 TEST(Cluster, StreamsSpreadAndMoveAsWorkersJoinAndLeave) {
-  constexpr size_t kStreams = 1100;  // more than a page
+  constexpr size_t kStreams = 1100;  // more than one listing
   TestCluster cluster(1, 1);
   const Client first(cluster.workers[0].address());
   for (size_t i = 0; i < kStreams; ++i)
@@ -151,11 +151,12 @@ TEST(Cluster, KeepsTheLogOfASlowStreamShort) {
   ASSERT_TRUE(client.CreateStream("s", stream.config).ok());
   for (size_t row = 0; row < 150; ++row)
     ASSERT_TRUE(client.Push("s", {16}, stream.Slice({row, row + 1})).ok());
-  const std::shared_ptr<Broker> broker = Broker::Connect(SettingsFor(cluster.brokers)).value();
-  const JetStreamStore store(broker, Layout::Open(*broker, SettingsFor(cluster.brokers)).value(),
-                             "");
+  const std::shared_ptr<jetstream::Broker> broker =
+      jetstream::Broker::Connect(SettingsFor(cluster.brokers)).value();
+  const jetstream::JetStreamStore store(
+      broker, jetstream::Topology::Open(*broker, SettingsFor(cluster.brokers)).value(), "");
   EXPECT_TRUE(Eventually([&] {
-    const absl::StatusOr<StoredStream> stored = store.Load("s", WithEvidence::kNo);
+    const absl::StatusOr<StoredStream> stored = store.Load("s", WithAlarmRows::kNo);
     return stored.ok() && stored->log.size() < 50;
   }));
 }

@@ -16,7 +16,6 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
 constexpr int64_t kStart = 1'700'000'000;
-constexpr int64_t kSecond = 1'000'000'000;
 constexpr std::array kWords = {"a",
                                "b",
                                "c",
@@ -100,11 +99,12 @@ Request Filled(Choices& choices, Request request = {}) {
 // Sound rows in a pattern that the fuzzer picks, to take a stream past its warm-up.
 v1::PushRequest ManyRows(const StreamState& state, Choices& choices) {
   const std::array pattern = {Real(choices), Real(choices), Real(choices)};
-  const std::optional<int64_t> last = state.Position().last_time;
+  const std::optional<Time> last = state.Position().last_time;
   v1::PushRequest request;
   for (size_t i = 0, count = choices.Below(64); i < count; ++i) {
     v1::Row& row = *request.mutable_batch()->add_rows();
-    if (last) row.mutable_time()->set_seconds(*last / kSecond + 1 + static_cast<int64_t>(i));
+    if (last)
+      row.mutable_time()->set_seconds(last->time_since_epoch() / 1s + 1 + static_cast<int64_t>(i));
     for (int j = 0; j < state.monitor().config().channels_size(); ++j) {
       row.add_values(pattern[j % 3] + std::sin(static_cast<double>(i * i * (j + 1))));
     }
@@ -112,7 +112,7 @@ v1::PushRequest ManyRows(const StreamState& state, Choices& choices) {
   return request;
 }
 
-absl::Status Request(StreamState& state, Choices& choices, int64_t now) {
+absl::Status Request(StreamState& state, Choices& choices, Time now) {
   switch (choices.Below(9)) {
     case 0:
       return state.Push(Filled<v1::PushRequest>(choices), {}, now).status();
@@ -148,12 +148,12 @@ void Fuzz(Choices choices) {
   for (const char* name : {"a", "b", "c", "d"})
     creation.mutable_config()->add_channels()->set_name(name);
   creation.mutable_config()->mutable_settings()->set_warmup(50);
-  int64_t now = kStart * kSecond;
+  Time now(kStart * 1s);
   const auto created = StreamState::Create(Filled(choices, creation), now);
   if (!created.ok()) return;
   StreamState& state = **created;
   while (!choices.empty()) {
-    now += static_cast<int64_t>(choices.Below(256)) * kSecond;
+    now += std::chrono::seconds(choices.Below(256));
     state.Advance(now);
     Request(state, choices, now).IgnoreError();
     state.Status();

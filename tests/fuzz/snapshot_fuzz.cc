@@ -9,7 +9,7 @@
 namespace lockstep {
 namespace {
 
-constexpr int64_t kNow = 1'700'000'000'000'000'000;
+constexpr Time kNow(1'700'000'000s);
 
 // With one alarm closed and one open.
 StoredStream Sound() {
@@ -63,7 +63,7 @@ void Fuzz(Choices choices) {
   while (const size_t where = choices.Below(4)) {
     if (where == 1) Overwrite(stored.snapshot, choices);
     if (where == 2) Overwrite(stored.events[choices.Below(stored.events.size())], choices);
-    // Protobuf merges what is appended, which reaches the config, the desk and the writers.
+    // Protobuf merges what is appended, which reaches the config, the pager and the writers.
     if (where == 3) stored.snapshot += choices.Bytes(choices.Below(32));
   }
   const auto state = StreamState::Recover("s", stored);

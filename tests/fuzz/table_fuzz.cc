@@ -42,7 +42,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   lockstep::Require(write(file, data, size) == static_cast<ssize_t>(size));
   const std::string path = "/proc/self/fd/" + std::to_string(file);
   lockstep::ReadAll(path, {});
-  lockstep::ReadAll(path, {.timezone = "Europe/Paris", .interval = 60'000'000'000});
+  lockstep::ReadAll(path, {.timezone = "Europe/Paris", .interval = std::chrono::minutes(1)});
   close(file);
   return 0;
 }

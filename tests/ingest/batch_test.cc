@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "service/base/time.h"
 #include "service/ingest/time_rules.h"
 
 namespace lockstep {
@@ -16,7 +17,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 constexpr int64_t kSecond = 1'000'000'000;
-constexpr int64_t kNow = 1000 * kSecond;
+constexpr Time kNow(1000s);
 
 template <typename Message>
 Message Parse(const std::string& text) {
@@ -121,14 +122,14 @@ TEST_F(BatchTest, RefusesOneRowPastTheLimit) {
 TEST_F(BatchTest, SkipsRowsThatTheStreamHas) {
   PackAt({1, 2, 3});
   batch_.set_sequence(10);
-  position_ = {12, 2 * kSecond};
+  position_ = {12, Time(2s)};
   const CheckedBatch overlap = Check().value();
   EXPECT_EQ(overlap.skipped_rows(), 2);
   EXPECT_THAT(Values(overlap), ElementsAre(6, 7, 8));
   ASSERT_EQ(overlap.rows().times.size(), 1);
   EXPECT_EQ(overlap.rows().times[0], 3 * kSecond);
 
-  position_ = {50, 40 * kSecond};
+  position_ = {50, Time(40s)};
   const CheckedBatch old = Check().value();
   EXPECT_EQ(old.skipped_rows(), 3);
   EXPECT_EQ(old.new_rows(), 0);
@@ -137,9 +138,9 @@ TEST_F(BatchTest, SkipsRowsThatTheStreamHas) {
 TEST_F(BatchTest, RefusesNewRowsUnderOldNumbers) {
   PackAt({21, 22});
   batch_.set_sequence(0);
-  position_ = {20, 20 * kSecond};
+  position_ = {20, Time(20s)};
   EXPECT_THAT(Error(), HasSubstr("no retry"));
-  position_ = {1, 25 * kSecond};
+  position_ = {1, Time(25s)};
   EXPECT_THAT(Error(), HasSubstr("no retry"));
 }
 
@@ -150,13 +151,13 @@ TEST_F(BatchTest, RefusesAGap) {
 }
 
 TEST_F(BatchTest, RefusesTimesOutOfOrder) {
-  position_ = {7, 10 * kSecond};
+  position_ = {7, Time(10s)};
   PackAt({10});
   EXPECT_THAT(Error(), HasSubstr("(row 7 of the stream): its time 1970-01-01T00:00:10Z repeats"));
   PackAt({11, 13, 12});
   EXPECT_THAT(Error(), HasSubstr("(row 9 of the stream): its time 1970-01-01T00:00:12Z runs "
                                  "backwards from 1970-01-01T00:00:13Z"));
-  const int64_t latest = (kNow + kMaxNanosAhead) / kSecond;
+  const int64_t latest = ToNanos(kNow + kFurthestAhead) / kSecond;
   PackAt({11, latest});
   EXPECT_TRUE(Check().ok());
   PackAt({11, latest + 1});
@@ -170,7 +171,7 @@ TEST_F(BatchTest, NeedsTimesOnAllRowsOrNone) {
               HasSubstr("(row 1 of the stream): either every row"));
   position_ = {1, std::nullopt};
   EXPECT_THAT(ErrorOf("rows {values: [1, 2, 3] time {}}"), HasSubstr("rows have none"));
-  position_ = {1, kSecond};
+  position_ = {1, Time(1s)};
   EXPECT_THAT(ErrorOf("rows {values: [1, 2, 3]}"), HasSubstr("rows have times"));
   EXPECT_EQ(ErrorOf(""), "OK");
 }

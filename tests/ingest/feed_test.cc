@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <random>
+#include <ranges>
 #include <sstream>
 #include <string>
 #include <tuple>
@@ -13,31 +14,26 @@
 
 #include "service/base/time.h"
 #include "service/ingest/gatherer.h"
-#include "service/ingest/time_rules.h"
 
 namespace lockstep {
 namespace {
 
 using google::protobuf::util::TimeUtil;
 
-constexpr int64_t kSecond = kNanosPerSecond;
-constexpr int64_t kMinute = kNanosPerMinute;
-constexpr int64_t kHour = 60 * kMinute;
-constexpr int64_t kDay = kNanosPerDay;
-// 2024-01-01.
-constexpr int64_t kMonday = 19'723 * kDay;
+constexpr Duration kDay = 24h;
+constexpr Time kMonday = std::chrono::sys_days(2024y / 1 / 1);
 
 class FeedTest : public testing::Test {
  protected:
-  void Deliver(const std::vector<int64_t>& times, int64_t now) {
+  void Deliver(const std::vector<Time>& times, Time now) {
     stops_ += static_cast<int>(feed_.last_arrival() && now >= feed_.StaleTime({}));
     feed_.MarkArrival(now);
-    feed_.AddRows(times, now);
+    feed_.AddRows(times | std::views::transform(ToNanos) | std::ranges::to<std::vector>(), now);
   }
-  int64_t Allowance() const { return feed_.StaleTime({}) - feed_.last_arrival().value_or(0); }
+  Duration Allowance() const { return feed_.StaleTime({}) - feed_.last_arrival().value_or(Time()); }
 
-  static std::vector<int64_t> Times(int64_t first, int64_t step, int count) {
-    std::vector<int64_t> times(count);
+  static std::vector<Time> Times(Time first, Duration step, int count) {
+    std::vector<Time> times(count);
     for (int i = 0; i < count; ++i) times[i] = first + i * step;
     return times;
   }
@@ -49,7 +45,7 @@ class FeedTest : public testing::Test {
 TEST_F(FeedTest, ADailyMarketFeedSitsOutWeekendsAndHolidays) {
   for (int day = 0; day < 365; ++day) {
     if (day % 7 >= 5 || day % 49 == 7) continue;
-    Deliver({kMonday + day * kDay}, kMonday + day * kDay + 22 * kHour);
+    Deliver({kMonday + day * kDay}, kMonday + day * kDay + 22h);
     EXPECT_TRUE(day == 0 || feed_.live()) << day;
   }
   EXPECT_EQ(stops_, 0);
@@ -57,64 +53,64 @@ TEST_F(FeedTest, ADailyMarketFeedSitsOutWeekendsAndHolidays) {
 }
 
 TEST_F(FeedTest, AnIntradayFeedMayPauseAtTheCloseButNotAtNoon) {
-  const auto open = [](int day) { return kMonday + day * kDay + (day < 30 ? 14 : 13) * kHour; };
-  std::vector<int64_t> history;
+  const auto open = [](int day) { return kMonday + day * kDay + (day < 30 ? 14 : 13) * 1h; };
+  std::vector<Time> history;
   for (int day = 0; day < 12; ++day) {
     if (day % 7 >= 5) continue;
-    for (const int64_t time : Times(open(day), kMinute, 390)) history.push_back(time);
+    for (const Time time : Times(open(day), 1min, 390)) history.push_back(time);
   }
   Deliver(history, history.back());
   for (int day = 14; day < 60; ++day) {
     if (day % 7 >= 5 || day == 42) continue;
-    for (const int64_t time : Times(open(day), kMinute, 390)) {
-      Deliver({time}, time + kSecond);
-      if (time != open(day) + 180 * kMinute) continue;
-      EXPECT_EQ(Allowance(), 5 * kMinute);
+    for (const Time time : Times(open(day), 1min, 390)) {
+      Deliver({time}, time + 1s);
+      if (time != open(day) + 180min) continue;
+      EXPECT_EQ(Allowance(), 5min);
     }
   }
   EXPECT_EQ(stops_, 0);
 }
 
 TEST_F(FeedTest, OneOutageIsNotLearnedAsUsual) {
-  for (const int64_t time : Times(kMonday, kSecond, 100)) Deliver({time}, time);
-  for (const int64_t time : Times(kMonday + kDay, kSecond, 100)) Deliver({time}, time);
+  for (const Time time : Times(kMonday, 1s, 100)) Deliver({time}, time);
+  for (const Time time : Times(kMonday + kDay, 1s, 100)) Deliver({time}, time);
   EXPECT_EQ(stops_, 1);
-  EXPECT_EQ(Allowance(), kMinute);
+  EXPECT_EQ(Allowance(), 1min);
 }
 
 TEST_F(FeedTest, RowsAtRandomTimesSeldomLookStopped) {
   std::mt19937 random(1);
   std::exponential_distribution<double> gap;
-  int64_t time = kMonday;
+  Time time = kMonday;
   for (int row = 0; row < 20'000; ++row) {
-    time += 1 + std::llround(gap(random) * kMinute);
+    time += 1ns + std::chrono::round<Duration>(gap(random) * 1min);
     Deliver({time}, time);
   }
   EXPECT_LE(stops_, 40);
 }
 
 TEST_F(FeedTest, HourlyDeliveriesSetThePace) {
-  for (const int64_t hour : Times(kMonday, kHour, 48)) {
-    Deliver(Times(hour, kMinute, 60), hour + kHour);
+  for (const Time hour : Times(kMonday, 1h, 48)) {
+    Deliver(Times(hour, 1min, 60), hour + 1h);
   }
   EXPECT_EQ(stops_, 1) << "only before the second delivery has shown the pace";
-  EXPECT_EQ(Allowance(), 5 * kHour);
+  EXPECT_EQ(Allowance(), 5h);
 }
 
 TEST_F(FeedTest, ABackfillIsHistoryUntilItReachesThePresent) {
-  const int64_t now = kMonday + 1000 * kDay;
+  const Time now = kMonday + 1000 * kDay;
   for (int day = 0; day < 990; ++day) {
-    Deliver({kMonday + day * kDay}, now + day * kSecond);
+    Deliver({kMonday + day * kDay}, now + day * 1s);
     ASSERT_FALSE(feed_.live()) << day;
   }
-  Deliver(Times(kMonday + 990 * kDay, kDay, 10), now + kHour);
+  Deliver(Times(kMonday + 990 * kDay, kDay, 10), now + 1h);
   EXPECT_TRUE(feed_.live());
 }
 
 TEST_F(FeedTest, AFeedWhoseClockIsHoursBehindBecomesLive) {
-  for (const int64_t time : Times(kMonday, kSecond, 100)) {
-    Deliver({time}, time + 8 * kHour);
-    EXPECT_EQ(feed_.live(), time >= kMonday + 10 * kSecond);
+  for (const Time time : Times(kMonday, 1s, 100)) {
+    Deliver({time}, time + 8h);
+    EXPECT_EQ(feed_.live(), time >= kMonday + 10s);
   }
 }
 
@@ -141,23 +137,23 @@ class GathererTest : public testing::Test {
     for (const auto& [channel, second, value] : ticks) {
       v1::Tick& tick = *batch.add_ticks();
       tick.set_channel(channel);
-      *tick.mutable_time() = ToTimestamp(kMonday + second * kSecond);
+      *tick.mutable_time() = ToTimestamp(kMonday + second * 1s);
       tick.set_value(value);
     }
-    const auto late = gatherer_.Add(batch, position_, kMonday + now * kSecond);
+    const auto late = gatherer_.Add(batch, position_, kMonday + now * 1s);
     return late.ok() ? std::to_string(*late) : std::string(late.status().message());
   }
 
   // As in "0: 1 nan; 10: 2 3; ".
   std::string Take(int now) {
-    const GatheredRows rows = gatherer_.TakeDue(kMonday + now * kSecond);
+    const GatheredRows rows = gatherer_.TakeDue(kMonday + now * 1s);
     std::ostringstream text;
     for (size_t row = 0; row < rows.times.size(); ++row) {
       const size_t width = rows.values.size() / rows.times.size();
-      text << (rows.times[row] - kMonday) / kSecond << ":";
+      text << (FromNanos(rows.times[row]) - kMonday) / 1s << ":";
       for (size_t i = 0; i < width; ++i) text << " " << rows.values[row * width + i];
       text << "; ";
-      position_ = {position_.rows + 1, rows.times[row]};
+      position_ = {position_.rows + 1, FromNanos(rows.times[row])};
     }
     return text.str();
   }
@@ -176,7 +172,7 @@ TEST_F(GathererTest, KeepsEachChannelsLastValueAndFillsNothing) {
 
 TEST_F(GathererTest, WaitsForStragglersAndThenCountsThemLate) {
   Add({{"a", 8, 1}}, 8);
-  EXPECT_EQ(gatherer_.NextDue(), kMonday + 13 * kSecond);
+  EXPECT_EQ(gatherer_.NextDue(), kMonday + 13s);
   EXPECT_EQ(Take(12), "");
   EXPECT_EQ(Add({{"b", 7, 2}}, 12), "0");
   EXPECT_EQ(Take(13), "0: 1 2; ");

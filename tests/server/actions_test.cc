@@ -1,5 +1,4 @@
 // What pages, and what people can do about it: acknowledgements, silences, staleness and updates.
-#include <absl/time/clock.h>
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/time_util.h>
 
@@ -18,8 +17,6 @@ using google::protobuf::util::TimeUtil;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 using enum absl::StatusCode;
-
-constexpr int64_t kMinute = 60'000'000'000;
 
 // Adds the stream's name to a request in text form.
 template <typename Request>
@@ -65,7 +62,7 @@ class ActionTest : public ServerTest {
   void FeedTimed(const std::vector<double>& values, int64_t minutes_ago) {
     std::vector<int64_t> times(values.size() / kWidth);
     for (size_t i = 0; i < times.size(); ++i) {
-      times[i] = start_ - (minutes_ago + static_cast<int64_t>(times.size() - 1 - i)) * kMinute;
+      times[i] = ToNanos(start_ - std::chrono::minutes(minutes_ago + times.size() - 1 - i));
     }
     ASSERT_TRUE(client_.Push("p", {kWidth}, RowsOf(values, times)).ok());
   }
@@ -103,7 +100,7 @@ class ActionTest : public ServerTest {
             .ok());
   }
 
-  const int64_t start_ = absl::GetCurrentTimeNanos();
+  const Time start_ = Now();
   std::mt19937 random_{1};
   std::normal_distribution<double> normal_;
   uint64_t seen_ = 0;
@@ -209,7 +206,7 @@ TEST_F(ActionTest, AStopInASilencePagesAtItsEnd) {
                                   "STALE PAGE"));
 }
 
-v1::Tick TickAt(const std::string& channel, int64_t time, double value) {
+v1::Tick TickAt(const std::string& channel, Time time, double value) {
   v1::Tick tick;
   tick.set_channel(channel);
   *tick.mutable_time() = ToTimestamp(time);
@@ -218,7 +215,7 @@ v1::Tick TickAt(const std::string& channel, int64_t time, double value) {
 }
 
 TEST_F(ActionTest, TicksBecomeRowsAndLateOnesAreCounted) {
-  const std::vector<v1::Tick> ticks = {TickAt("c3", 150 * kMinute, 9), TickAt("c0", 0, 0.1)};
+  const std::vector<v1::Tick> ticks = {TickAt("c3", Time(150min), 9), TickAt("c0", Time(), 0.1)};
   EXPECT_THAT(client_.PushTicks("s", ticks), Fails(kFailedPrecondition, "no interval"));
   ASSERT_TRUE(Update("update_mask {paths: 'feed'} feed {interval {seconds: 3600}}", "s").ok());
   Ingest ingest = client_.StartIngest("s");
@@ -229,14 +226,14 @@ TEST_F(ActionTest, TicksBecomeRowsAndLateOnesAreCounted) {
   EXPECT_EQ(ack.accepted_ticks(), 3);
   EXPECT_EQ(ack.late_ticks(), 1);
   EXPECT_EQ(client_.GetStatus("s").value().feed().late_ticks(), 1);
-  const std::vector<int64_t> later = {200 * kMinute};
+  const std::vector<int64_t> later = {ToNanos(Time(200min))};
   EXPECT_THAT(client_.Push("s", {kWidth}, RowsOf(Blanks(1), later)),
               Fails(kFailedPrecondition, "ticks are waiting"));
 
   ASSERT_TRUE(Update("update_mask {paths: 'feed'}", "s").ok());
   const v1::Alarm alarm = client_.GetAlarm("s", 1).value();
   EXPECT_EQ(alarm.channels(0).name(), "c3");
-  EXPECT_EQ(alarm.opened_time(), ToTimestamp(120 * kMinute));
+  EXPECT_EQ(alarm.opened_time(), ToTimestamp(Time(120min)));
 }
 
 TEST_F(ActionTest, TheLastIntervalBecomesARowWithoutFurtherTicks) {
@@ -244,7 +241,7 @@ TEST_F(ActionTest, TheLastIntervalBecomesARowWithoutFurtherTicks) {
   *feed.mutable_interval() = *feed.mutable_straggler_wait() = TimeUtil::MillisecondsToDuration(10);
   ASSERT_TRUE(client_.CreateStream("t", StandardConfig(), feed).ok());
   Watch watch = client_.StartWatch("t");
-  ASSERT_TRUE(client_.PushTicks("t", {{TickAt("c3", absl::GetCurrentTimeNanos(), 9)}}).ok());
+  ASSERT_TRUE(client_.PushTicks("t", {{TickAt("c3", Now(), 9)}}).ok());
   EXPECT_EQ(watch.Next().value().event().alarm().channels(0).name(), "c3");
 }
 

@@ -151,7 +151,7 @@ TEST_F(ServerTest, AStalledWatcherDelaysNobodyAndLearnsThatItFellBehind) {
   }
   EXPECT_THAT(next, Fails(kOutOfRange, "the oldest revision is"));
 
-  // This takes many pages.
+  // This takes many listings.
   const v1::ListAlarmsResponse listed = client_.ListAlarms("loud").value();
   EXPECT_GT(listed.alarms_size(), 2000);
   EXPECT_EQ(listed.alarms_size() + listed.dropped_alarms(),

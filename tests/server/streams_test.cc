@@ -22,7 +22,7 @@ TEST_F(ServerTest, CreatesAndGetsStreams) {
   EXPECT_THAT(client_.GetStream("u"), Fails(kNotFound, "no stream \"u\""));
 }
 
-TEST_F(ServerTest, ListsEveryPageOfStreams) {
+TEST_F(ServerTest, ListsMoreStreamsThanOneListingHolds) {
   for (int i = 1000; i < 2100; ++i) {
     ASSERT_TRUE(client_.CreateStream(std::to_string(i), StandardConfig(1)).ok());
   }

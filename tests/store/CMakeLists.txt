@@ -1,5 +1,4 @@
 # The tests without gRPC, which ThreadSanitizer can run.
 lockstep_test(store_test
-  SOURCES ../streams/alarm_history_test.cc disk_fault_test.cc faulty_disk.cc format_test.cc
-    ../streams/strand_test.cc
+  SOURCES  disk_fault_test.cc faulty_disk.cc format_test.cc
   LIBRARIES lockstep_server lockstep_test_streams ${SQLITECPP_LIBRARY} SQLite3::SQLite3)

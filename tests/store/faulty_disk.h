@@ -57,6 +57,7 @@ class FaultyDisk {
 
   sqlite3_vfs* real_ = sqlite3_vfs_find(nullptr);
   sqlite3_vfs wrapped_ = *real_;
+  // Guards the members below.
   std::mutex mutex_;
   std::optional<Fault> fault_;
   int operations_ = 0;

@@ -145,13 +145,13 @@ TEST_F(Format, GivesADeletedStreamsSpaceBack) {
 TEST_F(Format, KeepsTheRecordWhenAReplayFindsOtherAlarms) {
   const auto recover = [&](const StoredStream& stored) {
     auto state = StreamState::Recover("s", stored).value();
-    state->Restart(0);
+    state->Restart(Time());
     return state;
   };
   const auto stored_after = [&](size_t batches) {
     Create("s");
     PushAll("s", 0, batches);
-    StoredStream stored = api_->store().Load("s", WithEvidence::kNo).value();
+    StoredStream stored = api_->store().Load("s", WithAlarmRows::kNo).value();
     EXPECT_TRUE(Ask<v1::DeleteStreamResponse>("DeleteStream", "s").ok());
     return stored;
   };
@@ -160,13 +160,14 @@ TEST_F(Format, KeepsTheRecordWhenAReplayFindsOtherAlarms) {
   const StoredStream first_closed = stored_after(40);
 
   const auto unseen = recover({quiet.snapshot, quiet.log, first_open.events});
-  EXPECT_EQ(unseen->desk().history().Alarm(1).value().close_reason(), v1::CLOSE_REASON_INTERRUPTED);
+  EXPECT_EQ(unseen->pager().history().Alarm(1).value().close_reason(),
+            v1::CLOSE_REASON_INTERRUPTED);
   EXPECT_EQ(unseen->Status().alarms(), 1);
   const auto unrecorded = recover({first_open.snapshot, first_open.log, first_closed.events});
-  EXPECT_EQ(unrecorded->desk().history().Alarm(1).value().close_reason(),
+  EXPECT_EQ(unrecorded->pager().history().Alarm(1).value().close_reason(),
             v1::CLOSE_REASON_RECOVERED);
   EXPECT_THAT(unrecorded->Status().open_alarm_ids(), testing::ElementsAre(2));
-  EXPECT_THAT(unrecorded->desk().OpenAlarmIds(), testing::ElementsAre(2));
+  EXPECT_THAT(unrecorded->pager().OpenAlarmIds(), testing::ElementsAre(2));
 }
 
 TEST_F(Format, KeepsTheRowsAroundAnAlarmAcrossARestart) {

@@ -75,7 +75,7 @@ class LocalServer : public testing::Test {
 
   const AlarmHistory& History(const std::string& stream) {
     Batches(stream);  // waits for its recovery
-    return api_->registry().Find(stream).value()->state().desk().history();
+    return api_->registry().Find(stream).value()->state().pager().history();
   }
 
   // Those that are still kept.

@@ -26,10 +26,10 @@ void Append(AlarmHistory& history, uint64_t id, bool closed) {
   history.Append(event);
 }
 
-std::vector<uint64_t> Ids(const AlarmPage& page) {
+std::vector<uint64_t> Ids(const AlarmListing& listing) {
   std::vector<uint64_t> ids;
-  ids.reserve(page.alarms.size());
-  for (const v1::Alarm& alarm : page.alarms) ids.push_back(alarm.id());
+  ids.reserve(listing.alarms.size());
+  for (const v1::Alarm& alarm : listing.alarms) ids.push_back(alarm.id());
   return ids;
 }
 
@@ -39,16 +39,16 @@ TEST(AlarmHistory, KeepsEveryEventAndTheLatestStateOfEachAlarm) {
   Append(history, 1, kOpen);
   Append(history, 2, kOpen);
   Append(history, 1, kClosed);
-  const AlarmPage page = history.List(0, kNoLimit, kNoLimit);
-  ASSERT_THAT(Ids(page), ElementsAre(1, 2));
-  EXPECT_TRUE(page.alarms[0].has_closed_row());
-  EXPECT_EQ(page.revision, 3);
+  const AlarmListing listing = history.List(0, kNoLimit, kNoLimit);
+  ASSERT_THAT(Ids(listing), ElementsAre(1, 2));
+  EXPECT_TRUE(listing.alarms[0].has_closed_row());
+  EXPECT_EQ(listing.revision, 3);
   EXPECT_FALSE(history.Event(1).value().alarm().has_closed_row());
   EXPECT_EQ(history.Event(2).value().alarm().id(), 2);
   EXPECT_FALSE(history.Event(4).ok());
 }
 
-TEST(AlarmHistory, PagesByCountAndByBytes) {
+TEST(AlarmHistory, LimitsAListingByCountAndByBytes) {
   AlarmHistory history;
   for (uint64_t id = 1; id <= 4; ++id) Append(history, id, kOpen);
   EXPECT_THAT(Ids(history.List(0, 2, kNoLimit)), ElementsAre(1, 2));
@@ -67,9 +67,9 @@ TEST(AlarmHistory, DropsTheOldestButNoOpenAlarm) {
       Append(history, id, kOpen);
       Append(history, id, kClosed);
     }
-    const AlarmPage page = history.List(0, kNoLimit, kNoLimit);
-    EXPECT_THAT(Ids(page), ElementsAre(1, 5, 6));
-    EXPECT_EQ(page.dropped_alarms, 3);
+    const AlarmListing listing = history.List(0, kNoLimit, kNoLimit);
+    EXPECT_THAT(Ids(listing), ElementsAre(1, 5, 6));
+    EXPECT_EQ(listing.dropped_alarms, 3);
     EXPECT_EQ(history.Event(9).value().revision(), 9);
     EXPECT_THAT(history.Event(8).status().ToString(),
                 HasSubstr("OUT_OF_RANGE: revision 8 is not kept: the oldest revision is 9"));

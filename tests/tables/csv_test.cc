@@ -1,5 +1,4 @@
 // CSV as people save it: layout, numbers, times and the order of rows.
-#include <absl/time/time.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -32,12 +31,13 @@ std::vector<double> Counting(size_t count) {
 
 // A row for each step, whose value is the step and whose time is that many `step` after `start`.
 std::string Series(const std::vector<double>& steps, const std::string& format = "%F %T",
-                   absl::Duration step = absl::Minutes(1), int64_t start = kMarch14,
-                   absl::TimeZone zone = absl::UTCTimeZone()) {
+                   std::chrono::minutes step = 1min, int64_t start = kMarch14,
+                   std::string_view zone = "UTC") {
   std::string text = "time,x\n";
   for (const double i : steps) {
-    text += std::format("{},{}\n",
-                        absl::FormatTime(format, absl::FromUnixNanos(start) + step * i, zone), i);
+    const std::chrono::zoned_seconds time(
+        zone, std::chrono::floor<std::chrono::seconds>(FromNanos(start)) + step * std::lround(i));
+    text += std::format(std::dynamic_format("{:" + format + "},{:.0f}\n"), time, i);
   }
   return text;
 }
@@ -219,7 +219,7 @@ TEST(CsvTimes, KeepsEveryDigit) {
 TEST(CsvTimes, OneLateDateSettlesTheOrder) {
   const int64_t march1 = kMarch14 - 13 * kDay;
   for (const char* format : {"%d/%m/%Y %R", "%m/%d/%Y %R", "%d/%m/%y %R"}) {
-    const std::string text = Series(Counting(13 * 1440), format, absl::Minutes(1), march1);
+    const std::string text = Series(Counting(13 * 1440), format, 1min, march1);
     for (const Contents& read : {Read(text), ReadThroughPipe(text)}) {
       ASSERT_EQ(read.times.size(), 13 * 1440) << format << ": " << read.error;
       EXPECT_EQ(read.times.front(), march1);
@@ -231,13 +231,11 @@ TEST(CsvTimes, TheRepeatedAutumnHourNeedsTheZone) {
   // Each starts at 20:00 UTC on the evening before the clocks go back.
   for (const auto& [name, start] : {std::pair("Europe/Paris", 1'698'523'200 * kSecond),
                                     std::pair("America/Chicago", 1'699'128'000 * kSecond)}) {
-    absl::TimeZone zone;
-    ASSERT_TRUE(absl::LoadTimeZone(name, &zone));
     for (const int minutes : {1, 10, 30, 60}) {
       const std::vector<double> steps = Counting(24 * 60 / minutes);
       for (const auto& order : {steps, std::vector(steps.rbegin(), steps.rend())}) {
         SCOPED_TRACE(std::format("{}, every {} minutes, from {}", name, minutes, order.front()));
-        const std::string text = Series(order, "%F %T", absl::Minutes(minutes), start, zone);
+        const std::string text = Series(order, "%F %T", minutes * 1min, start, name);
         EXPECT_THAT(Read(text).error, HasSubstr("--timezone"));
         const Contents read = Read(text, {.timezone = name});
         ASSERT_EQ(read.values, steps);

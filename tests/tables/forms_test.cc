@@ -48,7 +48,7 @@ std::string ManyLongLines() {
 }
 
 TEST(LongFormPreview, ShowsTheFirstRowsThatTheTableGives) {
-  for (const int64_t interval : {int64_t{0}, 7 * kSecond}) {
+  for (const Duration interval : {0s, 7s}) {
     KeptPreview preview;
     Contents read = Read(ManyLongLines(), {.interval = interval, .preview = &preview});
     ExpectSame(read, Read(ManyLongLines(), {.interval = interval}));
@@ -204,7 +204,7 @@ TEST(LongForm, ReadsTheRepeatedAutumnHour) {
 TEST(LongForm, GathersTicksIntoIntervals) {
   const std::string ticks = "time,symbol,price\n1,a,1\n9,a,3\n4,a,2\n7,b,4\n31,b,5\n";
   EXPECT_THAT(Read(ticks + "32,c,1\n").notes, HasSubstr("--interval"));
-  const Contents read = Read(ticks, {.interval = 10 * kSecond});
+  const Contents read = Read(ticks, {.interval = 10s});
   EXPECT_THAT(read.times, ElementsAre(0, 30 * kSecond));
   EXPECT_THAT(read.values, ElementsAre(3, 4, kGap, 5));
 }

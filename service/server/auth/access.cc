@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
-#include <absl/time/clock.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <spdlog/spdlog.h>
@@ -13,9 +12,11 @@
 
 #include "lockstep/v1/saved.pb.h"
 #include "service/base/file.h"
+#include "service/base/invalid.h"
 #include "service/base/json.h"
-#include "service/base/message.h"
+#include "service/base/names.h"
 #include "service/base/new_file.h"
+#include "service/base/quoting.h"
 #include "service/base/time.h"
 
 namespace lockstep {
@@ -83,18 +84,12 @@ absl::Status Grant::CheckMethod(const google::protobuf::MethodDescriptor& method
                   whole_server ? "ROLE_ADMIN and no prefixes" : v1::Role_Name(role)));
 }
 
-bool Grant::Reaches(const std::string& stream) const {
-  return token_.prefixes().empty() ||
-         std::ranges::any_of(token_.prefixes(),
-                             [&](const std::string& prefix) { return stream.starts_with(prefix); });
-}
-
 absl::Status Grant::CheckLive() const {
   return revoked_ ? absl::UnauthenticatedError("the token has been revoked") : absl::OkStatus();
 }
 
 absl::Status Grant::CheckStream(const std::string& stream) const {
-  if (revoked_ || Reaches(stream)) return CheckLive();
+  if (revoked_ || streams_.Matches(stream)) return CheckLive();
   return absl::PermissionDeniedError(
       std::format("token {} does not reach stream {}", Quoted(token_.name()), Quoted(stream)));
 }
@@ -191,7 +186,7 @@ absl::Status Access::Add(v1::Token token, const std::string& secret) {
   if (grants.size() >= kMostTokens) {
     return absl::ResourceExhaustedError(std::format("the limit on tokens is {}", kMostTokens));
   }
-  *token.mutable_create_time() = ToTimestamp(absl::GetCurrentTimeNanos());
+  *token.mutable_create_time() = ToTimestamp(Now());
   grants[Hash(secret)] = std::make_shared<Grant>(std::move(token));
   absl::Status status = Replace(std::move(grants));
   if (status.ok()) spdlog::info("token {}: created", name);
@@ -242,10 +237,9 @@ absl::Status Access::Replace(Grants grants) {
   return status;
 }
 
-Caller OwnCaller(const google::protobuf::RepeatedPtrField<std::string>& prefixes) {
+Caller OwnCaller() {
   v1::Token token;
   token.set_role(v1::ROLE_ADMIN);
-  *token.mutable_prefixes() = prefixes;
   return std::make_shared<Grant>(std::move(token));
 }
 

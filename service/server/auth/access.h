@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "lockstep/v1/service.pb.h"
+#include "service/streams/name_filter.h"
 
 namespace lockstep {
 
@@ -25,13 +26,14 @@ std::string NewSecret();
 // Thread-safe.
 class Grant {
  public:
-  explicit Grant(v1::Token token) : token_(std::move(token)) {}
+  explicit Grant(v1::Token token) : token_(std::move(token)), streams_(token_.prefixes()) {}
 
   const v1::Token& token() const { return token_; }
   // Whether it is from OwnCaller. Every real token has a name.
   bool is_own() const { return token_.name().empty(); }
   absl::Status CheckMethod(const google::protobuf::MethodDescriptor& method) const;
-  bool Reaches(const std::string& stream) const;
+  // Those that the token reaches.
+  const NameFilter& streams() const { return streams_; }
   // These fail once the token is revoked.
   absl::Status CheckLive() const;
   absl::Status CheckStream(const std::string& stream) const;
@@ -39,13 +41,14 @@ class Grant {
 
  private:
   const v1::Token token_;
+  const NameFilter streams_;
   std::atomic<bool> revoked_ = false;
 };
 
 using Caller = std::shared_ptr<const Grant>;
 
-// For what the server does itself, on the streams with these prefixes or on all.
-Caller OwnCaller(const google::protobuf::RepeatedPtrField<std::string>& prefixes = {});
+// For what the server does itself.
+Caller OwnCaller();
 
 // Thread-safe. Only the hashes of secrets are kept, but for the one in admin.json.
 class Access {
@@ -89,8 +92,9 @@ class Access {
   std::filesystem::path keys_;  // empty without tokens
   v1::Credentials trust_;
   std::function<absl::Status(const Change&)> share_;
-  // Held while the tokens change, so that calls are admitted while the disk is slow.
+  // Guards the file of tokens. It is apart, so that calls are admitted while the disk is slow.
   std::mutex change_mutex_;
+  // Guards grants_.
   mutable std::mutex mutex_;
   Grants grants_;
 };

@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "service/rpc/status.h"
 #include "service/server/grpc/calls.h"
 
 namespace lockstep {
@@ -11,11 +12,11 @@ constexpr size_t kPartBytes = size_t{1} << 20;
 
 class BackupCall final : public Reactor {
  public:
-  BackupCall(Api& api, Caller caller, Lease lease)
+  BackupCall(Api& api, Caller caller, Permit permit)
       : api_(api),
         caller_(std::move(caller)),
-        lease_(std::move(lease)),
-        unflushed_(api.registry().List(*caller_, "", SIZE_MAX)) {
+        permit_(std::move(permit)),
+        unflushed_(api.registry().List(caller_->streams(), "", SIZE_MAX)) {
     FlushNext();
   }
 
@@ -56,13 +57,13 @@ class BackupCall final : public Reactor {
   }
 
   void Close(const absl::Status& status) {
-    lease_.reset();
+    permit_.reset();
     Finish(ToGrpc(status));
   }
 
   Api& api_;
   const Caller caller_;
-  Lease lease_;
+  Permit permit_;
   std::vector<std::shared_ptr<Stream>> unflushed_;
   absl::StatusOr<File> copy_;
   grpc::ByteBuffer message_;
@@ -71,9 +72,9 @@ class BackupCall final : public Reactor {
 }  // namespace
 
 Reactor* StartBackup(Api& api, Caller caller) {
-  absl::StatusOr<Lease> lease = api.limiter().backups().Take();
-  if (!lease.ok()) return Refuse(lease.status());
-  return new BackupCall(api, std::move(caller), *std::move(lease));
+  absl::StatusOr<Permit> permit = api.limiter().backups().Take();
+  if (!permit.ok()) return Refuse(permit.status());
+  return new BackupCall(api, std::move(caller), *std::move(permit));
 }
 
 }  // namespace lockstep

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "service/base/invalid.h"
+#include "service/rpc/status.h"
 
 namespace lockstep {
 namespace {
@@ -88,10 +89,6 @@ grpc::ByteBuffer Encode(const Message& message) {
   bool owned = false;
   grpc::SerializationTraits<Message>::Serialize(message, &bytes, &owned);
   return bytes;
-}
-
-grpc::Status ToGrpc(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
 }
 
 }  // namespace lockstep

@@ -14,9 +14,6 @@ namespace lockstep {
 // before the request is read, and tells a malformed request from the end of input.
 using Reactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
-// Its presence tells a watch that is in place from one that failed on the way.
-inline constexpr char kWatchingHeader[] = "lockstep-watching";
-
 // Empty if it is absent.
 std::string_view HeaderOf(const grpc::CallbackServerContext& context, const char* name);
 absl::StatusOr<Caller> Admit(Api& api, const Method& method,
@@ -39,6 +36,5 @@ Reactor* Refuse(const absl::Status& status);
 
 absl::Status Decode(grpc::ByteBuffer& bytes, Message& message);
 grpc::ByteBuffer Encode(const Message& message);
-grpc::Status ToGrpc(const absl::Status& status);
 
 }  // namespace lockstep

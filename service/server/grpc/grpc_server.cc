@@ -1,6 +1,5 @@
 #include "service/server/grpc/grpc_server.h"
 
-#include <absl/strings/escaping.h>
 #include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
@@ -16,6 +15,8 @@
 #include <deque>
 #include <utility>
 
+#include "service/base/quoting.h"
+
 namespace lockstep {
 namespace {
 
@@ -27,7 +28,7 @@ constexpr int kFastestPingMilliseconds = 1'000;
 
 void LogForGrpc(gpr_log_func_args* line) {
   spdlog::log(line->severity == GPR_LOG_SEVERITY_ERROR ? spdlog::level::err : spdlog::level::info,
-              "gRPC: {}", absl::Utf8SafeCEscape(line->message));
+              "gRPC: {}", Printable(line->message));
 }
 
 // Registers the methods as generated code does, but all through one Starter, so that none can miss

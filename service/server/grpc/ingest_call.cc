@@ -8,7 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "service/base/names.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/rpc/status.h"
 #include "service/server/grpc/calls.h"
 
 namespace lockstep {
@@ -32,8 +34,8 @@ class IngestCall final : public Reactor,
                          public Listener,
                          public std::enable_shared_from_this<IngestCall> {
  public:
-  IngestCall(Api& api, Caller caller, Lease lease)
-      : api_(api), caller_(std::move(caller)), lease_(std::move(lease)) {}
+  IngestCall(Api& api, Caller caller, Permit permit)
+      : api_(api), caller_(std::move(caller)), permit_(std::move(permit)) {}
 
   void Start() {
     self_ = shared_from_this();
@@ -50,8 +52,8 @@ class IngestCall final : public Reactor,
     input_open_ = ok;
     if (!ok || !status.ok()) {
       // The batches already queued are still applied.
-      if (!ending_) ending_ = status;
-    } else if (!ending_) {
+      if (!final_status_) final_status_ = status;
+    } else if (!final_status_) {
       Queue(std::move(request), bytes, lock);
     }
     // Only now, so that the next batch cannot overtake this one.
@@ -162,22 +164,22 @@ class IngestCall final : public Reactor,
 
   // Drops the batches that are still queued.
   void Abort(const absl::Status& status) {
-    if (!std::exchange(aborted_, true)) ending_ = status;
+    if (!std::exchange(aborted_, true)) final_status_ = status;
   }
 
   // Starts whatever can start.
   void Advance() {
     if (finished_) return;
-    if (!writing_ && ack_is_new_ && (ack_is_due_ || ending_)) {
+    if (!writing_ && ack_is_new_ && (ack_is_due_ || final_status_)) {
       ack_is_new_ = ack_is_due_ = false;
       outgoing_ = Encode(ack_);
       writing_ = true;
       StartWrite(&outgoing_);
     }
-    if (ending_ && queued_batches_ == 0 && !writing_) {
+    if (final_status_ && queued_batches_ == 0 && !writing_) {
       finished_ = true;
-      lease_.reset();
-      Finish(ToGrpc(*ending_));
+      permit_.reset();
+      Finish(ToGrpc(*final_status_));
       return;
     }
     // A call that is ending reads on and discards, since its client may be stuck in a write.
@@ -195,7 +197,7 @@ class IngestCall final : public Reactor,
 
   Api& api_;
   const Caller caller_;
-  Lease lease_;
+  Permit permit_;
   // Keeps the call alive until gRPC is done with it.
   std::shared_ptr<IngestCall> self_;
   std::shared_ptr<Stream> stream_;
@@ -204,6 +206,7 @@ class IngestCall final : public Reactor,
   grpc::ByteBuffer outgoing_;
   v1::Ack applied_;  // only for the strand
 
+  // Guards the members below.
   std::mutex mutex_;
   v1::Ack ack_;
   bool ack_is_new_ = false;
@@ -215,7 +218,7 @@ class IngestCall final : public Reactor,
   bool reading_ = false;
   bool writing_ = false;
   // The status to finish with, once it is known.
-  std::optional<absl::Status> ending_;
+  std::optional<absl::Status> final_status_;
   bool aborted_ = false;
   bool finished_ = false;
 };
@@ -223,9 +226,9 @@ class IngestCall final : public Reactor,
 }  // namespace
 
 Reactor* StartIngest(Api& api, Caller caller) {
-  absl::StatusOr<Lease> lease = api.limiter().ingests().Take();
-  if (!lease.ok()) return Refuse(lease.status());
-  const auto call = std::make_shared<IngestCall>(api, std::move(caller), *std::move(lease));
+  absl::StatusOr<Permit> permit = api.limiter().ingests().Take();
+  if (!permit.ok()) return Refuse(permit.status());
+  const auto call = std::make_shared<IngestCall>(api, std::move(caller), *std::move(permit));
   call->Start();
   return call.get();
 }

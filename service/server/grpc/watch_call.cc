@@ -10,7 +10,10 @@
 #include <set>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/rpc/status.h"
 #include "service/server/grpc/calls.h"
 
 namespace lockstep {
@@ -20,8 +23,8 @@ class WatchCall final : public Reactor,
                         public Listener,
                         public std::enable_shared_from_this<WatchCall> {
  public:
-  WatchCall(Api& api, Caller caller, Lease lease)
-      : api_(api), caller_(std::move(caller)), lease_(std::move(lease)) {}
+  WatchCall(Api& api, Caller caller, Permit permit)
+      : api_(api), caller_(std::move(caller)), permit_(std::move(permit)) {}
 
   void Start() {
     self_ = shared_from_this();
@@ -33,11 +36,11 @@ class WatchCall final : public Reactor,
   }
 
   void OnEvents(Stream& stream, uint64_t first, uint64_t last) override {
-    if (!caller_->Reaches(stream.name())) return;
+    if (!caller_->streams().Matches(stream.name())) return;
     std::unique_lock lock(mutex_);
     if (unattached_.erase(stream.shared_from_this()) > 0)
       first = std::min(Position(stream) + 1, first);
-    if (ending_ || first > last) return;
+    if (final_status_ || first > last) return;
     owed_.try_emplace(stream.shared_from_this(), Revisions{first, last}).first->second.last = last;
     if (std::exchange(busy_, true)) return;
     lock.unlock();
@@ -52,7 +55,7 @@ class WatchCall final : public Reactor,
   }
 
   void OnReleased(Stream& /*stream*/) override { End(MovedError()); }
-  void OnShareChanged() override { End(MovedError()); }
+  void OnPartitionsChanged() override { End(MovedError()); }
 
   uint64_t Backlog() override {
     const std::lock_guard lock(mutex_);
@@ -94,7 +97,7 @@ class WatchCall final : public Reactor,
     std::unique_lock lock(mutex_);
     api_.registry().ListenToEveryStream(self_);
     if (request_.has_resume()) {
-      for (const auto& listed : api_.registry().List(*caller_, "", SIZE_MAX)) {
+      for (const auto& listed : api_.registry().List(caller_->streams(), "", SIZE_MAX)) {
         unattached_.insert(listed);
         listed->Post([self = self_](Stream& stream) {
           if (stream.CheckUsable().ok())
@@ -134,14 +137,14 @@ class WatchCall final : public Reactor,
   void Open() { StartSendInitialMetadata(); }
 
   void Close(const absl::Status& status) {
-    lease_.reset();
+    permit_.reset();
     Finish(ToGrpc(status));
   }
 
   // The events already owed are sent first.
   void End(const absl::Status& status) {
     std::unique_lock lock(mutex_);
-    if (!ending_) ending_ = status;
+    if (!final_status_) final_status_ = status;
     if (std::exchange(busy_, true)) return;
     lock.unlock();
     Continue();
@@ -151,8 +154,8 @@ class WatchCall final : public Reactor,
   void Continue() {
     std::unique_lock lock(mutex_);
     if (owed_.empty()) {
-      busy_ = ending_.has_value();
-      if (ending_) Close(*ending_);
+      busy_ = final_status_.has_value();
+      if (final_status_) Close(*final_status_);
       return;
     }
     // Streams take turns.
@@ -166,7 +169,7 @@ class WatchCall final : public Reactor,
 
     if (absl::Status status = caller_->CheckStream(stream->name()); !status.ok())
       return Close(status);
-    auto event = stream->state().desk().history().Event(revision);
+    auto event = stream->state().pager().history().Event(revision);
     if (!event.ok()) {
       return Close(
           ErrorAt("the watch fell behind stream " + Quoted(stream->name()), event.status()));
@@ -182,12 +185,13 @@ class WatchCall final : public Reactor,
 
   Api& api_;
   const Caller caller_;
-  Lease lease_;
+  Permit permit_;
   // Keeps the call alive until gRPC is done with it.
   std::shared_ptr<WatchCall> self_;
   grpc::ByteBuffer message_;
   v1::WatchAlarmsRequest request_;
 
+  // Guards the members below.
   std::mutex mutex_;
   std::map<std::shared_ptr<Stream>, Revisions, std::owner_less<>> owed_;
   std::weak_ptr<Stream> last_served_;
@@ -196,16 +200,16 @@ class WatchCall final : public Reactor,
   // Whether the call is opening, writing or finished. Otherwise it is idle, and news must wake it.
   bool busy_ = true;
   // The status to finish with, once it is known.
-  std::optional<absl::Status> ending_;
+  std::optional<absl::Status> final_status_;
 };
 
 }  // namespace
 
 Reactor* StartWatch(Api& api, Caller caller, grpc::CallbackServerContext& context) {
-  absl::StatusOr<Lease> lease = api.limiter().watchers().Take();
-  if (!lease.ok()) return Refuse(lease.status());
+  absl::StatusOr<Permit> permit = api.limiter().watchers().Take();
+  if (!permit.ok()) return Refuse(permit.status());
   context.AddInitialMetadata(kWatchingHeader, "yes");
-  const auto call = std::make_shared<WatchCall>(api, std::move(caller), *std::move(lease));
+  const auto call = std::make_shared<WatchCall>(api, std::move(caller), *std::move(permit));
   call->Start();
   return call.get();
 }

@@ -8,9 +8,10 @@
 #include <array>
 #include <utility>
 
-#include "service/base/endpoint.h"
+#include "service/base/invalid.h"
 #include "service/base/json.h"
-#include "service/base/message.h"
+#include "service/base/quoting.h"
+#include "service/net/url.h"
 #include "service/server/address.h"
 #include "service/server/api.h"
 #include "service/server/metrics.h"
@@ -131,11 +132,10 @@ absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Route(const HttpHead& head) cons
   const std::string path = head.target.substr(0, head.target.find('?'));
   const bool get = head.method == "GET";
   // The page holds no data, and a link from anywhere may lead to it.
-  if (get && path == "/")
-    return Always({200, std::string(web::kLivePage), "text/html; charset=utf-8"});
+  if (get && path == "/") return Always({200, web::LivePage(), "text/html; charset=utf-8"});
   if (absl::Status status = CheckNotFromElsewhere(head); !status.ok()) return status;
   if (get && path == "/live.js")
-    return Always({200, std::string(web::kLiveScript), "text/javascript; charset=utf-8"});
+    return Always({200, web::LiveScript(), "text/javascript; charset=utf-8"});
   if (get && path == "/healthz") return Probe(true);
   if (get && path == "/readyz")
     return Probe(!api_.registry().recovering() && api_.store().CheckWritable().ok());

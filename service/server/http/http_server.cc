@@ -72,7 +72,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(tcp::socket socket, Shared& shared)
       : shared_(shared),
-        lease_(shared.limiter.http_connections().Take()),
+        permit_(shared.limiter.http_connections().Take()),
         transport_{{std::move(socket), shared.tls}, shared.secure},
         deadline_(transport_.get_executor()) {
     shared_.connections.insert(this);
@@ -80,7 +80,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   ~Connection() { shared_.connections.erase(this); }
 
   void Start() {
-    Allow(lease_.ok() ? kHeadTime : kLingerTime);
+    Allow(permit_.ok() ? kHeadTime : kLingerTime);
     if (!transport_.secure) return ReadHead();
     transport_.stream.async_handshake(asio::ssl::stream_base::server,
                                       [self = shared_from_this()](Error error) {
@@ -117,7 +117,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void ReadHead() {
-    if (!lease_.ok()) return Refuse(lease_.status());
+    if (!permit_.ok()) return Refuse(permit_.status());
     Allow(kHeadTime);
     parser_ = std::make_unique<Parser>();
     parser_->body_limit(shared_.limiter.max_request_bytes());
@@ -137,8 +137,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     const uint64_t bytes = parser_->chunked() ? shared_.limiter.max_request_bytes()
                                               : parser_->content_length().value_or(0);
-    if (bytes > kSmallRequestBytes) body_lease_ = shared_.limiter.request_bytes().Take(bytes);
-    if (!body_lease_.ok()) return Refuse(body_lease_.status());
+    if (bytes > kSmallRequestBytes) body_permit_ = shared_.limiter.request_bytes().Take(bytes);
+    if (!body_permit_.ok()) return Refuse(body_permit_.status());
     Allow(kBodyTime);
     if (!boost::beast::iequals(request["Expect"], "100-continue")) return ReadBody();
     outgoing_ = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -165,7 +165,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Refuse(const absl::Status& status) { Send(HttpError(status), false); }
 
   void Send(HttpResponse answer, bool keep_alive) {
-    body_lease_ = Lease();
+    body_permit_ = Permit();
     http::response<http::string_body> response(static_cast<http::status>(answer.status), 11,
                                                std::move(answer.body));
     response.set(http::field::content_type, answer.type);
@@ -189,8 +189,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Shared& shared_;
-  const absl::StatusOr<Lease> lease_;
-  absl::StatusOr<Lease> body_lease_ = Lease();
+  const absl::StatusOr<Permit> permit_;
+  absl::StatusOr<Permit> body_permit_ = Permit();
   Transport transport_;
   asio::steady_timer deadline_;
   boost::beast::flat_buffer buffer_;

@@ -68,7 +68,7 @@ void PassOverDamage(const std::function<void()>& work, std::string_view warning)
 }
 
 [[noreturn]] void ThrowDamage(Record::Kind kind, uint64_t number, std::string_view fault) {
-  constexpr std::array kNames = {"snapshot part", "log entry", "event", "the evidence of alarm"};
+  constexpr std::array kNames = {"snapshot part", "log entry", "event", "the recording of alarm"};
   throw SQLite::Exception(std::format("{} {} {}", kNames.at(kind - 1), number, fault),
                           SQLITE_CORRUPT);
 }
@@ -262,7 +262,7 @@ std::vector<std::string> Database::StreamNames() {
   return names;
 }
 
-StoredStream Database::Load(const std::string& stream, WithEvidence with_evidence) {
+StoredStream Database::Load(const std::string& stream, WithAlarmRows with_alarm_rows) {
   StoredStream stored;
   const std::optional<StreamRow> row = connection_->FindStream(stream);
   if (!row) return stored;
@@ -281,10 +281,10 @@ StoredStream Database::Load(const std::string& stream, WithEvidence with_evidenc
                     });
   connection_->Read(row->id, Record::kEvent, 0, kLast,
                     [&](uint64_t, std::string_view bytes) { stored.events.emplace_back(bytes); });
-  if (with_evidence == WithEvidence::kNo) return stored;
+  if (with_alarm_rows == WithAlarmRows::kNo) return stored;
   connection_->Read(row->id, Record::kAlarmRows, 0, kLast,
                     [&](uint64_t id, std::string_view bytes) {
-                      stored.evidence.push_back({Record::kAlarmRows, id, std::string(bytes)});
+                      stored.alarm_rows.push_back({Record::kAlarmRows, id, std::string(bytes)});
                     });
   return stored;
 }

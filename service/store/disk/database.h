@@ -30,7 +30,7 @@ class Database {
   ~Database();
 
   std::vector<std::string> StreamNames();
-  StoredStream Load(const std::string& stream, WithEvidence with_evidence);
+  StoredStream Load(const std::string& stream, WithAlarmRows with_alarm_rows);
   std::optional<std::string> Find(const std::string& stream, Record::Kind kind, uint64_t number);
   uint64_t CountCommits();
   uint64_t Bytes();

@@ -6,7 +6,7 @@
 #include <format>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
 
 namespace lockstep {
 namespace {
@@ -79,16 +79,16 @@ absl::StatusOr<std::vector<std::string>> DiskStore::StreamNames() const {
 }
 
 absl::StatusOr<StoredStream> DiskStore::Load(const std::string& stream,
-                                             WithEvidence with_evidence) const {
+                                             WithAlarmRows with_alarm_rows) const {
   StoredStream stored;
   absl::Status status =
-      Read([&](Database& reader) { stored = reader.Load(stream, with_evidence); });
+      Read([&](Database& reader) { stored = reader.Load(stream, with_alarm_rows); });
   if (!status.ok()) return status;
   return stored;
 }
 
-absl::StatusOr<std::optional<std::string>> DiskStore::FindEvidence(const std::string& stream,
-                                                                   uint64_t alarm_id) const {
+absl::StatusOr<std::optional<std::string>> DiskStore::FindAlarmRows(const std::string& stream,
+                                                                    uint64_t alarm_id) const {
   std::optional<std::string> found;
   absl::Status status =
       Read([&](Database& reader) { found = reader.Find(stream, Record::kAlarmRows, alarm_id); });

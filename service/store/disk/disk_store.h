@@ -37,13 +37,16 @@ class DiskStore final : public Store {
   ~DiskStore() override;
 
   bool is_shared() const override { return false; }
+  StoreTraits traits() const override {
+    return {.entry_overhead = 256, .shortest_rest = std::chrono::milliseconds(250)};
+  }
   absl::Status CheckOwned(const std::string& /*stream*/) const override { return absl::OkStatus(); }
 
   absl::StatusOr<std::vector<std::string>> StreamNames() const override;
   absl::StatusOr<StoredStream> Load(const std::string& stream,
-                                    WithEvidence with_evidence) const override;
-  absl::StatusOr<std::optional<std::string>> FindEvidence(const std::string& stream,
-                                                          uint64_t alarm_id) const override;
+                                    WithAlarmRows with_alarm_rows) const override;
+  absl::StatusOr<std::optional<std::string>> FindAlarmRows(const std::string& stream,
+                                                           uint64_t alarm_id) const override;
   // As of one moment.
   absl::StatusOr<File> Backup() const override;
 
@@ -73,6 +76,7 @@ class DiskStore final : public Store {
   std::unique_ptr<Database> database_;
 
   mutable std::atomic<bool> copying_ = false;
+  // Guards queue_, failure_, short_of_space_ and stopping_.
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   WriteQueue queue_;

@@ -12,24 +12,24 @@ constexpr size_t kCommitBytes = size_t{16} << 20;
 }  // namespace
 
 void WriteQueue::Add(const std::string& stream, Step step) {
-  const auto [line, is_new] = lines_.try_emplace(stream);
-  if (is_new) order_.push_back(line);
+  const auto [queue, is_new] = queues_.try_emplace(stream);
+  if (is_new) order_.push_back(queue);
   if (step.of_snapshot) snapshot_bytes_ += step.bytes;
-  line->second.steps.push_back(std::move(step));
+  queue->second.steps.push_back(std::move(step));
 }
 
 void WriteQueue::AddWaiter(const std::string& stream, Waiter waiter) {
-  Line& line = lines_.at(stream);
-  line.waiters.emplace_back(line.finished + line.steps.size(), std::move(waiter));
+  StreamQueue& queue = queues_.at(stream);
+  queue.waiters.emplace_back(queue.finished + queue.steps.size(), std::move(waiter));
 }
 
 std::vector<WriteQueue::Turn> WriteQueue::Next() const {
   std::vector<Turn> turns;
   size_t bytes = 0;
-  for (auto line = order_.begin(); line != order_.end() && bytes < kCommitBytes; ++line) {
-    Turn& turn = turns.emplace_back(Turn{&(*line)->first});
+  for (auto queue = order_.begin(); queue != order_.end() && bytes < kCommitBytes; ++queue) {
+    Turn& turn = turns.emplace_back(Turn{&(*queue)->first});
     const size_t end = bytes + kTurnBytes;
-    for (const Step& step : (*line)->second.steps) {
+    for (const Step& step : (*queue)->second.steps) {
       if (bytes >= end) break;
       turn.steps.push_back(&step);
       bytes += step.bytes;
@@ -40,11 +40,11 @@ std::vector<WriteQueue::Turn> WriteQueue::Next() const {
 
 void WriteQueue::Finish(const std::vector<Turn>& turns) {
   for (size_t i = 0; i < turns.size(); ++i) {
-    Line& line = order_[i]->second;
-    line.finished += turns[i].steps.size();
+    StreamQueue& queue = order_[i]->second;
+    queue.finished += turns[i].steps.size();
     for (const Step* step : turns[i].steps) {
       if (step->of_snapshot) snapshot_bytes_ -= step->bytes;
-      line.steps.pop_front();
+      queue.steps.pop_front();
     }
   }
 }
@@ -52,19 +52,19 @@ void WriteQueue::Finish(const std::vector<Turn>& turns) {
 std::vector<WriteQueue::Waiter> WriteQueue::TakeReady(const std::vector<Turn>& turns) {
   std::vector<Waiter> ready;
   for (size_t i = 0; i < turns.size(); ++i) {
-    Line& line = order_[i]->second;
-    while (!line.waiters.empty() && line.waiters.front().first <= line.finished) {
-      ready.push_back(std::move(line.waiters.front().second));
-      line.waiters.pop_front();
+    StreamQueue& queue = order_[i]->second;
+    while (!queue.waiters.empty() && queue.waiters.front().first <= queue.finished) {
+      ready.push_back(std::move(queue.waiters.front().second));
+      queue.waiters.pop_front();
     }
   }
   for (size_t i = 0; ready.empty() && i < turns.size(); ++i) {
-    const Lines::iterator line = order_.front();
+    const StreamQueues::iterator queue = order_.front();
     order_.pop_front();
-    if (line->second.steps.empty()) {
-      lines_.erase(line);
+    if (queue->second.steps.empty()) {
+      queues_.erase(queue);
     } else {
-      order_.push_back(line);
+      order_.push_back(queue);
     }
   }
   return ready;
@@ -72,8 +72,8 @@ std::vector<WriteQueue::Waiter> WriteQueue::TakeReady(const std::vector<Turn>& t
 
 std::vector<WriteQueue::Waiter> WriteQueue::TakeAll() {
   std::vector<Waiter> all;
-  for (auto& [stream, line] : lines_) {
-    for (auto& [steps, waiter] : std::exchange(line.waiters, {})) all.push_back(std::move(waiter));
+  for (auto& [stream, queue] : queues_) {
+    for (auto& [steps, waiter] : std::exchange(queue.waiters, {})) all.push_back(std::move(waiter));
   }
   return all;
 }

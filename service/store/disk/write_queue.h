@@ -39,9 +39,9 @@ class WriteQueue {
   // It waits for the stream's steps so far, and for its earlier waiters. The stream must be busy.
   void AddWaiter(const std::string& stream, Waiter waiter);
 
-  bool empty() const { return lines_.empty(); }
-  size_t streams() const { return lines_.size(); }
-  bool IsBusy(const std::string& stream) const { return lines_.contains(stream); }
+  bool empty() const { return queues_.empty(); }
+  size_t streams() const { return queues_.size(); }
+  bool IsBusy(const std::string& stream) const { return queues_.contains(stream); }
   size_t snapshot_bytes() const { return snapshot_bytes_; }
 
   // The steps for the next commit.
@@ -53,17 +53,17 @@ class WriteQueue {
   std::vector<Waiter> TakeAll();
 
  private:
-  struct Line {
-    // Lists, since most lines hold one of each, and an empty deque already allocates.
+  struct StreamQueue {
+    // Lists, since most queues hold one of each, and an empty deque already allocates.
     std::list<Step> steps;
     size_t finished = 0;
     // Each with the count of finished steps that it waits for.
     std::list<std::pair<size_t, Waiter>> waiters;
   };
-  using Lines = std::map<std::string, Line>;
+  using StreamQueues = std::map<std::string, StreamQueue>;
 
-  Lines lines_;
-  std::deque<Lines::iterator> order_;
+  StreamQueues queues_;
+  std::deque<StreamQueues::iterator> order_;
   size_t snapshot_bytes_ = 0;
 };
 

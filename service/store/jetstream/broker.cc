@@ -6,12 +6,13 @@
 #include <random>
 #include <utility>
 
+#include "service/base/time.h"
 #include "service/store/jetstream/connect.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 namespace {
 
-constexpr int64_t kWaitMilliseconds = 2000;
+constexpr std::chrono::milliseconds kWait = 2s;
 constexpr size_t kHeaderBytes = 2048;
 // How long the brokers remember a message's id. It outlasts an election.
 constexpr std::chrono::nanoseconds kRememberIds = std::chrono::minutes(1);
@@ -21,7 +22,6 @@ constexpr char kNoteHeader[] = "Lockstep-Note";
 constexpr auto kNoCode = static_cast<jsErrCode>(0);
 
 using Message = NatsPtr<natsMsg, natsMsg_Destroy>;
-using StreamInfo = NatsPtr<jsStreamInfo, jsStreamInfo_Destroy>;
 
 absl::Status ToStatus(natsStatus status, jsErrCode code = kNoCode) {
   if (status == NATS_OK) return absl::OkStatus();
@@ -55,7 +55,7 @@ BrokerMessage Copied(natsMsg* message, uint64_t sequence, int64_t time) {
   const char* note = nullptr;
   natsMsgHeader_Get(message, kNoteHeader, &note);
   const auto size = static_cast<size_t>(natsMsg_GetDataLength(message));
-  return {sequence, time, natsMsg_GetSubject(message),
+  return {sequence, FromNanos(time), natsMsg_GetSubject(message),
           size > 0 ? std::string(natsMsg_GetData(message), size) : "", note != nullptr ? note : ""};
 }
 
@@ -122,7 +122,7 @@ absl::StatusOr<std::unique_ptr<Broker>> Broker::Connect(const v1::ClusterSetting
     return absl::FailedPreconditionError("the brokers' max_payload is too small");
   jsOptions options;
   jsOptions_Init(&options);
-  options.Wait = kWaitMilliseconds;
+  options.Wait = kWait.count();
   jsCtx* jetstream = nullptr;
   const natsStatus status = natsConnection_JetStream(&jetstream, connection->nats.get(), &options);
   if (status != NATS_OK) return ToStatus(status);
@@ -146,44 +146,44 @@ absl::StatusOr<std::string> Broker::LocalHost() const {
   return std::string(host);
 }
 
-absl::Status Broker::Declare(const Shelf& shelf, int copies) {
-  const absl::StatusOr<ShelfState> state = StateOf(shelf.name);
-  if (state.ok() ? state->copies >= copies : !absl::IsNotFound(state.status()))
+absl::Status Broker::Declare(const StreamSpec& spec, int replicas) {
+  const absl::StatusOr<StreamInfo> state = InfoOf(spec.name);
+  if (state.ok() ? state->replicas >= replicas : !absl::IsNotFound(state.status()))
     return state.status();
-  std::vector<const char*> subjects(shelf.subjects.size());
-  std::ranges::transform(shelf.subjects, subjects.begin(),
+  std::vector<const char*> subjects(spec.subjects.size());
+  std::ranges::transform(spec.subjects, subjects.begin(),
                          [](const std::string& one) { return one.c_str(); });
   jsStreamConfig config;
   jsStreamConfig_Init(&config);
-  config.Name = shelf.name.c_str();
+  config.Name = spec.name.c_str();
   const std::string id = std::to_string(state.ok() ? state->id : RandomId());
   config.Description = id.c_str();
   config.Subjects = subjects.data();
   config.SubjectsLen = static_cast<int>(subjects.size());
   config.Storage = js_FileStorage;
-  config.Replicas = copies;
+  config.Replicas = replicas;
   config.Duplicates = kRememberIds.count();
-  config.MaxAge = std::chrono::nanoseconds(shelf.keep_for).count();
-  config.MaxBytes = shelf.most_bytes;
-  if (shelf.most_bytes > 0 && shelf.keep_for.count() == 0) config.Discard = js_DiscardNew;
-  config.AllowRollup = shelf.kind != Shelf::kPublic;
-  if (shelf.kind == Shelf::kBucket) config.MaxMsgsPerSubject = 1;
+  config.MaxAge = std::chrono::nanoseconds(spec.max_age).count();
+  config.MaxBytes = spec.max_bytes;
+  if (spec.max_bytes > 0 && spec.max_age.count() == 0) config.Discard = js_DiscardNew;
+  config.AllowRollup = spec.kind != StreamSpec::kPublic;
+  if (spec.kind == StreamSpec::kBucket) config.MaxMsgsPerSubject = 1;
   jsErrCode code = kNoCode;
   const natsStatus status = (state.ok() ? js_UpdateStream : js_AddStream)(
       nullptr, connection_->jetstream.get(), &config, nullptr, &code);
   return ToStatus(status, code);
 }
 
-absl::StatusOr<Broker::ShelfState> Broker::StateOf(const std::string& shelf) {
+absl::StatusOr<Broker::StreamInfo> Broker::InfoOf(const std::string& js_stream) {
   jsStreamInfo* info = nullptr;
   jsErrCode code = kNoCode;
   const natsStatus status =
-      js_GetStreamInfo(&info, connection_->jetstream.get(), shelf.c_str(), nullptr, &code);
-  const StreamInfo owned(info);
-  if (code == JSStreamNotFoundErr) return absl::NotFoundError("there is no " + shelf);
+      js_GetStreamInfo(&info, connection_->jetstream.get(), js_stream.c_str(), nullptr, &code);
+  const NatsPtr<jsStreamInfo, jsStreamInfo_Destroy> owned(info);
+  if (code == JSStreamNotFoundErr) return absl::NotFoundError("there is no " + js_stream);
   if (status != NATS_OK) return ToStatus(status, code);
   const char* id = info->Config->Description;
-  return ShelfState{id != nullptr ? std::strtoull(id, nullptr, 10) : 0,
+  return StreamInfo{id != nullptr ? std::strtoull(id, nullptr, 10) : 0,
                     static_cast<int>(info->Config->Replicas),
                     info->State.Msgs > 0 ? info->State.LastSeq : 0};
 }
@@ -205,37 +205,38 @@ absl::StatusOr<uint64_t> Broker::PublishAfter(uint64_t last, const Publication& 
   return stored->sequence;
 }
 
-absl::StatusOr<BrokerMessage> Broker::Get(const std::string& shelf, uint64_t sequence) {
+absl::StatusOr<BrokerMessage> Broker::Get(const std::string& js_stream, uint64_t sequence) {
   if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
   natsMsg* message = nullptr;
   jsErrCode code = kNoCode;
-  const natsStatus status =
-      js_GetMsg(&message, connection_->jetstream.get(), shelf.c_str(), sequence, nullptr, &code);
+  const natsStatus status = js_GetMsg(&message, connection_->jetstream.get(), js_stream.c_str(),
+                                      sequence, nullptr, &code);
   return Fetched(status, code, message);
 }
 
-absl::StatusOr<BrokerMessage> Broker::Last(const std::string& shelf, const std::string& subject) {
+absl::StatusOr<BrokerMessage> Broker::Last(const std::string& js_stream,
+                                           const std::string& subject) {
   if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
   natsMsg* message = nullptr;
   jsErrCode code = kNoCode;
-  const natsStatus status = js_GetLastMsg(&message, connection_->jetstream.get(), shelf.c_str(),
+  const natsStatus status = js_GetLastMsg(&message, connection_->jetstream.get(), js_stream.c_str(),
                                           subject.c_str(), nullptr, &code);
   return Fetched(status, code, message);
 }
 
-absl::Status Broker::Remove(const std::string& shelf, uint64_t sequence) {
+absl::Status Broker::Remove(const std::string& js_stream, uint64_t sequence) {
   if (absl::Status status = connection_->CheckConnected(); !status.ok()) return status;
   jsErrCode code = kNoCode;
   const natsStatus status =
-      js_DeleteMsg(connection_->jetstream.get(), shelf.c_str(), sequence, nullptr, &code);
+      js_DeleteMsg(connection_->jetstream.get(), js_stream.c_str(), sequence, nullptr, &code);
   const bool is_gone = code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed;
   return is_gone ? absl::OkStatus() : ToStatus(status, code);
 }
 
-absl::StatusOr<Broker::Reader> Broker::Follow(const std::string& shelf, uint64_t first) {
+absl::StatusOr<Broker::Reader> Broker::Follow(const std::string& js_stream, uint64_t first) {
   jsSubOptions options;
   jsSubOptions_Init(&options);
-  options.Stream = shelf.c_str();
+  options.Stream = js_stream.c_str();
   options.Ordered = true;
   options.Config.DeliverPolicy = js_DeliverByStartSequence;
   options.Config.OptStartSeq = first;
@@ -263,4 +264,4 @@ uint64_t RandomId() {
   return std::uniform_int_distribution<uint64_t>(1)(random);
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

@@ -16,33 +16,36 @@
 #include <vector>
 
 #include "lockstep/v1/server.pb.h"
+#include "service/base/time.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 
 using Headers = std::map<std::string, std::string>;
 
 struct BrokerMessage {
   uint64_t sequence = 0;
-  // When the brokers took it, in nanoseconds since 1970.
-  int64_t time = 0;
+  // When the brokers took it.
+  Time time;
   std::string subject;
   std::string data;
   // What Publish was given.
   std::string note;
 };
 
-// What JetStream calls a stream: an ordered, replicated store for the messages of some subjects.
-struct Shelf {
-  // A key-value bucket keeps only each subject's last message. In a public shelf, no message can
-  // replace others.
+// A JetStream stream: an ordered, replicated store for the messages of some subjects. Variables
+// that name one say `js_stream`, since a plain `stream` is Lockstep's.
+struct StreamSpec {
+  // A key-value bucket keeps only each subject's last message. In a public JetStream stream, no
+  // message can replace others.
   enum Kind : uint8_t { kPrivate, kBucket, kPublic };
 
   std::string name;
   std::vector<std::string> subjects;
   Kind kind = kPrivate;
-  int64_t most_bytes = -1;
-  // With this, old messages go, and make room for new ones. Without it, a full shelf refuses them.
-  std::chrono::hours keep_for{0};
+  int64_t max_bytes = -1;
+  // With this, old messages go, and make room for new ones. Without it, a full JetStream stream
+  // refuses them.
+  std::chrono::hours max_age{0};
 };
 
 struct Publication {
@@ -74,36 +77,37 @@ class Broker {
   // This machine's address, as the brokers see it.
   absl::StatusOr<std::string> LocalHost() const;
 
-  // Creates the shelf, or raises its copies to so many. Fails with RESOURCE_EXHAUSTED if there are
-  // too few brokers, and with UNIMPLEMENTED if there is only ever one.
-  absl::Status Declare(const Shelf& shelf, int copies);
-  struct ShelfState {
-    uint64_t id;  // tells it from an earlier shelf of its name
-    int copies;
+  // Creates the JetStream stream, or raises its replicas to so many. Fails with RESOURCE_EXHAUSTED
+  // if there are too few brokers, and with UNIMPLEMENTED if there is only ever one.
+  absl::Status Declare(const StreamSpec& spec, int replicas);
+  struct StreamInfo {
+    uint64_t id;  // tells it from an earlier JetStream stream of its name
+    int replicas;
     uint64_t last_message;  // its sequence, or 0 if there is none
   };
-  absl::StatusOr<ShelfState> StateOf(const std::string& shelf);
+  absl::StatusOr<StreamInfo> InfoOf(const std::string& js_stream);
 
-  // Returns the message's sequence in its shelf.
+  // Returns the message's sequence in its JetStream stream.
   absl::StatusOr<uint64_t> Publish(const Publication& publication);
   // The same, but fails with ABORTED unless the subject's last message is `last`, or none for 0.
   absl::StatusOr<uint64_t> PublishAfter(uint64_t last, const Publication& publication);
-  // The shelf's leader answers these. They fail with NOT_FOUND.
-  absl::StatusOr<BrokerMessage> Get(const std::string& shelf, uint64_t sequence);
-  absl::StatusOr<BrokerMessage> Last(const std::string& shelf, const std::string& subject);
-  // There is no purge here. Version 2.9.10 replays any purge as one of the whole shelf when it
-  // restarts. One that is gone already is no error.
-  absl::Status Remove(const std::string& shelf, uint64_t sequence);
+  // The JetStream stream's leader answers these. They fail with NOT_FOUND.
+  absl::StatusOr<BrokerMessage> Get(const std::string& js_stream, uint64_t sequence);
+  absl::StatusOr<BrokerMessage> Last(const std::string& js_stream, const std::string& subject);
+  // There is no purge here. Version 2.9.10 replays any purge as one of the whole JetStream stream
+  // when it restarts. One that is gone already is no error.
+  absl::Status Remove(const std::string& js_stream, uint64_t sequence);
 
   // Gives the next message, or nothing if none comes in so long. Not thread-safe.
   using Reader =
       std::function<absl::StatusOr<std::optional<BrokerMessage>>(std::chrono::milliseconds)>;
-  // Follows a shelf from a sequence. A reader whose broker has died may simply fall silent.
-  absl::StatusOr<Reader> Follow(const std::string& shelf, uint64_t first);
+  // Follows a JetStream stream from a sequence. A reader whose broker has died may simply fall
+  // silent.
+  absl::StatusOr<Reader> Follow(const std::string& js_stream, uint64_t first);
 
   // Repeats a request while it is UNAVAILABLE, up to the deadline and the time to give up.
   template <typename Request>
-  auto Persevere(Request request, Clock::time_point deadline = Clock::time_point::max()) {
+  auto Retry(Request request, Clock::time_point deadline = Clock::time_point::max()) {
     for (;; std::this_thread::sleep_for(kRetryPause)) {
       auto result = request();
       const Clock::time_point now = Clock::now();
@@ -133,4 +137,4 @@ class Broker {
 // Never 0.
 uint64_t RandomId();
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

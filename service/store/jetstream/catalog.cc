@@ -2,7 +2,7 @@
 
 #include "lockstep/v1/cluster.pb.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 
 absl::StatusOr<Catalog::Names> Catalog::Read() {
   const std::lock_guard lock(mutex_);
@@ -49,8 +49,8 @@ absl::Status Catalog::WriteBase() {
   v1::SavedCatalog whole;
   whole.mutable_names()->insert(names_.begin(), names_.end());
   absl::Status status = chain_.Append(whole.SerializeAsString(), Chain::kBase);
-  if (const Chain::Cleaning clean = chain_.TakeCleaning()) clean();
+  if (const Chain::Cleanup clean = chain_.TakeCleanup()) clean();
   return status;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

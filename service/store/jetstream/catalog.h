@@ -9,7 +9,7 @@
 
 #include "service/store/jetstream/chain.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 
 // A stream exists from when its log has a name here until it has none. Since this is a Chain, a
 // former owner of the partition can neither create nor delete one. Thread-safe.
@@ -18,7 +18,7 @@ class Catalog {
   // By id. A log with an empty name is unfinished or deleted.
   using Names = std::map<uint64_t, std::string>;
 
-  Catalog(Broker& broker, size_t partition) : chain_(broker, Layout::Catalog(partition)) {}
+  Catalog(Broker& broker, size_t partition) : chain_(broker, Topology::Catalog(partition)) {}
 
   absl::StatusOr<Names> Read();
   // The same, and shuts out the former owner. The rest need it.
@@ -31,9 +31,10 @@ class Catalog {
   absl::StatusOr<Names> ReadFromHead();
   absl::Status WriteBase();
 
+  // Guards the members below.
   std::mutex mutex_;
   Chain chain_;
   Names names_;
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

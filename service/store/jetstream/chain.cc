@@ -7,7 +7,7 @@
 #include <format>
 #include <sstream>
 
-namespace lockstep {
+namespace lockstep::jetstream {
 namespace {
 
 constexpr size_t kFewChanges = 32;
@@ -48,7 +48,8 @@ struct Chain::Part {
 bool Chain::wants_base() const { return changes_ >= kFewChanges + base_bytes_ / kBytesPerMessage; }
 
 absl::Status Chain::FindHead() {
-  const auto last = broker_->Persevere([&] { return broker_->Last(place_.shelf, place_.subject); });
+  const auto last =
+      broker_->Retry([&] { return broker_->Last(location_.js_stream, location_.subject); });
   if (!last.ok() && !absl::IsNotFound(last.status())) return last.status();
   head_ = last.ok() ? last->sequence : 0;
   return absl::OkStatus();
@@ -65,12 +66,13 @@ absl::Status Chain::Claim() {
 }
 
 absl::StatusOr<Chain::Part> Chain::Fetch(uint64_t sequence) {
-  auto message = broker_->Persevere([&] { return broker_->Get(place_.shelf, sequence); });
+  auto message = broker_->Retry([&] { return broker_->Get(location_.js_stream, sequence); });
   if (!message.ok() && !absl::IsNotFound(message.status())) return message.status();
-  const bool is_ours = message.ok() && message->subject == place_.subject;
+  const bool is_ours = message.ok() && message->subject == location_.subject;
   const std::optional<Link> link = is_ours ? Link::Parse(message->note) : std::nullopt;
   if (link && link->previous < sequence) return Part{*link, std::move(message->data)};
-  return absl::DataLossError(std::format("message {} of {} is missing", sequence, place_.shelf));
+  return absl::DataLossError(
+      std::format("message {} of {} is missing", sequence, location_.js_stream));
 }
 
 absl::StatusOr<std::vector<std::string>> Chain::Read() {
@@ -121,12 +123,12 @@ absl::Status Chain::Write(std::string_view commit, Kind kind, bool fenced) {
   const bool replaces = kind == kBase && fenced && parts == 1;
   const auto earlier = std::ssize(live_);
   for (size_t index = 0; index < parts; ++index) {
-    const Publication part{.subject = place_.subject,
+    const Publication part{.subject = location_.subject,
                            .data = commit.substr(index * part_bytes, part_bytes),
                            .note = Link{head_, index, parts, kind}.Note(),
                            .replaces = replaces};
     const absl::StatusOr<uint64_t> sequence =
-        fenced ? PublishNext(part) : broker_->Persevere([&] { return broker_->Publish(part); });
+        fenced ? PublishNext(part) : broker_->Retry([&] { return broker_->Publish(part); });
     if (!sequence.ok()) return sequence.status();
     head_ = *sequence;
     live_.push_back(head_);
@@ -148,7 +150,7 @@ absl::StatusOr<uint64_t> Chain::PublishNext(const Publication& part) {
   constexpr int kLooks = 2;
   bool in_doubt = false;
   int looks_left = 0;
-  return broker_->Persevere([&]() -> absl::StatusOr<uint64_t> {
+  return broker_->Retry([&]() -> absl::StatusOr<uint64_t> {
     absl::StatusOr<uint64_t> sequence = absl::UnavailableError("JetStream does not answer");
     if (looks_left == 0) {
       sequence = broker_->PublishAfter(head_, part);
@@ -156,7 +158,8 @@ absl::StatusOr<uint64_t> Chain::PublishNext(const Publication& part) {
       if (absl::IsUnavailable(sequence.status())) looks_left = kLooks;
       if (!in_doubt || !absl::IsAborted(sequence.status())) return sequence;
     }
-    const absl::StatusOr<BrokerMessage> last = broker_->Last(place_.shelf, place_.subject);
+    const absl::StatusOr<BrokerMessage> last =
+        broker_->Last(location_.js_stream, location_.subject);
     if (absl::IsUnavailable(last.status())) return last.status();
     looks_left = std::max(looks_left - 1, 0);
     return last.ok() && last->note == part.note ? last->sequence : sequence;
@@ -164,23 +167,24 @@ absl::StatusOr<uint64_t> Chain::PublishNext(const Publication& part) {
 }
 
 // Oldest first, so that what a crash leaves can still be reached from the base.
-Chain::Cleaning Chain::TakeCleaning() {
+Chain::Cleanup Chain::TakeCleanup() {
   if (obsolete_.empty()) return nullptr;
-  return [broker = broker_, shelf = place_.shelf, obsolete = std::exchange(obsolete_, {})] {
-    for (const uint64_t sequence : obsolete) {
-      if (broker->has_given_up() ||
-          !broker->Persevere([&] { return broker->Remove(shelf, sequence); }).ok())
-        return;
-    }
-  };
+  return
+      [broker = broker_, js_stream = location_.js_stream, obsolete = std::exchange(obsolete_, {})] {
+        for (const uint64_t sequence : obsolete) {
+          if (broker->has_given_up() ||
+              !broker->Retry([&] { return broker->Remove(js_stream, sequence); }).ok())
+            return;
+        }
+      };
 }
 
 absl::Status Chain::Remove() {
-  return broker_->Persevere([&] {
+  return broker_->Retry([&] {
     const absl::StatusOr<uint64_t> last =
-        broker_->Publish({.subject = place_.subject, .replaces = true});
-    return last.ok() ? broker_->Remove(place_.shelf, *last) : last.status();
+        broker_->Publish({.subject = location_.subject, .replaces = true});
+    return last.ok() ? broker_->Remove(location_.js_stream, *last) : last.status();
   });
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

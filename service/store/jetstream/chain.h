@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "service/store/jetstream/layout.h"
+#include "service/store/jetstream/topology.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 
 // Each message names the one before it, and the brokers take it only if that is still the subject's
 // last. So whoever adds a message shuts out every other writer, which then fails with ABORTED.
@@ -22,7 +22,7 @@ class Chain {
   // A base holds all that matters of the commits before it.
   enum Kind : uint8_t { kChange, kBase };
 
-  Chain(Broker& broker, Place place) : broker_(&broker), place_(std::move(place)) {}
+  Chain(Broker& broker, Location location) : broker_(&broker), location_(std::move(location)) {}
 
   // The sequence of its last message, or 0.
   uint64_t head() const { return head_; }
@@ -56,9 +56,9 @@ class Chain {
   // Finds what a former owner left before the base.
   void FindObsolete();
   // Removes the messages that a base has replaced. It may run on any thread, at any later time.
-  using Cleaning = std::function<void()>;
+  using Cleanup = std::function<void()>;
   // Null if there is nothing to remove.
-  Cleaning TakeCleaning();
+  Cleanup TakeCleanup();
   absl::Status Remove();
 
  private:
@@ -71,7 +71,7 @@ class Chain {
   absl::StatusOr<uint64_t> PublishNext(const Publication& part);
 
   Broker* broker_;
-  Place place_;
+  Location location_;
   uint64_t head_ = 0;
   uint64_t before_base_ = 0;  // as Read found it
   // Sequences, oldest first: from the base on, and before it.
@@ -81,4 +81,4 @@ class Chain {
   size_t changes_ = 0;  // and claims, since the base
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

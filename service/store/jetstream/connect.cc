@@ -11,10 +11,12 @@
 #include <thread>
 #include <vector>
 
+#include "service/base/errors.h"
 #include "service/base/file.h"
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 namespace {
 
 constexpr std::chrono::seconds kWaitForBrokers{20};
@@ -149,4 +151,4 @@ absl::StatusOr<NatsConnection> OpenConnection(const v1::ClusterSettings& setting
   }
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

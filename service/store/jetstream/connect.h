@@ -9,7 +9,7 @@
 
 #include "lockstep/v1/server.pb.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 
 template <typename T, void (*kDestroy)(T*)>
 using NatsPtr = std::unique_ptr<T, std::integral_constant<void (*)(T*), kDestroy>>;
@@ -20,4 +20,4 @@ absl::StatusOr<NatsOptions> OptionsFor(const v1::ClusterSettings& settings);
 // Waits a while for brokers that are still starting.
 absl::StatusOr<NatsConnection> OpenConnection(const v1::ClusterSettings& settings);
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

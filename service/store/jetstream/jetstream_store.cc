@@ -9,10 +9,12 @@
 #include <format>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
 #include "service/store/disk/disk_store.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 namespace {
 
 // Each waits for the brokers on behalf of one stream.
@@ -29,13 +31,13 @@ absl::Status RemoveLog(Catalog& catalog, StreamLog& log) {
 }
 
 // Calls `visit` with each stream of the cluster, until it fails.
-absl::Status VisitLogs(Broker& broker, const Layout& layout, size_t first, size_t end,
+absl::Status VisitLogs(Broker& broker, const Topology& topology, size_t first, size_t end,
                        const std::function<absl::Status(const std::string&, StreamLog&)>& visit) {
   for (size_t partition = first; partition < end; ++partition) {
     const absl::StatusOr<Catalog::Names> names = Catalog(broker, partition).Read();
     if (!names.ok()) return names.status();
     for (const auto& [id, name] : *names) {
-      StreamLog log(broker, layout, partition, id);
+      StreamLog log(broker, topology, partition, id);
       if (absl::Status status = name.empty() ? absl::OkStatus() : visit(name, log); !status.ok())
         return status;
     }
@@ -49,10 +51,10 @@ struct JetStreamStore::Pool {
   boost::asio::thread_pool threads{kWriters};
 };
 
-JetStreamStore::JetStreamStore(std::shared_ptr<Broker> broker, Layout layout,
+JetStreamStore::JetStreamStore(std::shared_ptr<Broker> broker, Topology topology,
                                std::filesystem::path scratch)
     : broker_(std::move(broker)),
-      layout_(layout),
+      topology_(topology),
       scratch_(std::move(scratch)),
       pool_(std::make_unique<Pool>()) {}
 
@@ -63,25 +65,25 @@ absl::StatusOr<std::vector<std::string>> JetStreamStore::ClaimPartition(size_t p
   const absl::StatusOr<Catalog::Names> listed = catalog->Claim();
   if (!listed.ok()) return listed.status();
   std::vector<std::string> names;
-  std::map<std::string, Line> lines;
+  std::map<std::string, StreamQueue> queues;
   for (const auto& [id, name] : *listed) {
-    auto log = std::make_shared<StreamLog>(*broker_, layout_, partition, id);
+    auto log = std::make_shared<StreamLog>(*broker_, topology_, partition, id);
     if (name.empty()) {
       if (absl::Status status = RemoveLog(*catalog, *log); !status.ok()) return status;
       continue;
     }
-    lines[name].log = std::move(log);
+    queues[name].log = std::move(log);
     names.push_back(name);
   }
   const std::lock_guard lock(mutex_);
   partitions_[partition].catalog = std::move(catalog);
-  partitions_[partition].lines = std::move(lines);
+  partitions_[partition].queues = std::move(queues);
   return names;
 }
 
 absl::StatusOr<StoredStream> JetStreamStore::ClaimStream(const std::string& stream) {
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<StreamLog> log = partitions_[PartitionOf(stream)].lines.at(stream).log;
+  const std::shared_ptr<StreamLog> log = partitions_[PartitionOf(stream)].queues.at(stream).log;
   lock.unlock();
   absl::StatusOr<StoredStream> stored = log->Claim();
   if (stored.ok()) CleanUp(*log);
@@ -89,17 +91,28 @@ absl::StatusOr<StoredStream> JetStreamStore::ClaimStream(const std::string& stre
 }
 
 void JetStreamStore::CleanUp(StreamLog& log) {
-  for (Chain::Cleaning& cleaning : log.TakeCleanings())
-    boost::asio::post(pool_->threads, std::move(cleaning));
+  for (Chain::Cleanup& cleanup : log.TakeCleanups())
+    boost::asio::post(pool_->threads, std::move(cleanup));
 }
 
 void JetStreamStore::DropPartition(size_t partition) {
   Partition& dropped = partitions_[partition];
   std::unique_lock lock(mutex_);
   idle_.wait(lock, [&] { return dropped.running == 0; });
-  dropped.lines.clear();
+  dropped.queues.clear();
   dropped.catalog.reset();
   dropped.lost = false;
+}
+
+StoreTraits JetStreamStore::traits() const {
+  return {// Each entry takes a round trip.
+          .entry_overhead = 4096,
+          // Replicating a snapshot costs far more than taking it.
+          .shortest_rest = 1s,
+          // Brokers keep track of every message that was removed after their oldest.
+          .renew_every = 15min,
+          // The stream's next owner has only what is stored.
+          .needs_log = true};
 }
 
 absl::Status JetStreamStore::CheckOwned(const std::string& stream) const {
@@ -112,7 +125,7 @@ absl::Status JetStreamStore::CheckOwned(const std::string& stream) const {
 absl::StatusOr<std::vector<std::string>> JetStreamStore::StreamNames() const {
   std::vector<std::string> names;
   absl::Status status =
-      VisitLogs(*broker_, layout_, 0, kPartitions, [&](const std::string& name, StreamLog&) {
+      VisitLogs(*broker_, topology_, 0, kPartitions, [&](const std::string& name, StreamLog&) {
         names.push_back(name);
         return absl::OkStatus();
       });
@@ -122,12 +135,12 @@ absl::StatusOr<std::vector<std::string>> JetStreamStore::StreamNames() const {
 }
 
 absl::StatusOr<StoredStream> JetStreamStore::Load(const std::string& stream,
-                                                  WithEvidence with_evidence) const {
+                                                  WithAlarmRows with_alarm_rows) const {
   absl::StatusOr<StoredStream> stored = StoredStream();
   const size_t partition = PartitionOf(stream);
-  const absl::Status status = VisitLogs(*broker_, layout_, partition, partition + 1,
+  const absl::Status status = VisitLogs(*broker_, topology_, partition, partition + 1,
                                         [&](const std::string& name, StreamLog& log) {
-                                          if (name == stream) stored = log.Read(with_evidence);
+                                          if (name == stream) stored = log.Read(with_alarm_rows);
                                           return absl::OkStatus();
                                         });
   return status.ok() ? stored : status;
@@ -142,8 +155,8 @@ absl::StatusOr<File> JetStreamStore::Backup() const {
   const absl::StatusOr<std::unique_ptr<DiskStore>> copy = DiskStore::Open({folder});
   if (!copy.ok()) return ErrorAt("cannot make a backup", copy.status());
   const absl::Status status =
-      VisitLogs(*broker_, layout_, 0, kPartitions, [&](const std::string& name, StreamLog& log) {
-        absl::StatusOr<StoredStream> stored = log.Read(WithEvidence::kYes);
+      VisitLogs(*broker_, topology_, 0, kPartitions, [&](const std::string& name, StreamLog& log) {
+        absl::StatusOr<StoredStream> stored = log.Read(WithAlarmRows::kYes);
         if (absl::IsDataLoss(stored.status())) {
           spdlog::warn("stream {} is damaged, and left out of the backup", Quoted(name));
           return absl::OkStatus();
@@ -157,16 +170,16 @@ absl::StatusOr<File> JetStreamStore::Backup() const {
   return (*copy)->Backup();
 }
 
-absl::StatusOr<std::optional<std::string>> JetStreamStore::FindEvidence(const std::string& stream,
-                                                                        uint64_t alarm_id) const {
+absl::StatusOr<std::optional<std::string>> JetStreamStore::FindAlarmRows(const std::string& stream,
+                                                                         uint64_t alarm_id) const {
   std::unique_lock lock(mutex_);
   if (absl::Status status = CheckOwned(stream); !status.ok()) return status;
-  const auto& lines = partitions_[PartitionOf(stream)].lines;
-  const auto line = lines.find(stream);
-  const std::shared_ptr<StreamLog> log = line != lines.end() ? line->second.log : nullptr;
+  const auto& queues = partitions_[PartitionOf(stream)].queues;
+  const auto queue = queues.find(stream);
+  const std::shared_ptr<StreamLog> log = queue != queues.end() ? queue->second.log : nullptr;
   lock.unlock();
   if (!log) return std::nullopt;
-  return log->FindEvidence(alarm_id);
+  return log->FindAlarmRows(alarm_id);
 }
 
 absl::Status JetStreamStore::CheckWritable() const {
@@ -176,21 +189,21 @@ absl::Status JetStreamStore::CheckWritable() const {
 
 JetStreamStore::Step& JetStreamStore::AddStep(const std::string& stream, Step::Kind kind) {
   Partition& partition = partitions_[PartitionOf(stream)];
-  auto& [name, line] = *partition.lines.try_emplace(stream).first;
-  if (!std::exchange(line.running, true)) {
+  auto& [name, queue] = *partition.queues.try_emplace(stream).first;
+  if (!std::exchange(queue.running, true)) {
     ++partition.running;
-    boost::asio::post(pool_->threads, [this, name = &name, &partition, line = &line] {
-      RunNext(*name, partition, *line);
+    boost::asio::post(pool_->threads, [this, name = &name, &partition, queue = &queue] {
+      RunNext(*name, partition, *queue);
     });
   }
-  return line.steps.emplace_back(Step{kind});
+  return queue.steps.emplace_back(Step{kind});
 }
 
 void JetStreamStore::Append(const std::string& stream, std::vector<Record> records) {
   size_t bytes = 0;
   for (const Record& record : records) bytes += record.bytes.size() + sizeof(record);
   const std::lock_guard lock(mutex_);
-  std::list<Step>& steps = partitions_[PartitionOf(stream)].lines[stream].steps;
+  std::list<Step>& steps = partitions_[PartitionOf(stream)].queues[stream].steps;
   const bool shares = !steps.empty() && steps.back().kind == Step::kCommit &&
                       !steps.back().started && steps.back().bytes + bytes <= kCommitBytes;
   Step& step = shares ? steps.back() : AddStep(stream, Step::kCommit);
@@ -216,25 +229,25 @@ void JetStreamStore::Delete(const std::string& stream) {
 
 void JetStreamStore::WhenDurable(const std::string& stream, Waiter done) {
   std::unique_lock lock(mutex_);
-  auto& lines = partitions_[PartitionOf(stream)].lines;
-  const auto found = lines.find(stream);
-  if (found != lines.end() && found->second.running) {
+  auto& queues = partitions_[PartitionOf(stream)].queues;
+  const auto found = queues.find(stream);
+  if (found != queues.end() && found->second.running) {
     // Earlier waiters may be being called, and come first.
     std::list<Step>& steps = found->second.steps;
     return (steps.empty() ? AddStep(stream, Step::kNothing) : steps.back())
         .waiters.push_back(std::move(done));
   }
-  const absl::Status status = found != lines.end() ? found->second.failure : absl::OkStatus();
+  const absl::Status status = found != queues.end() ? found->second.failure : absl::OkStatus();
   lock.unlock();
   done(status);
 }
 
-void JetStreamStore::RunNext(const std::string& stream, Partition& partition, Line& line) {
+void JetStreamStore::RunNext(const std::string& stream, Partition& partition, StreamQueue& queue) {
   std::unique_lock lock(mutex_);
-  Step& step = line.steps.front();
+  Step& step = queue.steps.front();
   step.started = true;
-  std::shared_ptr<StreamLog> log = line.log;
-  absl::Status status = line.failure;
+  std::shared_ptr<StreamLog> log = queue.log;
+  absl::Status status = queue.failure;
   lock.unlock();
   const size_t snapshot_bytes = step.commit.snapshot().size();
   if (status.ok()) {
@@ -248,21 +261,21 @@ void JetStreamStore::RunNext(const std::string& stream, Partition& partition, Li
   snapshot_bytes_ -= snapshot_bytes;
 
   lock.lock();
-  line.log = log;
-  line.failure = status;
+  queue.log = log;
+  queue.failure = status;
   std::vector<Waiter> waiters = std::move(step.waiters);
-  line.steps.pop_front();
+  queue.steps.pop_front();
   lock.unlock();
   for (const Waiter& done : std::exchange(waiters, {})) done(status);
   if (status.ok() && snapshot_bytes > 0) CleanUp(*log);
 
   lock.lock();
   // The streams take turns.
-  if (!line.steps.empty())
+  if (!queue.steps.empty())
     return boost::asio::post(
-        pool_->threads, [this, &stream, &partition, &line] { RunNext(stream, partition, line); });
-  line.running = false;
-  if (!log && status.ok()) partition.lines.erase(partition.lines.find(stream));
+        pool_->threads, [this, &stream, &partition, &queue] { RunNext(stream, partition, queue); });
+  queue.running = false;
+  if (!log && status.ok()) partition.queues.erase(partition.queues.find(stream));
   if (--partition.running == 0) idle_.notify_all();
 }
 
@@ -279,10 +292,10 @@ absl::Status JetStreamStore::Write(const std::string& stream, Step& step,
     return status.ok() && deleted ? RemoveLog(catalog, *deleted) : status;
   }
   if (log) return log->Commit(std::move(step.commit));
-  log = std::make_shared<StreamLog>(*broker_, layout_, partition, RandomId());
+  log = std::make_shared<StreamLog>(*broker_, topology_, partition, RandomId());
   absl::Status status = catalog.SetName(log->id(), "");
   if (status.ok()) status = log->Commit(std::move(step.commit));
   return status.ok() ? catalog.SetName(log->id(), stream) : status;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

@@ -17,7 +17,7 @@
 #include "service/store/jetstream/stream_log.h"
 #include "service/store/store.h"
 
-namespace lockstep {
+namespace lockstep::jetstream {
 
 // It writes only to partitions that it has claimed. A stream has one commit on its way at a time,
 // and what is written meanwhile shares the next. Writes wait out an outage of the brokers, and fail
@@ -25,7 +25,7 @@ namespace lockstep {
 class JetStreamStore final : public Store {
  public:
   // A backup is put together under `scratch`.
-  JetStreamStore(std::shared_ptr<Broker> broker, Layout layout, std::filesystem::path scratch);
+  JetStreamStore(std::shared_ptr<Broker> broker, Topology topology, std::filesystem::path scratch);
   ~JetStreamStore() override;
 
   // These are for one thread at a time for each partition, in this order. They block.
@@ -45,15 +45,16 @@ class JetStreamStore final : public Store {
   bool has_lease() const { return Broker::Clock::now() < lease_end_.load(); }
 
   bool is_shared() const override { return true; }
+  StoreTraits traits() const override;
   absl::Status CheckOwned(const std::string& stream) const override;
 
   // These three cover the whole cluster. A backup has each stream as of a moment of its own.
   absl::StatusOr<std::vector<std::string>> StreamNames() const override;
   absl::StatusOr<StoredStream> Load(const std::string& stream,
-                                    WithEvidence with_evidence) const override;
+                                    WithAlarmRows with_alarm_rows) const override;
   absl::StatusOr<File> Backup() const override;
-  absl::StatusOr<std::optional<std::string>> FindEvidence(const std::string& stream,
-                                                          uint64_t alarm_id) const override;
+  absl::StatusOr<std::optional<std::string>> FindAlarmRows(const std::string& stream,
+                                                           uint64_t alarm_id) const override;
 
   absl::Status CheckWritable() const override;
   void Append(const std::string& stream, std::vector<Record> records) override;
@@ -75,7 +76,7 @@ class JetStreamStore final : public Store {
   };
 
   // One stream's writes.
-  struct Line {
+  struct StreamQueue {
     std::shared_ptr<StreamLog> log;  // null until the stream is created
     std::list<Step> steps;
     bool running = false;
@@ -84,7 +85,7 @@ class JetStreamStore final : public Store {
 
   struct Partition {
     std::unique_ptr<Catalog> catalog;
-    std::map<std::string, Line> lines;
+    std::map<std::string, StreamQueue> queues;
     size_t running = 0;
     std::atomic<bool> serving = false;
     std::atomic<bool> lost = false;
@@ -96,18 +97,19 @@ class JetStreamStore final : public Store {
   Step& AddStep(const std::string& stream, Step::Kind kind);
 
   // On the pool.
-  void RunNext(const std::string& stream, Partition& partition, Line& line);
+  void RunNext(const std::string& stream, Partition& partition, StreamQueue& queue);
   absl::Status Write(const std::string& stream, Step& step, std::shared_ptr<StreamLog>& log);
 
   const std::shared_ptr<Broker> broker_;
-  const Layout layout_;
+  const Topology topology_;
   const std::filesystem::path scratch_;
   std::atomic<Broker::Clock::time_point> lease_end_{};
   std::atomic<size_t> snapshot_bytes_ = 0;
+  // Guards each partition's queues and its count of those that run, and the setting of its catalog.
   mutable std::mutex mutex_;
   std::condition_variable idle_;
   std::array<Partition, kPartitions> partitions_;
   std::unique_ptr<Pool> pool_;
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

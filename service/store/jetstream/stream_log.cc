@@ -4,34 +4,34 @@
 #include <thread>
 #include <utility>
 
-namespace lockstep {
+namespace lockstep::jetstream {
 namespace {
 
-// A shelf's new leader may answer before it has caught up, and an owner may trim what is being
-// read.
+// A JetStream stream's new leader may answer before it has caught up, and an owner may trim what is
+// being read.
 constexpr int kMostReads = 15;
 constexpr std::chrono::milliseconds kCatchUp{200};
 
 absl::Status Unreadable() { return absl::DataLossError("a commit cannot be read"); }
 
-// The events and the evidence that some commits leave.
+// The events and the alarm rows that some commits leave.
 struct History {
   std::map<uint64_t, std::string> events;
-  std::map<uint64_t, std::string> evidence;
+  std::map<uint64_t, std::string> alarm_rows;
 
   void Add(const v1::SavedCommit& commit) {
     for (const v1::SavedCommit::Record& record : commit.records())
-      (record.kind() == Record::kEvent ? events : evidence)[record.number()] = record.data();
+      (record.kind() == Record::kEvent ? events : alarm_rows)[record.number()] = record.data();
     for (const uint64_t revision : commit.dropped_events()) events.erase(revision);
-    while (!evidence.empty() &&
-           evidence.begin()->first + kKeptAlarmRows <= evidence.rbegin()->first)
-      evidence.erase(evidence.begin());
+    while (!alarm_rows.empty() &&
+           alarm_rows.begin()->first + kKeptAlarmRows <= alarm_rows.rbegin()->first)
+      alarm_rows.erase(alarm_rows.begin());
   }
 
   v1::SavedCommit AsCommit() const {
     v1::SavedCommit commit;
     for (const auto& [kind, records] :
-         {std::pair(Record::kEvent, &events), {Record::kAlarmRows, &evidence}}) {
+         {std::pair(Record::kEvent, &events), {Record::kAlarmRows, &alarm_rows}}) {
       for (const auto& [number, bytes] : *records) AddRecord(commit, {kind, number, bytes});
     }
     return commit;
@@ -69,17 +69,17 @@ void AddRecord(v1::SavedCommit& commit, Record record) {
   added.set_data(std::move(record.bytes));
 }
 
-StreamLog::StreamLog(Broker& broker, const Layout& layout, size_t partition, uint64_t id)
-    : id_(id), log_(broker, layout.Log(partition, id)), history_(broker, Layout::History(id)) {}
+StreamLog::StreamLog(Broker& broker, const Topology& topology, size_t partition, uint64_t id)
+    : id_(id), log_(broker, topology.Log(partition, id)), history_(broker, Topology::History(id)) {}
 
-absl::StatusOr<StoredStream> StreamLog::Read(WithEvidence with_evidence) {
-  return log_.ReadLatest([&] { return ReadFromHead(with_evidence); });
+absl::StatusOr<StoredStream> StreamLog::Read(WithAlarmRows with_alarm_rows) {
+  return log_.ReadLatest([&] { return ReadFromHead(with_alarm_rows); });
 }
 
 absl::StatusOr<StoredStream> StreamLog::Claim() {
   absl::StatusOr<StoredStream> stored = ReadPatiently([&]() -> absl::StatusOr<StoredStream> {
     if (absl::Status status = log_.Claim(); !status.ok()) return status;
-    return ReadFromHead(WithEvidence::kNo);
+    return ReadFromHead(WithAlarmRows::kNo);
   });
   if (!stored.ok()) return stored;
   log_.FindObsolete();
@@ -87,7 +87,7 @@ absl::StatusOr<StoredStream> StreamLog::Claim() {
   return stored;
 }
 
-absl::StatusOr<StoredStream> StreamLog::ReadFromHead(WithEvidence with_evidence) {
+absl::StatusOr<StoredStream> StreamLog::ReadFromHead(WithAlarmRows with_alarm_rows) {
   absl::StatusOr<std::vector<std::string>> commits = log_.Read();
   if (!commits.ok()) return commits.status();
   StoredStream stored;
@@ -109,16 +109,16 @@ absl::StatusOr<StoredStream> StreamLog::ReadFromHead(WithEvidence with_evidence)
   absl::StatusOr<History> history = ReadHistory(history_, unarchived_);
   if (!history.ok()) return history.status();
   for (auto& [revision, event] : history->events) stored.events.push_back(std::move(event));
-  if (with_evidence == WithEvidence::kNo) return stored;
-  for (auto& [alarm_id, rows] : history->evidence)
-    stored.evidence.push_back({Record::kAlarmRows, alarm_id, std::move(rows)});
+  if (with_alarm_rows == WithAlarmRows::kNo) return stored;
+  for (auto& [alarm_id, rows] : history->alarm_rows)
+    stored.alarm_rows.push_back({Record::kAlarmRows, alarm_id, std::move(rows)});
   return stored;
 }
 
 absl::Status StreamLog::Commit(v1::SavedCommit commit) {
   const bool is_base = !commit.snapshot().empty();
   if (is_base) {
-    if (absl::Status status = Archive(); !status.ok()) return status;
+    if (absl::Status status = MoveToHistory(); !status.ok()) return status;
     commit.set_history(history_.head());
   }
   absl::Status status =
@@ -127,13 +127,13 @@ absl::Status StreamLog::Commit(v1::SavedCommit commit) {
   return status;
 }
 
-std::vector<Chain::Cleaning> StreamLog::TakeCleanings() {
+std::vector<Chain::Cleanup> StreamLog::TakeCleanups() {
   const std::lock_guard lock(mutex_);
-  std::vector<Chain::Cleaning> cleanings;
+  std::vector<Chain::Cleanup> cleanups;
   for (Chain* chain : {&log_, &history_}) {
-    if (Chain::Cleaning cleaning = chain->TakeCleaning()) cleanings.push_back(std::move(cleaning));
+    if (Chain::Cleanup cleanup = chain->TakeCleanup()) cleanups.push_back(std::move(cleanup));
   }
-  return cleanings;
+  return cleanups;
 }
 
 void StreamLog::KeepForHistory(v1::SavedCommit& commit) {
@@ -144,7 +144,7 @@ void StreamLog::KeepForHistory(v1::SavedCommit& commit) {
   unarchived_.mutable_dropped_events()->MergeFrom(commit.dropped_events());
 }
 
-absl::Status StreamLog::Archive() {
+absl::Status StreamLog::MoveToHistory() {
   if (unarchived_.ByteSizeLong() == 0) return absl::OkStatus();
   Chain history = history_;
   absl::Status status;
@@ -164,7 +164,7 @@ absl::Status StreamLog::Archive() {
   return status;
 }
 
-absl::StatusOr<std::optional<std::string>> StreamLog::FindEvidence(uint64_t alarm_id) const {
+absl::StatusOr<std::optional<std::string>> StreamLog::FindAlarmRows(uint64_t alarm_id) const {
   absl::StatusOr<History> history = ReadPatiently([&] {
     std::unique_lock lock(mutex_);
     Chain chain = history_;
@@ -173,8 +173,8 @@ absl::StatusOr<std::optional<std::string>> StreamLog::FindEvidence(uint64_t alar
     return ReadHistory(chain, unarchived);
   });
   if (!history.ok()) return history.status();
-  const auto found = history->evidence.find(alarm_id);
-  if (found == history->evidence.end()) return std::nullopt;
+  const auto found = history->alarm_rows.find(alarm_id);
+  if (found == history->alarm_rows.end()) return std::nullopt;
   return std::move(found->second);
 }
 
@@ -183,4 +183,4 @@ absl::Status StreamLog::Remove() {
   return status.ok() ? history_.Remove() : status;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::jetstream

@@ -13,8 +13,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
 #include "service/base/numbers.h"
+#include "service/base/quoting.h"
+#include "service/base/wording.h"
 #include "service/tables/dates.h"
 
 namespace lockstep {
@@ -31,8 +34,8 @@ CellKind KindOf(std::string_view cell, const TableOptions& options) {
   if (IsMissing(cell, options)) return CellKind::kMissing;
   if (LooksLikeNumber(cell)) return CellKind::kNumber;
   const std::optional<WrittenTime> time = ParseWrittenTime(cell);
-  if (time && (time->Civil(DateOrder::kDayFirst) || time->Civil(DateOrder::kMonthFirst) ||
-               time->Civil(DateOrder::kYearFirst))) {
+  if (time && (time->Local(DateOrder::kDayFirst) || time->Local(DateOrder::kMonthFirst) ||
+               time->Local(DateOrder::kYearFirst))) {
     return CellKind::kDate;
   }
   return IsTimeOfDay(cell) ? CellKind::kTimeOfDay : CellKind::kText;

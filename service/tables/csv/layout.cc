@@ -6,7 +6,11 @@
 #include <format>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/tables/csv/header.h"
 #include "service/tables/csv/long_form.h"
 
@@ -101,7 +105,7 @@ absl::StatusOr<std::optional<TimeUnit>> GuessTimeUnit(const Header& header, size
                                                       std::vector<std::string>& notes) {
   if (std::ranges::all_of(header.rows, [column](const TextRecord& row) {
         const std::optional<WrittenTime> time = ParseWrittenTime(CellAt(row, column));
-        return time && time->Civil(DateOrder::kYearFirst);
+        return time && time->Local(DateOrder::kYearFirst);
       })) {
     return std::nullopt;
   }
@@ -334,10 +338,10 @@ absl::StatusOr<TableLayout> FindLayout(Input& input, const TableOptions& options
   absl::Status status = CheckNotOneWrappedTable(*header, layout);
   if (status.ok()) status = FindNameColumns(input, *header, rows, sample->partial, options, layout);
   if (status.ok()) status = FindChannels(*header, options, layout);
-  layout.gathered = !layout.name_columns.empty() || (options.interval > 0 && !options.as_ticks);
+  layout.gathered = !layout.name_columns.empty() || (options.interval > 0s && !options.as_ticks);
   if (status.ok() && layout.time && !layout.gathered) {
     const absl::Status distinct = FindDirection(rows, *layout.time);
-    layout.gathered = !distinct.ok() && options.interval > 0;
+    layout.gathered = !distinct.ok() && options.interval > 0s;
     if (!layout.gathered) status = distinct;
   }
   if (!status.ok()) return status;

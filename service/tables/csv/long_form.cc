@@ -10,7 +10,9 @@
 #include <string_view>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 namespace {
@@ -169,10 +171,10 @@ class Guess {
     absl::Status status = LookAhead(input, dialect, [&](const RecordReader& reader) {
       if (reader.line() <= previous.record->line || reader.cells().size() < cells.size())
         return true;
-      const absl::StatusOr<int64_t> now = times.Read(time_.Text(reader.cells(), joined));
+      const absl::StatusOr<Time> now = times.Read(time_.Text(reader.cells(), joined));
       if (!now.ok()) return true;
       // Further than mild disorder would take it.
-      const int64_t middle = std::midpoint(rows_.front().time, std::exchange(previous.time, *now));
+      const Time middle = Midpoint(rows_.front().time, std::exchange(previous.time, *now));
       const bool restarts = rising ? *now < middle : *now > middle;
       for (const size_t column : candidates_) {
         if (cells[column] == reader.cells()[column]) continue;
@@ -201,7 +203,7 @@ std::vector<SampleRow> TimedRows(const Header& header, const TimeColumn& time) {
   std::string joined;
   std::vector<SampleRow> rows;
   for (const TextRecord& record : header.rows) {
-    const absl::StatusOr<int64_t> read = reader.Read(time.Text(record.cells, joined));
+    const absl::StatusOr<Time> read = reader.Read(time.Text(record.cells, joined));
     if (read.ok()) rows.push_back({&record, *read});
   }
   return rows;
@@ -209,7 +211,7 @@ std::vector<SampleRow> TimedRows(const Header& header, const TimeColumn& time) {
 
 std::vector<uint64_t> Clashes(const std::vector<SampleRow>& rows,
                               const std::vector<size_t>& columns) {
-  std::map<std::pair<int64_t, std::string>, const TextRecord*> seen;
+  std::map<std::pair<Time, std::string>, const TextRecord*> seen;
   std::vector<uint64_t> lines;
   for (const auto& [record, time] : rows) {
     std::string name;

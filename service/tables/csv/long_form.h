@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "service/base/time.h"
 #include "service/tables/csv/header.h"
 #include "service/tables/csv/layout.h"
 
@@ -13,7 +14,7 @@ namespace lockstep {
 
 struct SampleRow {
   const TextRecord* record;
-  int64_t time;
+  Time time;
 };
 
 // The sample's rows whose times can be read.

@@ -2,13 +2,16 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-#include <absl/time/clock.h>
 
 #include <algorithm>
 #include <format>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/ingest/time_rules.h"
 #include "service/monitor/config.h"
 #include "service/tables/csv/long_form.h"
@@ -27,7 +30,7 @@ constexpr size_t kMostPreviewValues = 128 << 10;
 
 class LongTable final : public Table {
  public:
-  LongTable(std::unique_ptr<RowParser> parser, int64_t interval)
+  LongTable(std::unique_ptr<RowParser> parser, Duration interval)
       : parser_(std::move(parser)),
         layout_(parser_->layout()),
         interval_(interval),
@@ -48,7 +51,7 @@ class LongTable final : public Table {
     const double cells =
         static_cast<double>(pivot_.times()) * static_cast<double>(channels_.size());
     pivot_.Release(growing());
-    return interval_ > 0 ? absl::OkStatus() : CheckTimesAreShared(values, cells);
+    return interval_ > 0s ? absl::OkStatus() : CheckTimesAreShared(values, cells);
   }
 
   const std::vector<std::string>& channels() const override { return channels_; }
@@ -59,7 +62,7 @@ class LongTable final : public Table {
     if (std::optional<Rows> rows = pivot_.Next(max_rows, channels_.size())) return rows;
     if (absl::Status status = ReadAll(); !status.ok()) return status;
     // Without an interval, a row that has every channel need not wait for the next.
-    const bool complete = interval_ == 0 && std::ranges::all_of(series_, [&](const Series& one) {
+    const bool complete = interval_ == 0s && std::ranges::all_of(series_, [&](const Series& one) {
                             return one.last_time == series_.front().last_time;
                           });
     pivot_.Release(growing() && !complete);
@@ -78,7 +81,7 @@ class LongTable final : public Table {
   // The channels of one name.
   struct Series {
     std::string name;
-    std::optional<int64_t> last_time;
+    std::optional<Time> last_time;
     // The series of the line that followed its last one, which is nearly always the next again.
     size_t follower = 0;
   };
@@ -94,7 +97,7 @@ class LongTable final : public Table {
   }
 
   absl::Status ReadAll() {
-    now_ = absl::GetCurrentTimeNanos();
+    now_ = Now();
     for (uint64_t lines = 1;; ++lines) {
       const absl::StatusOr<bool> found = parser_->Next();
       if (!found.ok()) return found.status();
@@ -221,7 +224,7 @@ class LongTable final : public Table {
 
   const std::unique_ptr<RowParser> parser_;
   const TableLayout& layout_;
-  const int64_t interval_;
+  const Duration interval_;
   Pivot pivot_;
   std::vector<std::string> notes_;
   std::vector<std::string> channels_;
@@ -234,10 +237,10 @@ class LongTable final : public Table {
   size_t previewed_channels_ = 0;
 
   size_t current_ = 0;
-  int64_t time_ = 0;
+  Time time_;
   std::vector<double> values_;
   std::string joined_;
-  int64_t now_ = 0;
+  Time now_;
   uint64_t first_repeat_ = 0;
   uint64_t future_ = 0;
   uint64_t late_ = 0;

@@ -7,8 +7,11 @@
 #include <memory>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
 #include "service/base/numbers.h"
+#include "service/base/quoting.h"
+#include "service/base/wording.h"
 #include "service/tables/dates.h"
 
 namespace lockstep {

@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/time/clock.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,8 +10,11 @@
 #include <limits>
 #include <utility>
 
-#include "service/base/message.h"
-#include "service/ingest/time_rules.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/tables/csv/header.h"
 
 namespace lockstep {
@@ -91,16 +93,16 @@ bool RowParser::IsNewHeader() const {
 }
 
 // One mistyped time would make every later row late. A second one like it is believed.
-absl::Status RowParser::CheckNoLeap(int64_t time) {
-  const auto step = static_cast<double>(time) - static_cast<double>(last_time_);
-  const bool leaps = last_step_ > 0 && step > 10 * static_cast<double>(last_step_) &&
-                     time > absl::GetCurrentTimeNanos() + 10 * kNanosPerMinute;
-  const std::optional<int64_t> doubted =
+absl::Status RowParser::CheckNoLeap(Time time) {
+  const Duration step = Elapsed(last_time_, time);
+  // In floating point, which no mistyped year overflows.
+  const Seconds jump = Seconds(time.time_since_epoch()) - last_time_.time_since_epoch();
+  const bool leaps = last_step_ > 0s && jump > 10 * last_step_ && time > Now() + 10min;
+  const std::optional<Time> doubted =
       std::exchange(doubted_time_, leaps ? std::optional(time) : std::nullopt);
   if (leaps && doubted.value_or(time) >= time)
     return Invalid("it is far ahead of the clock and of the line before");
-  if (step > 0 && step < static_cast<double>(kLongestDuration) && !last_time_text_.empty())
-    last_step_ = time - last_time_;
+  if (step > 0s && step < kLongestDuration && !last_time_text_.empty()) last_step_ = step;
   return absl::OkStatus();
 }
 
@@ -116,7 +118,7 @@ absl::Status RowParser::CheckWidth() const {
                  Counted(needed, "column"));
 }
 
-absl::StatusOr<bool> RowParser::ReadTime(int64_t& time, bool same_row) {
+absl::StatusOr<bool> RowParser::ReadTime(Time& time, bool same_row) {
   if (!layout_.time) return true;
   const std::string_view text = time_column_.Text(records_.cells(), joined_);
   if (!same_row || text.empty() || text != last_time_text_) return ReadNewTime(text, time);
@@ -124,8 +126,8 @@ absl::StatusOr<bool> RowParser::ReadTime(int64_t& time, bool same_row) {
   return true;
 }
 
-absl::StatusOr<bool> RowParser::ReadNewTime(std::string_view text, int64_t& time) {
-  const absl::StatusOr<int64_t> read = times_.Read(text);
+absl::StatusOr<bool> RowParser::ReadNewTime(std::string_view text, Time& time) {
+  const absl::StatusOr<Time> read = times_.Read(text);
   const absl::Status fault = read.ok() && input_.growing() ? CheckNoLeap(*read) : read.status();
   if (!fault.ok()) {
     absl::Status status =

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "service/base/time.h"
 #include "service/tables/csv/layout.h"
 #include "service/tables/csv/short_decimals.h"
 
@@ -28,7 +29,7 @@ class RowParser {
   std::string_view cell(size_t column) const { return records_.cells()[column]; }
   // With `same_row`, the text of the row before gives its time again, even in a repeated hour.
   // False if the row is to be skipped.
-  absl::StatusOr<bool> ReadTime(int64_t& time, bool same_row = false);
+  absl::StatusOr<bool> ReadTime(Time& time, bool same_row = false);
   // One for each of the layout's channel columns.
   absl::Status ReadValues(double* values);
   std::string Place(size_t column) const;
@@ -43,8 +44,8 @@ class RowParser {
   bool IsData() const;
   bool IsNewHeader() const;
   absl::Status CheckWidth() const;
-  absl::Status CheckNoLeap(int64_t time);
-  absl::StatusOr<bool> ReadNewTime(std::string_view text, int64_t& time);
+  absl::Status CheckNoLeap(Time time);
+  absl::StatusOr<bool> ReadNewTime(std::string_view text, Time& time);
   void ParseShortValues();
   absl::Status ReadOtherValue(size_t column, double& value);
   absl::Status NotANumber(std::string_view cell, size_t column) const;
@@ -57,9 +58,9 @@ class RowParser {
   TimeReader times_;
   std::string joined_;
   std::string last_time_text_;
-  int64_t last_time_ = 0;
-  int64_t last_step_ = 0;
-  std::optional<int64_t> doubted_time_;
+  Time last_time_;
+  Duration last_step_{};
+  std::optional<Time> doubted_time_;
   ShortDecimals decimals_;
   // What it has made of the records up to short_values_end_.
   std::span<const double> short_values_;

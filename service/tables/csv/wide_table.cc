@@ -1,13 +1,12 @@
 #include "service/tables/csv/wide_table.h"
 
-#include <absl/time/clock.h>
-
 #include <algorithm>
 #include <iterator>
 #include <numeric>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/time.h"
 #include "service/ingest/gatherer.h"
 #include "service/tables/row_order.h"
 
@@ -17,10 +16,10 @@ namespace {
 // A long-form file that is sorted by channel may show itself only when the second channel starts.
 class LabelRuns {
  public:
-  bool GoesBack(std::string_view label, int64_t time) {
+  bool GoesBack(std::string_view label, Time time) {
     const bool relabelled = label != label_;
     if (relabelled && rows_ > RowSorter::kWindowRows) {
-      const int64_t middle = std::midpoint(start_, end_);
+      const Time middle = Midpoint(start_, end_);
       if (end_ > start_ ? time < middle : time > middle) return true;
     }
     if (relabelled) label_ = label;
@@ -33,8 +32,8 @@ class LabelRuns {
  private:
   std::string label_;
   size_t rows_ = 0;
-  int64_t start_ = 0;
-  int64_t end_ = 0;
+  Time start_;
+  Time end_;
 };
 
 class WideTable final : public Table {
@@ -42,7 +41,7 @@ class WideTable final : public Table {
   explicit WideTable(std::unique_ptr<RowParser> parser)
       : parser_(std::move(parser)),
         layout_(parser_->layout()),
-        sorter_(absl::GetCurrentTimeNanos()),
+        sorter_(Now()),
         notes_(layout_.notes) {
     for (const size_t column : layout_.channel_columns) channels_.push_back(layout_.names[column]);
     notes_.insert(notes_.begin(), Summary(layout_, channels_));
@@ -60,7 +59,7 @@ class WideTable final : public Table {
       if (!found.ok()) return found.status();
       if (!*found) break;
       batch_.values.insert(batch_.values.end(), row_.values.begin(), row_.values.end());
-      if (layout_.time) batch_.times.push_back(row_.time);
+      if (layout_.time) batch_.times.push_back(ToNanos(row_.time));
     }
     if (batch_.values.empty()) return std::nullopt;
     return batch_.View();
@@ -93,7 +92,7 @@ class WideTable final : public Table {
       return true;
     }
     at_end_ = !growing();
-    sorter_.SetNow(absl::GetCurrentTimeNanos());
+    sorter_.SetNow(Now());
     return false;
   }
 

@@ -7,7 +7,9 @@
 #include <string_view>
 #include <utility>
 
-#include "service/base/message.h"
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/wording.h"
 #include "service/tables/csv/records.h"
 
 namespace lockstep {

@@ -1,0 +1,118 @@
+#include "client/cli/input/source.h"
+
+#include <format>
+#include <utility>
+#include <variant>
+
+#include "client/cli/flags.h"
+#include "client/cli/render/terminal.h"
+#include "service/base/errors.h"
+#include "service/base/quoting.h"
+#include "service/base/wording.h"
+#include "service/options/settings.h"
+#include "service/stats/row_kernels.h"
+#include "service/tables/groups.h"
+#include "service/tables/input.h"
+#include "service/tables/table_fit.h"
+
+namespace lockstep::cli {
+
+Flag GroupsFlag(std::string& path) {
+  return {.name = "--groups",
+          .value_name = "FILE",
+          .help =
+              "CSV of channel,group. A group may be a path such as plant/line/pump. With a "
+              "header, it may also have the columns transform, direction, min_shift and sets.",
+          .set = StoreIn(path),
+          .heading = "Stream settings"};
+}
+
+std::vector<Flag> SourceFlags(SourceOptions& options) {
+  std::vector<Flag> flags = SettingsFlags(options.settings);
+  flags.push_back(GroupsFlag(options.groups_path));
+  flags.push_back({"FILE", "", kFileHelp, StoreIn(options.path), Flag::Use::kRequired});
+  for (Flag& flag : TableFlags(options.table)) flags.push_back(std::move(flag));
+  return flags;
+}
+
+absl::StatusOr<Source> Source::Open(const SourceOptions& options, const v1::Stream& stream) {
+  if (absl::Status status = CheckSettings(options.settings); !status.ok()) return status;
+  const std::string name = options.path == "-" ? "standard input" : options.path;
+  TableOptions table_options = options.table;
+  ReadFor(stream, options.settings, table_options);
+  auto table = OpenTable(options.path, table_options);
+  if (!table.ok()) return ErrorAt(name, table.status());
+  return Of(name, *std::move(table), options);
+}
+
+absl::StatusOr<Source> Source::Of(std::string name, std::unique_ptr<Table> table,
+                                  const SourceOptions& options, bool quiet) {
+  Source source(std::move(name), std::move(table));
+  source.quiet_ = quiet;
+  source.TellNotes();
+  if (absl::Status status = CheckHasTimes(*source.table_, options.settings); !status.ok())
+    return ErrorAt(source.name_, status);
+  *source.config_.mutable_settings() = options.settings;
+  if (!options.groups_path.empty()) {
+    const absl::Status status = source.AddGroups(options);
+    if (!status.ok()) return ErrorAt(options.groups_path, status);
+  }
+  return source;
+}
+
+Source::Source(std::string name, std::unique_ptr<Table> table)
+    : name_(std::move(name)), table_(std::move(table)) {
+  for (const std::string& channel : table_->channels()) config_.add_channels()->set_name(channel);
+}
+
+absl::Status Source::AddGroups(const SourceOptions& options) {
+  const auto groups = ReadGroups(options.groups_path, config_, options.table.encoding);
+  if (!groups.ok()) return groups.status();
+  for (const auto& [position, channel] : groups->channels) {
+    *config_.mutable_channels(position) = channel;
+  }
+  if (!groups->unknown_channels.empty() && !quiet_) {
+    Tell(std::format("{}: not channels of {}: {}", options.groups_path, name_,
+                     QuoteSome(groups->unknown_channels)));
+  }
+  return absl::OkStatus();
+}
+
+void Source::Note(const std::string& note) const {
+  if (!quiet_) Tell(name_ + ": " + note);
+}
+
+void Source::TellNotes() {
+  for (const std::string& note : table_->TakeNotes()) Note(note);
+}
+
+absl::Status Source::Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take,
+                          const std::function<absl::Status()>& caught_up) {
+  Progress progress;
+  const size_t width = config_.channels_size();
+  uint64_t count = 0;
+  uint64_t missing = 0;
+  for (uint64_t caught_up_at = 0;;) {
+    const absl::StatusOr<std::optional<Rows>> next = table_->Next(batch_rows);
+    if (!next.ok()) return ErrorAt(name_, next.status());
+    if (const std::optional<Rows>& rows = *next) {
+      if (absl::Status status = take(*rows); !status.ok()) return status;
+      count += CountRows(*rows, width);
+      missing += std::visit([](auto values) { return CountMissing(values); }, rows->values);
+      if (caught_up_at == 0) progress.Update(count, table_->FractionRead());
+      continue;
+    }
+    TellNotes();
+    if (!table_->growing()) break;
+    if (std::exchange(caught_up_at, count) < count) {
+      if (absl::Status status = caught_up(); !status.ok()) return status;
+    }
+    WaitForGrowth();
+  }
+  if (missing > 0)
+    Note(std::format("{} missing, of {}", Counted(missing, "value"),
+                     Counted(count * width, "cell")));
+  return absl::OkStatus();
+}
+
+}  // namespace lockstep::cli

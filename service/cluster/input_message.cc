@@ -1,0 +1,75 @@
+#include "service/cluster/input_message.h"
+
+#include <absl/strings/numbers.h>
+
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
+#include "service/base/time.h"
+#include "service/net/url.h"
+#include "service/server/ask.h"
+#include "service/server/upload.h"
+#include "service/store/jetstream/topology.h"
+
+namespace lockstep {
+namespace {
+
+// No message has this number, so a push with it only asks how far the writer has come.
+constexpr uint64_t kQueryNumber = 1;
+
+absl::Status ApplyTable(Api& api, const std::string& stream, const WriterSequence& sequence,
+                        const std::string& table) {
+  absl::Status status = Upload(api, OwnCaller(), {{"stream", stream}}, table, sequence).status();
+  if (!absl::IsOutOfRange(status)) return status;
+  // Its rows are also old if it has been applied before.
+  const auto ack = Ask<v1::Ack>(api, OwnCaller(), "Push",
+                                WriterSequence{sequence.writer, kQueryNumber}.Request(stream));
+  return ack.ok() && ack->batches() < sequence.number ? status : ack.status();
+}
+
+absl::Status ReadTick(const jetstream::BrokerMessage& message, v1::Tick& tick) {
+  double value = 0;
+  if (!absl::SimpleAtod(message.data, &value))
+    return Invalid("{} is not a number", Excerpt(message.data));
+  const std::string channel = UrlDecoded(message.subject.substr(message.subject.rfind('.') + 1));
+  if (!IsUtf8(channel)) return Invalid("the channel's name is not UTF-8");
+  tick.set_channel(channel);
+  tick.set_value(value);
+  *tick.mutable_time() = ToTimestamp(message.time);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+std::string StreamNameOf(const jetstream::BrokerMessage& message) {
+  const std::string& subject = message.subject;
+  // Each prefix has two parts.
+  const size_t begin = subject.find('.', subject.find('.') + 1) + 1;
+  const size_t end = subject.starts_with(jetstream::kValuePrefix)
+                         ? std::max(subject.rfind('.'), begin)
+                         : subject.size();
+  return UrlDecoded(subject.substr(begin, end - begin));
+}
+
+absl::Status ApplyMessage(Api& api, uint64_t writer, const jetstream::BrokerMessage& message) {
+  const std::string stream = StreamNameOf(message);
+  if (!IsUtf8(stream)) return Invalid("the stream's name is not UTF-8");
+  if (stream.empty())
+    return Invalid("a value's subject is {}STREAM.CHANNEL", jetstream::kValuePrefix);
+  const WriterSequence sequence{writer, kQueryNumber + message.sequence};
+  if (message.subject.starts_with(jetstream::kRowsPrefix))
+    return ApplyTable(api, stream, sequence, message.data);
+
+  v1::PushRequest push = sequence.Request(stream);
+  absl::Status status;
+  if (message.subject.starts_with(jetstream::kValuePrefix)) {
+    status = ReadTick(message, *push.mutable_batch()->add_ticks());
+  } else if (!push.mutable_batch()->ParseFromString(message.data)) {
+    status = Invalid("it is not a lockstep.v1.Batch");
+  } else if (!push.batch().has_packed() && push.batch().rows().empty() &&
+             push.batch().ticks().empty()) {
+    status = Invalid("the batch has no rows or ticks");
+  }
+  return status.ok() ? Ask<v1::Ack>(api, OwnCaller(), "Push", push).status() : status;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,139 @@
+#include "service/store/jetstream/topology.h"
+
+#include <libdeflate.h>
+#include <spdlog/spdlog.h>
+
+#include <format>
+#include <vector>
+
+#include "lockstep/v1/cluster.pb.h"
+#include "service/base/errors.h"
+#include "service/base/invalid.h"
+#include "service/base/wording.h"
+#include "service/store/jetstream/bucket.h"
+
+namespace lockstep::jetstream {
+namespace {
+
+constexpr uint32_t kFormatVersion = 1;
+constexpr uint64_t kDefaultShards = 4;
+constexpr int kReplicas = 3;
+// For brokers that are starting: to elect a leader, and then for the third to join.
+constexpr std::chrono::seconds kWaitForJetStream{30};
+constexpr std::chrono::seconds kWaitForThird{5};
+constexpr std::chrono::hours kWeek{7 * 24};
+constexpr int64_t kMostKeptForUsers = int64_t{256} << 20;
+// Producers must not fill the brokers, or no worker could renew its lease and empty them.
+constexpr int64_t kMostWaiting = int64_t{512} << 20;
+constexpr char kHistoryStream[] = "LOCKSTEP_HISTORY";
+
+std::string LogStream(size_t shard) { return std::format("LOCKSTEP_LOG_{}", shard); }
+
+// Logs have JetStream streams of their own. A message that lasts, among many that do not, costs the
+// brokers memory for each one that is removed after it.
+std::vector<StreamSpec> StreamSpecs(size_t shards) {
+  const auto all = [](const char* prefix) { return prefix + std::string(">"); };
+  std::vector<StreamSpec> specs = {
+      Bucket::SpecFor(kSettingsBucket),
+      Bucket::SpecFor(kLeaseBucket),
+      {kHistoryStream, {"lockstep-store.history.*", "lockstep-store.catalog.*"}},
+      {kInboxStream,
+       {all(kRowsPrefix), all(kBatchPrefix), all(kValuePrefix)},
+       StreamSpec::kPublic,
+       kMostWaiting},
+      {"LOCKSTEP_ALARMS", {all(kAlarmsPrefix)}, StreamSpec::kPublic, kMostKeptForUsers, kWeek},
+      {"LOCKSTEP_REJECTED", {kRejectedSubject}, StreamSpec::kPublic, kMostKeptForUsers, kWeek}};
+  for (size_t shard = 0; shard < shards; ++shard)
+    specs.push_back({LogStream(shard), {std::format("lockstep-store.log.{}.*", shard)}});
+  return specs;
+}
+
+// Lowers `replicas` to what the brokers can hold.
+absl::Status Declare(Broker& broker, const StreamSpec& spec, int& replicas) {
+  const auto declare = [&](int count) {
+    return broker.Retry([&] { return broker.Declare(spec, count); },
+                        Broker::Clock::now() + kWaitForJetStream);
+  };
+  // One that is there may be short of a broker for now, which must not stop a worker.
+  const absl::Status found = broker.InfoOf(spec.name).status();
+  if (found.ok()) return absl::OkStatus();
+  if (absl::IsUnavailable(found)) spdlog::info("waiting: {}", std::string(found.message()));
+  absl::Status status = declare(replicas);
+  for (const auto deadline = Broker::Clock::now() + kWaitForThird;
+       absl::IsResourceExhausted(status) && Broker::Clock::now() < deadline;
+       status = declare(replicas)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(250));
+  }
+  while (replicas > 1 && (absl::IsResourceExhausted(status) || absl::IsUnimplemented(status))) {
+    replicas = absl::IsUnimplemented(status) ? 1 : replicas - 1;
+    status = declare(replicas);
+  }
+  return status.ok() ? status : ErrorAt("cannot create " + spec.name, status);
+}
+
+}  // namespace
+
+// A CRC is linear, so without the product names that differ in one digit would fall in patterns.
+size_t PartitionOf(std::string_view stream) {
+  const uint32_t hash = libdeflate_crc32(0, stream.data(), stream.size()) * 0x9E3779B1U;
+  return uint64_t{hash} * kPartitions >> 32;
+}
+
+absl::Status Topology::Check(const v1::ClusterSettings& settings) {
+  if (settings.has_nats_shards() &&
+      (settings.nats_shards() < 1 || settings.nats_shards() > kPartitions))
+    return Invalid("--nats-shards must be from 1 to {}, not {}", kPartitions,
+                   settings.nats_shards());
+  return Broker::Check(settings);
+}
+
+absl::StatusOr<Topology> Topology::Open(Broker& broker, const v1::ClusterSettings& settings) {
+  int replicas = kReplicas;
+  const StreamSpec first = Bucket::SpecFor(kSettingsBucket);
+  absl::Status status = Declare(broker, first, replicas);
+  if (!status.ok()) return status;
+  v1::SavedCluster cluster;
+  cluster.set_version(kFormatVersion);
+  cluster.set_shards(settings.has_nats_shards() ? settings.nats_shards() : kDefaultShards);
+  status = Bucket(broker, kSettingsBucket).GetOrCreate("cluster", cluster, kWaitForJetStream);
+  if (!status.ok()) return status;
+  if (cluster.version() > kFormatVersion || cluster.shards() == 0) {
+    return absl::FailedPreconditionError(
+        std::format("the cluster has format version {}, and this Lockstep reads up to {}",
+                    cluster.version(), kFormatVersion));
+  }
+  if (settings.has_nats_shards() && settings.nats_shards() != cluster.shards())
+    spdlog::warn("--nats-shards has no effect: the cluster was made with {}", cluster.shards());
+  for (const StreamSpec& spec : StreamSpecs(cluster.shards())) {
+    if (status = Declare(broker, spec, replicas); !status.ok()) return status;
+  }
+  replicas = broker.InfoOf(first.name).value_or(Broker::StreamInfo{.replicas = replicas}).replicas;
+  spdlog::log(replicas < kReplicas ? spdlog::level::warn : spdlog::level::info,
+              "keeping streams in JetStream, on {}", Counted(replicas, "broker"));
+  return Topology(cluster.shards());
+}
+
+void Topology::RaiseReplicas(Broker& broker) const {
+  for (const StreamSpec& spec : StreamSpecs(shards_)) {
+    // A JetStream stream that is gone is not made again here, which would hide the loss. One with a
+    // single copy is on a lone broker, which would take any number without a word.
+    if (broker.InfoOf(spec.name).value_or(Broker::StreamInfo{}).replicas < 2 ||
+        !broker.Declare(spec, kReplicas).ok())
+      return;
+  }
+}
+
+Location Topology::Log(size_t partition, uint64_t id) const {
+  const size_t shard = partition % shards_;
+  return {LogStream(shard), std::format("lockstep-store.log.{}.{:x}", shard, id)};
+}
+
+Location Topology::History(uint64_t id) {
+  return {kHistoryStream, std::format("lockstep-store.history.{:x}", id)};
+}
+
+Location Topology::Catalog(size_t partition) {
+  return {kHistoryStream, std::format("lockstep-store.catalog.{}", partition)};
+}
+
+}  // namespace lockstep::jetstream

@@ -1,0 +1,1 @@
+lockstep_test(cli_test SOURCES cli_test.cc LIBRARIES lockstep_options lockstep_programs)
