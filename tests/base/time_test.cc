@@ -24,7 +24,7 @@ TEST(Time, ElapsedNeverOverflows) {
 }
 
 TEST(TimeZone, FindsSkippedAndRepeatedHoursAfterOrdinaryOnes) {
-  const TimeZone paris = TimeZone::Find("Europe/Paris").value();
+  const TimeZone paris = TimeZone::Find("Europe/Paris").value_or(TimeZone());
   EXPECT_EQ(paris.OffsetsAt(local_days(2024y / 3 / 1)).before, 1h);
   EXPECT_TRUE(paris.OffsetsAt(local_days(2024y / 3 / 31) + 150min).skipped());
   EXPECT_EQ(paris.OffsetsAt(local_days(2024y / 3 / 31) + 3h).before, 2h);

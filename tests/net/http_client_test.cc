@@ -82,6 +82,7 @@ TEST(HttpClient, SendsTheTokenOfAFile) {
   HttpClient client = HttpClient::Open({url, scratch.Write("secret\n")}).value();
   auto reply = StartPost(client);
   EXPECT_THAT(server.Answer(kHello), HasSubstr("Authorization: Bearer secret\r\n"));
+  EXPECT_EQ(reply.get().value().status, 200);
   EXPECT_THAT(HttpClient::Open({url, scratch.Write("two\r\nlines")}),
               Fails(kInvalidArgument, "more than a token"));
 }
@@ -107,6 +108,7 @@ TEST(HttpClient, UsesNoProxyOfTheEnvironment) {
   HttpClient client = HttpClient::Open({"http://" + server.Host()}).value();
   auto reply = StartPost(client);
   EXPECT_THAT(server.Answer(kHello), StartsWith("POST / "));
+  EXPECT_EQ(reply.get().value().status, 200);
 }
 
 TEST(HttpClient, GivesUpOnSilenceAndShowsNoSecret) {
