@@ -14,7 +14,7 @@ install(FILES deploy/lockstepd.service DESTINATION /lib/systemd/system
   COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES deploy/lockstep.yaml DESTINATION /etc/lockstep COMPONENT service EXCLUDE_FROM_ALL)
 
-foreach(name messages grpc base stats baseline detect calibrate monitor client)
+foreach(name messages grpc base stats baseline detect calibrate migrate monitor client)
   set_target_properties(lockstep_${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(lockstep_${name} PUBLIC cxx_std_26)
   install(TARGETS lockstep_${name} EXPORT Lockstep

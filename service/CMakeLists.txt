@@ -4,7 +4,7 @@ find_package(yaml-cpp REQUIRED)
 
 # A folder includes only those before it, which .ci/check-includes holds it to.
 foreach(folder
-    base options stats baseline detect calibrate monitor ingest tables store streams sources notify
+    base options stats baseline detect calibrate migrate monitor ingest tables store streams sources notify
     server cluster)
   add_subdirectory(${folder})
 endforeach()

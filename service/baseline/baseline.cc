@@ -42,9 +42,9 @@ void Baseline::MarkGap(size_t channel, double rows) {
   if (learned_) learned_->channels.MarkGap(channel, static_cast<float>(rows));
 }
 
-void Baseline::Step(const RowTime& time) {
-  for (size_t i = 0; time.gap_rows > 0 && i < channels_; ++i) MarkGap(i, time.gap_rows);
-  unusable_values_ += transforms_.Apply(row_.data(), time.nanoseconds);
+void Baseline::Step(const RowTime& when) {
+  for (size_t i = 0; when.gap_rows > 0 && i < channels_; ++i) MarkGap(i, when.gap_rows);
+  unusable_values_ += transforms_.Apply(row_.data(), when.time);
   float* residuals = residuals_.Advance();
   if (!learned_) {
     unusable_values_ += Narrow(row_.data(), zeros_.data(), ones_.data(), row_.size(), residuals);
@@ -52,7 +52,7 @@ void Baseline::Step(const RowTime& time) {
   }
   const Scores scores = {residuals, learned_->errors.Advance(), learned_->levels.Advance(),
                          learned_->repeats.Advance()};
-  unusable_values_ += learned_->channels.Step(time.nanoseconds, row_.data(), scores);
+  unusable_values_ += learned_->channels.Step(when.time, row_.data(), scores);
   learned_->factors.Step(residuals, learned_->channels.learning());
 }
 
@@ -121,10 +121,10 @@ void Baseline::Describe(v1::StreamStatus& status) const {
 
 void Baseline::Persist(Archive& archive) {
   archive.Version("baseline", 1);
-  archive(transforms_, residuals_, unusable_values_);
+  archive("transforms", transforms_)("residuals", residuals_)("unusable_values", unusable_values_);
   if (learned_)
-    archive(learned_->channels, learned_->factors, learned_->errors, learned_->levels,
-            learned_->repeats);
+    archive("channels", learned_->channels)("factors", learned_->factors)(
+        "errors", learned_->errors)("levels", learned_->levels)("repeats", learned_->repeats);
 }
 
 }  // namespace lockstep

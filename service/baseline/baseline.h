@@ -8,6 +8,7 @@
 #include "lockstep/v1/config.pb.h"
 #include "lockstep/v1/status.pb.h"
 #include "service/base/archive.h"
+#include "service/base/time.h"
 #include "service/baseline/factors.h"
 #include "service/baseline/learned_channels.h"
 #include "service/baseline/row_ring.h"
@@ -26,7 +27,7 @@ enum class View : uint32_t {
 
 // When a row came.
 struct RowTime {
-  std::optional<int64_t> nanoseconds;
+  std::optional<Time> time;
   double gap_rows = 0;  // that would have fitted in a pause before it
 };
 
@@ -39,7 +40,7 @@ class Baseline {
   std::span<double> next_row() { return {row_.data(), channels_}; }
   // Leaves a channel out of the next row, and does not judge the step across the hole.
   void Exclude(uint32_t channel);
-  void Step(const RowTime& time);
+  void Step(const RowTime& when);
 
   // The latest rows, to date an event and name its channels. NaN stands for a value that is
   // missing, or whose channel is not ready. A view that the baseline lacks reads as kResidual.

@@ -220,8 +220,8 @@ void SufficientStats::Fade(double kept) {
   sums = std::bit_cast<Sums<double>>(totals);
 }
 
-Forecast<float> FitForecast(const SufficientStats& experience) {
-  const Sums<double>& sums = experience.sums;
+Forecast<float> FitForecast(const SufficientStats& stats) {
+  const Sums<double>& sums = stats.sums;
   Forecast<float> forecast{};
   FitMean(sums, forecast);
   FitSpread(sums, forecast);

@@ -4,6 +4,7 @@
 // demands. A model fitted to chance would both raise false alarms and absorb real shifts.
 #pragma once
 
+#include "service/base/fields.h"
 #include "service/baseline/channel_model.h"
 
 namespace lockstep {
@@ -24,9 +25,11 @@ struct SufficientStats {
 
  private:
   void Fade(double kept);
+
+  LOCKSTEP_FIELDS(SufficientStats, sums, age)
 };
 
-Forecast<float> FitForecast(const SufficientStats& experience);
+Forecast<float> FitForecast(const SufficientStats& stats);
 
 RankMap<float> FitRanks(const Sums<double>& sums);
 

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <span>
 
+#include "service/base/fields.h"
 #include "service/base/lanes.h"
 
 namespace lockstep {
@@ -64,6 +65,8 @@ struct Memory {
   T swing;      // moving average of the error's size
   T reach;      // how far the next value may move the lag
   T staleness;  // variance that missing rows have added to the next error, as a multiple
+
+  LOCKSTEP_FIELDS(Memory, previous, run, lag, fast, slow, swing, reach, staleness)
 };
 
 // The plain mean and variance of the values, and the plain variance of the errors.
@@ -73,6 +76,8 @@ struct Range {
   T variance;
   T error_variance;
   T rows;
+
+  LOCKSTEP_FIELDS(Range, mean, variance, error_variance, rows)
 };
 
 template <typename T>
@@ -84,6 +89,9 @@ struct Forecast {
   T persistence;      // the share of that which reaches each row after
   T dither;           // the width of the noise that breaks ties
   T repeat_surprise;  // the evidence of being stuck in one more repeat
+
+  LOCKSTEP_FIELDS(Forecast, slopes, spread_base, spread_gain, carry, persistence, dither,
+                  repeat_surprise)
 };
 
 template <typename T>
@@ -91,6 +99,8 @@ struct RankMap {
   T centre;
   std::array<T, kSegments> slopes_above;
   std::array<T, kSegments> slopes_below;
+
+  LOCKSTEP_FIELDS(RankMap, centre, slopes_above, slopes_below)
 };
 
 // The products and the sizes are weighted by 1 / the error's forecast variance.
@@ -107,6 +117,9 @@ struct Sums {
   T moves;  // rows whose value differs from the last
   T move_size;
   T runs;
+
+  LOCKSTEP_FIELDS(Sums, products, size, swing, swing_squared, size_swing, above, below, rows, moves,
+                  move_size, runs)
 };
 
 struct ModelBlock {
@@ -116,6 +129,8 @@ struct ModelBlock {
   Lanes hidden;  // 0, or NaN while the model is too young to give scores
   RankMap<Lanes> ranks;
   Sums<Lanes> sums;
+
+  LOCKSTEP_FIELDS(ModelBlock, memory, range, forecast, hidden, ranks, sums)
 };
 
 template <template <typename> class Fields>

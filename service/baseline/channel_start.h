@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "service/base/fields.h"
 #include "service/baseline/channel_model.h"
 
 namespace lockstep {
@@ -36,6 +37,8 @@ class ChannelStart {
   uint64_t seen_ = 0;
   uint64_t moves_ = 0;
   std::array<double, kValues> values_{};
+
+  LOCKSTEP_FIELDS(ChannelStart, seen_, moves_, values_)
 };
 
 }  // namespace lockstep

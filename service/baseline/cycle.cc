@@ -145,13 +145,16 @@ void Cycle::Restart(size_t channel) {
 
 void Cycle::Persist(Archive& archive) {
   archive.Version("cycle", 1);
-  archive(knots_);
+  archive("knots", knots_);
   archive.Require(knots_ > 0 && knots_ <= kMostKnots);
   if (archive.restoring()) shapes_.assign(knots_ * width_, kMissing);
-  archive(knot_, finished_knot_);
-  archive.PerChannel(shapes_, knots_);
-  archive.PerChannel(channels_);
-  for (Floats* row : {&removed_, &sums_, &counts_, &finished_}) archive.PerChannel(*row);
+  archive("knot", knot_)("finished_knot", finished_knot_);
+  archive.PerChannel("shapes", shapes_, knots_);
+  archive.PerChannel("channels", channels_);
+  archive.PerChannel("removed", removed_);
+  archive.PerChannel("sums", sums_);
+  archive.PerChannel("counts", counts_);
+  archive.PerChannel("finished", finished_);
   shaped_ = std::ranges::count(removed_, 1);
 }
 

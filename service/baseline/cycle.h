@@ -54,6 +54,9 @@ class Cycle {
     float shape_square = 0;
     float product = 0;
     float judged = 0;
+
+    LOCKSTEP_FIELDS(Channel, level, knots_seen, latest, typical_error, seen_mean, shape_mean,
+                    seen_square, shape_square, product, judged)
   };
 
   float* Knot(int64_t knot);

@@ -20,16 +20,18 @@ constexpr double kSamePeriod = 0.03;
 }  // namespace
 
 Cycles::Cycles(size_t channels, const v1::Settings& settings)
-    : channels_(channels), stated_(settings.cycle()), shapes_(Padded(channels)) {
-  absl::LoadTimeZone(settings.timezone(), &zone_);
+    : channels_(channels),
+      zone_(TimeZone::Find(settings.timezone()).value_or(TimeZone())),
+      stated_(settings.cycle()),
+      shapes_(Padded(channels)) {
   AddStated();
 }
 
-double Cycles::LocalSeconds(int64_t time) const {
-  return static_cast<double>(time) / 1e9 + zone_.At(absl::FromUnixNanos(time)).offset;
+double Cycles::LocalSeconds(Time time) const {
+  return (Seconds(time.time_since_epoch()) + zone_.OffsetAt(time)).count();
 }
 
-const float* Cycles::Step(std::optional<int64_t> time, const float* values, const float* learning,
+const float* Cycles::Step(std::optional<Time> time, const float* values, const float* learning,
                           std::vector<Cycle::Switch>& switches) {
   const double seconds = time ? LocalSeconds(*time) : 0;
   if (time && rows_ <= kRowsToJudgeStep) StartTimedCycles(seconds);
@@ -135,8 +137,9 @@ void Cycles::Describe(v1::StreamStatus& status) const {
 
 void Cycles::Persist(Archive& archive) {
   archive.Version("cycles", 1);
-  archive(rows_, last_seconds_, step_seconds_, finder_);
-  archive.Resized(cycles_, Timed{Clock::kRows, 1, 0, Cycle(channels_, 1)});
+  archive("rows", rows_)("last_seconds", last_seconds_)("step_seconds", step_seconds_)("finder",
+                                                                                       finder_);
+  archive.Resized("cycles", cycles_, Timed{Clock::kRows, 1, 0, Cycle(channels_, 1)});
   if (archive.map() == nullptr) return;
   // The stated period may have changed. A cycle that is in use stays until it stops forecasting.
   std::erase_if(cycles_, [&](const Timed& timed) {

@@ -2,14 +2,14 @@
 // one.
 #pragma once
 
-#include <absl/time/time.h>
-
 #include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
 #include "lockstep/v1/status.pb.h"
+#include "service/base/time.h"
+#include "service/base/time_zone.h"
 #include "service/baseline/cycle.h"
 #include "service/baseline/period_finder.h"
 
@@ -20,7 +20,7 @@ class Cycles {
   Cycles(size_t channels, const v1::Settings& settings);
 
   // Returns the sum of the cycles' shapes for this row; see Cycle::Step.
-  const float* Step(std::optional<int64_t> time, const float* values, const float* learning,
+  const float* Step(std::optional<Time> time, const float* values, const float* learning,
                     std::vector<Cycle::Switch>& switches);
 
   const Floats& shapes() const { return shapes_; }
@@ -49,11 +49,11 @@ class Cycles {
 
     void Persist(Archive& archive) {
       archive.Version("timed cycle", 1);
-      archive(clock, period, start, cycle);
+      archive("clock", clock)("period", period)("start", start)("cycle", cycle);
     }
   };
 
-  double LocalSeconds(int64_t time) const;
+  double LocalSeconds(Time time) const;
   void StartTimedCycles(double seconds);
   double StatedPeriod() const;
   void AddStated();
@@ -61,7 +61,7 @@ class Cycles {
   void Adopt(double period_rows);
 
   size_t channels_;
-  absl::TimeZone zone_;
+  TimeZone zone_;
   v1::Span stated_;
   uint64_t rows_ = 0;
   double last_seconds_ = 0;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 
+#include "service/base/fields.h"
 #include "service/base/lanes.h"
 
 namespace lockstep {
@@ -32,6 +33,8 @@ struct FactorBlock {
   // Sums since the last fit.
   std::array<Lanes, kMostFactors> products;  // residual × factor score
   Lanes rows;
+
+  LOCKSTEP_FIELDS(FactorBlock, axes, recent_variance, usual_variance, products, rows)
 };
 
 // The row's position along each axis. What is missing is made up for by scaling.

@@ -129,14 +129,14 @@ void Factors::Relearn(uint32_t channel) {
 }
 
 void Factors::Persist(Archive& archive) {
-  const uint32_t version = archive.Version("factors", 2);
-  archive(count_, rows_, scored_, next_fit_, variances_);
-  // Version 1 always kept the history.
-  if (archive.restoring()) SizeOwn(count_ > 0 || version < 2);
-  archive(own_);
+  archive.Version("factors", 1);
+  archive("count", count_)("rows", rows_)("scored", scored_)("next_fit", next_fit_)("variances",
+                                                                                    variances_);
+  if (archive.restoring()) SizeOwn(count_ > 0);
+  if (count_ > 0) archive("own", own_);
   if (archive.map() != nullptr) std::ranges::fill(channels_, Channel{});
-  archive.PerChannel(channels_);
-  archive.PerLane(blocks_);
+  archive.PerChannel("channels", channels_);
+  archive.PerLane("blocks", blocks_);
   if (archive.map() != nullptr) {
     count_ = std::min(count_, most_);
     FitAxes();

@@ -40,6 +40,8 @@ class Factors {
   struct Channel {
     FactorScores covariances{};  // with each factor's score
     float rows = 0;
+
+    LOCKSTEP_FIELDS(Channel, covariances, rows)
   };
 
   void Fit();

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "service/base/fields.h"
+
 namespace lockstep {
 
 struct HeldRows {
@@ -21,6 +23,8 @@ struct HeldRows {
     if (rows > 1) error_size += (std::abs(forecast_error - error) - error_size) / (rows - 1);
     error += (forecast_error - error) / rows;
   }
+
+  LOCKSTEP_FIELDS(HeldRows, rows, level, error, error_size)
 };
 
 }  // namespace lockstep

@@ -41,8 +41,8 @@ bool IsWithinReach(const Memory<float>& memory, const Forecast<float>& forecast,
   return std::abs(value - memory.lag) < kReach * spread * std::sqrt(2 + rows * forecast.carry);
 }
 
-float UsualErrorSize(const SufficientStats& experience) {
-  return static_cast<float>(experience.sums.size / experience.sums.products[0]);
+float UsualErrorSize(const SufficientStats& stats) {
+  return static_cast<float>(stats.sums.size / stats.sums.products[0]);
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
       origins_(Padded(channels)),
       gains_(Padded(channels), kMissing),
       blocks_(Padded(channels) / kLanes),
-      experience_(channels),
+      stats_(channels),
       refit_rows_(blocks_.size()),
       young_(blocks_.size(), 1),
       every_block_(young_),
@@ -69,8 +69,7 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
   for (size_t channel = 0; channel < channels; ++channel) starting_.push_back({channel});
 }
 
-size_t LearnedChannels::Step(std::optional<int64_t> time, const double* values,
-                             const Scores& scores) {
+size_t LearnedChannels::Step(std::optional<Time> time, const double* values, const Scores& scores) {
   if (!starting_.empty()) StartChannels(values);
   float* scaled = values_.Advance();
   float* forecasts = forecasts_.Advance();
@@ -134,7 +133,7 @@ void LearnedChannels::Begin(size_t channel, const FirstModel& model) {
   const size_t lane = channel % kLanes;
   origins_[channel] = model.origin;
   gains_[channel] = 1 / model.unit;
-  experience_[channel] = {};
+  stats_[channel] = {};
   cycles_.ForEach([&](Cycle& cycle) { cycle.Restart(channel); });
   SetLane(block.memory, lane, model.memory);
   SetLane(block.range, lane, {model.memory.slow, 1, 1, static_cast<float>(model.age)});
@@ -153,8 +152,8 @@ void LearnedChannels::FollowCycle(const Cycle::Switch& change) {
   block.memory.lag[lane] += change.change;
   block.memory.fast[lane] = block.memory.slow[lane] = block.memory.lag[lane];
   Absorb(change.channel);
-  experience_[change.channel].FadeTo(kFewestRowsToFit);
-  experience_[change.channel].age = -kRowsToFitAfterCycle;
+  stats_[change.channel].FadeTo(kFewestRowsToFit);
+  stats_[change.channel].age = -kRowsToFitAfterCycle;
   WatchClosely(change.channel);
 }
 
@@ -171,7 +170,7 @@ void LearnedChannels::RefitDueBlocks() {
       if (std::isnan(gains_[i])) continue;
       if (learning_[i] != 0) Absorb(i);
       Refit(i);
-      youngest = std::clamp(experience_[i].age, 0.0, youngest);
+      youngest = std::clamp(stats_[i].age, 0.0, youngest);
     }
     young_[block] = youngest < kMatureRows ? 1 : 0;
     refit_rows_[block] =
@@ -182,34 +181,34 @@ void LearnedChannels::RefitDueBlocks() {
 void LearnedChannels::Absorb(size_t channel) {
   Sums<Lanes>& sums = blocks_[channel / kLanes].sums;
   if (sums.rows[channel % kLanes] == 0) return;
-  experience_[channel].Add(GetLane(sums, channel % kLanes));
+  stats_[channel].Add(GetLane(sums, channel % kLanes));
   SetLane(sums, channel % kLanes, {});
 }
 
 void LearnedChannels::Refit(size_t channel) {
   ModelBlock& block = blocks_[channel / kLanes];
   const size_t lane = channel % kLanes;
-  const SufficientStats& experience = experience_[channel];
-  if (experience.age < kFewestRowsToFit) return;
+  const SufficientStats& stats = stats_[channel];
+  if (stats.age < kFewestRowsToFit) return;
 
   const float level = block.memory.slow[lane];
   if (std::abs(level) > kFarFromOrigin * block.forecast.spread_base[lane]) {
     MoveOrigin(channel, level);
   }
-  Forecast<float> forecast = FitForecast(experience);
+  Forecast<float> forecast = FitForecast(stats);
   // On a steady ramp the only errors are those of rounding, and they are not to be watched.
   const float rounding = kRampRounding * std::abs(block.memory.lag[lane] - block.memory.slow[lane]);
   if (rounding > forecast.spread_base) forecast.dither = std::max(forecast.dither, 4 * rounding);
   SetLane(block.forecast, lane, forecast);
-  SetLane(block.ranks, lane, FitRanks(experience.sums));
-  if (experience.age + ChannelStart::kValues >= static_cast<double>(ready_after_)) {
+  SetLane(block.ranks, lane, FitRanks(stats.sums));
+  if (stats.age + ChannelStart::kValues >= static_cast<double>(ready_after_)) {
     block.hidden[lane] = 0;
   }
 }
 
 void LearnedChannels::MoveOrigin(size_t channel, float offset) {
   origins_[channel] += offset / gains_[channel];
-  experience_[channel].MoveOrigin(offset);
+  stats_[channel].MoveOrigin(offset);
   held_rows_[channel].level -= offset;
   cycles_.ForEach([&](Cycle& cycle) { cycle.MoveLevel(channel, -offset); });
   ModelBlock& block = blocks_[channel / kLanes];
@@ -228,16 +227,15 @@ void LearnedChannels::Relearn(uint32_t channel) {
   if (std::isnan(gains_[channel])) return;
   const Memory<float> present = GetLane(blocks_[channel / kLanes].memory, channel % kLanes);
   Absorb(channel);
-  SufficientStats& experience = experience_[channel];
-  const bool stopped = present.run > kStoppedRun + experience.sums.runs / experience.sums.rows;
+  SufficientStats& stats = stats_[channel];
+  const bool stopped = present.run > kStoppedRun + stats.sums.runs / stats.sums.rows;
   const HeldRows held = std::exchange(held_rows_[channel], {});
-  const float growth =
-      held.rows > kLeastAdoptedRows ? held.error_size / UsualErrorSize(experience) : 1;
+  const float growth = held.rows > kLeastAdoptedRows ? held.error_size / UsualErrorSize(stats) : 1;
   const bool rescaled = !(growth < kLargestGrowth && growth > 1 / kLargestGrowth);
-  if (experience.age < kFewestRowsToFit || stopped || rescaled) return Restart(channel);
+  if (stats.age < kFewestRowsToFit || stopped || rescaled) return Restart(channel);
   if (held.rows > 0) Adopt(channel, held);
-  experience.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
-  blocks_[channel / kLanes].range.rows[channel % kLanes] = static_cast<float>(experience.age);
+  stats.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
+  blocks_[channel / kLanes].range.rows[channel % kLanes] = static_cast<float>(stats.age);
   Refit(channel);
   WatchClosely(channel);
 }
@@ -251,8 +249,8 @@ void LearnedChannels::Restart(size_t channel) {
 void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
   ModelBlock& block = blocks_[channel / kLanes];
   const size_t lane = channel % kLanes;
-  SufficientStats& experience = experience_[channel];
-  const float usual_size = UsualErrorSize(experience);
+  SufficientStats& stats = stats_[channel];
+  const float usual_size = UsualErrorSize(stats);
   const float ratio = held.error_size / usual_size;
   const bool grown =
       held.rows > kLeastAdoptedRows && std::abs(std::log(ratio)) * std::sqrt(held.rows) > 2;
@@ -263,7 +261,7 @@ void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
       held.rows > 1 / kSlowRate * 4 && std::abs(latest - held.level) > usual_size * growth;
   const float level = moved_on ? latest : held.level;
 
-  experience.Adopt(level, growth);
+  stats.Adopt(level, growth);
   cycles_.ForEach([&](Cycle& cycle) { cycle.Relearn(channel); });
   block.memory.fast[lane] = block.memory.slow[lane] = level;
   block.memory.swing[lane] = usual_size * growth;
@@ -322,7 +320,7 @@ std::vector<Waiting> LearnedChannels::WaitingChannels() const {
     const ModelBlock& block = blocks_[i / kLanes];
     if (std::isnan(gains_[i]) || block.hidden[i % kLanes] == 0) continue;
     const double seen =
-        ChannelStart::kValues + std::max(experience_[i].age, 0.0) + block.sums.rows[i % kLanes];
+        ChannelStart::kValues + std::max(stats_[i].age, 0.0) + block.sums.rows[i % kLanes];
     waiting.push_back(
         {i, std::min(static_cast<uint64_t>(seen), ready_after_ - 1), ready_after_, false});
   }
@@ -332,18 +330,18 @@ std::vector<Waiting> LearnedChannels::WaitingChannels() const {
 
 void LearnedChannels::Persist(Archive& archive) {
   archive.Version("learned baseline", 1);
-  archive(rows_, cycles_, values_, forecasts_);
-  archive(has_gaps_);
-  archive.PerChannel(gap_rows_);
-  archive.PerChannel(origins_);
-  archive.PerChannel(gains_);
-  archive.PerChannel(experience_);
-  archive.PerChannel(learning_);
-  archive.PerChannel(held_rows_);
-  archive.PerLane(blocks_);
-  archive.Channels(held_channels_, channels_);
-  archive.Channels(starting_, channels_);
-  if (archive.map() == nullptr) return archive(refit_rows_, young_);
+  archive("rows", rows_)("cycles", cycles_)("values", values_)("forecasts", forecasts_);
+  archive("has_gaps", has_gaps_);
+  archive.PerChannel("gap_rows", gap_rows_);
+  archive.PerChannel("origins", origins_);
+  archive.PerChannel("gains", gains_);
+  archive.PerChannel("stats", stats_);
+  archive.PerChannel("learning", learning_);
+  archive.PerChannel("held_rows", held_rows_);
+  archive.PerLane("blocks", blocks_);
+  archive.Channels("held_channels", held_channels_, channels_);
+  archive.Channels("starting", starting_, channels_);
+  if (archive.map() == nullptr) return void(archive("refit_rows", refit_rows_)("young", young_));
   for (size_t channel = 0; channel < channels_; ++channel) {
     if (archive.map()->sources[channel] == ChannelMap::kNone) starting_.push_back({channel});
   }

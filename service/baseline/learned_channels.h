@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "service/base/archive.h"
+#include "service/base/time.h"
 #include "service/baseline/channel_fit.h"
 #include "service/baseline/channel_model.h"
 #include "service/baseline/channel_start.h"
@@ -21,6 +22,8 @@ struct Comparison {
   double observed = 0;
   double expected = 0;
   double cycles = 0;  // their latest value, which is to be added to both
+
+  LOCKSTEP_FIELDS(Comparison, observed, expected, cycles)
 };
 
 // A channel that gives no scores yet.
@@ -39,7 +42,7 @@ class LearnedChannels {
   LearnedChannels(size_t channels, const v1::Settings& settings);
 
   // Takes a row of transformed values. Returns how many were too large to use.
-  size_t Step(std::optional<int64_t> time, const double* values, const Scores& scores);
+  size_t Step(std::optional<Time> time, const double* values, const Scores& scores);
 
   // The channel has gone unseen for so many rows. Its next value is judged only if it is further
   // than the channel could have got in that time.
@@ -65,6 +68,8 @@ class LearnedChannels {
   struct Starting {
     uint64_t channel;
     ChannelStart start;
+
+    LOCKSTEP_FIELDS(Starting, channel, start)
   };
 
   void StartChannels(const double* values);
@@ -86,7 +91,7 @@ class LearnedChannels {
   Aligned<double> origins_;
   Aligned<double> gains_;  // 1 / unit; NaN while a channel is starting
   std::vector<ModelBlock> blocks_;
-  std::vector<SufficientStats> experience_;
+  std::vector<SufficientStats> stats_;
   std::vector<uint64_t> refit_rows_;  // per block
   std::vector<uint8_t> young_;        // per block
   std::vector<uint8_t> every_block_;

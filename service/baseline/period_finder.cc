@@ -116,8 +116,9 @@ std::optional<double> PeriodFinder::Add(float value) {
 
 void PeriodFinder::Persist(Archive& archive) {
   archive.Version("period finder", 1);
-  archive(rows_per_value_, gathered_, sum_, next_look_);
-  archive.Resized(series_);
+  archive("rows_per_value", rows_per_value_)("gathered", gathered_)("sum", sum_)("next_look",
+                                                                                 next_look_);
+  archive.Resized("series", series_);
 }
 
 }  // namespace lockstep

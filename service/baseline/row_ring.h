@@ -41,8 +41,8 @@ class Ring {
 
   void Persist(Archive& archive) {
     archive.Version("recent rows", 1);
-    archive(newest_);
-    archive.PerChannel(values_, rows_);
+    archive("newest", newest_);
+    archive.PerChannel("values", values_, rows_);
     archive.Require(newest_ < rows_);
   }
 

@@ -120,15 +120,12 @@ Transforms::Transforms(std::span<const v1::Transform> transforms)
   kinds_.resize(previous_.size(), v1::TRANSFORM_NONE);
 }
 
-size_t Transforms::Apply(double* values, std::optional<int64_t> time) {
+size_t Transforms::Apply(double* values, std::optional<Time> time) {
   const size_t unusable = HWY_DYNAMIC_DISPATCH(DropFaults)(kinds_.size(), values);
-  if (rows_ == 0) first_time_ = time.value_or(0);
+  if (rows_ == 0) first_time_ = time.value_or(Time());
   const auto row = static_cast<double>(rows_++);
   if (has_steps_) {
-    const double seconds = time ? static_cast<double>(static_cast<uint64_t>(*time) -
-                                                      static_cast<uint64_t>(first_time_)) /
-                                      1e9
-                                : row;
+    const double seconds = time ? Between(first_time_, *time).count() : row;
     HWY_DYNAMIC_DISPATCH(TakeSteps)
     (kinds_, row, seconds, values, previous_.data(), previous_clocks_.data());
   }
@@ -137,9 +134,9 @@ size_t Transforms::Apply(double* values, std::optional<int64_t> time) {
 
 void Transforms::Persist(Archive& archive) {
   archive.Version("transforms", 1);
-  archive(rows_, first_time_);
-  archive.PerChannel(previous_);
-  archive.PerChannel(previous_clocks_);
+  archive("rows", rows_)("first_time", first_time_);
+  archive.PerChannel("previous", previous_);
+  archive.PerChannel("previous_clocks", previous_clocks_);
 }
 
 size_t Narrow(const double* values, const double* origins, const double* gains, size_t size,

@@ -10,6 +10,7 @@
 #include "lockstep/v1/config.pb.h"
 #include "service/base/archive.h"
 #include "service/base/lanes.h"
+#include "service/base/time.h"
 
 namespace lockstep {
 
@@ -30,7 +31,7 @@ class Transforms {
   // counter's to one second if there are times. A counter's reset is missing, as is the log-return
   // of a price that is not positive. Returns how many values were infinite or too large; they count
   // as missing.
-  size_t Apply(double* values, std::optional<int64_t> time);
+  size_t Apply(double* values, std::optional<Time> time);
 
   // Makes the channel's next step missing.
   void Interrupt(size_t channel) { previous_[channel] = kMissing; }
@@ -42,7 +43,7 @@ class Transforms {
   Aligned<double> previous_;
   Aligned<double> previous_clocks_;  // in rows or, for a counter, seconds
   uint64_t rows_ = 0;
-  int64_t first_time_ = 0;
+  Time first_time_;
   bool has_steps_;
 };
 

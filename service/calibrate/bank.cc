@@ -27,7 +27,7 @@ DetectorBank::DetectorBank(const Arrangement& arrangement, const v1::Settings& s
     if (!learned && (spec.needs == Needs::kLearnedBaseline || spec.needs == Needs::kFactors))
       continue;
     slots_.push_back({&spec, spec.make({channels_, arrangement, learned, spec.block_rows}),
-                      Threshold(spec.block_rows, spec.evidence, learned), FeedFor(spec),
+                      Threshold(spec.block_rows, spec.persistence, learned), FeedFor(spec),
                       std::log(static_cast<float>(spec.block_rows)), Floats(width_)});
   }
 }
@@ -115,7 +115,7 @@ std::vector<Crossing> DetectorBank::Update(const Baseline& baseline) {
     Finding finding = slot.detector->Locate(input);
     slot.detector->Forget(ChannelsOf(finding.seed));
     if (finding.seed.empty()) continue;
-    crossings.push_back({index, slot.spec->name, feed.view, slot.score, threshold,
+    crossings.push_back({slot.spec->name, feed.view, slot.score, threshold,
                          slot.threshold.inflation(), std::move(finding)});
   }
   if (rows_ % kJudgeEvery == 0) JudgeStream(baseline);
@@ -168,6 +168,12 @@ void DetectorBank::ForgetAll() {
   Forget(all);
 }
 
+void DetectorBank::Accustom(std::string_view detector, std::span<const Member> members) {
+  for (Slot& slot : slots_) {
+    if (slot.spec->name == detector) slot.detector->Accustom(ChannelsOf(members));
+  }
+}
+
 void DetectorBank::Relearn(std::span<const uint32_t> channels) {
   for (Slot& slot : slots_) slot.detector->Relearn(channels);
 }
@@ -193,17 +199,25 @@ void DetectorBank::Describe(v1::StreamStatus& status) const {
 
 void DetectorBank::Persist(Archive& archive) {
   archive.Version("detectors", 1);
-  archive(rows_, every_, shapes_, has_factors_);
+  archive("rows", rows_)("every", every_)("shapes", shapes_)("has_factors", has_factors_);
   FindRunning();
   for (Feed& feed : feeds_) {
     if (feed.block_rows == 1) continue;
-    archive.PerChannel(feed.sums);
-    archive.PerChannel(feed.counts);
+    const std::string key =
+        "-" + std::to_string(std::to_underlying(feed.view)) + "-" + std::to_string(feed.block_rows);
+    if (!archive.Has("sums" + key)) continue;
+    archive.PerChannel("sums" + key, feed.sums);
+    archive.PerChannel("counts" + key, feed.counts);
   }
   for (Slot& slot : slots_) {
-    archive(*slot.detector, slot.threshold, slot.score, slot.muting);
-    archive.PerChannel(slot.mute);
+    if (archive.Has(slot.spec->name)) archive(slot.spec->name, slot);
   }
+}
+
+void DetectorBank::Slot::Persist(Archive& archive) {
+  archive.Version("detector", 1);
+  archive("detector", *detector)("threshold", threshold)("score", score)("muting", muting);
+  archive.PerChannel("mute", mute);
 }
 
 }  // namespace lockstep

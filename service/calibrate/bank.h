@@ -15,7 +15,6 @@ namespace lockstep {
 
 // A detector has passed its threshold.
 struct Crossing {
-  uint32_t detector;  // its position in the bank
   std::string_view name;
   View view;
   float score;
@@ -41,9 +40,7 @@ class DetectorBank {
   void Mute(uint32_t detector, std::span<const uint32_t> channels);
   void Forget(std::span<const uint32_t> channels);
   void ForgetAll();
-  void Accustom(uint32_t detector, std::span<const Member> members) {
-    slots_[detector].detector->Accustom(ChannelsOf(members));
-  }
+  void Accustom(std::string_view detector, std::span<const Member> members);
   void Relearn(std::span<const uint32_t> channels);
 
   std::string_view name(size_t detector) const { return slots_[detector].spec->name; }
@@ -75,6 +72,8 @@ class DetectorBank {
     bool has_work = detector->HasWork();
     bool muting = false;
     float score = 0;
+
+    void Persist(Archive& archive);
   };
 
   size_t FeedFor(const DetectorSpec& spec);

@@ -29,7 +29,7 @@ Peaks::Peaks(uint32_t block_rows)
 bool Peaks::EndStretch() {
   // Doubling would leave half of the room unused for good.
   if (peaks_.size() >= kPeaks / 2) peaks_.reserve(kPeaks + 2);
-  // Evidence builds up before an alarm opens, so a peak waits to see what follows it.
+  // Persistence builds up before an alarm opens, so a peak waits to see what follows it.
   const bool waited = std::exchange(is_waiting_, peaks_.size() >= kFewestFitted);
   waiting_.in_alarm |= next_.in_alarm;
   if (waited) peaks_.push_back(waiting_);
@@ -98,8 +98,9 @@ Tail Peaks::Fit(double share, double event_share) const {
 
 void Peaks::Persist(Archive& archive) {
   archive.Version("peaks", 1);
-  archive(scores_, next_, waiting_, is_waiting_, obsolete_);
-  archive.Resized(peaks_);
+  archive("scores", scores_)("next", next_)("waiting", waiting_)("is_waiting", is_waiting_)(
+      "obsolete", obsolete_);
+  archive.Resized("peaks", peaks_);
 }
 
 }  // namespace lockstep

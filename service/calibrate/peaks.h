@@ -50,6 +50,8 @@ class Peaks {
   struct Peak {
     float score = 0;
     uint32_t in_alarm = 0;
+
+    LOCKSTEP_FIELDS(Peak, score, in_alarm)
   };
 
   bool EndStretch();

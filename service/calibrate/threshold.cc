@@ -36,8 +36,8 @@ constexpr Policy kLastingPolicy = {0.3, 0.25, 1.5, 1};
 
 }  // namespace
 
-Threshold::Threshold(uint32_t block_rows, Evidence evidence, bool fitted)
-    : has_blocks_(block_rows > 1), evidence_(evidence), fitted_(fitted), peaks_(block_rows) {}
+Threshold::Threshold(uint32_t block_rows, Persistence persistence, bool fitted)
+    : has_blocks_(block_rows > 1), persistence_(persistence), fitted_(fitted), peaks_(block_rows) {}
 
 float Threshold::inflation() const { return value() / gaussian(); }
 
@@ -64,7 +64,7 @@ void Threshold::Refit() {
 }
 
 double Threshold::FittedRise(double gaussian) const {
-  const bool brief = evidence_ == Evidence::kBrief;
+  const bool brief = persistence_ == Persistence::kBrief;
   const Policy& policy = brief ? kBriefPolicy : kLastingPolicy;
   const double allowed = peaks_.stretch_rows() / fitted_every_;  // as a share of the peaks
   const double events =
@@ -89,7 +89,8 @@ double Threshold::FittedRise(double gaussian) const {
 
 void Threshold::Persist(Archive& archive) {
   archive.Version("threshold", 1);
-  archive(peaks_, gaussian_, fitted_every_, looks_gaussian_, wary_, value_, least_);
+  archive("peaks", peaks_)("gaussian", gaussian_)("fitted_every", fitted_every_)(
+      "looks_gaussian", looks_gaussian_)("wary", wary_)("value", value_)("least", least_);
 }
 
 }  // namespace lockstep

@@ -6,24 +6,16 @@
 
 #include "service/base/archive.h"
 #include "service/calibrate/peaks.h"
+#include "service/detect/registry.h"
 
 namespace lockstep {
-
-// How long a detector's evidence lasts, which decides how far its past peaks can be trusted.
-enum class Evidence {
-  // A few rows. Its peaks are many and nearly independent, so the highest are set aside as events
-  // and the tail is fitted to the rest.
-  kBrief,
-  // As long as a regime. Its peaks are few, so the tail is fitted to all of them, with a margin.
-  kLasting,
-};
 
 // Peaks over threshold. A tail that is heavier than a Gaussian score's is taken to go on as a power
 // law beyond what has been seen.
 class Threshold {
  public:
   // Without `fitted`, the threshold stays the Gaussian one.
-  Threshold(uint32_t block_rows, Evidence evidence, bool fitted);
+  Threshold(uint32_t block_rows, Persistence persistence, bool fitted);
 
   // Infinite while a detector with long blocks has too few peaks to be judged.
   float value() const { return std::max(value_, least_); }
@@ -51,7 +43,7 @@ class Threshold {
   double FittedRise(double gaussian) const;
 
   bool has_blocks_;
-  Evidence evidence_;
+  Persistence persistence_;
   bool fitted_;
   Peaks peaks_;
   float gaussian_ = 0;

@@ -95,7 +95,7 @@ void Columns::Combine(std::span<const uint32_t> channels, const Fixed* weights,
 
 void Columns::Persist(Archive& archive) {
   archive.Version("columns", 1);
-  archive(newest_, values_);
+  archive("newest", newest_)("values", values_);
   archive.Require(newest_ < rows_);
 }
 

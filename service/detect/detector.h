@@ -16,6 +16,8 @@ namespace lockstep {
 struct Member {
   uint32_t channel;
   float sign;
+
+  LOCKSTEP_FIELDS(Member, channel, sign)
 };
 
 // The positions of anything that has a `channel`.

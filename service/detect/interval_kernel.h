@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "service/base/fields.h"
 #include "service/base/lanes.h"
 
 namespace lockstep {
@@ -23,12 +24,16 @@ struct IntervalBlock {
   std::array<Lanes, kVarianceRatios.size()> evidence;  // CUSUMs, which never fall below `prior`
   Lanes prior;
   Lanes precision;  // 1 / the sum's usual variance, as far as it is trusted
+
+  LOCKSTEP_FIELDS(IntervalBlock, evidence, prior, precision)
 };
 
 // What those intervals have learned. It is kept apart because most rows do not touch it.
 struct UsualBlock {
   Lanes correlation;  // the mean correlation of the interval's channels
   Lanes rows;         // that it was learned from
+
+  LOCKSTEP_FIELDS(UsualBlock, correlation, rows)
 };
 
 // Each adds one row's log-likelihood ratios, given every interval's sum and how many values are in

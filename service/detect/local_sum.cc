@@ -116,9 +116,11 @@ class LocalSumDetector final : public Detector {
   void Persist(Archive& archive) override {
     archive.Version("local-sum detector", 1);
     const std::vector<IntervalMatch> matches = regions_->Persist(archive);
-    if (archive.map() == nullptr) return archive(blocks_, usual_, steady_rows_, was_complete_);
-    const auto blocks = archive.Take<IntervalBlock>();
-    const auto usual = archive.Take<UsualBlock>();
+    if (archive.map() == nullptr)
+      return void(archive("blocks", blocks_)("usual", usual_)("steady_rows", steady_rows_)(
+          "was_complete", was_complete_));
+    const auto blocks = archive.Take<IntervalBlock>("blocks");
+    const auto usual = archive.Take<UsualBlock>("usual");
     for (const IntervalMatch& match : matches) {
       Inherit(match, blocks[match.from / kLanes], usual[match.from / kLanes]);
     }

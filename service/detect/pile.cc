@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 
+#include "service/base/fields.h"
 #include "service/detect/detector.h"
 #include "service/stats/histogram.h"
 #include "service/stats/normal.h"
@@ -26,7 +27,7 @@ constexpr double kMemorySteps = 1000;
 constexpr double kFewestSteps = 4;
 
 // A CUSUM of surprises, which have a mean of at most 1 unless piles are usual in this stream.
-struct PileEvidence {
+struct SurpriseCusum {
   double total = 0;
   double usual_surprise = 0;
   double steps = 0;
@@ -41,6 +42,8 @@ struct PileEvidence {
     }
     total = std::max(total + std::log(kKappa) + (1 - kKappa) * surprise / scale, 0.0);
   }
+
+  LOCKSTEP_FIELDS(SurpriseCusum, total, usual_surprise, steps)
 };
 
 class PileDetector final : public Detector {
@@ -89,9 +92,10 @@ class PileDetector final : public Detector {
 
   void Persist(Archive& archive) override {
     archive.Version("pile detector", 1);
-    archive(rows_, moving_, still_);
+    archive("rows", rows_)("moving", moving_)("still", still_);
     if (archive.map() != nullptr) return Forget({});  // the bins may have changed
-    archive(still_bins_, pooled_counts_, pooled_rows_, pooled_values_);
+    archive("still_bins", still_bins_)("pooled_counts", pooled_counts_)(
+        "pooled_rows", pooled_rows_)("pooled_values", pooled_values_);
   }
 
  private:
@@ -138,8 +142,8 @@ class PileDetector final : public Detector {
   uint64_t rows_ = 0;
   uint64_t pooled_rows_ = 0;
   double pooled_values_ = 0;
-  PileEvidence moving_;
-  PileEvidence still_;
+  SurpriseCusum moving_;
+  SurpriseCusum still_;
   Interval still_bins_;
 };
 

@@ -50,7 +50,7 @@ class IntervalRegions final : public Regions {
 
   std::vector<IntervalMatch> Persist(Archive& archive) override {
     std::vector<Interval> intervals = dyadic_.intervals();
-    archive.Resized(intervals);
+    archive.Resized("intervals", intervals);
     if (archive.map() == nullptr) return {};
     return MatchIntervals(intervals, dyadic_.intervals(), *archive.map());
   }

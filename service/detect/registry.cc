@@ -20,7 +20,7 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"box-sum", 45, 8, kOwn, 1, MakeBoxSumDetector},
       {"scattered", 6, 1, kOwn, 1, MakeScatteredDetector, kWideSearch},
       {"pile", 3, 2, kOwn, 1, MakePileDetector},
-      {"jump", 12, 50, kError, 1, MakeShiftDetector, kNothing, Evidence::kBrief},
+      {"jump", 12, 50, kError, 1, MakeShiftDetector, kNothing, Persistence::kBrief},
       {"shift", 30, 7, kResidual, 4, MakeShiftDetector},
       {"hidden-shift", 10, 2, kOwn, 4, MakeShiftDetector, kFactors},
       {"drift", 2, 2, kResidual, 32, MakeShiftDetector},

@@ -5,13 +5,22 @@
 #include <string_view>
 
 #include "service/baseline/baseline.h"
-#include "service/calibrate/threshold.h"
+
 #include "service/detect/detector.h"
 
 namespace lockstep {
 
 // Without it, a detector would have nothing to see or would repeat another.
 enum class Needs { kNothing, kWideSearch, kLearnedBaseline, kFactors };
+
+// How long a detector's evidence lasts, which decides how far its past peaks can be trusted.
+enum class Persistence {
+  // A few rows. Its peaks are many and nearly independent, so the highest are set aside as events
+  // and the tail is fitted to the rest.
+  kBrief,
+  // As long as a regime. Its peaks are few, so the tail is fitted to all of them, with a margin.
+  kLasting,
+};
 
 struct DetectorSpec {
   std::string_view name;
@@ -25,7 +34,7 @@ struct DetectorSpec {
   uint32_t block_rows;
   std::unique_ptr<Detector> (*make)(const DetectorSetup&);
   Needs needs = Needs::kNothing;
-  Evidence evidence = Evidence::kLasting;
+  Persistence persistence = Persistence::kLasting;
 };
 
 std::span<const DetectorSpec> DetectorSpecs();

@@ -107,14 +107,15 @@ class ScatteredDetector final : public Detector {
   }
 
   void Persist(Archive& archive) override {
-    const uint32_t version = archive.Version("scattered detector", 2);
-    archive(has_usual_);
-    archive.PerChannel(usual_);
-    // The window may have changed, and version 1 had no columns.
-    if (archive.map() != nullptr || version < 2) return;
-    archive(rows_, stale_, best_score_, best_rows_, signs_, history_, columns_, row_sums_,
-            factors_);
-    archive.Channels(best_, channels_);
+    archive.Version("scattered detector", 1);
+    archive("has_usual", has_usual_);
+    archive.PerChannel("usual", usual_);
+    // The window may have changed.
+    if (archive.map() != nullptr || !archive.Has("history")) return;
+    archive("rows", rows_)("stale", stale_)("best_score", best_score_)("best_rows", best_rows_)(
+        "signs", signs_)("history", history_)("columns", columns_)("row_sums", row_sums_)("factors",
+                                                                                          factors_);
+    archive.Channels("best", best_, channels_);
   }
 
  private:

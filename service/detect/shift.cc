@@ -143,7 +143,7 @@ class ShiftDetector final : public Detector {
 
   void Persist(Archive& archive) override {
     archive.Version("shift detector", 1);
-    archive(lived_, sums_, variances_);
+    archive("lived", lived_)("sums", sums_)("variances", variances_);
   }
 
  private:

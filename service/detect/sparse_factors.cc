@@ -97,7 +97,8 @@ SparseFactors::Loadings SparseFactors::Refine(Window rows, Window newest_first,
 
 void SparseFactors::Persist(Archive& archive) {
   archive.Version("sparse factors", 1);
-  if (archive.map() == nullptr) archive(gram_, row_squares_, starts_);
+  if (archive.map() == nullptr)
+    archive("gram", gram_)("row_squares", row_squares_)("starts", starts_);
 }
 
 }  // namespace lockstep

@@ -5,7 +5,7 @@
 // finds a channel that has broken away from its companions.
 #include <cmath>
 
-#include "service/detect/channel_evidence.h"
+#include "service/detect/channel_cusum.h"
 #include "service/detect/detector.h"
 
 namespace lockstep {

@@ -4,7 +4,7 @@
 // how surprising each repeat is for that channel, so coarse and slow sensors are left in peace.
 #include <cmath>
 
-#include "service/detect/channel_evidence.h"
+#include "service/detect/channel_cusum.h"
 #include "service/detect/detector.h"
 
 namespace lockstep {

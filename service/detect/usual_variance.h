@@ -25,8 +25,8 @@ class UsualVariance {
 
   void Persist(Archive& archive) {
     archive.Version("usual variance", 1);
-    archive.PerChannel(shown_);
-    archive.PerChannel(precisions_);
+    archive.PerChannel("shown", shown_);
+    archive.PerChannel("precisions", precisions_);
   }
 
  private:

@@ -56,7 +56,7 @@ HWY_INLINE void PutExcesses(WindowSums::Window window, const float* precisions,
     const Vec sum = SumAt(window, i);
     Vec precision = Get(precisions + i);
     if constexpr (!kComplete) precision *= Inverse(hn::Max(CountAt(window, i), All(1)));
-      // Multiply-adds use ports that sums and maxima leave idle.
+    // Multiply-adds use ports that sums and maxima leave idle.
 #pragma GCC unroll 3
     for (size_t c = 0; c < 3; ++c)
       excess[c] += hn::Max(hn::MulSub(sum * sum, precision, cut[c]), All(0));
@@ -143,7 +143,7 @@ void WindowSums::Rebase() {
 
 void WindowSums::Persist(Archive& archive) {
   archive.Version("window sums", 1);
-  archive(rows_, complete_rows_, sums_, absences_);
+  archive("rows", rows_)("complete_rows", complete_rows_)("sums", sums_)("absences", absences_);
   if (archive.map() == nullptr) return;
   for (uint32_t channel = 0; channel < channels_; ++channel) {
     if (archive.map()->sources[channel] == ChannelMap::kNone) Forget(channel);

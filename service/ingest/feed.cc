@@ -64,7 +64,8 @@ int64_t Feed::StaleTime(const v1::FeedSettings& settings) const {
 
 void Feed::Persist(Archive& archive) {
   archive.Version("feed", 1);
-  archive(created_, restarted_, last_arrival_, row_times_, deliveries_, anchor_, live_);
+  archive("created", created_)("restarted", restarted_)("last_arrival", last_arrival_)(
+      "row_times", row_times_)("deliveries", deliveries_)("anchor", anchor_)("live", live_);
 }
 
 }  // namespace lockstep

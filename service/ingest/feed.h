@@ -8,6 +8,7 @@
 #include <span>
 
 #include "lockstep/v1/feed.pb.h"
+#include "service/base/fields.h"
 #include "service/ingest/gap_estimator.h"
 
 namespace lockstep {
@@ -42,6 +43,8 @@ class Feed {
     int64_t time = 0;
     int64_t arrival = 0;
     int64_t arrivals_since = 0;
+
+    LOCKSTEP_FIELDS(Anchor, time, arrival, arrivals_since)
   };
 
   int64_t Patience() const;

@@ -64,9 +64,10 @@ int64_t GapEstimator::RegularPause() const {
 }
 
 void GapEstimator::Persist(Archive& archive) {
-  archive.Version("rhythm", 1);
-  archive(last_, gaps_seen_, recent_gaps_, patience_);
-  archive.Resized(pauses_);
+  archive.Version("gaps", 1);
+  archive("last", last_)("gaps_seen", gaps_seen_)("recent_gaps", recent_gaps_)("patience",
+                                                                               patience_);
+  archive.Resized("pauses", pauses_);
 }
 
 }  // namespace lockstep

@@ -31,6 +31,8 @@ class GapEstimator {
   struct Pause {
     int64_t start = 0;
     int64_t length = 0;
+
+    LOCKSTEP_FIELDS(Pause, start, length)
   };
 
   void UpdatePatience();

@@ -145,14 +145,16 @@ void Gatherer::Restart(int64_t now) {
 
 void Gatherer::Persist(Archive& archive) {
   archive.Version("ticks", 1);
-  archive(newest_, late_ticks_);
+  archive("newest", newest_)("late_ticks", late_ticks_);
   std::vector<int64_t> starts;
   starts.reserve(waiting_.size());
   for (const auto& [start, cells] : waiting_) starts.push_back(start);
-  archive.Resized(starts);
-  for (const int64_t start : starts) {
+  archive.Resized("starts", starts);
+  for (size_t i = 0; i < starts.size(); ++i) {
     archive.Require(!columns_.empty());
-    if (!archive.failed()) archive(waiting_.try_emplace(start, columns_.size()).first->second);
+    if (archive.failed()) return;
+    archive("cells-" + std::to_string(i),
+            waiting_.try_emplace(starts[i], columns_.size()).first->second);
   }
 }
 

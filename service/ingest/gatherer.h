@@ -66,6 +66,8 @@ class Gatherer {
   struct Cell {
     int64_t time = std::numeric_limits<int64_t>::min();
     double value = std::numeric_limits<double>::quiet_NaN();
+
+    LOCKSTEP_FIELDS(Cell, time, value)
   };
   struct PlacedTick {
     int64_t start = 0;
@@ -75,6 +77,8 @@ class Gatherer {
   struct Newest {
     int64_t time = 0;
     int64_t arrival = 0;
+
+    LOCKSTEP_FIELDS(Newest, time, arrival)
   };
 
   absl::StatusOr<PlacedTick> Place(const v1::Tick& tick, int64_t now) const;

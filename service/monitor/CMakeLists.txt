@@ -5,4 +5,4 @@ add_library(lockstep_monitor
   alarms/naming.cc alarms/recovery_test.cc alarms/shape.cc alarms/track.cc)
 target_link_libraries(lockstep_monitor
   PUBLIC lockstep_base
-  PRIVATE lockstep_calibrate)
+  PRIVATE lockstep_calibrate lockstep_migrate)

@@ -105,8 +105,8 @@ void AlarmRecorder::Reconfigure(const v1::StreamConfig& old, const v1::StreamCon
 }
 
 void AlarmRecorder::Persist(Archive& archive) {
-  archive.Version("rows for evidence", 1);
-  archive(rows_, has_times_, values_, times_);
+  archive.Version("latest rows", 1);
+  archive("rows", rows_)("has_times", has_times_)("values", values_)("times", times_);
 }
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-// Cuts the rows around each alarm out of a stream, as its evidence.
+// Cuts the rows around each alarm out of a stream.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,6 @@
 #include "service/monitor/config.h"
 
 #include <absl/strings/str_split.h>
-#include <absl/time/time.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "service/base/names.h"
+#include "service/base/time_zone.h"
 #include "service/monitor/grid.h"
 
 namespace lockstep {
@@ -124,12 +124,9 @@ absl::Status CheckSettings(const v1::Settings& settings) {
   if (settings.baseline() == v1::BASELINE_LEARN && settings.warmup() < kMinLearnedWarmup) {
     return Invalid("warmup must be at least {} rows to learn a baseline", kMinLearnedWarmup);
   }
-  // Abseil would open any path that it is given.
-  const std::string& zone_name = settings.timezone();
-  absl::TimeZone zone;
-  if (zone_name.starts_with('/') || zone_name.find_first_of(".:") != std::string::npos ||
-      !absl::LoadTimeZone(zone_name, &zone)) {
-    return Invalid("unknown timezone {}; use a name such as Europe/Paris", Quoted(zone_name));
+  if (!TimeZone::Find(settings.timezone())) {
+    return Invalid("unknown timezone {}; use a name such as Europe/Paris",
+                   Quoted(settings.timezone()));
   }
   absl::Status status =
       CheckSpan("false_alarm_every", settings.false_alarm_every(), kMinFalseAlarmRows);

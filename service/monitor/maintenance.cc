@@ -1,7 +1,5 @@
 #include "service/monitor/maintenance.h"
 
-#include <absl/time/time.h>
-
 #include <algorithm>
 #include <limits>
 #include <string_view>
@@ -12,34 +10,37 @@
 namespace lockstep {
 namespace {
 
-constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+constexpr uint64_t kNoRow = std::numeric_limits<uint64_t>::max();
 
-// Saturates outside the years that nanoseconds can count.
-int64_t Nanoseconds(const google::protobuf::Timestamp& time) {
-  return absl::ToUnixNanos(absl::FromUnixSeconds(time.seconds()) + absl::Nanoseconds(time.nanos()));
+// Saturates outside the years that a Time can hold.
+Time NearestTime(const google::protobuf::Timestamp& time) {
+  constexpr int64_t kLimit = std::chrono::floor<std::chrono::seconds>(Duration::max()).count() - 3;
+  if (time.seconds() > kLimit) return Time::max();
+  if (time.seconds() < -kLimit) return Time::min();
+  return Time(std::chrono::seconds(time.seconds()) + Duration(time.nanos()));
 }
 
-int64_t Row(uint64_t row) { return static_cast<int64_t>(std::min<uint64_t>(row, kNever)); }
-
 // Whether `now` is in [start, end). Brings `next` forward to the next of those.
-bool Within(int64_t now, int64_t start, int64_t end, int64_t& next) {
+template <typename T>
+bool Within(T now, T start, T end, T& next) {
   if (now < end) next = std::min(next, now < start ? start : end);
   return start <= now && now < end;
 }
 
 }  // namespace
 
-std::span<const uint32_t> Maintenance::Excluded(uint64_t row, std::optional<int64_t> time) {
-  if (Row(row) < next_row_ && (!time || *time < next_time_)) return excluded_;
-  next_row_ = next_time_ = kNever;
+std::span<const uint32_t> Maintenance::Excluded(uint64_t row, std::optional<Time> time) {
+  if (row < next_row_ && (!time || *time < next_time_)) return excluded_;
+  next_row_ = kNoRow;
+  next_time_ = Time::max();
   std::vector<bool> excluded(order_.columns().size());
   for (const v1::Maintenance& period : config_.maintenance()) {
     const bool active =
         period.has_start_row()
-            ? Within(Row(row), Row(period.start_row()),
-                     period.has_end_row() ? Row(period.end_row()) : kNever, next_row_)
-            : time && Within(*time, Nanoseconds(period.start_time()),
-                             period.has_end_time() ? Nanoseconds(period.end_time()) : kNever,
+            ? Within(row, period.start_row(), period.has_end_row() ? period.end_row() : kNoRow,
+                     next_row_)
+            : time && Within(*time, NearestTime(period.start_time()),
+                             period.has_end_time() ? NearestTime(period.end_time()) : Time::max(),
                              next_time_);
     if (active) Exclude(period, excluded);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
+#include "service/base/time.h"
 #include "service/monitor/scan_order.h"
 
 namespace lockstep {
@@ -19,7 +20,7 @@ class Maintenance {
       : config_(config), order_(order) {}
 
   // The positions to leave out of this row. Rows and times only rise.
-  std::span<const uint32_t> Excluded(uint64_t row, std::optional<int64_t> time);
+  std::span<const uint32_t> Excluded(uint64_t row, std::optional<Time> time);
 
  private:
   void Exclude(const v1::Maintenance& period, std::vector<bool>& excluded) const;
@@ -28,8 +29,8 @@ class Maintenance {
   const ScanOrder& order_;
   std::vector<uint32_t> excluded_;
   // The next row and time at which a period starts or ends.
-  int64_t next_row_ = 0;
-  int64_t next_time_ = 0;
+  uint64_t next_row_ = 0;
+  Time next_time_;
 };
 
 }  // namespace lockstep

@@ -1,6 +1,7 @@
 #include "service/monitor/monitor.h"
 
 #include "lockstep/v1/saved.pb.h"
+#include "service/migrate/migrate.h"
 #include "service/monitor/config.h"
 #include "service/monitor/pipeline.h"
 
@@ -25,6 +26,7 @@ absl::StatusOr<Monitor> Monitor::Restore(v1::SavedMonitor saved) {
   absl::StatusOr<Monitor> monitor = Create(saved.config());
   if (!monitor.ok()) return monitor;
   absl::Status status;
+  Migrate(saved);
   Archive archive(Archive::kRestore, *saved.mutable_state(), status);
   monitor->pipeline_->Persist(archive);
   if (!status.ok()) return status;
@@ -52,7 +54,10 @@ std::vector<v1::AlarmEvent> Monitor::Apply(const Entry& entry) {
 
 const v1::StreamConfig& Monitor::config() const { return pipeline_->config(); }
 uint64_t Monitor::rows() const { return pipeline_->timeline().rows(); }
-std::optional<int64_t> Monitor::last_time() const { return pipeline_->timeline().last_time(); }
+std::optional<int64_t> Monitor::last_time() const {
+  return pipeline_->timeline().last_time().transform(
+      [](Time time) { return time.time_since_epoch().count(); });
+}
 v1::StreamStatus Monitor::Status() const { return pipeline_->Status(); }
 v1::Decisions Monitor::Decisions() const { return pipeline_->Decisions(); }
 

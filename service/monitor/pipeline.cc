@@ -92,7 +92,8 @@ void Pipeline::AddRows(const Rows& rows, Alarms::Events& events) {
       [&](auto values) {
         for (size_t row = 0; row < values.size() / channels(); ++row) {
           Load(values.subspan(row * channels(), channels()));
-          Step(rows.times.empty() ? std::nullopt : std::optional(rows.times[row]), events);
+          Step(rows.times.empty() ? std::nullopt : std::optional(Time(Duration(rows.times[row]))),
+               events);
         }
       },
       rows.values);
@@ -111,7 +112,7 @@ void Pipeline::Load(std::span<const T> values) {
   }
 }
 
-void Pipeline::Step(std::optional<int64_t> time, Alarms::Events& events) {
+void Pipeline::Step(std::optional<Time> time, Alarms::Events& events) {
   for (const uint32_t position : maintenance_.Excluded(timeline_.rows(), time))
     baseline_.Exclude(position);
   const double gap_rows = timeline_.AddRow(time);
@@ -124,7 +125,7 @@ void Pipeline::Step(std::optional<int64_t> time, Alarms::Events& events) {
   if (warm) return alarms_.Step(crossings, relearn_rows_, events);
   if (!learned()) return;
   for (const Crossing& crossing : crossings)
-    detectors_.Accustom(crossing.detector, crossing.finding.seed);
+    detectors_.Accustom(crossing.name, crossing.finding.seed);
 }
 
 // Turns the settings that are spans into rows.
@@ -231,8 +232,9 @@ v1::Decisions Pipeline::Decisions() const {
 }
 
 void Pipeline::Persist(Archive& archive) {
-  archive.Version("monitor", 1);
-  archive(every_rows_, relearn_rows_, timeline_, baseline_, detectors_, alarms_);
+  archive.Version("monitor", 2);
+  archive("every_rows", every_rows_)("relearn_rows", relearn_rows_)("timeline", timeline_)(
+      "baseline", baseline_)("detectors", detectors_)("alarms", alarms_);
 }
 
 }  // namespace lockstep

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "service/base/time.h"
 #include "service/monitor/alarms/alarms.h"
 #include "service/monitor/entry.h"
 #include "service/monitor/maintenance.h"
@@ -50,7 +51,7 @@ class Pipeline {
   ChannelMap MapFrom(const Pipeline& old) const;
   template <typename T>
   void Load(std::span<const T> values);
-  void Step(std::optional<int64_t> time, Alarms::Events& events);
+  void Step(std::optional<Time> time, Alarms::Events& events);
   void FollowPace();
 
   v1::StreamConfig config_;

@@ -15,12 +15,10 @@ constexpr double kLongestStep = 10;
 
 }  // namespace
 
-double Timeline::AddRow(std::optional<int64_t> time) {
+double Timeline::AddRow(std::optional<Time> time) {
   double gap = 0;
-  if (const std::optional<int64_t> last = last_time(); time && last) {
-    // Unsigned, because two times can be further apart than a signed count holds.
-    const auto nanoseconds = static_cast<uint64_t>(*time) - static_cast<uint64_t>(*last);
-    const double step = static_cast<double>(nanoseconds) / 1e9;
+  if (const std::optional<Time> last = last_time(); time && last) {
+    const double step = Between(*last, *time).count();
     if (step_seconds_ == 0) spacing_seconds_ = step_seconds_ = step;
     gaps_in_a_row_ = step > kGapSteps * step_seconds_ ? gaps_in_a_row_ + 1 : 0;
     if (gaps_in_a_row_ > 0) gap = step / step_seconds_;
@@ -39,7 +37,7 @@ double Timeline::AddRow(std::optional<int64_t> time) {
   return gap;
 }
 
-std::optional<int64_t> Timeline::TimeOf(uint64_t row) const {
+std::optional<Time> Timeline::TimeOf(uint64_t row) const {
   if (times_.empty() || row >= rows_ || rows_ - row > kRecentRows) return std::nullopt;
   return times_[row % kRecentRows];
 }
@@ -57,8 +55,9 @@ std::optional<double> Timeline::RowsIn(double seconds) const {
 
 void Timeline::Persist(Archive& archive) {
   archive.Version("timeline", 1);
-  archive(rows_, spacing_seconds_, step_seconds_, gaps_in_a_row_);
-  archive.Resized(times_);
+  archive("rows", rows_)("spacing_seconds", spacing_seconds_)("step_seconds", step_seconds_)(
+      "gaps_in_a_row", gaps_in_a_row_);
+  archive.Resized("times", times_);
   archive.Require(times_.empty() || times_.size() == kRecentRows);
 }
 

@@ -17,12 +17,12 @@ class Timeline {
   static constexpr size_t kRecentRows = 512;
 
   // Returns the length of the gap before this row, in usual steps, or 0 if there is none.
-  double AddRow(std::optional<int64_t> time);
+  double AddRow(std::optional<Time> time);
 
   uint64_t rows() const { return rows_; }
   // For one of the recent rows, in a stream with times.
-  std::optional<int64_t> TimeOf(uint64_t row) const;
-  std::optional<int64_t> last_time() const { return TimeOf(rows_ - 1); }
+  std::optional<Time> TimeOf(uint64_t row) const;
+  std::optional<Time> last_time() const { return TimeOf(rows_ - 1); }
 
   // Nothing for an unset span, or for a duration while the spacing of rows is not known.
   std::optional<double> RowsIn(const v1::Span& span) const;
@@ -35,7 +35,7 @@ class Timeline {
   double spacing_seconds_ = 0;  // the mean, nights and weekends included
   double step_seconds_ = 0;     // what is usual while the feed runs
   uint64_t gaps_in_a_row_ = 0;
-  std::vector<int64_t> times_;  // a ring; empty in a stream without times
+  std::vector<Time> times_;  // a ring; empty in a stream without times
 };
 
 }  // namespace lockstep

@@ -45,11 +45,11 @@ Trace::Trace(size_t channels, size_t detectors, uint64_t first_row, uint64_t mos
       peaks_(Padded(channels), kMissing),
       score_peaks_(detectors, kNotRunning) {}
 
-void Trace::AddRow(const float* residuals, std::optional<int64_t> time,
+void Trace::AddRow(const float* residuals, std::optional<Time> time,
                    const DetectorBank* detectors) {
   if (open_rows_ == 0) {
     if (cells_.size() == kColumns * height()) MakeRoom();
-    if (time) times_.push_back(*time);
+    if (time) times_.push_back(time->time_since_epoch().count());
   }
   SmoothAndPeak(residuals, peaks_.size(), smoothed_.data(), peaks_.data());
   if (detectors != nullptr) detectors->RaisePeaks(score_peaks_);

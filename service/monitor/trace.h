@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lockstep/v1/overview.pb.h"
+#include "service/base/time.h"
 #include "service/calibrate/bank.h"
 #include "service/monitor/scan_order.h"
 
@@ -19,7 +20,7 @@ class Trace {
   Trace(size_t channels, size_t detectors, uint64_t first_row, uint64_t most_rows);
 
   // Without `detectors`, as in warm-up, no score is noted.
-  void AddRow(const float* residuals, std::optional<int64_t> time, const DetectorBank* detectors);
+  void AddRow(const float* residuals, std::optional<Time> time, const DetectorBank* detectors);
 
   uint64_t most_rows() const { return most_rows_; }
   size_t BandOf(size_t position) const { return position / band_channels_; }

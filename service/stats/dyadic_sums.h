@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "service/base/fields.h"
 #include "service/base/lanes.h"
 
 namespace lockstep {
@@ -17,6 +18,8 @@ struct Interval {
 
   uint32_t size() const { return end - begin; }
   bool operator==(const Interval&) const = default;
+
+  LOCKSTEP_FIELDS(Interval, begin, end)
 };
 
 // The intervals have lengths 2, 4, 8, 12, 16, 24, 32, 48, ... Those of one length start every

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "service/base/message.h"
+#include "service/migrate/migrate.h"
 #include "service/streams/stream_state.h"
 
 namespace lockstep {
@@ -28,9 +29,10 @@ std::string StreamState::Save() {
 }
 
 void StreamState::Persist(Archive& archive) {
-  archive.Version("stream", 1);
-  archive(id_, layout_, gatherer_, feed_, recorder_);
-  archive.Resized(past_widths_);
+  archive.Version("stream", 2);
+  archive("id", id_)("layout", layout_)("ticks", gatherer_)("feed", feed_)("latest_rows",
+                                                                           recorder_);
+  archive.Resized("past_widths", past_widths_);
 }
 
 std::vector<Record> StreamState::TakeNewRecords() {
@@ -51,6 +53,7 @@ absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Restore(const std::str
   for (const v1::SavedWriter& writer : saved.writers()) {
     state->writers_.Remember(writer.id(), writer.ack());
   }
+  MigrateStream(*saved.mutable_state());
   Archive archive(Archive::kRestore, *saved.mutable_state(), status);
   state->Persist(archive);
   if (!status.ok()) return status;

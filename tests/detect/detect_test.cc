@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "service/calibrate/threshold.h"
-#include "service/detect/channel_evidence.h"
+#include "service/detect/channel_cusum.h"
 #include "service/detect/columns.h"
 #include "service/detect/interval_kernel.h"
 #include "service/detect/matrix_kernel.h"
@@ -131,8 +131,8 @@ TEST_P(DetectorKernels, UsualVariancesRiseOnlyPastTheirError) {
 
 TEST_P(DetectorKernels, ChannelEvidenceEqualsPlainCusums) {
   constexpr size_t kSize = 20;
-  ChannelEvidence squares(kSize);
-  ChannelEvidence runs(kSize);
+  ChannelCusum squares(kSize);
+  ChannelCusum runs(kSize);
   std::vector<float> square_totals(kSize);
   std::vector<float> run_totals(kSize);
   for (int step = 0; step < 50; ++step) {
@@ -322,7 +322,7 @@ TEST(Regions, SumTheirMembers) {
 }
 
 // The threshold for one false alarm in 5,000 rows, after scores with an exponential tail.
-float ThresholdAfter(Evidence evidence, float scale, float fault = 0) {
+float ThresholdAfter(Persistence evidence, float scale, float fault = 0) {
   std::mt19937 random(3);
   std::exponential_distribution<float> score(1 / scale);
   Threshold threshold(1, evidence, true);
@@ -336,14 +336,14 @@ float ThresholdAfter(Evidence evidence, float scale, float fault = 0) {
 
 TEST(Threshold, IsGaussianUntilTheTailIsHeavier) {
   const double gaussian = std::log(5000);
-  EXPECT_NEAR(ThresholdAfter(Evidence::kBrief, 0.5F), gaussian, 1e-5);
+  EXPECT_NEAR(ThresholdAfter(Persistence::kBrief, 0.5F), gaussian, 1e-5);
   // The exact threshold is 10 times the Gaussian one, and the fit errs on the safe side.
-  EXPECT_NEAR(ThresholdAfter(Evidence::kBrief, 10), 12 * gaussian, 2 * gaussian);
-  EXPECT_GT(ThresholdAfter(Evidence::kLasting, 10), 10 * gaussian);
+  EXPECT_NEAR(ThresholdAfter(Persistence::kBrief, 10), 12 * gaussian, 2 * gaussian);
+  EXPECT_GT(ThresholdAfter(Persistence::kLasting, 10), 10 * gaussian);
 }
 
 TEST(Threshold, DoesNotLearnAFault) {
-  for (const Evidence evidence : {Evidence::kBrief, Evidence::kLasting}) {
+  for (const Persistence evidence : {Persistence::kBrief, Persistence::kLasting}) {
     EXPECT_NEAR(ThresholdAfter(evidence, 0.8F, 1e6F), std::log(5000), 1e-5);
     EXPECT_LT(ThresholdAfter(evidence, 10, 1e6F), 1.15 * ThresholdAfter(evidence, 10));
   }

@@ -38,16 +38,12 @@ void Overwrite(std::string& bytes, Choices& choices) {
 }
 
 void Damage(v1::SavedPart& part, Choices& choices) {
-  const auto pick = static_cast<int>(choices.Below(part.parts_size() + part.fields_size() + 2));
+  const auto pick = static_cast<int>(choices.Below(part.parts_size() + 1));
   if (pick < part.parts_size()) return Damage(*part.mutable_parts(pick), choices);
-  if (const int field = pick - part.parts_size(); field < part.fields_size()) {
-    std::string& bytes = *part.mutable_fields(field);
+  if (std::string& bytes = *part.mutable_value(); !bytes.empty())
     return choices.Below(8) == 7 ? bytes.resize(choices.Below(256)) : Overwrite(bytes, choices);
-  }
   part.set_version(choices.Below(3));
-  if (!part.parts().empty())
-    part.mutable_parts()->SwapElements(0, static_cast<int>(choices.Below(part.parts_size())));
-  if (!part.fields().empty() && choices.Below(2) == 1) part.mutable_fields()->RemoveLast();
+  if (!part.parts().empty() && choices.Below(2) == 1) part.mutable_parts()->RemoveLast();
 }
 
 void Fuzz(Choices choices) {

@@ -68,6 +68,37 @@ TEST(SavedState, IsRefusedWhenDamaged) {
   EXPECT_TRUE(absl::IsDataLoss(Monitor::Restore(saved).status()));
 }
 
+TEST(SavedState, DoesNotDependOnTheOrderOfItsItems) {
+  const TestStream stream = BusyStream();
+  Monitor monitor = *Monitor::Create(stream.config);
+  monitor.Apply(stream.Slice({0, 1000}));
+  v1::SavedMonitor saved = monitor.Save();
+  const auto reverse = [](this const auto& self, v1::SavedPart& part) -> void {
+    for (v1::SavedPart& item : *part.mutable_parts()) self(item);
+    if (!part.parts().empty() && !part.parts(0).name().empty())
+      std::ranges::reverse(*part.mutable_parts());
+  };
+  reverse(*saved.mutable_state());
+  ASSERT_NE(saved.SerializeAsString(), monitor.Save().SerializeAsString());
+  EXPECT_TRUE(Monitor::Restore(saved)->Save().SerializeAsString() ==
+              monitor.Save().SerializeAsString());
+}
+
+TEST(SavedState, LetsADetectorThatItLacksStartAfresh) {
+  TestStream stream(700, 8);
+  stream.Shift({650, 700}, {3, 4}, 8);
+  Monitor monitor = *Monitor::Create(stream.config);
+  monitor.Apply(stream.Slice({0, 600}));
+  v1::SavedMonitor saved = monitor.Save();
+  const auto item = [](v1::SavedPart& part, std::string_view name) -> v1::SavedPart& {
+    return *std::ranges::find(*part.mutable_parts(), name, &v1::SavedPart::name);
+  };
+  item(item(*saved.mutable_state(), "detectors"), "pile").set_name("one that has gone");
+  const auto alarms = LatestAlarms(Monitor::Restore(saved).value().Apply(stream.Slice({600, 700})));
+  ASSERT_EQ(alarms.size(), 1);
+  EXPECT_EQ(Names(alarms[0]), Numbered({3, 4}));
+}
+
 TEST(SavedState, IsRefusedByNameWhenNewer) {
   v1::SavedPart part;
   absl::Status status;

@@ -1,6 +1,7 @@
 #include "service/monitor/alarms/alarms.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace lockstep {
@@ -93,8 +94,8 @@ Episode* Alarms::Related(const Track& track) {
 
 // A small group that moves together by itself is news even amid a stream-wide event.
 bool Alarms::StandsOut(const Track& track, const Episode& episode) const {
-  return track.sighting().pattern == v1::PATTERN_TOGETHER &&
-         track.sighting().scope == v1::SCOPE_SPECIFIC && track.seed().size() >= kStandOut &&
+  return track.estimate().pattern == v1::PATTERN_TOGETHER &&
+         track.estimate().scope == v1::SCOPE_SPECIFIC && track.seed().size() >= kStandOut &&
          static_cast<size_t>(episode.alarm().channels_size()) > kStandOut * track.seed().size();
 }
 
@@ -180,7 +181,7 @@ void Alarms::Tell(v1::AlarmEvent::Kind kind, const Episode& episode, Events& eve
 void Alarms::Steer() {
   std::erase_if(episodes_, std::mem_fn(&Episode::closed));
   std::vector<uint64_t> owners(channels());
-  std::vector<std::vector<uint32_t>> muted(detectors_.size());
+  std::map<std::string_view, std::vector<uint32_t>> muted;
   std::vector<uint32_t> held;
   for (const Episode& episode : episodes_) {
     for (const uint32_t channel : episode.Channels()) {
@@ -191,13 +192,13 @@ void Alarms::Steer() {
       for (const Member member : track.members()) {
         muted[track.detector()].push_back(member.channel);
         // The common factors come and go by themselves, and the baseline has to keep up with them.
-        if (track.sighting().scope != v1::SCOPE_COMMON) held.push_back(member.channel);
+        if (track.estimate().scope != v1::SCOPE_COMMON) held.push_back(member.channel);
       }
     }
   }
   owners_ = std::move(owners);
-  for (uint32_t detector = 0; detector < muted.size(); ++detector) {
-    detectors_.Mute(detector, muted[detector]);
+  for (uint32_t detector = 0; detector < detectors_.size(); ++detector) {
+    detectors_.Mute(detector, muted[detectors_.name(detector)]);
   }
   baseline_.Hold(std::move(held));
 }
@@ -212,9 +213,9 @@ void Alarms::Describe(v1::StreamStatus& status) const {
 
 void Alarms::Persist(Archive& archive) {
   archive.Version("alarms", 1);
-  archive(episodes_begun_, opened_, revision_);
-  archive.PerChannel(owners_);
-  archive.Resized(episodes_, Episode(channels()));
+  archive("episodes_begun", episodes_begun_)("opened", opened_)("revision", revision_);
+  archive.PerChannel("owners", owners_);
+  archive.Resized("episodes", episodes_, Episode(channels()));
 }
 
 }  // namespace lockstep

@@ -13,9 +13,13 @@
 
 namespace lockstep {
 
-struct SightedChannel : Named {
-  float unused = 0;  // fills the padding, so that saved bytes are all defined
+struct ChannelChange {
+  uint32_t channel;
+  float score;
+  float weight;
   Comparison values;
+
+  LOCKSTEP_FIELDS(ChannelChange, channel, score, weight, values)
 };
 
 struct ChangeEstimate {
@@ -26,13 +30,14 @@ struct ChangeEstimate {
   float strength = 0;
   float correlation = kMissing;
   float usual_correlation = 0;
-  std::vector<SightedChannel> channels;  // in the scan order
+  std::vector<ChannelChange> channels;  // in the scan order
 
   void Persist(Archive& archive) {
-    archive.Version("sighting", 1);
-    archive(pattern, scope, onset, strength, correlation, usual_correlation);
-    archive.Channels(channels, kMaxChannels);
-    std::ranges::sort(channels, {}, &SightedChannel::channel);
+    archive.Version("change", 1);
+    archive("pattern", pattern)("scope", scope)("onset", onset)("strength", strength)(
+        "correlation", correlation)("usual_correlation", usual_correlation);
+    archive.Channels("channels", channels, kMaxChannels);
+    std::ranges::sort(channels, {}, &ChannelChange::channel);
   }
 };
 

@@ -9,20 +9,20 @@
 namespace lockstep {
 namespace {
 
-constexpr size_t kPastSightings = 4;
-// A sighting adds its channels to the alarm if it has this share of the strongest one's strength.
+constexpr size_t kPastEstimates = 4;
+// A estimate adds its channels to the alarm if it has this share of the strongest one's strength.
 constexpr float kTellingShare = 0.25F;
 // A channel with this score would raise an alarm by itself.
 constexpr float kClearScore = 5;
 
-// Each channel as the strongest sighting that names it has it, in the scan order.
-std::vector<SightedChannel> TellingChannels(std::span<const ChangeEstimate* const> sightings) {
-  std::vector<SightedChannel> channels;
-  for (const ChangeEstimate* sighting : sightings) {
-    if (sighting->strength < kTellingShare * sightings.front()->strength) break;
-    channels.insert(channels.end(), sighting->channels.begin(), sighting->channels.end());
+// Each channel as the strongest estimate that names it has it, in the scan order.
+std::vector<ChannelChange> TellingChannels(std::span<const ChangeEstimate* const> estimates) {
+  std::vector<ChannelChange> channels;
+  for (const ChangeEstimate* estimate : estimates) {
+    if (estimate->strength < kTellingShare * estimates.front()->strength) break;
+    channels.insert(channels.end(), estimate->channels.begin(), estimate->channels.end());
   }
-  std::ranges::stable_sort(channels, {}, &SightedChannel::channel);
+  std::ranges::stable_sort(channels, {}, &ChannelChange::channel);
   const auto same = [](const auto& a, const auto& b) { return a.channel == b.channel; };
   channels.erase(std::unique(channels.begin(), channels.end(), same), channels.end());
   return channels;
@@ -35,13 +35,13 @@ bool IsExcused(const v1::Channel& rules, const Comparison& values) {
 }
 
 // A shift trips other detectors too, so a channel whose shift is excused is left out altogether.
-void DropExcused(std::vector<SightedChannel>& channels,
-                 std::span<const ChangeEstimate* const> sightings, const v1::StreamConfig& config,
+void DropExcused(std::vector<ChannelChange>& channels,
+                 std::span<const ChangeEstimate* const> estimates, const v1::StreamConfig& config,
                  const ScanOrder& order) {
-  std::unordered_map<uint32_t, bool> excused;  // as the strongest sighting has it
-  for (const ChangeEstimate* sighting : sightings) {
-    if (sighting->pattern != v1::PATTERN_SHIFT) continue;
-    for (const SightedChannel& one : sighting->channels) {
+  std::unordered_map<uint32_t, bool> excused;  // as the strongest estimate has it
+  for (const ChangeEstimate* estimate : estimates) {
+    if (estimate->pattern != v1::PATTERN_SHIFT) continue;
+    for (const ChannelChange& one : estimate->channels) {
       const v1::Channel& rules = order.ChannelAt(config, one.channel);
       if (rules.min_shift() == 0 && rules.direction() == v1::DIRECTION_UNSPECIFIED) continue;
       excused.try_emplace(one.channel, IsExcused(rules, one.values));
@@ -50,11 +50,11 @@ void DropExcused(std::vector<SightedChannel>& channels,
   if (excused.empty()) return;
   const auto clearest = [&] {
     float most = 0;
-    for (const SightedChannel& one : channels) most = std::max(most, std::abs(one.score));
+    for (const ChannelChange& one : channels) most = std::max(most, std::abs(one.score));
     return most;
   };
   const float needed = std::min(clearest(), kClearScore);
-  std::erase_if(channels, [&](const SightedChannel& one) { return excused[one.channel]; });
+  std::erase_if(channels, [&](const ChannelChange& one) { return excused[one.channel]; });
   // What is left may only have been named by chance beside the excused channels.
   if (clearest() < needed) channels.clear();
 }
@@ -91,11 +91,11 @@ void Episode::AddEvidence(const Crossing& crossing, uint64_t row) {
 
 bool Episode::RetireEndedTracks() {
   for (const Track& track : tracks_) {
-    if (track.ended() && !track.sighting().channels.empty()) past_.push_back(track.sighting());
+    if (track.ended() && !track.estimate().channels.empty()) past_.push_back(track.estimate());
   }
   if (std::erase_if(tracks_, std::mem_fn(&Track::ended)) == 0) return false;
   std::ranges::stable_sort(past_, std::greater(), &ChangeEstimate::strength);
-  if (past_.size() > kPastSightings) past_.resize(kPastSightings);
+  if (past_.size() > kPastEstimates) past_.resize(kPastEstimates);
   return true;
 }
 
@@ -104,27 +104,27 @@ std::vector<uint32_t> Episode::Channels() const {
   for (const Track& track : tracks_) {
     for (const Member member : track.members()) channels.push_back(member.channel);
   }
-  for (const ChangeEstimate& sighting : past_) {
-    for (const SightedChannel& one : sighting.channels) channels.push_back(one.channel);
+  for (const ChangeEstimate& estimate : past_) {
+    for (const ChannelChange& one : estimate.channels) channels.push_back(one.channel);
   }
   std::ranges::sort(channels);
   channels.erase(std::unique(channels.begin(), channels.end()), channels.end());
   return channels;
 }
 
-std::vector<const ChangeEstimate*> Episode::Sightings() const {
-  std::vector<const ChangeEstimate*> sightings;
-  sightings.reserve(past_.size() + tracks_.size());
-  for (const ChangeEstimate& sighting : past_) sightings.push_back(&sighting);
-  for (const Track& track : tracks_) sightings.push_back(&track.sighting());
-  std::ranges::stable_sort(sightings, std::greater(), &ChangeEstimate::strength);
-  return sightings;
+std::vector<const ChangeEstimate*> Episode::Estimates() const {
+  std::vector<const ChangeEstimate*> estimates;
+  estimates.reserve(past_.size() + tracks_.size());
+  for (const ChangeEstimate& estimate : past_) estimates.push_back(&estimate);
+  for (const Track& track : tracks_) estimates.push_back(&track.estimate());
+  std::ranges::stable_sort(estimates, std::greater(), &ChangeEstimate::strength);
+  return estimates;
 }
 
 void Episode::DescribeLead(const ChangeEstimate& lead, const Timeline& timeline) {
   alarm_.set_pattern(lead.pattern);
   alarm_.set_scope(lead.scope);
-  // The alarm began no later than its first sighting, even if a stronger one followed.
+  // The alarm began no later than its first estimate, even if a stronger one followed.
   if (lead.onset <= first_row_ || !opened()) {
     alarm_.set_onset_row(lead.onset);
     if (const auto time = timeline.TimeOf(lead.onset)) {
@@ -141,12 +141,12 @@ void Episode::DescribeLead(const ChangeEstimate& lead, const Timeline& timeline)
 
 bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
                       const Timeline& timeline) {
-  const std::vector<const ChangeEstimate*> sightings = Sightings();
-  if (sightings.empty()) return false;
-  std::vector<SightedChannel> channels = TellingChannels(sightings);
-  DropExcused(channels, sightings, config, order);
+  const std::vector<const ChangeEstimate*> estimates = Estimates();
+  if (estimates.empty()) return false;
+  std::vector<ChannelChange> channels = TellingChannels(estimates);
+  DropExcused(channels, estimates, config, order);
   if (channels.empty()) return false;
-  const ChangeEstimate& lead = *sightings.front();
+  const ChangeEstimate& lead = *estimates.front();
   const bool same_pattern = alarm_.pattern() == lead.pattern;
   DescribeLead(lead, timeline);
 
@@ -160,7 +160,7 @@ bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
   }
   std::ranges::stable_sort(channels, std::greater(), [](auto& one) { return std::abs(one.score); });
   alarm_.clear_channels();
-  for (const SightedChannel& one : channels) {
+  for (const ChannelChange& one : channels) {
     v1::NamedChannel& named = *alarm_.add_channels();
     named.set_name(order.ChannelAt(config, one.channel).name());
     named.set_weight(one.weight);
@@ -189,11 +189,12 @@ void Episode::Close(v1::CloseReason reason, const Timeline& timeline) {
 
 void Episode::Persist(Archive& archive) {
   archive.Version("alarm", 1);
-  archive(key_, first_row_, observed_rows_, alarm_, told_detectors_, told_row_);
-  archive.Resized(tracks_, Track(channels_));
-  archive.Resized(past_);
-  archive.Channels(told_channels_, channels_);
-  std::erase_if(past_, [](const ChangeEstimate& sighting) { return sighting.channels.empty(); });
+  archive("key", key_)("first_row", first_row_)("observed_rows", observed_rows_)("alarm", alarm_)(
+      "told_detectors", told_detectors_)("told_row", told_row_);
+  archive.Resized("tracks", tracks_, Track(channels_));
+  archive.Resized("past", past_);
+  archive.Channels("told_channels", told_channels_, channels_);
+  std::erase_if(past_, [](const ChangeEstimate& estimate) { return estimate.channels.empty(); });
 }
 
 }  // namespace lockstep

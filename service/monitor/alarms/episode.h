@@ -53,7 +53,7 @@ class Episode {
 
  private:
   // Strongest first.
-  std::vector<const ChangeEstimate*> Sightings() const;
+  std::vector<const ChangeEstimate*> Estimates() const;
   void DescribeLead(const ChangeEstimate& lead, const Timeline& timeline);
 
   size_t channels_;

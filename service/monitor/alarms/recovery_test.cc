@@ -7,8 +7,8 @@ namespace lockstep {
 namespace {
 
 // An event has ended once there is this much evidence of it, over at least this many rows.
-constexpr float kEndingDoubt = 9;
-constexpr uint32_t kEndingRows = 16;
+constexpr float kRecoveryDoubt = 9;
+constexpr uint32_t kRecoveryRows = 16;
 // An event that shows nothing for this long has ended, however weak it was.
 constexpr uint32_t kLongestQuiet = 200;
 
@@ -52,12 +52,12 @@ void RecoveryTest::Resize(const ChangeFit& change, size_t channels, float spread
 
 void RecoveryTest::Step(float signal) {
   // Doubt is capped so that an event that flickers back is seen as the same one.
-  doubt_ = std::clamp(doubt_ - LogRatio(raises_, signal, size_), 0.F, kEndingDoubt);
+  doubt_ = std::clamp(doubt_ - LogRatio(raises_, signal, size_), 0.F, kRecoveryDoubt);
   quiet_rows_ = doubt_ > 0 ? quiet_rows_ + 1 : 0;
 }
 
 bool RecoveryTest::ended() const {
-  return quiet_rows_ >= (doubt_ >= kEndingDoubt ? kEndingRows : kLongestQuiet);
+  return quiet_rows_ >= (doubt_ >= kRecoveryDoubt ? kRecoveryRows : kLongestQuiet);
 }
 
 }  // namespace lockstep

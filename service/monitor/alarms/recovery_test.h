@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "service/base/fields.h"
 #include "service/monitor/alarms/change_fit.h"
 
 namespace lockstep {
@@ -31,6 +32,8 @@ class RecoveryTest {
   float size_ = 0;  // that the end is judged against
   float doubt_ = 0;
   uint32_t quiet_rows_ = 0;
+
+  LOCKSTEP_FIELDS(RecoveryTest, raises_, least_size_, peak_size_, size_, doubt_, quiet_rows_)
 };
 
 }  // namespace lockstep

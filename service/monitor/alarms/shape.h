@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "service/base/fields.h"
 #include "service/base/lanes.h"
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
@@ -47,6 +48,8 @@ class Shape {
   v1::Pattern pattern_ = v1::PATTERN_UNSPECIFIED;
   float centre_ = kMissing;
   float reach_ = 0;
+
+  LOCKSTEP_FIELDS(Shape, pattern_, centre_, reach_)
 };
 
 // The mean correlation between pairs of members, signs applied, over the latest rows.

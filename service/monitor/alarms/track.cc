@@ -42,24 +42,24 @@ Track::Track(size_t channels)
 Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row)
     : Track(channels) {
   const Finding& finding = crossing.finding;
-  detector_ = crossing.detector;
+  detector_ = crossing.name;
   view_ = crossing.view;
   shape_ = Shape(finding);
   seed_ = finding.seed;
   members_ = seed_;
   first_row_ = row;
-  ending_ = RecoveryTest(shape_.raises(), crossing.inflation);
-  sighting_.usual_correlation = finding.usual_correlation;
+  recovery_ = RecoveryTest(shape_.raises(), crossing.inflation);
+  estimate_.usual_correlation = finding.usual_correlation;
   const bool beyond_history = finding.rows > baseline.history(view_).rows();
-  sighting_.onset = row + 1 - std::min<uint64_t>(beyond_history ? finding.rows : 1, row + 1);
+  estimate_.onset = row + 1 - std::min<uint64_t>(beyond_history ? finding.rows : 1, row + 1);
   Measure(baseline, row);
 
   // A group that shows as clearly without the common factors is named better without them.
-  const size_t rows = row + 1 - sighting_.onset;
+  const size_t rows = row + 1 - estimate_.onset;
   if (finding.pattern == v1::PATTERN_TOGETHER && baseline.factors() > 0 &&
-      StrengthIn(baseline.history(View::kOwn), rows) >= kShareToFollowOwn * sighting_.strength) {
+      StrengthIn(baseline.history(View::kOwn), rows) >= kShareToFollowOwn * estimate_.strength) {
     view_ = View::kOwn;
-    sighting_.usual_correlation = 0;
+    estimate_.usual_correlation = 0;
   }
   const RowRing& history = baseline.history(view_);
   for (size_t age = std::min(rows, history.rows()); age-- > 0;) {
@@ -70,14 +70,14 @@ Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline
 }
 
 float Track::UsualSpread() const {
-  return std::sqrt(1 + static_cast<float>(members_.size() - 1) * sighting_.usual_correlation);
+  return std::sqrt(1 + static_cast<float>(members_.size() - 1) * estimate_.usual_correlation);
 }
 
 // Estimates the event's size and, while they lie within the history, its onset and what was usual
 // before it.
 void Track::Measure(const Baseline& baseline, uint64_t row) {
   const std::vector<float> signal = shape_.Signals(baseline.history(view_), members_);
-  const size_t lasted = row + 1 - sighting_.onset;
+  const size_t lasted = row + 1 - estimate_.onset;
   const bool datable = lasted <= signal.size() * 3 / 4;
   const auto fit = [&] {
     return FitChange(shape_.raises(), signal, UsualSpread(),
@@ -89,13 +89,13 @@ void Track::Measure(const Baseline& baseline, uint64_t row) {
     const float shown =
         std::max(*usual - kOrdinaryMeanSquare, 0.F) / static_cast<float>(members_.size() - 1);
     // The detector's own estimate, where it has one, rests on far more rows.
-    const float known = shape_.raises() == Raises::kVariance ? sighting_.usual_correlation : 0;
-    sighting_.usual_correlation = std::max(shown, known);
+    const float known = shape_.raises() == Raises::kVariance ? estimate_.usual_correlation : 0;
+    estimate_.usual_correlation = std::max(shown, known);
     change = fit();
   }
-  if (datable) sighting_.onset = row + 1 - change.rows;
-  ending_.Resize(change, members_.size(), UsualSpread());
-  sighting_.strength = change.log_ratio * static_cast<float>(row + 1 - sighting_.onset) /
+  if (datable) estimate_.onset = row + 1 - change.rows;
+  recovery_.Resize(change, members_.size(), UsualSpread());
+  estimate_.strength = change.log_ratio * static_cast<float>(row + 1 - estimate_.onset) /
                        static_cast<float>(change.rows);
 }
 
@@ -112,18 +112,18 @@ void Track::Classify(const Baseline& baseline, size_t rows) {
   const bool own = view_ == View::kOwn && baseline.factors() > 0;
   const bool breakaway =
       own && shape_.pattern() == v1::PATTERN_SPREAD &&
-      StrengthIn(baseline.history(View::kResidual), rows) < kShareInBothViews * sighting_.strength;
-  sighting_.pattern = breakaway ? v1::PATTERN_BREAKAWAY : shape_.pattern();
+      StrengthIn(baseline.history(View::kResidual), rows) < kShareInBothViews * estimate_.strength;
+  estimate_.pattern = breakaway ? v1::PATTERN_BREAKAWAY : shape_.pattern();
   const bool common =
       !own && members_.size() > 1 && baseline.CommonShare(scores_.data()) > kCommonShare;
-  sighting_.scope = common ? v1::SCOPE_COMMON : v1::SCOPE_SPECIFIC;
+  estimate_.scope = common ? v1::SCOPE_COMMON : v1::SCOPE_SPECIFIC;
 }
 
 bool Track::Step(const Baseline& baseline) {
   const float* row = baseline.history(view_)[0];
   shape_.AddToTally(row, members_, tally_);
   const float signal = shape_.Signal(row, members_) / UsualSpread();
-  if (!std::isnan(signal)) ending_.Step(signal);
+  if (!std::isnan(signal)) recovery_.Step(signal);
   return !std::isnan(signal);
 }
 
@@ -132,7 +132,7 @@ float Track::ScoreNoise(uint64_t row) const {
   for (const Member member : seed_) squares += scores_[member.channel] * scores_[member.channel];
   const float seed_size = std::sqrt(squares / static_cast<float>(seed_.size()));
   const float bias = (view_ == View::kLevel ? kLevelBiasPerRow : kBiasPerRow) *
-                     std::sqrt(static_cast<float>(row + 1 - sighting_.onset));
+                     std::sqrt(static_cast<float>(row + 1 - estimate_.onset));
   return std::max({1.F, kNoiseShareOfSeed * seed_size, bias});
 }
 
@@ -145,37 +145,37 @@ void Track::Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
   const std::vector<Named> named = NameChannels(prior, std::span(scores_).first(channels_), seed_);
   members_ = ChooseMembers(scores_, named, seed_);
   Measure(baseline, row);
-  Classify(baseline, row + 1 - sighting_.onset);
+  Classify(baseline, row + 1 - estimate_.onset);
   Describe(baseline, row, named);
   next_review_ = row + 1 + std::min((row - first_row_) / 4, kLongestReview);
 }
 
 void Track::Describe(const Baseline& baseline, uint64_t row, std::span<const Named> named) {
-  const uint64_t lasted = row + 1 - sighting_.onset;
-  std::vector<SightedChannel> channels;
-  auto earlier = sighting_.channels.begin();
+  const uint64_t lasted = row + 1 - estimate_.onset;
+  std::vector<ChannelChange> channels;
+  auto earlier = estimate_.channels.begin();
   for (const Named& one : named) {
     Comparison values = baseline.Compare(one.channel, lasted);
     // Later forecasts have seen the event, so the first one stands.
-    while (earlier != sighting_.channels.end() && earlier->channel < one.channel) ++earlier;
-    if (earlier != sighting_.channels.end() && earlier->channel == one.channel) {
+    while (earlier != estimate_.channels.end() && earlier->channel < one.channel) ++earlier;
+    if (earlier != estimate_.channels.end() && earlier->channel == one.channel) {
       values.expected = earlier->values.expected;
     }
-    channels.push_back({one, 0, values});
+    channels.push_back({one.channel, one.score, one.weight, values});
   }
-  sighting_.channels = std::move(channels);
+  estimate_.channels = std::move(channels);
   if (shape_.pattern() == v1::PATTERN_TOGETHER || shape_.pattern() == v1::PATTERN_PILE) {
-    sighting_.correlation = MeanCorrelation(baseline.history(view_), lasted, members_);
+    estimate_.correlation = MeanCorrelation(baseline.history(view_), lasted, members_);
   }
   // One noisy channel widens a sum too, but it is the spread detectors' to describe.
   const auto count = static_cast<float>(members_.size());
   const float products =
       count * (count - 1) / 2 *
       static_cast<float>(std::min<uint64_t>(lasted, baseline.history(view_).rows()));
-  const float rise = sighting_.correlation - sighting_.usual_correlation;
+  const float rise = estimate_.correlation - estimate_.usual_correlation;
   if (shape_.pattern() == v1::PATTERN_TOGETHER &&
       !(rise * std::sqrt(products) > kRealCorrelation)) {
-    sighting_.strength *= kDoubtfulStrength;
+    estimate_.strength *= kDoubtfulStrength;
   }
 }
 
@@ -188,11 +188,11 @@ void Track::Disregard(std::span<const uint32_t> channels) {
 }
 
 bool Track::MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const {
-  if (std::max(onset, sighting_.onset) - std::min(onset, sighting_.onset) <= kSameOnsetRows)
+  if (std::max(onset, estimate_.onset) - std::min(onset, estimate_.onset) <= kSameOnsetRows)
     return true;
   const size_t rows = first_row_ + 1 - onset;
   const std::vector<float> signal = shape_.Signals(baseline.history(view_), members_);
-  if (rows > signal.size()) return sighting_.onset < onset;
+  if (rows > signal.size()) return estimate_.onset < onset;
   const ChangeFit best = FitChange(shape_.raises(), signal, UsualSpread(), 1, signal.size());
   return FitChange(shape_.raises(), signal, UsualSpread(), rows, rows).log_ratio >
          std::min(best.log_ratio - kSameOnsetLogRatio, kSameOnsetShare * best.log_ratio);
@@ -206,12 +206,13 @@ bool Track::Explains(std::span<const Member> channels) const {
 
 void Track::Persist(Archive& archive) {
   archive.Version("track", 1);
-  archive(detector_, view_, shape_, sighting_, first_row_, next_review_, ending_);
-  archive.PerChannel(tally_.sums);
-  archive.PerChannel(tally_.weights);
-  archive.PerChannel(scores_);
-  archive.Channels(seed_, channels_);
-  archive.Channels(members_, channels_);
+  archive("detector", detector_)("view", view_)("shape", shape_)("estimate", estimate_)(
+      "first_row", first_row_)("next_review", next_review_)("recovery", recovery_);
+  archive.PerChannel("sums", tally_.sums);
+  archive.PerChannel("weights", tally_.weights);
+  archive.PerChannel("scores", scores_);
+  archive.Channels("seed", seed_, channels_);
+  archive.Channels("members", members_, channels_);
   if (seed_.empty()) seed_ = members_;
 }
 

@@ -25,16 +25,16 @@ class Track {
   bool Step(const Baseline& baseline);
 
   // Reviews are frequent at first, and only on rows where the event is clearly still going on.
-  bool WantsReview(uint64_t row) const { return row >= next_review_ && ending_.clearly_on(); }
+  bool WantsReview(uint64_t row) const { return row >= next_review_ && recovery_.clearly_on(); }
   // The `taken` channels belong to other alarms, and so may not be named.
   void Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
               std::span<const uint32_t> taken);
 
-  bool ended() const { return members_.empty() || ending_.ended(); }
-  uint32_t detector() const { return detector_; }
+  bool ended() const { return members_.empty() || recovery_.ended(); }
+  const std::string& detector() const { return detector_; }
   const std::vector<Member>& seed() const { return seed_; }
   const std::vector<Member>& members() const { return members_; }
-  const ChangeEstimate& sighting() const { return sighting_; }
+  const ChangeEstimate& estimate() const { return estimate_; }
 
   // Drops what these channels have shown so far, unless they are its members.
   void Disregard(std::span<const uint32_t> channels);
@@ -55,17 +55,17 @@ class Track {
   void Describe(const Baseline& baseline, uint64_t row, std::span<const Named> named);
 
   size_t channels_;
-  uint32_t detector_ = 0;
+  std::string detector_;
   View view_ = View::kResidual;
   Shape shape_;
   std::vector<Member> seed_;
   std::vector<Member> members_;
   Tally tally_;
   std::vector<float> scores_;
-  ChangeEstimate sighting_;
+  ChangeEstimate estimate_;
   uint64_t first_row_ = 0;
   uint64_t next_review_ = 0;
-  RecoveryTest ending_;
+  RecoveryTest recovery_;
 };
 
 }  // namespace lockstep

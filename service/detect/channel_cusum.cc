@@ -1,9 +1,9 @@
-#include "service/detect/channel_evidence.h"
+#include "service/detect/channel_cusum.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "service/detect/channel_evidence.cc"
+#define HWY_TARGET_INCLUDE "service/detect/channel_cusum.cc"
 #include <hwy/foreach_target.h>
 
 #include "service/stats/simd-inl.h"
@@ -45,15 +45,15 @@ namespace lockstep {
 HWY_EXPORT(AddSquareGains);
 HWY_EXPORT(AddRunGains);
 
-float ChannelEvidence::AddSquares(const float* row, const SquareGain& gain) {
+float ChannelCusum::AddSquares(const float* row, const SquareGain& gain) {
   return HWY_DYNAMIC_DISPATCH(AddSquareGains)(row, totals_.size(), gain, totals_.data());
 }
 
-float ChannelEvidence::AddRuns(const float* row) {
+float ChannelCusum::AddRuns(const float* row) {
   return HWY_DYNAMIC_DISPATCH(AddRunGains)(row, totals_.size(), totals_.data());
 }
 
-std::vector<uint32_t> ChannelEvidence::Leaders() const {
+std::vector<uint32_t> ChannelCusum::Leaders() const {
   const float half = std::ranges::max(totals_) / 2;
   std::vector<uint32_t> leaders;
   for (uint32_t channel = 0; channel < totals_.size(); ++channel) {
@@ -62,7 +62,7 @@ std::vector<uint32_t> ChannelEvidence::Leaders() const {
   return leaders;
 }
 
-void ChannelEvidence::Forget(std::span<const uint32_t> channels) {
+void ChannelCusum::Forget(std::span<const uint32_t> channels) {
   for (const uint32_t channel : channels) totals_[channel] = 0;
 }
 

@@ -18,9 +18,9 @@ struct SquareGain {
   float largest_square;
 };
 
-class ChannelEvidence {
+class ChannelCusum {
  public:
-  explicit ChannelEvidence(size_t channels) : totals_(Padded(channels)) {}
+  explicit ChannelCusum(size_t channels) : totals_(Padded(channels)) {}
 
   // Both return the highest total.
   float AddSquares(const float* row, const SquareGain& gain);
@@ -33,7 +33,7 @@ class ChannelEvidence {
 
   void Persist(Archive& archive) {
     archive.Version("channel evidence", 1);
-    archive.PerChannel(totals_);
+    archive.PerChannel("totals", totals_);
   }
 
  private:
@@ -55,10 +55,10 @@ class ChannelDetector : public Detector {
   void Persist(Archive& archive) final { evidence_.Persist(archive); }
 
  protected:
-  ChannelEvidence& evidence() { return evidence_; }
+  ChannelCusum& evidence() { return evidence_; }
 
  private:
-  ChannelEvidence evidence_;
+  ChannelCusum evidence_;
   v1::Pattern pattern_;
   float sign_;
 };
