@@ -31,7 +31,7 @@ double RobustSpread(std::vector<double> deviations) {
 }
 
 // Forecasts the origin or, if the channel wanders, its last value.
-FirstModel Plain(double origin, double unit, double last, bool wanders, double age) {
+FirstModel SimpleModel(double origin, double unit, double last, bool wanders, double age) {
   const auto lag = static_cast<float>(std::clamp((last - origin) / unit, -1e6, 1e6));
   const float level = wanders ? lag : 0;
   const float pull = wanders ? 0 : -1;
@@ -71,12 +71,12 @@ FirstModel ChannelStart::FromValues() const {
   }
   const double spread = RobustSpread(deviations);
   const double step = RobustSpread(steps);
-  return Plain(origin, std::min(spread, step), values_.back(), step < spread, kValues);
+  return SimpleModel(origin, std::min(spread, step), values_.back(), step < spread, kValues);
 }
 
 FirstModel ChannelStart::FromFirstMove(double value) const {
   const double unit = std::max(std::abs(value - values_[0]) / kFirstMove, kSmallestUnit);
-  FirstModel model = Plain(values_[0], unit, values_[0], false, static_cast<double>(seen_));
+  FirstModel model = SimpleModel(values_[0], unit, values_[0], false, static_cast<double>(seen_));
   model.forecast.dither = 3;
   return model;
 }
