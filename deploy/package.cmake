@@ -14,14 +14,14 @@ install(FILES deploy/lockstepd.service DESTINATION /lib/systemd/system
   COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES deploy/lockstep.yaml DESTINATION /etc/lockstep COMPONENT service EXCLUDE_FROM_ALL)
 
-foreach(name messages grpc base stats baseline detect calibrate monitor rpc client)
+foreach(name messages grpc base stats baseline detect calibrate migrate monitor rpc client)
   set_target_properties(lockstep_${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(lockstep_${name} PUBLIC cxx_std_26)
   install(TARGETS lockstep_${name} EXPORT Lockstep
     ARCHIVE COMPONENT libraries INCLUDES DESTINATION include/lockstep)
 endforeach()
 foreach(header client/cpp/client.h
-    service/base/invalid.h service/base/names.h service/base/rows.h
+    service/base/invalid.h service/base/names.h service/base/quoting.h service/base/rows.h
     service/monitor/config.h service/monitor/entry.h service/monitor/monitor.h
     service/stats/selection.h service/stats/tester.h service/stats/set_class.h
     service/stats/simulation.h service/stats/statistic.h)

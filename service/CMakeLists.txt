@@ -5,8 +5,8 @@ find_package(yaml-cpp REQUIRED)
 
 # A folder includes only those before it, which .ci/check-includes holds it to.
 foreach(folder
-    base options net stats baseline detect calibrate monitor ingest tables store streams sources
-    notify rpc server cluster)
+    base options net stats baseline detect calibrate migrate monitor ingest tables store streams
+    sources notify rpc server cluster)
   add_subdirectory(${folder})
 endforeach()
 

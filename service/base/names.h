@@ -5,13 +5,11 @@
 #include <string_view>
 
 #include "service/base/invalid.h"
+#include "service/base/quoting.h"
 
 namespace lockstep {
 
 inline constexpr size_t kMaxNameBytes = 256;
-
-// From quoting.h, which is not installed as this header is.
-std::string Quoted(std::string_view name);
 
 inline absl::Status CheckStreamName(const std::string& name) {
   if (!name.empty() && name.size() <= kMaxNameBytes) return absl::OkStatus();

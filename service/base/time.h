@@ -34,11 +34,13 @@ constexpr int64_t ToNanos(Time time) { return time.time_since_epoch().count(); }
 constexpr Time Midpoint(Time a, Time b) { return FromNanos(std::midpoint(ToNanos(a), ToNanos(b))); }
 // From 0 to kLongestDuration.
 Duration Elapsed(Time earlier, Time later);
+// From a time to a later one, which may be further than a Duration reaches.
+inline Seconds Between(Time earlier, Time later) {
+  using Unsigned = std::chrono::duration<uint64_t, std::nano>;
+  return Unsigned(later.time_since_epoch()) - Unsigned(earlier.time_since_epoch());
+}
 
 google::protobuf::Timestamp ToTimestamp(Time time);
-inline google::protobuf::Timestamp ToTimestamp(int64_t nanoseconds) {
-  return ToTimestamp(Time(Duration(nanoseconds)));
-}
 // Nothing for a time that is malformed, or outside the years 1678 to 2261.
 std::optional<Time> ToTime(const google::protobuf::Timestamp& time);
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "lockstep/v1/feed.pb.h"
+#include "service/base/fields.h"
 #include "service/base/time.h"
 #include "service/ingest/gap_estimator.h"
 
@@ -43,6 +44,8 @@ class Feed {
     Time time;
     Time arrival;
     int64_t arrivals_since = 0;
+
+    LOCKSTEP_FIELDS(Anchor, time, arrival, arrivals_since)
   };
 
   Duration Patience() const;

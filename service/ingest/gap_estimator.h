@@ -31,6 +31,8 @@ class GapEstimator {
   struct Pause {
     Time start;
     Duration length{};
+
+    LOCKSTEP_FIELDS(Pause, start, length)
   };
 
   void UpdatePatience();

@@ -67,6 +67,8 @@ class Gatherer {
   struct Cell {
     Time time = Time::min();
     double value = std::numeric_limits<double>::quiet_NaN();
+
+    LOCKSTEP_FIELDS(Cell, time, value)
   };
   struct PlacedTick {
     Time start;
@@ -76,6 +78,8 @@ class Gatherer {
   struct Newest {
     Time time;
     Time arrival;
+
+    LOCKSTEP_FIELDS(Newest, time, arrival)
   };
 
   absl::StatusOr<PlacedTick> Place(const v1::Tick& tick, Time now) const;
