@@ -60,8 +60,8 @@ void Archive::Message(v1::SavedPart& part, google::protobuf::Message& message) {
 }
 
 void Archive::Table(v1::SavedPart& part, void* items, size_t count, size_t item_size,
-                    std::span<const Column> columns) {
-  for (const Column& column : columns) {
+                    std::span<const FieldPlace> columns) {
+  for (const FieldPlace& column : columns) {
     v1::SavedPart* saved = column.name.empty() ? &part : Child(part, column.name);
     if (saved == nullptr) return;
     std::string& bytes = *saved->mutable_value();
@@ -104,7 +104,7 @@ v1::SavedPart* Archive::Element(v1::SavedPart& part, size_t index) {
   return failed() ? nullptr : part.mutable_parts(static_cast<int>(index));
 }
 
-size_t Archive::CountItems(v1::SavedPart& part, const Column& column) {
+size_t Archive::CountItems(v1::SavedPart& part, const FieldPlace& column) {
   const v1::SavedPart* saved = column.name.empty() ? &part : Child(part, column.name);
   return saved == nullptr ? 0 : saved->value().size() / column.size;
 }

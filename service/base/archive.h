@@ -159,14 +159,14 @@ class Archive {
   void Message(v1::SavedPart& part, google::protobuf::Message& message);
   // Plain data is saved a column at a time.
   void Table(v1::SavedPart& part, void* items, size_t count, size_t item_size,
-             std::span<const Column> columns);
+             std::span<const FieldPlace> columns);
   void MoveLanes(const void* old, void* blocks, size_t block_size);
 
   // These add what is being saved, and give null after a failure.
   v1::SavedPart* Find(std::string_view name) { return Child(part_, name); }
   v1::SavedPart* Child(v1::SavedPart& part, std::string_view name);
   v1::SavedPart* Element(v1::SavedPart& part, size_t index);
-  size_t CountItems(v1::SavedPart& part, const Column& column);
+  size_t CountItems(v1::SavedPart& part, const FieldPlace& column);
   static size_t CountParts(const v1::SavedPart& part);
 
   Direction direction_;

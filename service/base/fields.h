@@ -16,7 +16,7 @@
 
 namespace lockstep {
 
-struct Column {
+struct FieldPlace {
   std::string name;  // such as "forecast.carry"; empty for a number
   size_t offset;
   size_t size;
@@ -38,7 +38,7 @@ concept Plain = IsScalar<T>() || boost::describe::has_describe_members<T>::value
 
 template <Plain T>
 void ListColumns(const T& item, const void* start, const std::string& name,
-                 std::vector<Column>& columns) {
+                 std::vector<FieldPlace>& columns) {
   if constexpr (IsScalar<T>()) {
     const auto offset = reinterpret_cast<const char*>(&item) - static_cast<const char*>(start);
     columns.push_back({name, static_cast<size_t>(offset), sizeof(T)});
@@ -53,10 +53,10 @@ void ListColumns(const T& item, const void* start, const std::string& name,
 }
 
 template <Plain T>
-const std::vector<Column>& ColumnsOf() {
-  static const std::vector<Column> kColumns = [] {
+const std::vector<FieldPlace>& ColumnsOf() {
+  static const std::vector<FieldPlace> kColumns = [] {
     const T item{};
-    std::vector<Column> columns;
+    std::vector<FieldPlace> columns;
     ListColumns(item, &item, "", columns);
     return columns;
   }();

@@ -15,8 +15,8 @@ std::vector<std::string> Words(std::string_view text) {
   return absl::StrSplit(std::string(text), ' ', absl::SkipEmpty());
 }
 
-std::vector<Column> Parse(const StructLayout& layout) {
-  std::vector<Column> columns;
+std::vector<FieldPlace> Parse(const StructLayout& layout) {
+  std::vector<FieldPlace> columns;
   size_t offset = 0;
   for (const std::string& field : Words(layout.fields)) {
     const size_t star = field.find('*');
@@ -56,13 +56,13 @@ v1::SavedPart& Positional::Add(std::string_view name, std::string bytes,
                                const StructLayout& layout) {
   v1::SavedPart& part = *named_.add_parts();
   part.set_name(std::string(name));
-  const std::vector<Column> columns = Parse(layout);
+  const std::vector<FieldPlace> columns = Parse(layout);
   if (columns.empty()) {
     part.set_value(std::move(bytes));
     return part;
   }
   const size_t stride = columns.back().offset + columns.back().size;
-  for (const Column& column : columns) {
+  for (const FieldPlace& column : columns) {
     if (column.name == "-") continue;
     v1::SavedPart& values = *part.add_parts();
     values.set_name(column.name);
