@@ -21,8 +21,7 @@ inline double SecondsSince(Clock::time_point start) {
 
 // Calls `step` for that long and then `finish`, and returns the steps per second.
 template <typename Step, typename Finish = void (*)()>
-double StepsPerSecond(
-    double seconds, Step step, Finish finish = [] {}) {
+double StepsPerSecond(double seconds, Step step, Finish finish = [] {}) {
   const auto start = Clock::now();
   double steps = 0;
   for (; SecondsSince(start) < seconds; ++steps) step();

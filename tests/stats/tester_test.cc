@@ -91,9 +91,7 @@ std::vector<Case> Cases() {
       {"shape: [2, 3, 2] sides: [1, 2, 2] no_wrap: true", 12,
        [](S s) { return s.size() == 4 && IsRun(Along(s, 6, 2), 1) && IsRun(Along(s, 2, 3), 2); }},
       {"sets {indices: [0, 5]} sets {indices: [5, 1, 2]} sets {indices: [1, 2, 3, 4]}", 6,
-       [](S s) {
-         return s == Indices{0, 5} || s == Indices{1, 2, 5} || s == Indices{1, 2, 3, 4};
-       }},
+       [](S s) { return s == Indices{0, 5} || s == Indices{1, 2, 5} || s == Indices{1, 2, 3, 4}; }},
       {"kind: KIND_MATCHINGS", 16,
        [](S s) { return s.size() == 4 && Along(s, 4, 4).size() + Along(s, 1, 4).size() == 8; },
        false},
@@ -128,7 +126,7 @@ Scores Score(const Values& x, const Indices& set, double rho) {
 }
 
 void ExpectBestOf(const Case& one, const std::vector<Indices>& sets, const Values& x,
-                  const std::string& test, double Scores::*score) {
+                  const std::string& test, double Scores::* score) {
   double best = -1e300;
   for (const Indices& set : sets) best = std::max(best, Score(x, set, 0.6).*score);
   const v1::TestResult result = TestVector(x, one.For(test, "simulations: 0")).value();
