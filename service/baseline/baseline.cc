@@ -6,12 +6,9 @@
 namespace lockstep {
 namespace {
 
-// Weak events take long to show, and are found in the residuals. The other views show strong ones.
 constexpr size_t kHistoryRows = 128;
-constexpr size_t kPlainHistoryRows = 48;
-constexpr size_t kRepeatHistoryRows = 16;
 
-constexpr double kStructuredShare = 0.2;
+constexpr size_t kRepeatHistoryRows = 16;
 
 }  // namespace
 
@@ -23,8 +20,6 @@ Baseline::Baseline(std::span<const v1::Transform> transforms, const v1::Settings
   if (settings.baseline() == v1::BASELINE_LEARN) {
     learned_ = Learned{.channels = {channels_, settings},
                        .factors = {channels_, kHistoryRows},
-                       .errors = {kPlainHistoryRows, channels_},
-                       .levels = {kPlainHistoryRows, channels_},
                        .repeats = {kRepeatHistoryRows, channels_}};
   } else {
     zeros_.assign(row_.size(), 0);
@@ -46,14 +41,20 @@ void Baseline::Step(const RowTime& when) {
   for (size_t i = 0; when.gap_rows > 0 && i < channels_; ++i) MarkGap(i, when.gap_rows);
   unusable_values_ += transforms_.Apply(row_.data(), when.time);
   float* residuals = residuals_.Advance();
-  if (!learned_) {
+  if (learned_) {
+    unusable_values_ +=
+        learned_->channels.Step(when.time, row_.data(), residuals, learned_->repeats.Advance());
+    learned_->factors.Step(residuals, learned_->channels.learning());
+  } else {
     unusable_values_ += Narrow(row_.data(), zeros_.data(), ones_.data(), row_.size(), residuals);
-    return;
   }
-  const Scores scores = {residuals, learned_->errors.Advance(), learned_->levels.Advance(),
-                         learned_->repeats.Advance()};
-  unusable_values_ += learned_->channels.Step(when.time, row_.data(), scores);
-  learned_->factors.Step(residuals, learned_->channels.learning());
+  has_scores_ =
+      !std::all_of(residuals, residuals + channels_, [](float x) { return std::isnan(x); });
+}
+
+bool Baseline::HasStructure() const {
+  // Among many channels, a few have memory by chance.
+  return factors() > 0 || (learned_ && learned_->channels.ShareWithMemory() > 0.2);
 }
 
 const RowRing& Baseline::history(View view) const {
@@ -61,10 +62,6 @@ const RowRing& Baseline::history(View view) const {
   switch (view) {
     case View::kOwn:
       return factors() > 0 ? learned_->factors.own() : residuals_;
-    case View::kError:
-      return learned_->errors;
-    case View::kLevel:
-      return learned_->levels;
     case View::kRepeat:
       return learned_->repeats;
     default:
@@ -72,29 +69,14 @@ const RowRing& Baseline::history(View view) const {
   }
 }
 
-bool Baseline::HasStructure() const {
-  return factors() > 0 || (learned_ && learned_->channels.ShareWithMemory() > kStructuredShare);
+Reading Baseline::Read(uint32_t channel, size_t age) const {
+  if (age >= known_rows()) return {kMissing, 0};
+  return learned_ ? learned_->channels.Read(channel, age) : Reading{residuals_[age][channel], 0};
 }
 
-Comparison Baseline::Compare(uint32_t channel, size_t rows) const {
-  if (learned_) return learned_->channels.Compare(channel, rows);
-  double sum = 0;
-  double count = 0;
-  for (size_t age = 0; age < residuals_.rows() &&
-                       (age < std::min(rows, LearnedChannels::kRecentRows) || count == 0);
-       ++age) {
-    if (std::isnan(residuals_[age][channel])) continue;
-    sum += residuals_[age][channel];
-    ++count;
-  }
-  return {sum / std::max(count, 1.0), 0};
-}
-
-void Baseline::Erase(std::span<const uint32_t> channels, size_t latest_rows) {
-  residuals_.Erase(channels, latest_rows);
+void Baseline::Forget(std::span<const uint32_t> channels) {
   if (!learned_) return;
-  for (RowRing* ring : {&learned_->factors.own(), &learned_->errors, &learned_->levels})
-    ring->Erase(channels, latest_rows);
+  for (const uint32_t channel : channels) learned_->channels.Settle(channel);
 }
 
 void Baseline::Hold(std::vector<uint32_t> channels) {
@@ -123,8 +105,8 @@ void Baseline::Persist(Archive& archive) {
   archive.Version("baseline", 1);
   archive("transforms", transforms_)("residuals", residuals_)("unusable_values", unusable_values_);
   if (learned_)
-    archive("channels", learned_->channels)("factors", learned_->factors)(
-        "errors", learned_->errors)("levels", learned_->levels)("repeats", learned_->repeats);
+    archive("channels", learned_->channels)("factors", learned_->factors)("repeats",
+                                                                          learned_->repeats);
 }
 
 }  // namespace lockstep

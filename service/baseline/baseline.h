@@ -20,8 +20,6 @@ namespace lockstep {
 enum class View : uint32_t {
   kResidual,
   kOwn,  // what the common factors leave of the residuals
-  kError,
-  kLevel,
   kRepeat,
 };
 
@@ -46,20 +44,31 @@ class Baseline {
   // missing, or whose channel is not ready. A view that the baseline lacks reads as kResidual.
   const RowRing& history(View view) const;
   size_t factors() const { return learned_ ? learned_->factors.count() : 0; }
-  float strongest_factor() const { return learned_ ? learned_->factors.strongest() : 1; }
-  // Channels that follow a cycle, counted once for each.
-  size_t shapes() const { return learned_ ? learned_->channels.cycles().CountShapes() : 0; }
+  size_t channels() const { return channels_; }
+  // Whether any channel was judged on the newest row.
+  bool HasScores() const { return has_scores_; }
   // Whether the rows are plainly more than independent noise.
   bool HasStructure() const;
+  // Null with the standard baseline.
+  const LearnedChannels* learned() const { return learned_ ? &learned_->channels : nullptr; }
+
   // How much of a padded row of scores the common factors account for, from 0 to 1.
   float CommonShare(const float* row) const {
     return learned_ ? learned_->factors.CommonShare(row) : 0;
   }
-  Comparison Compare(uint32_t channel, size_t rows) const;
+  void RemoveCommon(const float* sample, float* row) const {
+    learned_->factors.RemoveCommon(sample, row);
+  }
 
-  // Takes an event that is over out of the histories, so that it is not found in them again.
-  void Erase(std::span<const uint32_t> channels, size_t latest_rows);
+  // The value is missing for a row that is further back than `known_rows`.
+  Reading Read(uint32_t channel, size_t age) const;
+  size_t known_rows() const { return learned_ ? LearnedChannels::kRecentRows : residuals_.rows(); }
+  Expectation Expect(uint32_t channel) const {
+    return learned_ ? learned_->channels.Expect(channel) : Expectation();
+  }
 
+  // Their event is over.
+  void Forget(std::span<const uint32_t> channels);
   // Learns nothing from these channels, and again from all others.
   void Hold(std::vector<uint32_t> channels);
   void Relearn(std::span<const uint32_t> channels);
@@ -72,8 +81,7 @@ class Baseline {
   struct Learned {
     LearnedChannels channels;
     Factors factors;
-    RowRing errors;
-    RowRing levels;
+
     RowRing repeats;
   };
 
@@ -87,6 +95,7 @@ class Baseline {
   Aligned<double> ones_;
   RowRing residuals_;
   uint64_t unusable_values_ = 0;
+  bool has_scores_ = false;
 };
 
 }  // namespace lockstep

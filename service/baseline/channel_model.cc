@@ -64,7 +64,7 @@ HWY_INLINE Observation Observe(const ModelBlock& block, size_t lane, const Model
     seen.forecast_step = hn::MulAdd(Get(&model.slopes[k][lane]), seen.terms[k], seen.forecast_step);
   }
   const Vec forecast = lag + seen.forecast_step + seen.cycles;
-  Put(forecast, row.forecasts + i);
+
   seen.error = Where(seen.present, seen.value - forecast);
 
   const Vec staleness = kIrregular ? Get(&memory.staleness[lane]) : All(0);
@@ -105,47 +105,6 @@ HWY_INLINE Vec NormalScoreOfRank(const RankMap<Lanes>& ranks, size_t lane, Vec s
     covered = reached;
   }
   return Get(&ranks.centre[lane]) + hn::CopySignToAbs(score, standard);
-}
-
-HWY_INLINE Vec Knee(Vec score) {
-  const Mask past = hn::Abs(score) > All(kPlainKnee);
-  if (HWY_LIKELY(hn::AllFalse(kFloat, past))) return score;
-  const Vec slower = hn::Sqrt(All(kPlainKnee) * hn::Abs(score));
-  return hn::IfThenElse(past, hn::CopySignToAbs(slower, score), score);
-}
-
-// Writes the two plain scores, and then learns from the row.
-HWY_INLINE void StepRange(Range<Lanes>& range, size_t lane, const Observation& seen, Vec hidden,
-                          float* error_score, float* level_score) {
-  const Vec variance = Get(&range.variance[lane]);
-  const Vec error_variance = Get(&range.error_variance[lane]);
-  const Vec rows = hn::Min(Get(&range.rows[lane]) + seen.learned, All(kRangeMemoryRows));
-  const Vec rate = Inverse(rows);
-
-  const Vec error_squared = seen.error * seen.error * seen.fresh;
-  const Vec judged =
-      hn::MulAdd(hn::MulAdd(seen.variance, seen.fresh, error_variance), All(0.5F),
-                 hn::Min(variance * All(kRangeShare), error_variance * All(kLargestRangeShare)));
-  Put(Knee(seen.error * InverseRoot(judged * seen.stale)) + hidden, error_score);
-  const Vec tamed_error = hn::Min(error_squared, judged * All(kPlainOutlier * kPlainOutlier));
-  const Vec error_rate = seen.learned * hn::Max(rate, All(1 / kErrorMemoryRows));
-  Put(hn::MulAdd(error_rate, tamed_error - error_variance, error_variance),
-      &range.error_variance[lane]);
-
-  // A value is in range if it is so either with or without its cycles.
-  const Vec offset = Where(seen.present, seen.value - Get(&range.mean[lane]));
-  const Vec without = offset - seen.cycles;
-  const Vec nearer = hn::IfThenElse(hn::Abs(without) < hn::Abs(offset), without, offset);
-  const Vec wandering = variance * seen.precision * seen.precision * rate * All(kWandering);
-  const Vec widened =
-      hn::Max(hn::MulAdd(variance, hn::Min(wandering, All(kLargestWandering)), variance),
-              seen.variance * All(0.25F));
-  const Vec precision = InverseRoot(widened);
-  Put(Knee(nearer * precision) + hidden, level_score);
-  const Vec tamed = Clip(offset, widened * precision * All(kPlainOutlier));
-  AddTo(seen.learned * rate * tamed, &range.mean[lane]);
-  Put(hn::MulAdd(seen.learned * rate, tamed * tamed - variance, variance), &range.variance[lane]);
-  Put(rows, &range.rows[lane]);
 }
 
 HWY_INLINE void AddToSums(Sums<Lanes>& sums, size_t lane, const Observation& seen, Vec swing) {
@@ -211,10 +170,10 @@ HWY_INLINE void Age(ModelBlock& block, size_t lane, const Observation& seen) {
   Put(hn::IfThenZeroElse(seen.present, hn::IfThenElse(after_gap, staleness, older)),
       &block.memory.staleness[lane]);
   if (hn::AllFalse(kFloat, after_gap)) return;
-  // Across a gap, a channel that wanders takes its range and its centre with it.
+  // Across a gap, a channel that wanders takes its centre with it.
   const Mask wanders = Get(&block.forecast.persistence[lane]) > All(kWanderingPersistence);
   const Vec moved = Where(hn::And(after_gap, wanders), seen.error);
-  AddTo(moved, &block.range.mean[lane]);
+
   AddTo(hn::Neg(moved) * Get(&block.forecast.slopes[3][lane]), &block.forecast.slopes[0][lane]);
 }
 
@@ -225,7 +184,9 @@ HWY_INLINE void StepLanes(ModelBlock& block, size_t lane, const ModelRow& row, s
   const Vec repeat = Where(seen.run > All(0), Get(&block.forecast.repeat_surprise[lane]));
   Put(NormalScoreOfRank(block.ranks, lane, seen.standard) + hidden, row.scores.residuals + i);
   Put(repeat + hidden, row.scores.repeats + i);
-  StepRange(block.range, lane, seen, hidden, row.scores.errors + i, row.scores.levels + i);
+  Put(Where(seen.judged, kIrregular ? seen.error * hn::Sqrt(seen.fresh) : seen.error) +
+          hn::IfThenElse(seen.judged, All(0), All(kMissing)),
+      row.scores.errors + i);
   if (row.summed[i / kLanes] != 0)
     AddToSums(block.sums, lane, seen, Get(&block.memory.swing[lane]));
   Remember(block, lane, seen);

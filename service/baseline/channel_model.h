@@ -39,22 +39,6 @@ inline constexpr float kAfterGap = 1e8F;
 // A channel with this persistence has no level of its own to return to.
 inline constexpr float kWanderingPersistence = 0.9F;
 
-// Plain scores. Ranks make a channel's usual spikes look ordinary, but they also make its largest
-// spike look like any other. Plain scores keep sizes in proportion: they are scaled by variances
-// that include the usual spikes, and only grow more slowly past a knee.
-inline constexpr float kPlainKnee = 8;
-inline constexpr float kPlainOutlier = 50;
-inline constexpr float kRangeMemoryRows = 2000;
-inline constexpr float kErrorMemoryRows = 100;
-// A step that is tiny beside a smooth channel's range is not a jump: this share of the range's
-// variance is added to the error's, up to this multiple of it.
-inline constexpr float kRangeShare = 0.01F;
-inline constexpr float kLargestRangeShare = 3;
-// A wandering channel has seen little of its range. Its variance is widened by this many times
-// variance / (error variance × rows), up to this multiple of it.
-inline constexpr float kWandering = 200;
-inline constexpr float kLargestWandering = 5;
-
 template <typename T>
 struct Memory {
   T previous;  // the last value as it came
@@ -67,17 +51,6 @@ struct Memory {
   T staleness;  // variance that missing rows have added to the next error, as a multiple
 
   LOCKSTEP_FIELDS(Memory, previous, run, lag, fast, slow, swing, reach, staleness)
-};
-
-// The plain mean and variance of the values, and the plain variance of the errors.
-template <typename T>
-struct Range {
-  T mean;
-  T variance;
-  T error_variance;
-  T rows;
-
-  LOCKSTEP_FIELDS(Range, mean, variance, error_variance, rows)
 };
 
 template <typename T>
@@ -124,38 +97,19 @@ struct Sums {
 
 struct ModelBlock {
   Memory<Lanes> memory;
-  Range<Lanes> range;
+
   Forecast<Lanes> forecast;
   Lanes hidden;  // 0, or NaN while the model is too young to give scores
   RankMap<Lanes> ranks;
   Sums<Lanes> sums;
 
-  LOCKSTEP_FIELDS(ModelBlock, memory, range, forecast, hidden, ranks, sums)
+  LOCKSTEP_FIELDS(ModelBlock, memory, forecast, hidden, ranks, sums)
 };
-
-template <template <typename> class Fields>
-Fields<float> GetLane(const Fields<Lanes>& block, size_t lane) {
-  Fields<float> one;
-  const auto* from = reinterpret_cast<const char*>(&block) + lane * sizeof(float);
-  for (size_t at = 0; at < sizeof(one); at += sizeof(float)) {
-    std::memcpy(reinterpret_cast<char*>(&one) + at, from + at * kLanes, sizeof(float));
-  }
-  return one;
-}
-
-template <template <typename> class Fields>
-void SetLane(Fields<Lanes>& block, size_t lane, const Fields<float>& one) {
-  auto* to = reinterpret_cast<char*>(&block) + lane * sizeof(float);
-  for (size_t at = 0; at < sizeof(one); at += sizeof(float)) {
-    std::memcpy(to + at * kLanes, reinterpret_cast<const char*>(&one) + at, sizeof(float));
-  }
-}
 
 // What the models make of one row.
 struct Scores {
   float* residuals;  // the normal score of the error's rank
-  float* errors;     // the error, as a plain score
-  float* levels;     // the value against its range, as a plain score
+  float* errors;     // of the forecast, as if no row had been missed
   float* repeats;    // the surprise of a value that repeats the last one, and 0 for any other
 };
 
@@ -165,7 +119,7 @@ struct ModelRow {
   const float* cycles;    // the part of each value that its cycles explain
   const float* learning;  // 1, or 0 for a channel that is not learned from
   const uint8_t* summed;  // per block: whether this row is added to the sums
-  float* forecasts;
+
   Scores scores;
 };
 

@@ -88,9 +88,9 @@ void Cycles::Add(Clock clock, double period, double step, double start, size_t m
   cycles_.push_back({clock, period, start, Cycle(channels_, knots)});
 }
 
-void Cycles::Watch(const float* levels) {
+void Cycles::Watch(float probe) {
   if (stated_.length_case() != v1::Span::LENGTH_NOT_SET) return;
-  const float probe = SumPresent(levels, shapes_.size());
+
   if (const std::optional<double> period = finder_.Add(probe)) Adopt(*period);
 }
 

@@ -25,8 +25,8 @@ class Cycles {
 
   const Floats& shapes() const { return shapes_; }
 
-  // Takes the row's standardised levels, to look for a period in them.
-  void Watch(const float* levels);
+  // Takes the sum of the row's standardised levels, to look for a period in it.
+  void Watch(float probe);
 
   template <typename Change>
   void ForEach(Change change) {

@@ -69,6 +69,14 @@ float Factors::CommonShare(const float* row) const {
   return along > 0 ? along / std::inner_product(row, row + channels_.size(), row, 0.F) : 0;
 }
 
+void Factors::RemoveCommon(const float* sample, float* row) const {
+  const FactorScores scores = ScoreFactors(blocks_, sample);
+  for (size_t i = 0; i < channels_.size(); ++i) {
+    for (size_t k = 0; k < count_; ++k)
+      row[i] -= scores[k] * blocks_[i / kLanes].axes[k][i % kLanes];
+  }
+}
+
 void Factors::Fit() {
   for (size_t channel = 0; channel < channels_.size(); ++channel) FitChannel(channel);
   FitAxes();

@@ -23,14 +23,15 @@ class Factors {
 
   // How many factors are being removed.
   size_t count() const { return count_; }
-  // The variance of the strongest one's scores, or 1 if there is none.
-  float strongest() const { return count_ > 0 ? variances_[0] : 1; }
   // What they leave of each residual, standardised. Only while there are some.
   const RowRing& own() const { return own_; }
-  RowRing& own() { return own_; }
 
   // The share of a padded row's squared length that lies along them.
   float CommonShare(const float* row) const;
+
+  // Takes out of a padded row of scores what the factors account for in `sample`, which is the same
+  // row with some channels missing.
+  void RemoveCommon(const float* sample, float* row) const;
 
   void Relearn(uint32_t channel);
 

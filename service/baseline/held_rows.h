@@ -3,25 +3,32 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <utility>
 
 #include "service/base/fields.h"
+#include "service/baseline/channel_model.h"
 
 namespace lockstep {
 
 struct HeldRows {
   static constexpr float kMemoryRows = 200;
+  static constexpr float kErrorRows = 24;
 
   float rows = 0;
   float level = 0;
-  float error = 0;       // the mean forecast error
-  float error_size = 0;  // the mean distance from that
+  float error = 0;       // the last of the forecast's
+  float error_size = 0;  // their mean size, less any bias
 
-  void Add(float value, float forecast_error) {
-    if (std::isnan(value)) return;
+  void Add(float value, float forecast_error, float usual_size) {
+    if (std::isnan(forecast_error)) return;
+    if (rows == 0) error_size = usual_size;
     rows = std::min(rows + 1, kMemoryRows);
     level += (value - level) / rows;
-    if (rows > 1) error_size += (std::abs(forecast_error - error) - error_size) / (rows - 1);
-    error += (forecast_error - error) / rows;
+    // Clipped, so that the errors of the change itself do not pass for a new spread.
+    const float size = std::abs(forecast_error - std::exchange(error, forecast_error)) /
+                       std::numbers::sqrt2_v<float>;
+    error_size += (std::min(size, kOutlier * error_size) - error_size) / kErrorRows;
   }
 
   LOCKSTEP_FIELDS(HeldRows, rows, level, error, error_size)

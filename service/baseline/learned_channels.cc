@@ -62,17 +62,21 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
       held_rows_(channels),
       cycles_(channels, settings),
       values_(kRecentRows, channels),
-      forecasts_(kRecentRows, channels) {
-  for (ModelBlock& block : blocks_) {
-    for (Lanes* positive : {&block.forecast.spread_base, &block.range.rows}) positive->fill(1);
-  }
+      shapes_(1, channels, 0),
+      references_(blocks_.size()),
+      errors_(Padded(channels)),
+      plain_errors_(errors_) {
+  departures_.fill(errors_);
+  for (size_t i = 0; i < Padded(channels); ++i) references_[i / kLanes].Start(i % kLanes, 0, 1);
+  for (ModelBlock& block : blocks_) block.forecast.spread_base.fill(1);
   for (size_t channel = 0; channel < channels; ++channel) starting_.push_back({channel});
 }
 
-size_t LearnedChannels::Step(std::optional<Time> time, const double* values, const Scores& scores) {
+size_t LearnedChannels::Step(std::optional<Time> time, const double* values, float* residuals,
+                             float* repeats) {
   if (!starting_.empty()) StartChannels(values);
   float* scaled = values_.Advance();
-  float* forecasts = forecasts_.Advance();
+
   const size_t unusable = Narrow(values, origins_.data(), gains_.data(), gains_.size(), scaled);
   std::vector<Cycle::Switch> switches;
   const float* cycles = cycles_.Step(time, scaled, learning(), switches);
@@ -81,17 +85,24 @@ size_t LearnedChannels::Step(std::optional<Time> time, const double* values, con
 
   const auto number = static_cast<uint32_t>(rows_);
   const uint8_t* summed = IsSampled(rows_, kMatureSampling) ? every_block_.data() : young_.data();
-  StepModels(blocks_, {number, scaled, cycles, learning(), summed, forecasts, scores});
-  cycles_.Watch(scores.levels);
+  StepModels(blocks_,
+             {number, scaled, cycles, learning(), summed, {residuals, errors_.data(), repeats}});
+  ReferenceRow row = {scaled,    cycles, errors_.data(),      learning(), !held_channels_.empty(),
+                      residuals, {},     plain_errors_.data()};
+  std::ranges::transform(departures_, row.departures.begin(),
+                         [](Floats& one) { return one.data(); });
+  const ReferenceTotals totals = StepReferences(references_, row);
+  surge_ = totals.surge;
+  cycles_.Watch(totals.level);
+  renewed_ = std::exchange(renewing_, {});
   for (const uint32_t i : held_channels_) {
-    held_rows_[i].Add(scaled[i] - cycles[i], scaled[i] - forecasts[i]);
+    held_rows_[i].Add(scaled[i] - cycles[i], errors_[i], UsualErrorSize(stats_[i]));
     // A spike belongs to a channel's tail, but the first rows of a lasting fault do not.
     if (held_rows_[i].rows == kLastingRows) SetLane(blocks_[i / kLanes].sums, i % kLanes, {});
   }
-  if (cycles_.CountShapes() > 0) {
-    for (float* row : {scaled, forecasts})
-      std::transform(row, row + channels_, cycles, row, std::minus());
-  }
+  if (shapes_.rows() == 1 && cycles_.CountShapes() > 0)
+    shapes_ = RowRing(kRecentRows, channels_, 0);
+  if (shapes_.rows() > 1) std::copy_n(cycles, channels_, shapes_.Advance());
   if (++rows_ % kShortestRefit == 0) RefitDueBlocks();
   return unusable;
 }
@@ -111,7 +122,11 @@ void LearnedChannels::JudgeGaps(const float* values, const float* cycles) {
     const bool within_reach =
         IsWithinReach(GetLane(block.memory, i % kLanes), GetLane(block.forecast, i % kLanes),
                       values[i] - cycles[i], std::exchange(gap_rows_[i], 0));
-    if (within_reach) block.memory.staleness[i % kLanes] = kAfterGap;
+    if (!within_reach) continue;
+    block.memory.staleness[i % kLanes] = kAfterGap;
+    ReferenceBlock& references = references_[i / kLanes];
+    if (block.forecast.persistence[i % kLanes] > kWanderingPersistence)
+      references.Move(i % kLanes, values[i] - cycles[i] - references.recent[0][i % kLanes]);
   }
 }
 
@@ -136,7 +151,7 @@ void LearnedChannels::Begin(size_t channel, const FirstModel& model) {
   stats_[channel] = {};
   cycles_.ForEach([&](Cycle& cycle) { cycle.Restart(channel); });
   SetLane(block.memory, lane, model.memory);
-  SetLane(block.range, lane, {model.memory.slow, 1, 1, static_cast<float>(model.age)});
+  references_[channel / kLanes].Start(lane, model.memory.slow, static_cast<float>(model.age));
   SetLane(block.forecast, lane, model.forecast);
   SetLane(block.ranks, lane, FitRanks({}));
   SetLane(block.sums, lane, {});
@@ -151,6 +166,12 @@ void LearnedChannels::FollowCycle(const Cycle::Switch& change) {
   const size_t lane = change.channel % kLanes;
   block.memory.lag[lane] += change.change;
   block.memory.fast[lane] = block.memory.slow[lane] = block.memory.lag[lane];
+  ReferenceBlock& references = references_[change.channel / kLanes];
+  references.Move(lane, change.change);
+  references.quick[lane] = block.memory.lag[lane];
+  references.Adopt(lane, 1);
+  references.variance_rows[lane] = kRowsToFitAfterCycle;
+  renewing_.push_back(change.channel);
   Absorb(change.channel);
   stats_[change.channel].FadeTo(kFewestRowsToFit);
   stats_[change.channel].age = -kRowsToFitAfterCycle;
@@ -213,14 +234,11 @@ void LearnedChannels::MoveOrigin(size_t channel, float offset) {
   cycles_.ForEach([&](Cycle& cycle) { cycle.MoveLevel(channel, -offset); });
   ModelBlock& block = blocks_[channel / kLanes];
   Memory<Lanes>& memory = block.memory;
-  for (Lanes* level :
-       {&memory.previous, &memory.lag, &memory.fast, &memory.slow, &block.range.mean}) {
+  for (Lanes* level : {&memory.previous, &memory.lag, &memory.fast, &memory.slow}) {
     (*level)[channel % kLanes] -= offset;
   }
-  for (size_t age = 0; age < kRecentRows; ++age) {
-    values_[age][channel] -= offset;
-    forecasts_[age][channel] -= offset;
-  }
+  references_[channel / kLanes].Move(channel % kLanes, -offset);
+  for (size_t age = 0; age < kRecentRows; ++age) values_[age][channel] -= offset;
 }
 
 void LearnedChannels::Relearn(uint32_t channel) {
@@ -235,7 +253,7 @@ void LearnedChannels::Relearn(uint32_t channel) {
   if (stats.age < kFewestRowsToFit || stopped || rescaled) return Restart(channel);
   if (held.rows > 0) Adopt(channel, held);
   stats.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
-  blocks_[channel / kLanes].range.rows[channel % kLanes] = static_cast<float>(stats.age);
+  if (held.rows == 0) references_[channel / kLanes].Adopt(channel % kLanes, 1);
   Refit(channel);
   WatchClosely(channel);
 }
@@ -243,6 +261,7 @@ void LearnedChannels::Relearn(uint32_t channel) {
 void LearnedChannels::Restart(size_t channel) {
   gains_[channel] = kMissing;
   values_.Fill(channel, kMissing);
+  renewing_.push_back(channel);
   starting_.push_back({channel});
 }
 
@@ -253,7 +272,8 @@ void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
   const float usual_size = UsualErrorSize(stats);
   const float ratio = held.error_size / usual_size;
   const bool grown =
-      held.rows > kLeastAdoptedRows && std::abs(std::log(ratio)) * std::sqrt(held.rows) > 2;
+      held.rows > kLeastAdoptedRows &&
+      std::abs(std::log(ratio)) * std::sqrt(std::min(held.rows, HeldRows::kErrorRows)) > 2;
   const float growth = grown ? ratio : 1;
   // The mean since the alarm is the steadier estimate, unless the channel has moved on from it.
   const float latest = block.memory.slow[lane];
@@ -265,9 +285,8 @@ void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
   cycles_.ForEach([&](Cycle& cycle) { cycle.Relearn(channel); });
   block.memory.fast[lane] = block.memory.slow[lane] = level;
   block.memory.swing[lane] = usual_size * growth;
-  block.range.mean[lane] = level;
-  block.range.variance[lane] *= growth * growth;
-  block.range.error_variance[lane] *= growth * growth;
+  references_[channel / kLanes].Adopt(lane, growth);
+  if (growth > 1) renewing_.push_back(channel);
 }
 
 void LearnedChannels::Hold(std::vector<uint32_t> channels) {
@@ -281,24 +300,34 @@ void LearnedChannels::Hold(std::vector<uint32_t> channels) {
   held_channels_ = std::move(channels);
 }
 
-Comparison LearnedChannels::Compare(uint32_t channel, size_t rows) const {
-  double sum = 0;
-  double count = 0;
-  double forecast = 0;
-  for (size_t age = 0; age < kRecentRows && (age < rows || count == 0); ++age) {
-    if (std::isnan(values_[age][channel])) continue;
-    sum += values_[age][channel];
-    ++count;
-    forecast = forecasts_[age][channel];
-  }
-  if (count == 0) {
-    sum = blocks_[channel / kLanes].memory.previous[channel % kLanes];
-    count = 1;
-    forecast = blocks_[channel / kLanes].range.mean[channel % kLanes];
-  }
-  return {origins_[channel] + sum / count / gains_[channel],
-          origins_[channel] + forecast / gains_[channel],
-          cycles_.shapes()[channel] / gains_[channel]};
+Reading LearnedChannels::Read(uint32_t channel, size_t age) const {
+  const double unit = 1 / gains_[channel];
+  return {origins_[channel] + values_[age][channel] * unit,
+          shapes_[age % shapes_.rows()][channel] * unit};
+}
+
+// The slowest reference that the channel has clearly left, since the faster ones have followed it
+// part of the way. Failing that, the one that it keeps closest to.
+Expectation LearnedChannels::Expect(uint32_t channel) const {
+  const ReferenceBlock& block = references_[channel / kLanes];
+  const size_t lane = channel % kLanes;
+  const auto spread = [&](Reference which) { return std::sqrt(block.variances[which][lane]); };
+  const auto has_left = [&](Reference which) {
+    return std::abs(block.recent[0][lane] - block.means[which][lane]) >
+           kUsualSpreads * spread(which);
+  };
+  constexpr std::array kSlowestFirst = {kFar, kMid, kNear, kForecast};
+  const auto left = std::ranges::find_if(kSlowestFirst, has_left);
+  Reference which = left != kSlowestFirst.end() ? *left : kFar;
+  if (spread(kFar) < 1.5F * spread(kMid))
+    which = kFar;
+  else if (left == kSlowestFirst.end())
+    which = kMid;
+  const double unit = 1 / gains_[channel];
+  const double centre = origins_[channel] + block.means[kFar][lane] * unit;
+  const double reach = kUsualSpreads * spread(kFar) * unit;
+  return {origins_[channel] + block.means[which][lane] * unit,
+          std::max(spread(which), spread(kMid)) * unit, centre - reach, centre + reach};
 }
 
 double LearnedChannels::ShareWithMemory() const {
@@ -330,7 +359,13 @@ std::vector<Waiting> LearnedChannels::WaitingChannels() const {
 
 void LearnedChannels::Persist(Archive& archive) {
   archive.Version("learned baseline", 1);
-  archive("rows", rows_)("cycles", cycles_)("values", values_)("forecasts", forecasts_);
+  archive("rows", rows_)("cycles", cycles_)("values", values_);
+  bool has_shapes = shapes_.rows() > 1;
+  archive("has_shapes", has_shapes);
+  if (archive.restoring() && has_shapes) shapes_ = RowRing(kRecentRows, channels_, 0);
+  if (has_shapes) archive("shapes", shapes_);
+  archive.PerLane("references", references_);
+  archive.Channels("renewed", renewing_, channels_);
   archive("has_gaps", has_gaps_);
   archive.PerChannel("gap_rows", gap_rows_);
   archive.PerChannel("origins", origins_);

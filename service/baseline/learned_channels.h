@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "service/base/archive.h"
@@ -12,18 +13,26 @@
 #include "service/baseline/channel_start.h"
 #include "service/baseline/cycles.h"
 #include "service/baseline/held_rows.h"
+#include "service/baseline/references.h"
 #include "service/baseline/row_ring.h"
 
 namespace lockstep {
 
-// A channel's mean over its latest rows, and what was forecast for the first of them, both
-// without its cycles.
-struct Comparison {
-  double observed = 0;
-  double expected = 0;
-  double cycles = 0;  // their latest value, which is to be added to both
+// One channel on one row, in the user's units after the transform.
+struct Reading {
+  double value;
+  double cycles;  // the part of it that they explain
+};
 
-  LOCKSTEP_FIELDS(Comparison, observed, expected, cycles)
+// What a channel would be, less its cycles, and how far it usually strays from that.
+struct Expectation {
+  double level = 0;
+  double spread = 1;
+  // All that is usual for it, which is wider for a channel that wanders.
+  double lowest = -kUsualSpreads;
+  double highest = kUsualSpreads;
+
+  LOCKSTEP_FIELDS(Expectation, level, spread, lowest, highest)
 };
 
 // A channel that gives no scores yet.
@@ -36,13 +45,21 @@ struct Waiting {
 
 class LearnedChannels {
  public:
-  // The most rows that Compare looks back.
-  static constexpr size_t kRecentRows = 32;
+  // Enough to tell a usual correlation from the rows before an onset.
+  static constexpr size_t kRecentRows = 192;
 
   LearnedChannels(size_t channels, const v1::Settings& settings);
 
   // Takes a row of transformed values. Returns how many were too large to use.
-  size_t Step(std::optional<Time> time, const double* values, const Scores& scores);
+  size_t Step(std::optional<Time> time, const double* values, float* residuals, float* repeats);
+
+  // Of the newest row; see references.h.
+  const float* plain_errors() const { return plain_errors_.data(); }
+  float surge() const { return surge_; }
+  const float* departures(Departure kind) const { return departures_[kind].data(); }
+  std::span<const ReferenceBlock> references() const { return references_; }
+  // The channels whose past has stopped describing them, as of that row.
+  std::span<const uint32_t> renewed() const { return renewed_; }
 
   // The channel has gone unseen for so many rows. Its next value is judged only if it is further
   // than the channel could have got in that time.
@@ -56,7 +73,10 @@ class LearnedChannels {
   // Takes a channel's present level and spread as normal.
   void Relearn(uint32_t channel);
 
-  Comparison Compare(uint32_t channel, size_t rows) const;
+  void Settle(uint32_t channel) { references_[channel / kLanes].Settle(channel % kLanes); }
+
+  Reading Read(uint32_t channel, size_t age) const;
+  Expectation Expect(uint32_t channel) const;
 
   // The share of the channels whose past helps to forecast them.
   double ShareWithMemory() const;
@@ -102,7 +122,14 @@ class LearnedChannels {
   std::vector<HeldRows> held_rows_;  // per channel
   Cycles cycles_;
   RowRing values_;  // in each channel's own units
-  RowRing forecasts_;
+  RowRing shapes_;  // of the cycles; a single row of 0 until one is removed
+  std::vector<ReferenceBlock> references_;
+  std::array<Floats, kDepartures> departures_;
+  Floats errors_;
+  Floats plain_errors_;
+  float surge_ = 0;
+  std::vector<uint32_t> renewed_;
+  std::vector<uint32_t> renewing_;  // for the next row
 };
 
 }  // namespace lockstep

@@ -33,12 +33,6 @@ class Ring {
     for (size_t i = channel; i < values_.size(); i += width_) values_[i] = value;
   }
 
-  void Erase(std::span<const uint32_t> channels, size_t latest_rows) {
-    for (size_t age = 0; age < std::min(latest_rows, rows_); ++age) {
-      for (const uint32_t channel : channels) (*this)[age][channel] = kMissing;
-    }
-  }
-
   void Persist(Archive& archive) {
     archive.Version("recent rows", 1);
     archive("newest", newest_);

@@ -11,29 +11,21 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-float AddSquareGains(const float* row, size_t size, SquareGain gain, float* totals) {
-  Vec highest = All(0);
-  for (size_t i = 0; i < size; i += kStep) {
+void AddSquareGains(const float* row, SquareGain gain, float start, std::span<float> totals) {
+  for (size_t i = 0; i < totals.size(); i += kStep) {
     const Vec value = Get(row + i);
     const Vec square = hn::Min(value * value, All(gain.largest_square));
     const Vec step = Where(Present(value), hn::MulAdd(square, All(gain.slope), All(gain.offset)));
-    const Vec total = hn::Max(Get(totals + i) + step, All(0));
-    Put(total, totals + i);
-    highest = hn::Max(highest, total);
+    Put(hn::Max(Get(&totals[i]) + step, All(start)), &totals[i]);
   }
-  return Highest(highest);
 }
 
-float AddRunGains(const float* row, size_t size, float* totals) {
-  Vec highest = All(0);
-  for (size_t i = 0; i < size; i += kStep) {
+void AddRunGains(const float* row, float start, std::span<float> totals) {
+  for (size_t i = 0; i < totals.size(); i += kStep) {
     const Vec value = Get(row + i);
-    const Vec total =
-        hn::IfThenZeroElse(value <= All(0), Get(totals + i) + Where(Present(value), value));
-    Put(total, totals + i);
-    highest = hn::Max(highest, total);
+    Put(hn::IfThenElse(value <= All(0), All(start), Get(&totals[i]) + Where(Present(value), value)),
+        &totals[i]);
   }
-  return Highest(highest);
 }
 
 }  // namespace lockstep::HWY_NAMESPACE
@@ -45,25 +37,29 @@ namespace lockstep {
 HWY_EXPORT(AddSquareGains);
 HWY_EXPORT(AddRunGains);
 
-float ChannelCusum::AddSquares(const float* row, const SquareGain& gain) {
-  return HWY_DYNAMIC_DISPATCH(AddSquareGains)(row, totals_.size(), gain, totals_.data());
+std::span<const float> ChannelDetector::AddSquares(const float* row, const SquareGain& gain) {
+  HWY_DYNAMIC_DISPATCH(AddSquareGains)(row, gain, start_, totals_);
+  return totals_;
 }
 
-float ChannelCusum::AddRuns(const float* row) {
-  return HWY_DYNAMIC_DISPATCH(AddRunGains)(row, totals_.size(), totals_.data());
+std::span<const float> ChannelDetector::AddRuns(const float* row) {
+  HWY_DYNAMIC_DISPATCH(AddRunGains)(row, start_, totals_);
+  return totals_;
 }
 
-std::vector<uint32_t> ChannelCusum::Leaders() const {
-  const float half = std::ranges::max(totals_) / 2;
-  std::vector<uint32_t> leaders;
-  for (uint32_t channel = 0; channel < totals_.size(); ++channel) {
-    if (totals_[channel] > half) leaders.push_back(channel);
-  }
-  return leaders;
+Finding ChannelDetector::Locate(const float* /*row*/, std::span<const uint32_t> leaders) const {
+  Finding finding{.pattern = pattern_};
+  for (const uint32_t channel : leaders) finding.seed.push_back({channel, sign_});
+  return finding;
 }
 
-void ChannelCusum::Forget(std::span<const uint32_t> channels) {
-  for (const uint32_t channel : channels) totals_[channel] = 0;
+void ChannelDetector::Forget(std::span<const uint32_t> channels) {
+  for (const uint32_t channel : channels) totals_[channel] = start_;
+}
+
+void ChannelDetector::Persist(Archive& archive) {
+  archive.Version("test of single channels", 1);
+  archive.PerChannel("totals", totals_);
 }
 
 }  // namespace lockstep

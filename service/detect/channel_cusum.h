@@ -1,12 +1,9 @@
-// A CUSUM for each channel.
+// Tests of single channels, each of which keeps a CUSUM.
 #pragma once
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
-#include "service/base/archive.h"
-#include "service/base/lanes.h"
 #include "service/detect/detector.h"
 
 namespace lockstep {
@@ -18,47 +15,27 @@ struct SquareGain {
   float largest_square;
 };
 
-class ChannelCusum {
- public:
-  explicit ChannelCusum(size_t channels) : totals_(Padded(channels)) {}
-
-  // Both return the highest total.
-  float AddSquares(const float* row, const SquareGain& gain);
-  // Adds each positive value. Any other value, unless it is missing, returns its total to 0.
-  float AddRuns(const float* row);
-
-  // The channels with at least half of the highest total.
-  std::vector<uint32_t> Leaders() const;
-  void Forget(std::span<const uint32_t> channels);
-
-  void Persist(Archive& archive) {
-    archive.Version("channel evidence", 1);
-    archive.PerChannel("totals", totals_);
-  }
-
- private:
-  Floats totals_;
-};
-
-// A detector that keeps nothing but that evidence, and reports its leaders.
 class ChannelDetector : public Detector {
  public:
-  ChannelDetector(size_t channels, v1::Pattern pattern, float sign)
-      : evidence_(channels), pattern_(pattern), sign_(sign) {}
+  // A CUSUM passes h about once in e^h / `crossing_rate` rows (Siegmund's I ν²).
+  ChannelDetector(size_t channels, v1::Pattern pattern, float sign, float crossing_rate)
+      : start_(-std::log(crossing_rate)),
+        totals_(Padded(channels), start_),
+        pattern_(pattern),
+        sign_(sign) {}
 
-  Finding Locate(const float* /*row*/) const final {
-    Finding finding{.pattern = pattern_};
-    for (const uint32_t channel : evidence_.Leaders()) finding.seed.push_back({channel, sign_});
-    return finding;
-  }
-  void Forget(std::span<const uint32_t> channels) final { evidence_.Forget(channels); }
-  void Persist(Archive& archive) final { evidence_.Persist(archive); }
+  Finding Locate(const float* row, std::span<const uint32_t> leaders) const final;
+  void Forget(std::span<const uint32_t> channels) final;
+  void Persist(Archive& archive) final;
 
  protected:
-  ChannelCusum& evidence() { return evidence_; }
+  std::span<const float> AddSquares(const float* row, const SquareGain& gain);
+  // Adds each positive value. Any other value, unless it is missing, starts its total again.
+  std::span<const float> AddRuns(const float* row);
 
  private:
-  ChannelCusum evidence_;
+  float start_;
+  Floats totals_;
   v1::Pattern pattern_;
   float sign_;
 };

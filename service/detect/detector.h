@@ -1,6 +1,7 @@
 // The interface of a rolling detector.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -8,7 +9,7 @@
 
 #include "lockstep/v1/alarm.pb.h"
 #include "service/base/archive.h"
-#include "service/detect/regions.h"
+#include "service/detect/regions/regions.h"
 
 namespace lockstep {
 
@@ -56,30 +57,45 @@ class Detector {
   // Whether the stream's arrangement leaves it anything to test.
   virtual bool HasWork() const { return true; }
 
-  // Returns a score in nats: on independent N(0,1) rows, a detector that forgets what it finds
-  // passes a score s at most once in e^s rows.
-  virtual float Update(const float* row) = 0;
+  // Returns scores in nats, which hold until the next call: one for the stream or, for a test of
+  // single channels, a padded row of them. On independent N(0,1) rows, a detector that forgets what
+  // it finds passes a score s at most once in e^s of the stream's rows.
+  virtual std::span<const float> Update(const float* row) = 0;
 
-  // The score that is as rare as `gaussian` when Gaussian rows have a common factor whose scores
-  // have this variance.
-  virtual float ScoreWithFactor(float gaussian, float /*variance*/) const { return gaussian; }
-
-  // What is behind the last score. `row` is the last row again.
-  virtual Finding Locate(const float* row) const = 0;
+  // What is behind them. `row` is the last row again, and `leaders` are the rarest of a row of
+  // scores.
+  virtual Finding Locate(const float* row, std::span<const uint32_t> leaders) const = 0;
 
   // Drops all evidence that involves these channels.
   virtual void Forget(std::span<const uint32_t> channels) = 0;
 
-  // Drops what was learned about them.
+  // Takes what they do from now on as usual.
   virtual void Relearn(std::span<const uint32_t> /*channels*/) {}
 
-  // Takes it as normal that these channels, which it found, do what it found.
-  virtual void Accustom(std::span<const uint32_t> /*channels*/) {}
-
-  // Lets all that was learned count for little, because the input has changed its nature.
-  virtual void Renew() {}
-
   virtual void Persist(Archive& archive) = 0;
+};
+
+// A detector with one score.
+class SetDetector : public Detector {
+ public:
+  explicit SetDetector(const DetectorSetup& setup)
+      : log_block_rows_(std::log(static_cast<float>(setup.block_rows))) {}
+
+  std::span<const float> Update(const float* row) final {
+    score_ = Score(row) + log_block_rows_;
+    return {&score_, 1};
+  }
+  Finding Locate(const float* row, std::span<const uint32_t> /*leaders*/) const final {
+    return Locate(row);
+  }
+
+ private:
+  // For the rows that it is given, each of which may be a block of the stream's.
+  virtual float Score(const float* row) = 0;
+  virtual Finding Locate(const float* row) const = 0;
+
+  float log_block_rows_;
+  float score_ = 0;
 };
 
 }  // namespace lockstep

@@ -46,10 +46,11 @@ struct SurpriseCusum {
   LOCKSTEP_FIELDS(SurpriseCusum, total, usual_surprise, steps)
 };
 
-class PileDetector final : public Detector {
+class PileDetector final : public SetDetector {
  public:
   explicit PileDetector(const DetectorSetup& setup)
-      : channels_(setup.channels),
+      : SetDetector(setup),
+        channels_(setup.channels),
         learned_(setup.learned),
         bins_(std::max<uint32_t>(std::bit_floor(channels_) / 2, kFewestBins)),
         indices_(Padded(channels_)),
@@ -58,7 +59,7 @@ class PileDetector final : public Detector {
         row_counts_(row_test_.MakeCounts()),
         pooled_counts_(row_counts_) {}
 
-  float Update(const float* row) override {
+  float Score(const float* row) override {
     // Learned residuals are seldom exact enough to pile up, so there every other row will do until
     // something shows.
     if (!learned_ || ++rows_ % 2 == 0 || moving_.total > 0) Test(row);

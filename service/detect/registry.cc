@@ -4,31 +4,30 @@ namespace lockstep {
 
 using Factory = std::unique_ptr<Detector>(const DetectorSetup&);
 Factory MakeBoxSumDetector, MakeSetSumDetector, MakeCalmDetector, MakeLocalSumDetector,
-    MakeNoisyDetector, MakePileDetector, MakeRangeDetector, MakeShiftDetector,
+    MakeNoisyDetector, MakePileDetector, MakePairsDetector, MakeShiftDetector,
     MakeScatteredDetector, MakeStuckDetector;
 
 std::span<const DetectorSpec> DetectorSpecs() {
-  using enum Needs;
+  using enum Scoring;
   using enum View;
+  constexpr Needs kFactors = {.factors = true};
+  // The first tests of the two commonest events, a tie and a shift, get most of the budget. Slower
+  // and rarer ones gather evidence so fast that a small share costs them little.
   static constexpr DetectorSpec kSpecs[] = {
-      // name, Gaussian share, fitted share, view, rows in a block
-      {"local-sum", 45, 8, kResidual, 1, MakeLocalSumDetector},
-      {"local-sum-4", 1, 1, kResidual, 4, MakeLocalSumDetector},
-      {"local-sum-32", 1, 1, kResidual, 32, MakeLocalSumDetector},
-      {"hidden-sum", 15, 4, kOwn, 1, MakeLocalSumDetector, kFactors},
-      {"set-sum", 20, 6, kOwn, 1, MakeSetSumDetector},
-      {"box-sum", 45, 8, kOwn, 1, MakeBoxSumDetector},
-      {"scattered", 6, 1, kOwn, 1, MakeScatteredDetector, kWideSearch},
-      {"pile", 3, 2, kOwn, 1, MakePileDetector},
-      {"jump", 12, 50, kError, 1, MakeShiftDetector, kNothing, Persistence::kBrief},
-      {"shift", 30, 7, kResidual, 4, MakeShiftDetector},
-      {"hidden-shift", 10, 2, kOwn, 4, MakeShiftDetector, kFactors},
-      {"drift", 2, 2, kResidual, 32, MakeShiftDetector},
-      {"range", 5, 6, kLevel, 4, MakeRangeDetector, kLearnedBaseline},
-      {"noisy", 5, 3, kResidual, 1, MakeNoisyDetector},
-      {"calm", 0.5, 0.5, kResidual, 1, MakeCalmDetector},
-      {"breakaway", 3, 3, kOwn, 1, MakeNoisyDetector, kFactors},
-      {"stuck", 1, 1, kRepeat, 1, MakeStuckDetector, kLearnedBaseline},
+      {"local-sum", 60, kOne, kResidual, 1, MakeLocalSumDetector},
+      {"hidden-sum", 60, kOne, kOwn, 1, MakeLocalSumDetector, kFactors},
+      {"set-sum", 20, kOne, kOwn, 1, MakeSetSumDetector},
+      {"box-sum", 60, kOne, kOwn, 1, MakeBoxSumDetector},
+      {"scattered", 6, kOne, kOwn, 1, MakeScatteredDetector, {.wide_search = true}},
+      {"pairs", 100, kOne, kOwn, 1, MakePairsDetector, {.wide_search = true, .factors = true}},
+      {"pile", 2, kOne, kOwn, 1, MakePileDetector},
+      {"jump", 20, kOne, kResidual, 1, MakeShiftDetector},
+      {"shift", 40, kOne, kResidual, 4, MakeShiftDetector},
+      {"drift", 2, kOne, kResidual, 32, MakeShiftDetector},
+      {"noisy", 6, kPerChannel, kResidual, 1, MakeNoisyDetector},
+      {"calm", 2, kPerChannel, kResidual, 1, MakeCalmDetector},
+      {"breakaway", 2, kPerChannel, kOwn, 1, MakeNoisyDetector, kFactors},
+      {"stuck", 2, kPerChannel, kRepeat, 1, MakeStuckDetector, {.learned_baseline = true}},
   };
   return kSpecs;
 }

@@ -2,7 +2,7 @@
 //
 // Hypothesis: over a recent window, some channels' standardised sums x are signals. The statistic
 // adds up how far x² passes a cut, at cuts that suit one, a few and many signals, and has a known
-// null distribution. The scale-mixture rule then names the channels. With a learned baseline each
+// null distribution.  With a learned baseline each
 // channel's sum is scaled by the spread that its windows of that length really have.
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
 #include "service/stats/excess_tail.h"
-#include "service/stats/mixture/rule.h"
+
 #include "service/stats/selection.h"
 
 namespace lockstep {
@@ -48,10 +48,11 @@ float LeastLikelySignal(const Floats& scores, float squared_cut) {
                   static_cast<float>(BenjaminiHochbergCut(std::move(sizes), kChanceShareOfSeed)));
 }
 
-class ShiftDetector final : public Detector {
+class ShiftDetector final : public SetDetector {
  public:
   ShiftDetector(const DetectorSetup& setup, std::vector<uint32_t> lengths)
-      : channels_(setup.channels),
+      : SetDetector(setup),
+        channels_(setup.channels),
         learned_(setup.learned),
         block_rows_(static_cast<float>(setup.block_rows)),
         lengths_(std::move(lengths)),
@@ -73,7 +74,7 @@ class ShiftDetector final : public Detector {
       ordinary_[cut] = tails_[cut].ExcessAt(log_tests_);
   }
 
-  float Update(const float* row) override {
+  float Score(const float* row) override {
     if (sums_.Add(row) > 0 || lived_ > 0) ++lived_;
     const bool learns = learned_ && (lived_ < kMatureUpdates ? IsSampled(lived_, kYoungSampling)
                                                              : IsSampled(lived_, kMatureSampling));
@@ -106,11 +107,6 @@ class ShiftDetector final : public Detector {
     return highest - log_tests_;
   }
 
-  // A large factor score takes all channels past the lowest cut at once.
-  float ScoreWithFactor(float gaussian, float variance) const override {
-    return variance * gaussian - static_cast<float>(channels_) * tails_.back().squared_cut() / 2;
-  }
-
   Finding Locate(const float* /*row*/) const override {
     Floats scores(Padded(channels_));
     sums_.Standardise(lengths_[best_window_], scores.data());
@@ -122,13 +118,13 @@ class ShiftDetector final : public Detector {
     Finding finding{.pattern = v1::PATTERN_SHIFT,
                     .rows = lengths_[best_window_] * static_cast<uint32_t>(block_rows_)};
     // Many small shifts can add up to an alarm with no channel a signal by itself.
-    const Rule& rule = Rule::Near(v1::PRIOR_HORSESHOE, CountTau(scores));
     const float largest = std::abs(std::ranges::max(scores, {}, [](float x) { return x * x; }));
-    const float enough = rule.IsSignal(largest)
-                             ? largest
+    const float universal = std::sqrt(2 * std::log(static_cast<float>(channels_)));
+    const float enough = largest > universal + 1
+                             ? universal + 0.5F
                              : std::min(largest, LeastLikelySignal(scores, cuts_[best_cut_]));
     for (uint32_t i = 0; i < channels_; ++i) {
-      if (std::abs(scores[i]) >= enough || rule.IsSignal(scores[i])) {
+      if (std::abs(scores[i]) >= enough) {
         finding.seed.push_back({i, std::copysign(1.F, scores[i])});
       }
     }
@@ -138,8 +134,6 @@ class ShiftDetector final : public Detector {
   void Forget(std::span<const uint32_t> channels) override {
     for (const uint32_t channel : channels) sums_.Forget(channel);
   }
-
-  void Renew() override { lived_ = std::min(lived_, kFewestLengths * lengths_.back()); }
 
   void Persist(Archive& archive) override {
     archive.Version("shift detector", 1);
@@ -179,10 +173,6 @@ class ShiftDetector final : public Detector {
 
 std::unique_ptr<Detector> MakeShiftDetector(const DetectorSetup& setup) {
   return std::make_unique<ShiftDetector>(setup, WindowLengths(setup.block_rows));
-}
-
-std::unique_ptr<Detector> MakeRangeDetector(const DetectorSetup& setup) {
-  return std::make_unique<ShiftDetector>(setup, std::vector<uint32_t>{1, 2, 4});
 }
 
 }  // namespace lockstep

@@ -13,33 +13,23 @@ namespace {
 
 // With a learned baseline, one wild value is the jump detector's business.
 constexpr float kLargestCountedSquare = 16;
-// A learned spread is a little too small in some channels, which then look noisy this much more
-// often.
-constexpr float kLearnedCrossings = 3;
-
 class SpreadDetector final : public ChannelDetector {
  public:
-  // The CUSUM passes h about once in e^h / `crossing_rate` rows (Siegmund's I ν²).
   SpreadDetector(const DetectorSetup& setup, float ratio, float crossing_rate)
-      : ChannelDetector(setup.channels, v1::PATTERN_SPREAD, ratio > 1 ? 1 : -1),
+      : ChannelDetector(setup.channels, v1::PATTERN_SPREAD, ratio > 1 ? 1 : -1, crossing_rate),
         gain_{(1 - 1 / ratio) / 2, -std::log(ratio) / 2,
-              setup.learned ? kLargestCountedSquare : 1e6F},
-        log_chances_(std::log(crossing_rate * static_cast<float>(setup.channels))) {}
+              setup.learned ? kLargestCountedSquare : 1e6F} {}
 
-  float Update(const float* row) override {
-    return evidence().AddSquares(row, gain_) - log_chances_;
-  }
+  std::span<const float> Update(const float* row) override { return AddSquares(row, gain_); }
 
  private:
   SquareGain gain_;
-  float log_chances_;
 };
 
 }  // namespace
 
 std::unique_ptr<Detector> MakeNoisyDetector(const DetectorSetup& setup) {
-  return std::make_unique<SpreadDetector>(setup, 4,
-                                          0.06F * (setup.learned ? kLearnedCrossings : 1));
+  return std::make_unique<SpreadDetector>(setup, 4, 0.06F);
 }
 
 std::unique_ptr<Detector> MakeCalmDetector(const DetectorSetup& setup) {

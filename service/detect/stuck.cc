@@ -16,13 +16,9 @@ constexpr float kRunsPerRow = 0.25F;
 class StuckDetector final : public ChannelDetector {
  public:
   explicit StuckDetector(const DetectorSetup& setup)
-      : ChannelDetector(setup.channels, v1::PATTERN_STUCK, 1),
-        log_chances_(std::log(kRunsPerRow * static_cast<float>(setup.channels))) {}
+      : ChannelDetector(setup.channels, v1::PATTERN_STUCK, 1, kRunsPerRow) {}
 
-  float Update(const float* row) override { return evidence().AddRuns(row) - log_chances_; }
-
- private:
-  float log_chances_;
+  std::span<const float> Update(const float* row) override { return AddRuns(row); }
 };
 
 }  // namespace

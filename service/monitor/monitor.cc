@@ -39,7 +39,7 @@ Monitor& Monitor::operator=(Monitor&&) noexcept = default;
 Monitor::~Monitor() = default;
 
 std::vector<v1::AlarmEvent> Monitor::Apply(const Entry& entry) {
-  Alarms::Events events;
+  Events events;
   if (const auto* rows = std::get_if<Rows>(&entry)) {
     pipeline_->AddRows(*rows, events);
   } else if (const auto* relearn = std::get_if<Relearn>(&entry)) {
@@ -53,6 +53,7 @@ std::vector<v1::AlarmEvent> Monitor::Apply(const Entry& entry) {
 }
 
 const v1::StreamConfig& Monitor::config() const { return pipeline_->config(); }
+std::span<const float> Monitor::rarities() const { return pipeline_->rarities(); }
 uint64_t Monitor::rows() const { return pipeline_->timeline().rows(); }
 std::optional<int64_t> Monitor::last_time() const {
   return pipeline_->timeline().last_time().transform([](Time time) { return ToNanos(time); });

@@ -41,6 +41,9 @@ class Monitor {
   // Rows must already be checked: whole, and in time order.
   std::vector<v1::AlarmEvent> Apply(const Entry& entry);
 
+  // Of each row in the last Rows: something so surprising comes about once in 10^rarity rows.
+  std::span<const float> rarities() const;
+
   v1::SavedMonitor Save() const;
 
   // The config, with the defaults that do not depend on the rows filled in.

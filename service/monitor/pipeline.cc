@@ -31,11 +31,12 @@ Pipeline::Pipeline(v1::StreamConfig config)
       maintenance_(config_, order_),
       baseline_(ChannelTransforms(), config_.settings()),
       detectors_(order_.arrangement(), config_.settings()),
-      alarms_(config_, order_, timeline_, baseline_, detectors_) {
+      calibration_(baseline_, detectors_),
+      alarms_(config_, order_, timeline_, baseline_, calibration_) {
   FollowPace();
 }
 
-Pipeline::Pipeline(v1::StreamConfig config, Pipeline& old, Alarms::Events& events)
+Pipeline::Pipeline(v1::StreamConfig config, Pipeline& old, Events& events)
     : Pipeline(std::move(config)) {
   v1::SavedPart state;
   absl::Status status;
@@ -46,7 +47,7 @@ Pipeline::Pipeline(v1::StreamConfig config, Pipeline& old, Alarms::Events& event
   Persist(restoring);
   every_rows_ = 0;
   FollowPace();
-  alarms_.FollowConfig(events);
+  Apply(alarms_.FollowConfig(), events);
   if (old.trace_) StartTrace(old.trace_->most_rows());
   if (map.sources.size() == map.targets.size() && std::ranges::is_sorted(map.sources) &&
       map.sources.back() != ChannelMap::kNone) {
@@ -87,7 +88,8 @@ ChannelMap Pipeline::MapFrom(const Pipeline& old) const {
   return map;
 }
 
-void Pipeline::AddRows(const Rows& rows, Alarms::Events& events) {
+void Pipeline::AddRows(const Rows& rows, Events& events) {
+  rarities_.clear();
   std::visit(
       [&](auto values) {
         for (size_t row = 0; row < values.size() / channels(); ++row) {
@@ -112,20 +114,45 @@ void Pipeline::Load(std::span<const T> values) {
   }
 }
 
-void Pipeline::Step(std::optional<Time> time, Alarms::Events& events) {
+void Pipeline::Step(std::optional<Time> time, Events& events) {
   for (const uint32_t position : maintenance_.Excluded(timeline_.rows(), time))
     baseline_.Exclude(position);
   const double gap_rows = timeline_.AddRow(time);
   if (time) FollowPace();
   baseline_.Step({time, gap_rows});
-  const std::vector<Crossing> crossings = detectors_.Update(baseline_);
+  detectors_.Update(baseline_, calibration_.wild_channels());
+  Crossings crossings = calibration_.Step(threshold_, !alarms_.idle());
+  for (Crossing& crossing : crossings.detectors)
+    crossing.finding = detectors_.Take(crossing.detector, crossing.leaders);
   const bool warm = timeline_.rows() > config_.settings().warmup();
+  float surprise = warm ? calibration_.surprise() : 0;
+  if ((warm && !crossings.empty()) || !alarms_.idle()) {
+    Apply(alarms_.Step(crossings, threshold_, relearn_rows_), events);
+    surprise = std::max(surprise, alarms_.ongoing_surprise());
+  }
+  rarity_ = rarities_.emplace_back(ToRarity(surprise));
   if (trace_)
-    trace_->AddRow(baseline_.history(View::kResidual)[0], time, warm ? &detectors_ : nullptr);
-  if (warm) return alarms_.Step(crossings, relearn_rows_, events);
-  if (!learned()) return;
-  for (const Crossing& crossing : crossings)
-    detectors_.Accustom(crossing.name, crossing.finding.seed);
+    trace_->AddRow(baseline_.history(View::kResidual)[0], time, warm ? &calibration_ : nullptr,
+                   threshold_);
+}
+
+void Pipeline::Apply(Outcome outcome, Events& events) {
+  events.append_range(outcome.events | std::views::as_rvalue);
+  if (!outcome.ended.empty()) {
+    baseline_.Relearn(outcome.new_normal);
+    detectors_.Relearn(outcome.new_normal);
+    baseline_.Forget(outcome.ended);
+    calibration_.EndAlarm(outcome.ended);
+    // A wide event has touched more channels than it names.
+    if (outcome.ended.size() > std::max<size_t>(channels() / 10, 2)) {
+      outcome.ended.resize(channels());
+      std::ranges::iota(outcome.ended, 0);
+    }
+    detectors_.Forget(outcome.ended);
+  }
+  if (!outcome.claims) return;
+  baseline_.Hold(std::move(outcome.claims->held));
+  detectors_.LeaveOut(outcome.claims->reported);
 }
 
 // Turns the settings that are spans into rows.
@@ -139,33 +166,29 @@ void Pipeline::FollowPace() {
   relearn_rows_ = learned() ? timeline_.RowsIn(settings.relearn_after()).value_or(relearn)
                             : std::numeric_limits<double>::infinity();
 
-  const double by_default = std::max(kDefaultFalseAlarmRows, rows_in(kDefaultFalseAlarmSeconds));
+  const double by_default =
+      std::min(std::max(kDefaultFalseAlarmRows, rows_in(kDefaultFalseAlarmSeconds)),
+               timeline_.RowsIn(365 * kDefaultFalseAlarmSeconds).value_or(INFINITY));
   const double every = std::max<double>(
       timeline_.RowsIn(settings.false_alarm_every()).value_or(by_default), kMinFalseAlarmRows);
   if (std::abs(every - every_rows_) <= kPaceTolerance * every) return;
   every_rows_ = every;
-  detectors_.SetEvery(every);
+  threshold_ = static_cast<float>(std::log(every));
 }
 
-void Pipeline::Accept(const Relearn& command, Alarms::Events& events) {
-  if (command.alarm_id == 0) {
-    std::vector<uint32_t> all(channels());
-    std::iota(all.begin(), all.end(), 0);
-    baseline_.Relearn(all);
-    detectors_.ForgetAll();
-  }
-  alarms_.Accept(command.alarm_id, events);
+void Pipeline::Accept(const Relearn& command, Events& events) {
+  Apply(alarms_.Accept(command.alarm_id), events);
 }
 
 void Pipeline::StartTrace(uint64_t most_rows) {
-  trace_ = std::make_unique<Trace>(channels(), detectors_.size(), timeline_.rows(), most_rows);
+  trace_ = std::make_unique<Trace>(channels(), calibration_.sources(), timeline_.rows(), most_rows);
 }
 
 v1::Overview Pipeline::Overview(std::span<const v1::Alarm> alarms) const {
   v1::Overview overview;
   *overview.mutable_status() = Status();
   overview.set_timezone(config_.settings().timezone());
-  if (trace_) *overview.mutable_trace() = trace_->Draw(config_, order_, detectors_);
+  if (trace_) *overview.mutable_trace() = trace_->Draw(config_, order_, calibration_);
   const auto positions = alarms.empty() || !trace_ ? Positions() : PositionsByName();
   for (const v1::Alarm& alarm : alarms) {
     v1::AlarmSummary& summary = *overview.add_alarms();
@@ -186,7 +209,14 @@ v1::Overview Pipeline::Overview(std::span<const v1::Alarm> alarms) const {
 v1::StreamStatus Pipeline::Status() const {
   v1::StreamStatus status;
   baseline_.Describe(status);
-  detectors_.Describe(status);
+  status.set_rarity(rarity_);
+  for (size_t i = 0; i < calibration_.sources(); ++i) {
+    if (!calibration_.running(i)) continue;
+    v1::DetectorStatus& detector = *status.add_detectors();
+    detector.set_name(std::string(calibration_.name(i)));
+    detector.set_score(std::max(calibration_.surprise(i), 0.F));
+    detector.set_threshold(threshold_);
+  }
   alarms_.Describe(status);
   status.set_rows(timeline_.rows());
   status.set_channels(channels());
@@ -226,6 +256,8 @@ v1::Decisions Pipeline::Decisions() const {
   for (int position = 0; position < scanned.channels_size(); ++position) {
     const auto column = static_cast<int>(order_.columns()[position]);
     *decisions.mutable_channels(column) = scanned.channels(position);
+    decisions.mutable_channels(column)->set_rarity(
+        ToRarity(calibration_.ChannelSurprise(position)));
     decisions.mutable_channels(column)->set_name(config_.channels(column).name());
   }
   return decisions;
@@ -234,7 +266,9 @@ v1::Decisions Pipeline::Decisions() const {
 void Pipeline::Persist(Archive& archive) {
   archive.Version("monitor", 2);
   archive("every_rows", every_rows_)("relearn_rows", relearn_rows_)("timeline", timeline_)(
-      "baseline", baseline_)("detectors", detectors_)("alarms", alarms_);
+      "baseline", baseline_)("detectors", detectors_)("calibration", calibration_)(
+      "alarms", alarms_)("rarity", rarity_);
+  threshold_ = static_cast<float>(std::log(every_rows_));
 }
 
 }  // namespace lockstep

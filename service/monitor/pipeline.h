@@ -20,18 +20,17 @@ class Pipeline {
   // Takes a completed config.
   explicit Pipeline(v1::StreamConfig config);
   // Carries on from `old` under a new config.
-  Pipeline(v1::StreamConfig config, Pipeline& old, Alarms::Events& events);
+  Pipeline(v1::StreamConfig config, Pipeline& old, Events& events);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
   const v1::StreamConfig& config() const { return config_; }
   const Timeline& timeline() const { return timeline_; }
 
-  void AddRows(const Rows& rows, Alarms::Events& events);
-  void Accept(const Relearn& command, Alarms::Events& events);
-  void Follow(const FollowRecord& record, Alarms::Events& events) {
-    alarms_.Follow(record, events);
-  }
+  void AddRows(const Rows& rows, Events& events);
+  void Accept(const Relearn& command, Events& events);
+  void Follow(const FollowRecord& record, Events& events) { Apply(alarms_.Follow(record), events); }
+  std::span<const float> rarities() const { return rarities_; }
 
   void StartTrace(uint64_t most_rows);
 
@@ -51,7 +50,8 @@ class Pipeline {
   ChannelMap MapFrom(const Pipeline& old) const;
   template <typename T>
   void Load(std::span<const T> values);
-  void Step(std::optional<Time> time, Alarms::Events& events);
+  void Step(std::optional<Time> time, Events& events);
+  void Apply(Outcome outcome, Events& events);
   void FollowPace();
 
   v1::StreamConfig config_;
@@ -60,8 +60,12 @@ class Pipeline {
   Timeline timeline_;
   Baseline baseline_;
   DetectorBank detectors_;
+  Calibration calibration_;
   Alarms alarms_;
   std::unique_ptr<Trace> trace_;
+  std::vector<float> rarities_;  // of the last batch
+  float rarity_ = 0;
+  float threshold_ = 0;
   double every_rows_ = 0;
   double relearn_rows_ = 0;
 };

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
-#include "service/detect/regions.h"
+#include "service/detect/regions/regions.h"
 
 namespace lockstep {
 

@@ -45,14 +45,17 @@ Trace::Trace(size_t channels, size_t detectors, uint64_t first_row, uint64_t mos
       peaks_(Padded(channels), kMissing),
       score_peaks_(detectors, kNotRunning) {}
 
-void Trace::AddRow(const float* residuals, std::optional<Time> time,
-                   const DetectorBank* detectors) {
+void Trace::AddRow(const float* residuals, std::optional<Time> time, const Calibration* detectors,
+                   float threshold) {
   if (open_rows_ == 0) {
     if (cells_.size() == kColumns * height()) MakeRoom();
     if (time) times_.push_back(ToNanos(*time));
   }
   SmoothAndPeak(residuals, peaks_.size(), smoothed_.data(), peaks_.data());
-  if (detectors != nullptr) detectors->RaisePeaks(score_peaks_);
+  for (size_t i = 0; detectors != nullptr && i < score_peaks_.size(); ++i) {
+    if (detectors->running(i))
+      score_peaks_[i] = std::max({score_peaks_[i], detectors->surprise(i) / threshold, 0.F});
+  }
   if (++open_rows_ < column_rows_) return;
   // Doubling would leave half of the room unused for good.
   if (cells_.size() >= kColumns / 4 * height()) cells_.reserve(kColumns * height());
@@ -98,7 +101,7 @@ void Trace::MakeRoom() {
 }
 
 v1::Trace Trace::Draw(const v1::StreamConfig& config, const ScanOrder& order,
-                      const DetectorBank& detectors) const {
+                      const Calibration& detectors) const {
   std::vector<int16_t> cells = cells_;
   if (open_rows_ > 0) AppendOpenColumn(cells);
   const auto line = [&](size_t index, auto to_byte) {
@@ -120,7 +123,7 @@ v1::Trace Trace::Draw(const v1::StreamConfig& config, const ScanOrder& order,
     const auto values = static_cast<double>(band.channels() * column_rows_);
     band.set_heat(line(BandOf(first), [values](int16_t peak) { return Heat(peak, values); }));
   }
-  for (size_t i = 0; i < detectors.size(); ++i) {
+  for (size_t i = 0; i < detectors.sources(); ++i) {
     const std::string percent = line(bands_ + i, Percent);
     if (percent.find_first_not_of(Percent(kNone)) == std::string::npos) continue;
     v1::DetectorTrace& detector = *trace.add_detectors();

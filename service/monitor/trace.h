@@ -9,7 +9,7 @@
 
 #include "lockstep/v1/overview.pb.h"
 #include "service/base/time.h"
-#include "service/calibrate/bank.h"
+#include "service/calibrate/calibration.h"
 #include "service/monitor/scan_order.h"
 
 namespace lockstep {
@@ -20,12 +20,13 @@ class Trace {
   Trace(size_t channels, size_t detectors, uint64_t first_row, uint64_t most_rows);
 
   // Without `detectors`, as in warm-up, no score is noted.
-  void AddRow(const float* residuals, std::optional<Time> time, const DetectorBank* detectors);
+  void AddRow(const float* residuals, std::optional<Time> time, const Calibration* detectors,
+              float threshold);
 
   uint64_t most_rows() const { return most_rows_; }
   size_t BandOf(size_t position) const { return position / band_channels_; }
   v1::Trace Draw(const v1::StreamConfig& config, const ScanOrder& order,
-                 const DetectorBank& detectors) const;
+                 const Calibration& detectors) const;
 
  private:
   size_t height() const { return bands_ + score_peaks_.size(); }

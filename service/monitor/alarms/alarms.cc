@@ -1,7 +1,9 @@
 #include "service/monitor/alarms/alarms.h"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
+#include <functional>
+#include <numeric>
 #include <set>
 
 namespace lockstep {
@@ -12,84 +14,186 @@ constexpr size_t kMostTracks = 64;
 // A group stands out from an event if it has this many channels, and the event this many times
 // more.
 constexpr size_t kStandOut = 6;
+// Channels that leave their ranges within so many rows of each other are one event.
+constexpr uint64_t kSpreadingRows = 32;
 
 }  // namespace
 
 Alarms::Alarms(const v1::StreamConfig& config, const ScanOrder& order, const Timeline& timeline,
-               Baseline& baseline, DetectorBank& detectors)
-    : config_(config),
-      order_(order),
-      timeline_(timeline),
-      baseline_(baseline),
-      detectors_(detectors),
-      owners_(channels()) {}
+               const Baseline& baseline, const Calibration& calibration)
+    : context_{config, order, timeline, baseline, former_},
+      calibration_(calibration),
+      owners_(channels()),
+      free_since_(channels()) {}
 
-void Alarms::Step(std::span<const Crossing> crossings, double relearn_rows, Events& events) {
-  if (episodes_.empty() && crossings.empty()) return;
-  for (Episode& episode : episodes_) episode.Step(baseline_);
+Outcome Alarms::Step(const Crossings& crossings, float threshold, double relearn_rows) {
+  Outcome outcome;
+  for (Episode& episode : episodes_) episode.Step(context_.baseline);
   // New events claim their channels before older ones look for more.
   std::set<uint64_t> changed;
-  for (const Crossing& crossing : crossings) changed.insert(Admit(crossing).key());
-
+  for (const Crossing& crossing : crossings.detectors) {
+    if (!crossing.finding.seed.empty()) changed.insert(Admit(crossing, threshold).key());
+  }
+  if (const Episode* episode = AdmitDeparted(kSurgeName, crossings.surged, threshold))
+    changed.insert(episode->key());
+  if (const Episode* episode = AdmitDeparted(kDepartureName, crossings.departed, threshold))
+    changed.insert(episode->key());
   for (Episode& episode : episodes_) {
     for (Track& track : episode.tracks()) {
       if (!track.WantsReview(row())) continue;
       Review(episode, track);
       changed.insert(episode.key());
     }
-    if (episode.RetireEndedTracks()) changed.insert(episode.key());
-    if (changed.contains(episode.key())) Report(episode, events);
+    const bool over = (episode.RetireEndedTracks() ? changed.insert(episode.key()), true : true) &&
+                      episode.IsOver(row());
+    const bool lasted =
+        static_cast<double>(episode.observed_rows()) >= relearn_rows ||
+        (!episode.opened() && static_cast<float>(episode.observed_rows()) >= 2 * kQuietRows &&
+         !former_.empty());
+    if (changed.contains(episode.key()) || std::has_single_bit(row() - episode.first_row()))
+      Report(episode, outcome);
+    if (!over && !lasted) continue;
+    episode.Refresh(context_);
+    Close(episode, over ? v1::CLOSE_REASON_RECOVERED : v1::CLOSE_REASON_LASTED, outcome);
+    changed.insert(episode.key());
+  }
+  if (!changed.empty()) outcome.claims = Tidy();
+  return outcome;
+}
 
-    if (episode.tracks().empty()) {
-      Close(episode, v1::CLOSE_REASON_RECOVERED, events);
-    } else if (static_cast<double>(episode.observed_rows()) >= relearn_rows) {
-      Close(episode, v1::CLOSE_REASON_LASTED, events);
-      changed.insert(episode.key());
+float Alarms::SurpriseOf(const Track& track) const {
+  return track.seed().empty() ? 0
+                              : calibration_.SurpriseAt(
+                                    track.detector(), track.seed().front().channel, track.score());
+}
+
+float Alarms::ongoing_surprise() const {
+  float highest = 0;
+  for (const Episode& episode : episodes_) {
+    for (const Track& track : episode.tracks()) {
+      if (episode.opened() && track.clearly_on())
+        highest = std::max(highest, std::min(SurpriseOf(track), episode.surprise()));
     }
   }
-  if (!changed.empty()) Steer();
+  return highest;
 }
 
-void Alarms::Report(Episode& episode, Events& events) {
-  if (!episode.Refresh(config_, order_, timeline_) || episode.tracks().empty()) return;
-  if (episode.opened()) return Tell(v1::AlarmEvent::KIND_UPDATED, episode, events);
-  episode.Open(++opened_, timeline_);
-  Tell(v1::AlarmEvent::KIND_OPENED, episode, events);
+void Alarms::Report(Episode& episode, Outcome& outcome) {
+  const bool news = episode.Refresh(context_);
+  if (!episode.opened()) {
+    if (!news) return;
+    episode.Open(++opened_, context_.timeline);
+    episode.Escalates(row());
+    Tell(v1::AlarmEvent::KIND_OPENED, episode, outcome);
+  } else if (episode.Escalates(row())) {
+    Tell(v1::AlarmEvent::KIND_ESCALATED, episode, outcome);
+  } else if (news) {
+    Tell(v1::AlarmEvent::KIND_UPDATED, episode, outcome);
+  }
 }
 
-Episode& Alarms::Admit(const Crossing& crossing) {
+Episode& Alarms::Admit(const Crossing& crossing, float threshold) {
   size_t tracks = 0;
   for (const Episode& episode : episodes_) tracks += episode.tracks().size();
-  Track track(channels(), crossing, baseline_, row());
-  Episode* episode = Related(track);
-  if (episode == nullptr) {
-    episode = tracks < kMostTracks ? &episodes_.emplace_back(channels(), ++episodes_begun_, row())
-                                   : &episodes_.back();
-  }
-  episode->AddEvidence(crossing, row());
-  Review(*episode, track);
-  if (tracks < kMostTracks) episode->tracks().push_back(std::move(track));
-  return *episode;
+  std::vector<uint64_t> free_rows;
+  for (const Member member : crossing.finding.seed)
+    free_rows.push_back(free_since_[member.channel]);
+  const auto median = free_rows.begin() + std::ssize(free_rows) / 2;
+  std::ranges::nth_element(free_rows, median);
+  Track track(channels(), crossing, context_.baseline, row(), std::min(*median, row()));
+  Episode& episode =
+      tracks < kMostTracks ? EpisodeFor(track.seed(), crossing.surprise, &track) : episodes_.back();
+  episode.AddEvidence(crossing.spec->name, crossing.surprise, threshold, row());
+  Review(episode, track);
+  if (tracks < kMostTracks) episode.tracks().push_back(std::move(track));
+  return episode;
 }
 
-// The alarm that holds half of the track's seed or, failing that, one that began with it or whose
-// own evidence already pointed there.
-Episode* Alarms::Related(const Track& track) {
-  for (Episode& episode : episodes_) {
-    const size_t shared = std::ranges::count_if(
-        track.seed(), [&](Member member) { return owners_[member.channel] == episode.key(); });
-    if (2 * shared >= track.seed().size() && !StandsOut(track, episode)) return &episode;
+Episode* Alarms::AdmitDeparted(std::string_view source, std::span<const Departed> departed,
+                               float threshold) {
+  // A channel's further departures belong to its episode, unless they dwarf it.
+  std::vector<Member> seed;
+  float surprise = 0;
+  for (const Departed& one : departed) {
+    const auto owner = std::ranges::find(episodes_, owners_[one.channel], &Episode::key);
+    const Member member = {one.channel, one.sign};
+    if (owner != episodes_.end() && owner->DepartedSign(one.channel) != 0 &&
+        !Overshadows({&member, 1}, one.surprise, nullptr, *owner)) {
+      owner->AddEvidence(source, one.surprise, threshold, row());
+      // The way back is a departure too.
+      if (one.sign == owner->DepartedSign(one.channel) && true) owner->Prolong(row());
+      continue;
+    }
+    seed.push_back(member);
+    surprise = std::max(surprise, one.surprise);
   }
-  for (Episode& episode : episodes_) {
-    if (episode.first_row() == row()) return &episode;
-    if (StandsOut(track, episode)) continue;
-    const auto explains = [&](const Track& older) { return older.Explains(track.seed()); };
-    if (track.MayHaveBegunAt(episode.alarm().onset_row(), baseline_) ||
+  if (seed.empty()) return nullptr;
+  std::ranges::sort(seed, {}, &Member::channel);
+  seed.erase(std::ranges::unique(seed, {}, &Member::channel).begin(), seed.end());
+  Episode& episode = EpisodeFor(seed, surprise, nullptr);
+  std::vector<float> scores(channels());
+  for (uint32_t i = 0; i < channels(); ++i) {
+    if (owners_[i] == 0 || owners_[i] == episode.key() ||
+        std::ranges::binary_search(seed, i, {}, &Member::channel))
+      scores[i] = source == kSurgeName ? context_.baseline.learned()->plain_errors()[i]
+                                       : calibration_.DepartureScore(i);
+  }
+  std::vector<Named> named = NameChannels(context_.config.settings().prior(), scores, seed);
+  // Each of these would have raised an alarm by itself.
+  for (const Member member : seed) {
+    if (source != kSurgeName && !std::ranges::contains(named, member.channel, &Named::channel))
+      named.push_back({member.channel, scores[member.channel], 1});
+  }
+  for (const Named& one : named) owners_[one.channel] = episode.key();
+  episode.AddDeparted(named, seed.size(), row());
+  episode.AddEvidence(source, surprise, threshold, row());
+  return &episode;
+}
+
+// A major event that begins later must not be filed under a minor one.
+bool Alarms::Overshadows(std::span<const Member> seed, float surprise, const Track* track,
+                         const Episode& episode) const {
+  const uint64_t onset = track != nullptr ? track->estimate().onset : row();
+  if (onset <= episode.first_row() + kSameOnsetRows || row() - onset > kSameOnsetRows) return false;
+  const auto explains = [&](const Track& older) { return older.Explains(seed); };
+  if (track != nullptr && (surprise < 1.5F * episode.opening_surprise() ||
+                           std::ranges::any_of(episode.tracks(), explains)))
+    return false;
+  const auto others = std::ranges::count_if(
+      seed, [&](Member member) { return owners_[member.channel] != episode.key(); });
+  const size_t before = track != nullptr ? episode.changes().size() : episode.most_departed();
+  return static_cast<size_t>(others) >= kFarWider * (before + 1) ||
+         (track == nullptr && ToRarity(surprise) > kFarRarer * ToRarity(episode.surprise()));
+}
+
+// The alarm that holds half of the seed or, failing that, one that is still spreading, began with
+// it, or whose own evidence already pointed there.
+Episode& Alarms::EpisodeFor(std::span<const Member> seed, float surprise, const Track* track) {
+  const auto is_apart = [&](const Episode& episode) {
+    return Overshadows(seed, surprise, track, episode) ||
+           (track != nullptr && StandsOut(*track, episode));
+  };
+  for (Episode& episode : episodes_ | std::views::reverse) {
+    const size_t shared = std::ranges::count_if(
+        seed, [&](Member member) { return owners_[member.channel] == episode.key(); });
+    const bool beyond_chance =
+        shared > 1 && shared * channels() > 4 * seed.size() * episode.changes().size();
+    if ((2 * shared >= seed.size() || beyond_chance) && !is_apart(episode)) return episode;
+  }
+  for (Episode& episode : episodes_ | std::views::reverse) {
+    if (episode.first_row() == row()) return episode;
+    if (is_apart(episode) || !episode.opened()) continue;
+    const auto explains = [&](const Track& older) {
+      return older.Explains(seed) || (track != nullptr && older.Causes(*track));
+    };
+    if (row() - episode.grown_row() <= kSpreadingRows ||
+        (track != nullptr &&
+         track->MayHaveBegunAt(episode.alarm().onset_row(), context_.baseline)) ||
         std::ranges::any_of(episode.tracks(), explains)) {
-      return &episode;
+      return episode;
     }
   }
-  return nullptr;
+  return episodes_.emplace_back(channels(), ++episodes_begun_, row());
 }
 
 // A small group that moves together by itself is news even amid a stream-wide event.
@@ -104,103 +208,114 @@ void Alarms::Review(Episode& episode, Track& track) {
   for (const Episode& other : episodes_) {
     if (&other != &episode && !StandsOut(track, other)) rivals.push_back(other.key());
   }
-  const auto is_taken = [&](uint32_t channel) {
-    return std::ranges::binary_search(rivals, owners_[channel]);
-  };
+  // Another event, open or over, accounts for what a channel did, unless the detector chose it.
+  std::vector<bool> is_taken(channels());
+  for (uint32_t i = 0; i < channels(); ++i) {
+    is_taken[i] = (owners_[i] != 0 && std::ranges::binary_search(rivals, owners_[i])) ||
+                  (free_since_[i] > track.estimate().onset && owners_[i] != episode.key());
+  }
+  for (const Member member : track.seed()) {
+    if (owners_[member.channel] == 0) is_taken[member.channel] = false;
+  }
   std::vector<uint32_t> taken;
-  for (uint32_t channel = 0; !rivals.empty() && channel < owners_.size(); ++channel) {
-    if (owners_[channel] != 0 && is_taken(channel)) taken.push_back(channel);
+  for (uint32_t i = 0; i < channels(); ++i) {
+    if (is_taken[i]) taken.push_back(i);
   }
-  track.Review(baseline_, row(), config_.settings().prior(), taken);
+  track.Review(context_.baseline, row(), context_.config.settings().prior(), taken);
   for (const Member member : track.members()) {
-    if (!is_taken(member.channel)) owners_[member.channel] = episode.key();
+    if (!is_taken[member.channel]) owners_[member.channel] = episode.key();
   }
+  episode.Raise(SurpriseOf(track));
 }
 
-void Alarms::Accept(uint64_t id, Events& events) {
+Outcome Alarms::Accept(uint64_t id) {
+  Outcome outcome;
   for (Episode& episode : episodes_) {
-    if (id == 0 || id == episode.alarm().id()) Close(episode, v1::CLOSE_REASON_ACCEPTED, events);
+    if (id == 0 || id == episode.alarm().id()) Close(episode, v1::CLOSE_REASON_ACCEPTED, outcome);
   }
-  Steer();
+  if (id == 0) {
+    outcome.ended.resize(channels());
+    std::ranges::iota(outcome.ended, 0);
+    outcome.new_normal = outcome.ended;
+    former_.clear();
+  }
+  outcome.claims = Tidy();
+  return outcome;
 }
 
-void Alarms::FollowConfig(Events& events) {
+Outcome Alarms::FollowConfig() {
+  Outcome outcome;
   for (Episode& episode : episodes_) {
     episode.RetireEndedTracks();
-    if (episode.orphaned() || episode.tracks().empty()) {
-      Close(episode, v1::CLOSE_REASON_RETIRED, events);
+    if (episode.orphaned() || episode.Channels().empty()) {
+      Close(episode, v1::CLOSE_REASON_RETIRED, outcome);
     } else {
-      Report(episode, events);
+      Report(episode, outcome);
     }
   }
-  Steer();
+  outcome.claims = Tidy();
+  return outcome;
 }
 
-void Alarms::Follow(const FollowRecord& record, Events& events) {
+Outcome Alarms::Follow(const FollowRecord& record) {
+  Outcome outcome;
   opened_ = record.last_id;
   for (Episode& episode : episodes_) {
-    if (!episode.opened() || std::ranges::count(record.open_ids, episode.alarm().id()) > 0)
-      continue;
-    episode.Open(++opened_, timeline_);
-    Tell(v1::AlarmEvent::KIND_OPENED, episode, events);
+    if (!episode.opened() || std::ranges::contains(record.open_ids, episode.alarm().id())) continue;
+    episode.Open(++opened_, context_.timeline);
+    Tell(v1::AlarmEvent::KIND_OPENED, episode, outcome);
   }
+  return outcome;
 }
 
-void Alarms::Close(Episode& episode, v1::CloseReason reason, Events& events) {
-  const std::vector<uint32_t> channels = episode.Channels();
-  // Slower detectors and other alarms still hold evidence of this event, and must not take it up.
-  // A wide event has touched more channels than it names.
-  if (channels.size() > std::max<size_t>(this->channels() / 10, 2)) {
-    detectors_.ForgetAll();
-  } else {
-    detectors_.Forget(channels);
-  }
-  baseline_.Erase(channels, row() + 1 - episode.alarm().onset_row());
-  for (Episode& other : episodes_) {
-    if (&other == &episode) continue;
-    for (Track& track : other.tracks()) track.Disregard(channels);
-  }
+void Alarms::Close(Episode& episode, v1::CloseReason reason, Outcome& outcome) {
+  std::vector<uint32_t> channels = episode.Channels();
+  // A later event has taken some over.
+  std::erase_if(channels, [&](uint32_t channel) { return owners_[channel] > episode.key(); });
+  for (const uint32_t channel : channels) free_since_[channel] = row() + 1;
+  outcome.ended.append_range(channels);
   if (reason == v1::CLOSE_REASON_LASTED || reason == v1::CLOSE_REASON_ACCEPTED) {
-    baseline_.Relearn(channels);
-    detectors_.Relearn(channels);
-    for (const Track& track : episode.tracks())
-      detectors_.Accustom(track.detector(), track.members());
+    outcome.new_normal.append_range(channels);
+    for (const ChannelChange& change : episode.changes()) {
+      if (!change.displaced() || !std::ranges::binary_search(channels, change.channel)) continue;
+      std::erase_if(former_, [&](const FormerLevel& one) { return one.channel == change.channel; });
+      if (reason == v1::CLOSE_REASON_LASTED && episode.opened())
+        former_.push_back(
+            {change.channel,
+             change.onset() + std::min<uint64_t>(change.onset(), kReferenceRows[kFar]),
+             change.expectation()});
+    }
+    std::ranges::sort(former_, {}, &FormerLevel::channel);
   }
-  episode.Close(reason, timeline_);
-  if (episode.opened()) Tell(v1::AlarmEvent::KIND_CLOSED, episode, events);
+  episode.Close(reason, context_.timeline);
+  if (episode.opened()) Tell(v1::AlarmEvent::KIND_CLOSED, episode, outcome);
 }
 
-void Alarms::Tell(v1::AlarmEvent::Kind kind, const Episode& episode, Events& events) {
-  v1::AlarmEvent& event = events.emplace_back();
+void Alarms::Tell(v1::AlarmEvent::Kind kind, const Episode& episode, Outcome& outcome) {
+  v1::AlarmEvent& event = outcome.events.emplace_back();
   event.set_revision(++revision_);
   event.set_kind(kind);
   event.set_row(row());
   *event.mutable_alarm() = episode.alarm();
 }
 
-void Alarms::Steer() {
+Claims Alarms::Tidy() {
   std::erase_if(episodes_, std::mem_fn(&Episode::closed));
   std::vector<uint64_t> owners(channels());
-  std::map<std::string_view, std::vector<uint32_t>> muted;
-  std::vector<uint32_t> held;
+  Claims claims;
   for (const Episode& episode : episodes_) {
     for (const uint32_t channel : episode.Channels()) {
       if (owners[channel] == 0 || owners_[channel] == episode.key())
         owners[channel] = episode.key();
     }
-    for (const Track& track : episode.tracks()) {
-      for (const Member member : track.members()) {
-        muted[track.detector()].push_back(member.channel);
-        // The common factors come and go by themselves, and the baseline has to keep up with them.
-        if (track.estimate().scope != v1::SCOPE_COMMON) held.push_back(member.channel);
-      }
-    }
+    for (const Track& track : episode.tracks())
+      claims.reported[track.detector()].append_range(ChannelsOf(track.members()));
+    // The common factors come and go by themselves, and the baseline has to keep up with them.
+    if (episode.alarm().scope() != v1::SCOPE_COMMON)
+      claims.held.append_range(ChannelsOf(episode.changes()));
   }
   owners_ = std::move(owners);
-  for (uint32_t detector = 0; detector < detectors_.size(); ++detector) {
-    detectors_.Mute(detector, muted[detectors_.name(detector)]);
-  }
-  baseline_.Hold(std::move(held));
+  return claims;
 }
 
 void Alarms::Describe(v1::StreamStatus& status) const {
@@ -215,6 +330,9 @@ void Alarms::Persist(Archive& archive) {
   archive.Version("alarms", 1);
   archive("episodes_begun", episodes_begun_)("opened", opened_)("revision", revision_);
   archive.PerChannel("owners", owners_);
+  archive.PerChannel("free_since", free_since_);
+  archive.Channels("former", former_, channels());
+  std::ranges::sort(former_, {}, &FormerLevel::channel);
   archive.Resized("episodes", episodes_, Episode(channels()));
 }
 

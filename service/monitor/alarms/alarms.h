@@ -2,57 +2,79 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
-#include "lockstep/v1/status.pb.h"
 #include "service/monitor/alarms/episode.h"
 #include "service/monitor/entry.h"
 
 namespace lockstep {
 
-// Open alarms steer the rest of the Monitor: their channels are hidden from the detectors that
-// found them, and the baseline does not learn from them.
+using Events = std::vector<v1::AlarmEvent>;
+
+// What the open alarms have taken out of the stream's ordinary life.
+struct Claims {
+  std::vector<uint32_t> held;  // not to be learned from
+  Reported reported;
+};
+
+// What a step has done. Alarms read the rest of the Monitor, and change none of it.
+struct Outcome {
+  Events events;
+  std::vector<uint32_t> ended;       // channels whose event is over
+  std::vector<uint32_t> new_normal;  // those of them that are to be learned afresh
+  std::optional<Claims> claims;      // if they have changed
+};
+
 class Alarms {
  public:
-  using Events = std::vector<v1::AlarmEvent>;
-
   // All of these outlive it.
   Alarms(const v1::StreamConfig& config, const ScanOrder& order, const Timeline& timeline,
-         Baseline& baseline, DetectorBank& detectors);
+         const Baseline& baseline, const Calibration& calibration);
 
+  bool idle() const { return episodes_.empty(); }
   // Takes the newest row's crossings. Alarms open for `relearn_rows` become the new normal.
-  void Step(std::span<const Crossing> crossings, double relearn_rows, Events& events);
+  Outcome Step(const Crossings& crossings, float threshold, double relearn_rows);
+  // The highest surprise among the events that showed on that row, which detectors leave out.
+  float ongoing_surprise() const;
 
-  // Closes one alarm, or all if `id` is 0, and learns the channels afresh.
-  void Accept(uint64_t id, Events& events);
+  // Closes one alarm, or all if `id` is 0.
+  Outcome Accept(uint64_t id);
   // Brings the alarms in line with a config that has just changed.
-  void FollowConfig(Events& events);
-  void Follow(const FollowRecord& record, Events& events);
+  Outcome FollowConfig();
+  Outcome Follow(const FollowRecord& record);
 
   void Describe(v1::StreamStatus& status) const;
   void Persist(Archive& archive);
 
  private:
-  size_t channels() const { return order_.columns().size(); }
-  uint64_t row() const { return timeline_.rows() - 1; }
+  size_t channels() const { return context_.order.columns().size(); }
+  uint64_t row() const { return context_.timeline.rows() - 1; }
 
-  // Returns the episode that took the crossing.
-  Episode& Admit(const Crossing& crossing);
-  Episode* Related(const Track& track);
+  // These return the episode that took the evidence, if one did.
+  Episode& Admit(const Crossing& crossing, float threshold);
+  Episode* AdmitDeparted(std::string_view source, std::span<const Departed> departed,
+                         float threshold);
+  // The episode that new evidence belongs to, which may be a new one.
+  Episode& EpisodeFor(std::span<const Member> seed, float surprise, const Track* track);
+  bool Overshadows(std::span<const Member> seed, float surprise, const Track* track,
+                   const Episode& episode) const;
   bool StandsOut(const Track& track, const Episode& episode) const;
   void Review(Episode& episode, Track& track);
-  void Report(Episode& episode, Events& events);
-  void Close(Episode& episode, v1::CloseReason reason, Events& events);
-  void Tell(v1::AlarmEvent::Kind kind, const Episode& episode, Events& events);
-  void Steer();
+  float SurpriseOf(const Track& track) const;
+  void Report(Episode& episode, Outcome& outcome);
+  void Close(Episode& episode, v1::CloseReason reason, Outcome& outcome);
+  void Tell(v1::AlarmEvent::Kind kind, const Episode& episode, Outcome& outcome);
+  // Drops the closed episodes.
+  Claims Tidy();
 
-  const v1::StreamConfig& config_;
-  const ScanOrder& order_;
-  const Timeline& timeline_;
-  Baseline& baseline_;
-  DetectorBank& detectors_;
+  std::vector<FormerLevel> former_;
+  const Context context_;
+  const Calibration& calibration_;
   std::vector<Episode> episodes_;
-  std::vector<uint64_t> owners_;  // per channel, the key of its episode or 0
+  std::vector<uint64_t> owners_;      // per channel, the key of its episode or 0
+  std::vector<uint64_t> free_since_;  // per channel, the row after its last event
   uint64_t episodes_begun_ = 0;
   uint64_t opened_ = 0;
   uint64_t revision_ = 0;

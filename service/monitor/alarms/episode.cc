@@ -10,53 +10,39 @@ namespace lockstep {
 namespace {
 
 constexpr size_t kPastEstimates = 4;
+
 // A estimate adds its channels to the alarm if it has this share of the strongest one's strength.
 constexpr float kTellingShare = 0.25F;
-// A channel with this score would raise an alarm by itself.
-constexpr float kClearScore = 5;
-
 // Each channel as the strongest estimate that names it has it, in the scan order.
-std::vector<ChannelChange> TellingChannels(std::span<const ChangeEstimate* const> estimates) {
-  std::vector<ChannelChange> channels;
+std::vector<Named> TellingChannels(std::span<const ChangeEstimate* const> estimates,
+                                   const ChangeEstimate& departed) {
+  std::vector<Named> channels;
   for (const ChangeEstimate* estimate : estimates) {
-    if (estimate->strength < kTellingShare * estimates.front()->strength) break;
+    if (estimate != &departed && estimate->strength < kTellingShare * estimates.front()->strength)
+      continue;
     channels.insert(channels.end(), estimate->channels.begin(), estimate->channels.end());
   }
-  std::ranges::stable_sort(channels, {}, &ChannelChange::channel);
+  std::ranges::stable_sort(channels, {}, &Named::channel);
   const auto same = [](const auto& a, const auto& b) { return a.channel == b.channel; };
   channels.erase(std::unique(channels.begin(), channels.end(), same), channels.end());
   return channels;
 }
 
-bool IsExcused(const v1::Channel& rules, const Comparison& values) {
-  const double shift = values.observed - values.expected;
+bool IsExcused(const v1::Channel& rules, double shift) {
   return std::abs(shift) < rules.min_shift() ||
          rules.direction() == (shift > 0 ? v1::DIRECTION_DOWN : v1::DIRECTION_UP);
 }
 
-// A shift trips other detectors too, so a channel whose shift is excused is left out altogether.
-void DropExcused(std::vector<ChannelChange>& channels,
-                 std::span<const ChangeEstimate* const> estimates, const v1::StreamConfig& config,
-                 const ScanOrder& order) {
-  std::unordered_map<uint32_t, bool> excused;  // as the strongest estimate has it
-  for (const ChangeEstimate* estimate : estimates) {
-    if (estimate->pattern != v1::PATTERN_SHIFT) continue;
-    for (const ChannelChange& one : estimate->channels) {
-      const v1::Channel& rules = order.ChannelAt(config, one.channel);
-      if (rules.min_shift() == 0 && rules.direction() == v1::DIRECTION_UNSPECIFIED) continue;
-      excused.try_emplace(one.channel, IsExcused(rules, one.values));
-    }
-  }
-  if (excused.empty()) return;
-  const auto clearest = [&] {
-    float most = 0;
-    for (const ChannelChange& one : channels) most = std::max(most, std::abs(one.score));
-    return most;
-  };
-  const float needed = std::min(clearest(), kClearScore);
-  std::erase_if(channels, [&](const ChannelChange& one) { return excused[one.channel]; });
-  // What is left may only have been named by chance beside the excused channels.
-  if (clearest() < needed) channels.clear();
+bool IsRepair(const ChannelChange& change, const Context& context) {
+  const auto former =
+      std::ranges::lower_bound(context.former, change.channel, {}, &FormerLevel::channel);
+  if (former == context.former.end() || former->channel != change.channel ||
+      context.timeline.rows() > former->until)
+    return false;
+  const double way_back = former->expectation.level - change.expectation().level;
+  return change.shift() * way_back > 0 &&
+         std::abs(change.shift()) <
+             std::abs(way_back) + 2 * kUsualSpreads * former->expectation.spread;
 }
 
 }  // namespace
@@ -65,27 +51,76 @@ void Episode::Open(uint64_t id, const Timeline& timeline) {
   alarm_.set_id(id);
   alarm_.set_opened_row(timeline.rows() - 1);
   if (const auto time = timeline.last_time()) *alarm_.mutable_opened_time() = ToTimestamp(*time);
+  v1::Opening& opening = *alarm_.mutable_opening();
+  opening.set_pattern(alarm_.pattern());
+  opening.set_rarity(alarm_.rarity());
+  opening.set_channels(alarm_.channels_size());
+  opening.mutable_clearest()->Assign(
+      alarm_.channels().begin(), alarm_.channels().begin() + std::min(alarm_.channels_size(), 5));
+  paged_row_ = alarm_.opened_row();
 }
 
 void Episode::Step(const Baseline& baseline) {
   bool observed = false;
   for (Track& track : tracks_) observed |= track.Step(baseline);
+  const bool on = std::ranges::any_of(tracks_, &Track::clearly_on);
+  for (ChannelChange& change : changes_) observed |= change.Step(baseline, on);
   observed_rows_ += observed ? 1 : 0;
 }
 
-void Episode::AddEvidence(const Crossing& crossing, uint64_t row) {
+bool Episode::IsOver(uint64_t row) const {
+  return tracks_.empty() &&
+         static_cast<float>(row - std::max(grown_row_, evident_row_)) >= kQuietRows &&
+         std::ranges::none_of(changes_, &ChannelChange::displaced);
+}
+
+float Episode::DepartedSign(uint32_t channel) const {
+  const auto found = std::ranges::lower_bound(departed_.channels, channel, {}, &Named::channel);
+  return found != departed_.channels.end() && found->channel == channel
+             ? std::copysign(1.F, found->score)
+             : 0;
+}
+
+bool Episode::Escalates(uint64_t row) {
+  const auto channels = static_cast<uint64_t>(alarm_.channels_size());
+  // What shows in an event's first rows is part of what the page was for.
+  const bool settled = static_cast<float>(row - paged_row_) > kQuietRows && paged_channels_ > 0;
+  if (settled && alarm_.rarity() < kFarRarer * paged_rarity_ &&
+      channels < kFarWider * paged_channels_)
+    return false;
+  paged_rarity_ = alarm_.rarity();
+  paged_channels_ = channels;
+  if (settled) paged_row_ = row;
+  return settled;
+}
+
+void Episode::AddDeparted(std::span<const Named> named, size_t at_once, uint64_t row) {
+  most_departed_ = std::max<uint64_t>(most_departed_, at_once);
+  if (departed_.channels.empty()) departed_.onset = row;
+  std::vector<Named>& all = departed_.channels;
+  all.insert(all.end(), named.begin(), named.end());
+  std::ranges::sort(all, {},
+                    [](const Named& one) { return std::pair(one.channel, -std::abs(one.score)); });
+  all.erase(std::ranges::unique(all, {}, &Named::channel).begin(), all.end());
+  departed_.strength = 0;
+  for (const Named& one : all) departed_.strength += one.score * one.score / 2;
+}
+
+void Episode::AddEvidence(std::string_view detector, float surprise, float threshold,
+                          uint64_t row) {
+  Raise(surprise);
   auto& all = *alarm_.mutable_evidence();
   const auto known = std::find_if(all.begin(), all.end(), [&](const v1::Evidence& evidence) {
-    return evidence.detector() == crossing.name;
+    return evidence.detector() == detector;
   });
   v1::Evidence& evidence = known != all.end() ? *known : *all.Add();
   if (evidence.detector().empty()) {
-    evidence.set_detector(std::string(crossing.name));
+    evidence.set_detector(std::string(detector));
     evidence.set_row(row);
   }
-  if (crossing.score - crossing.threshold > evidence.score() - evidence.threshold()) {
-    evidence.set_score(crossing.score);
-    evidence.set_threshold(crossing.threshold);
+  if (surprise - threshold > evidence.score() - evidence.threshold()) {
+    evidence.set_score(surprise);
+    evidence.set_threshold(threshold);
   }
 }
 
@@ -105,8 +140,9 @@ std::vector<uint32_t> Episode::Channels() const {
     for (const Member member : track.members()) channels.push_back(member.channel);
   }
   for (const ChangeEstimate& estimate : past_) {
-    for (const ChannelChange& one : estimate.channels) channels.push_back(one.channel);
+    for (const Named& one : estimate.channels) channels.push_back(one.channel);
   }
+  for (const Named& one : departed_.channels) channels.push_back(one.channel);
   std::ranges::sort(channels);
   channels.erase(std::unique(channels.begin(), channels.end()), channels.end());
   return channels;
@@ -117,57 +153,145 @@ std::vector<const ChangeEstimate*> Episode::Estimates() const {
   estimates.reserve(past_.size() + tracks_.size());
   for (const ChangeEstimate& estimate : past_) estimates.push_back(&estimate);
   for (const Track& track : tracks_) estimates.push_back(&track.estimate());
+  if (!departed_.channels.empty()) estimates.push_back(&departed_);
   std::ranges::stable_sort(estimates, std::greater(), &ChangeEstimate::strength);
   return estimates;
 }
 
-void Episode::DescribeLead(const ChangeEstimate& lead, const Timeline& timeline) {
-  alarm_.set_pattern(lead.pattern);
-  alarm_.set_scope(lead.scope);
-  // The alarm began no later than its first estimate, even if a stronger one followed.
-  if (lead.onset <= first_row_ || !opened()) {
-    alarm_.set_onset_row(lead.onset);
-    if (const auto time = timeline.TimeOf(lead.onset)) {
-      *alarm_.mutable_onset_time() = ToTimestamp(*time);
-    }
-  }
-  alarm_.clear_correlation();
-  alarm_.clear_usual_correlation();
-  if (!std::isnan(lead.correlation)) {
-    alarm_.set_correlation(lead.correlation);
-    alarm_.set_usual_correlation(lead.usual_correlation);
-  }
+const ChannelChange& Episode::ChangeOf(uint32_t channel) const {
+  return *std::ranges::lower_bound(changes_, channel, {}, &ChannelChange::channel);
 }
 
-bool Episode::Refresh(const v1::StreamConfig& config, const ScanOrder& order,
-                      const Timeline& timeline) {
-  const std::vector<const ChangeEstimate*> estimates = Estimates();
-  if (estimates.empty()) return false;
-  std::vector<ChannelChange> channels = TellingChannels(estimates);
-  DropExcused(channels, estimates, config, order);
-  if (channels.empty()) return false;
-  const ChangeEstimate& lead = *estimates.front();
-  const bool same_pattern = alarm_.pattern() == lead.pattern;
-  DescribeLead(lead, timeline);
+void Episode::Follow(std::span<const Named> channels, uint64_t onset, const Context& context) {
+  const uint64_t row = context.timeline.rows() - 1;
+  std::vector<ChannelChange> changes;
+  changes.reserve(channels.size());
+  for (const Named& one : channels) {
+    const auto known = std::ranges::lower_bound(changes_, one.channel, {}, &ChannelChange::channel);
+    const bool is_new = known == changes_.end() || known->channel != one.channel;
+    const bool departed = DepartedSign(one.channel) != 0;
+    changes.push_back(is_new ? ChannelChange(context.baseline, one.channel, departed ? row : onset,
+                                             context.timeline)
+                             : *known);
+    if (is_new && departed) grown_row_ = row;
+  }
+  changes_ = std::move(changes);
+}
 
+// A shift trips other detectors too, so a channel whose shift is excused is left out altogether.
+void Episode::DropExcused(std::vector<Named>& channels, const Context& context) const {
+  const auto clearest = [&] {
+    float most = 0;
+    for (const Named& one : channels) most = std::max(most, std::abs(one.score));
+    return most;
+  };
+  std::vector<uint32_t> shifted;
+  for (const ChangeEstimate* estimate : Estimates()) {
+    if (estimate->pattern == v1::PATTERN_SHIFT)
+      shifted.append_range(ChannelsOf(estimate->channels));
+  }
+  std::ranges::sort(shifted);
+  const float needed = std::min(clearest(), kClearScore);
+  std::erase_if(channels, [&](const Named& one) {
+    const ChannelChange& change = ChangeOf(one.channel);
+    return IsRepair(change, context) ||
+           (IsExcused(context.order.ChannelAt(context.config, one.channel), change.shift()) &&
+            std::ranges::binary_search(shifted, one.channel));
+  });
+  // What is left may only have been named by chance beside the excused channels.
+  if (clearest() < needed) channels.clear();
+}
+
+// Gives each score the sign that the pattern calls for.
+void Episode::DescribePattern(const ChangeEstimate& lead, std::vector<Named>& channels,
+                              const Context& context) {
+  const uint64_t row = context.timeline.rows() - 1;
+  const auto spread = std::ranges::count_if(
+      channels, [&](const Named& one) { return ChangeOf(one.channel).IsSpread(); });
+  const bool widened = lead.pattern == v1::PATTERN_SHIFT && 2 * spread > std::ssize(channels);
+  alarm_.set_pattern(widened ? v1::PATTERN_SPREAD : lead.pattern);
+  alarm_.set_scope(lead.scope);
+  std::vector<Member> members;
+  for (Named& one : channels) {
+    const bool leads = std::ranges::binary_search(lead.channels, one.channel, {}, &Named::channel);
+    if (leads) members.push_back({one.channel, std::copysign(1.F, one.score)});
+    if (alarm_.pattern() == v1::PATTERN_SHIFT)
+      one.score = std::copysign(one.score, static_cast<float>(ChangeOf(one.channel).shift()));
+    if (alarm_.pattern() == v1::PATTERN_SPREAD && (widened || !leads))
+      one.score = std::abs(one.score);
+  }
+  // The alarm began no later than its first sign, even if a stronger one followed.
+  uint64_t onset = lead.onset;
+  if (lead.pattern == v1::PATTERN_SHIFT && !departed_.channels.empty()) {
+    onset = row;
+    for (const Named& one : departed_.channels)
+      onset = std::min(onset, ChangeOf(one.channel).onset());
+  }
+  if (onset <= first_row_ || !opened()) {
+    alarm_.set_onset_row(onset);
+    if (const auto time = context.timeline.TimeOf(onset))
+      *alarm_.mutable_onset_time() = ToTimestamp(*time);
+  }
+  const size_t lasted = row + 1 - lead.onset;
+  const bool correlated = lead.pattern == v1::PATTERN_TOGETHER || lead.pattern == v1::PATTERN_PILE;
+  const float since = correlated ? MeanCorrelation(context.baseline, members, 0, lasted) : kMissing;
+  if (std::isnan(since)) {
+    alarm_.clear_correlation();
+    alarm_.clear_usual_correlation();
+    return;
+  }
+  alarm_.set_correlation(since);
+  // Once the rows before the onset are mostly gone, the last figure stands.
+  if (alarm_.has_usual_correlation() && lasted > context.baseline.known_rows() / 3) return;
+  const float before =
+      MeanCorrelation(context.baseline, members, lasted, context.baseline.known_rows());
+  if (!std::isnan(before)) alarm_.set_usual_correlation(before);
+}
+
+void Episode::DescribeChannels(std::vector<Named> channels, const Context& context) {
+  const ScanOrder& order = context.order;
   std::vector<uint32_t> positions = ChannelsOf(channels);
   const std::vector<std::string> groups = order.GroupsCovering(positions);
   alarm_.mutable_groups()->Assign(groups.begin(), groups.end());
   if (!order.arrangement().grid.shape.empty()) {
-    std::vector<uint32_t> cells = positions;
-    for (uint32_t& cell : cells) cell = order.columns()[cell];
-    *alarm_.mutable_box() = BoxAround(order.arrangement().grid.shape, cells);
+    for (uint32_t& cell : positions) cell = order.columns()[cell];
+    *alarm_.mutable_box() = BoxAround(order.arrangement().grid.shape, positions);
   }
   std::ranges::stable_sort(channels, std::greater(), [](auto& one) { return std::abs(one.score); });
   alarm_.clear_channels();
-  for (const ChannelChange& one : channels) {
+  for (const Named& one : channels) {
+    const ChannelChange& change = ChangeOf(one.channel);
     v1::NamedChannel& named = *alarm_.add_channels();
-    named.set_name(order.ChannelAt(config, one.channel).name());
+    named.set_name(order.ChannelAt(context.config, one.channel).name());
     named.set_weight(one.weight);
     named.set_score(one.score);
-    named.set_observed(one.values.observed + one.values.cycles);
-    named.set_expected(one.values.expected + one.values.cycles);
+    named.set_observed(change.observed());
+    named.set_expected(change.expected());
+    named.set_onset_row(change.onset());
+    if (const std::optional<Time> time = change.onset_time())
+      *named.mutable_onset_time() = ToTimestamp(*time);
   }
+}
+
+bool Episode::Refresh(const Context& context) {
+  const Timeline& timeline = context.timeline;
+  const std::vector<const ChangeEstimate*> estimates = Estimates();
+  if (estimates.empty()) return false;
+  // Departures say only that channels are far off. A track of like strength says how.
+  const ChangeEstimate* lead = estimates.front();
+  if (lead == &departed_ && estimates.size() > 1 && estimates[1]->pattern == v1::PATTERN_TOGETHER &&
+      estimates[1]->strength > kTellingShare * lead->strength)
+    lead = estimates[1];
+  std::vector<Named> channels = TellingChannels(estimates, departed_);
+  Follow(channels, lead->onset, context);
+  DropExcused(channels, context);
+  if (channels.empty()) return false;
+  const v1::Pattern before = alarm_.pattern();
+  DescribePattern(*lead, channels, context);
+  const bool same_pattern = alarm_.pattern() == before;
+  std::vector<uint32_t> positions = ChannelsOf(channels);
+  DescribeChannels(std::move(channels), context);
+  alarm_.set_rarity(ToRarity(surprise_));
 
   const uint64_t row = timeline.rows() - 1;
   const auto detectors = static_cast<uint64_t>(alarm_.evidence_size());
@@ -191,6 +315,12 @@ void Episode::Persist(Archive& archive) {
   archive.Version("alarm", 1);
   archive("key", key_)("first_row", first_row_)("observed_rows", observed_rows_)("alarm", alarm_)(
       "told_detectors", told_detectors_)("told_row", told_row_);
+  archive("departed", departed_)("most_departed", most_departed_)("surprise", surprise_)(
+      "grown_row", grown_row_)("evident_row", evident_row_);
+  archive("paged_row", paged_row_)("paged_rarity", paged_rarity_)("paged_channels",
+                                                                  paged_channels_);
+  archive.Channels("changes", changes_, channels_);
+  std::ranges::sort(changes_, {}, &ChannelChange::channel);
   archive.Resized("tracks", tracks_, Track(channels_));
   archive.Resized("past", past_);
   archive.Channels("told_channels", told_channels_, channels_);

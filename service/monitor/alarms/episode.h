@@ -5,18 +5,41 @@
 #include <vector>
 
 #include "lockstep/v1/alarm.pb.h"
+#include "service/monitor/alarms/channel_change.h"
 #include "service/monitor/alarms/track.h"
 #include "service/monitor/scan_order.h"
 #include "service/monitor/timeline.h"
 
 namespace lockstep {
 
+// An event is far greater than another if it has this many times the rarity, or the channels.
+inline constexpr double kFarRarer = 2;
+inline constexpr size_t kFarWider = 4;
+
+// Where a channel was before a change that has since been learned as normal.
+struct FormerLevel {
+  uint32_t channel = 0;
+  uint64_t until = 0;  // the row from which the change is the older normal
+  Expectation expectation;
+
+  LOCKSTEP_FIELDS(FormerLevel, channel, until, expectation)
+};
+
+// What an episode reads of the rest of the stream.
+struct Context {
+  const v1::StreamConfig& config;
+  const ScanOrder& order;
+  const Timeline& timeline;
+  const Baseline& baseline;
+  const std::vector<FormerLevel>& former;  // in the scan order
+};
+
 class Episode {
  public:
   // To restore into.
   explicit Episode(size_t channels) : channels_(channels) {}
   Episode(size_t channels, uint64_t key, uint64_t row)
-      : channels_(channels), key_(key), first_row_(row) {}
+      : channels_(channels), key_(key), first_row_(row), grown_row_(row) {}
 
   // Rises from one episode to the next. The alarm has an id of its own, once it is opened.
   uint64_t key() const { return key_; }
@@ -35,7 +58,28 @@ class Episode {
   // Whether every channel that the alarm names has been retired.
   bool orphaned() const { return opened() && told_channels_.empty(); }
 
-  void AddEvidence(const Crossing& crossing, uint64_t row);
+  void AddEvidence(std::string_view detector, float surprise, float threshold, uint64_t row);
+  // Channels that have left their references.
+  void AddDeparted(std::span<const Named> named, size_t at_once, uint64_t row);
+  // The sign of its clearest departure, or 0.
+  float DepartedSign(uint32_t channel) const;
+  // The most that have done so on one row.
+  size_t most_departed() const { return most_departed_; }
+  void Prolong(uint64_t row) { evident_row_ = row; }
+  void Raise(float surprise) { surprise_ = std::max(surprise_, surprise); }
+  // The highest so far.
+  float surprise() const { return surprise_; }
+  float opening_surprise() const {
+    return alarm_.evidence().empty() ? 0 : alarm_.evidence(0).threshold();
+  }
+  // The last on which it gained channels.
+  uint64_t grown_row() const { return grown_row_; }
+  // Its tracks have ended, and its channels are back in their usual ranges.
+  bool IsOver(uint64_t row) const;
+  const std::vector<ChannelChange>& changes() const { return changes_; }
+  // Whether it is due to page again. It then counts from here.
+  bool Escalates(uint64_t row);
+
   // Keeps what ended tracks saw. Returns whether any had ended.
   bool RetireEndedTracks();
 
@@ -44,7 +88,7 @@ class Episode {
 
   // Brings the alarm up to date. Returns whether that is news: other channels, another pattern or
   // another detector, or figures that rest on twice the rows.
-  bool Refresh(const v1::StreamConfig& config, const ScanOrder& order, const Timeline& timeline);
+  bool Refresh(const Context& context);
   void Close(v1::CloseReason reason, const Timeline& timeline);
   bool closed() const { return alarm_.has_closed_row(); }
   const v1::Alarm& alarm() const { return alarm_; }
@@ -54,7 +98,12 @@ class Episode {
  private:
   // Strongest first.
   std::vector<const ChangeEstimate*> Estimates() const;
-  void DescribeLead(const ChangeEstimate& lead, const Timeline& timeline);
+  const ChannelChange& ChangeOf(uint32_t channel) const;
+  void Follow(std::span<const Named> channels, uint64_t onset, const Context& context);
+  void DropExcused(std::vector<Named>& channels, const Context& context) const;
+  void DescribePattern(const ChangeEstimate& lead, std::vector<Named>& channels,
+                       const Context& context);
+  void DescribeChannels(std::vector<Named> channels, const Context& context);
 
   size_t channels_;
   uint64_t key_ = 0;
@@ -62,6 +111,15 @@ class Episode {
   uint64_t observed_rows_ = 0;
   std::vector<Track> tracks_;
   std::vector<ChangeEstimate> past_;
+  ChangeEstimate departed_{.pattern = v1::PATTERN_SHIFT};
+  std::vector<ChannelChange> changes_;  // in the scan order
+  uint64_t most_departed_ = 0;
+  float surprise_ = 0;
+  uint64_t grown_row_ = 0;
+  uint64_t evident_row_ = 0;  // the last with a departure
+  uint64_t paged_row_ = 0;
+  double paged_rarity_ = 0;
+  uint64_t paged_channels_ = 0;
   v1::Alarm alarm_;
   // What was last told.
   std::vector<uint32_t> told_channels_;

@@ -6,15 +6,21 @@
 
 #include "lockstep/v1/prior.pb.h"
 #include "lockstep/v1/status.pb.h"
+#include "service/base/fields.h"
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
 
 namespace lockstep {
 
+// A channel with this score would raise an alarm by itself.
+inline constexpr float kClearScore = 5;
+
 struct Named {
   uint32_t channel;
   float score;
   float weight;
+
+  LOCKSTEP_FIELDS(Named, channel, score, weight)
 };
 
 // The rule's signals; never none. The seed has its own τ, since the detector that chose it has

@@ -138,7 +138,7 @@ std::vector<float> Shape::Scores(const Tally& tally) const {
   return scores;
 }
 
-float MeanCorrelation(const RowRing& history, size_t rows, std::span<const Member> members) {
+float ResidualCorrelation(const RowRing& history, size_t rows, std::span<const Member> members) {
   double products = 0;
   double squares = 0;
   for (size_t age = 0; age < std::min(rows, history.rows()); ++age) {

@@ -53,6 +53,6 @@ class Shape {
 };
 
 // The mean correlation between pairs of members, signs applied, over the latest rows.
-float MeanCorrelation(const RowRing& history, size_t rows, std::span<const Member> members);
+float ResidualCorrelation(const RowRing& history, size_t rows, std::span<const Member> members);
 
 }  // namespace lockstep

@@ -3,13 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
+#include "service/stats/normal.h"
+
 namespace lockstep {
 namespace {
 
 constexpr uint64_t kLongestReview = 64;
-// Onsets are the same if they are this close, or if the earlier one loses no more than this of the
+// On Gaussian rows a detector's score is about this far above its surprise, for its share of the
+// budget. Where it has to be higher, ordinary rows are wilder too, up to this many times.
+constexpr float kTypicalCharge = 3;
+constexpr float kLargestInflation = 4;
+// A weak event may have begun this long before its estimated onset.
+constexpr size_t kOnsetDoubtRows = 24;
+// Onsets further apart are the same too if the earlier one loses no more than this of the
 // log-likelihood ratio or keeps this share of it.
-constexpr uint64_t kSameOnsetRows = 4;
+
 constexpr float kSameOnsetLogRatio = 7;
 constexpr float kSameOnsetShare = 0.35F;
 // Standard scores: for a track to have pointed to some channels, and for a correlation to be real.
@@ -30,28 +38,33 @@ constexpr float kOrdinaryMeanSquare = 1.2F;
 // are measured against a noise of at least this share of the seed's, and this much on every row.
 constexpr float kNoiseShareOfSeed = 1.F / 7;
 constexpr float kBiasPerRow = 0.05F;
-constexpr float kLevelBiasPerRow = 0.7F;
 
 }  // namespace
 
 Track::Track(size_t channels)
     : channels_(channels),
       tally_{Floats(Padded(channels)), Floats(Padded(channels))},
-      scores_(Padded(channels)) {}
+      scores_(Padded(channels)),
+      usual_loadings_(Padded(channels)) {}
 
-Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row)
+Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row,
+             uint64_t earliest)
     : Track(channels) {
+  earliest_ = earliest;
   const Finding& finding = crossing.finding;
-  detector_ = crossing.name;
-  view_ = crossing.view;
+  detector_ = crossing.spec->name;
+  view_ = crossing.spec->view;
   shape_ = Shape(finding);
   seed_ = finding.seed;
   members_ = seed_;
   first_row_ = row;
-  recovery_ = RecoveryTest(shape_.raises(), crossing.inflation);
-  estimate_.usual_correlation = finding.usual_correlation;
+  recovery_ = RecoveryTest(
+      shape_.raises(),
+      std::clamp(crossing.score / (crossing.surprise + kTypicalCharge), 1.F, kLargestInflation));
+  usual_correlation_ = finding.usual_correlation;
   const bool beyond_history = finding.rows > baseline.history(view_).rows();
-  estimate_.onset = row + 1 - std::min<uint64_t>(beyond_history ? finding.rows : 1, row + 1);
+  estimate_.onset =
+      row + 1 - std::min<uint64_t>(beyond_history ? finding.rows : 1, row + 1 - earliest);
   Measure(baseline, row);
 
   // A group that shows as clearly without the common factors is named better without them.
@@ -59,18 +72,54 @@ Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline
   if (finding.pattern == v1::PATTERN_TOGETHER && baseline.factors() > 0 &&
       StrengthIn(baseline.history(View::kOwn), rows) >= kShareToFollowOwn * estimate_.strength) {
     view_ = View::kOwn;
-    estimate_.usual_correlation = 0;
+    usual_correlation_ = 0;
   }
   const RowRing& history = baseline.history(view_);
   for (size_t age = std::min(rows, history.rows()); age-- > 0;) {
     shape_.AddToTally(history[age], members_, tally_);
   }
-  scores_ = shape_.Scores(tally_);
+  // A channel that always goes with the members has no part in their event.
+  Tally before = {usual_loadings_, usual_loadings_};
+  for (size_t age = rows + kOnsetDoubtRows; finding.pattern == v1::PATTERN_TOGETHER &&
+                                            baseline.learned() != nullptr && age < history.rows();
+       ++age)
+    shape_.AddToTally(history[age], members_, before);
+  for (size_t i = 0; i < channels; ++i) {
+    if (before.weights[i] > 1)
+      usual_loadings_[i] = static_cast<float>(Garrote(
+          before.sums[i] / before.weights[i], kUsualSpreads * kUsualSpreads / before.weights[i]));
+  }
+  scores_ = Scores(baseline);
   Classify(baseline, rows);
+  score_ = crossing.score - estimate_.strength;
+}
+
+std::vector<float> Track::Scores(const Baseline& baseline) const {
+  std::vector<float> scores = shape_.Scores(tally_);
+  for (size_t i = 0; shape_.pattern() == v1::PATTERN_TOGETHER && i < channels_; ++i) {
+    const float beyond =
+        scores[i] - usual_loadings_[i] * std::sqrt(std::max(tally_.weights[i], 0.F));
+    scores[i] = beyond * scores[i] > 0
+                    ? std::copysign(std::min(std::abs(beyond), std::abs(scores[i])), beyond)
+                    : 0;
+  }
+  // A factor's score takes in some of the event, which then shows, turned over, in all its
+  // channels.
+  if (view_ == View::kOwn && baseline.factors() > 0 && shape_.pattern() != v1::PATTERN_SPREAD) {
+    std::vector<float> others = scores;
+    std::vector<float> sizes(channels_);
+    std::ranges::transform(std::span(scores).first(channels_), sizes.begin(),
+                           [](float x) { return std::abs(x); });
+    const auto median = sizes.begin() + std::ssize(sizes) / 2;
+    std::ranges::nth_element(sizes, median);
+    std::ranges::replace_if(others, [&](float x) { return std::abs(x) > 2 * *median; }, kMissing);
+    baseline.RemoveCommon(others.data(), scores.data());
+  }
+  return scores;
 }
 
 float Track::UsualSpread() const {
-  return std::sqrt(1 + static_cast<float>(members_.size() - 1) * estimate_.usual_correlation);
+  return std::sqrt(1 + static_cast<float>(members_.size() - 1) * usual_correlation_);
 }
 
 // Estimates the event's size and, while they lie within the history, its onset and what was usual
@@ -81,7 +130,8 @@ void Track::Measure(const Baseline& baseline, uint64_t row) {
   const bool datable = lasted <= signal.size() * 3 / 4;
   const auto fit = [&] {
     return FitChange(shape_.raises(), signal, UsualSpread(),
-                     datable ? row + 1 - first_row_ : lasted, datable ? row + 1 : lasted);
+                     datable ? row + 1 - first_row_ : lasted,
+                     datable ? row + 1 - earliest_ : lasted);
   };
   ChangeFit change = fit();
   const auto usual = MeanSquare(std::span(signal).subspan(change.rows));
@@ -89,8 +139,8 @@ void Track::Measure(const Baseline& baseline, uint64_t row) {
     const float shown =
         std::max(*usual - kOrdinaryMeanSquare, 0.F) / static_cast<float>(members_.size() - 1);
     // The detector's own estimate, where it has one, rests on far more rows.
-    const float known = shape_.raises() == Raises::kVariance ? estimate_.usual_correlation : 0;
-    estimate_.usual_correlation = std::max(shown, known);
+    const float known = shape_.raises() == Raises::kVariance ? usual_correlation_ : 0;
+    usual_correlation_ = std::max(shown, known);
     change = fit();
   }
   if (datable) estimate_.onset = row + 1 - change.rows;
@@ -131,14 +181,13 @@ float Track::ScoreNoise(uint64_t row) const {
   float squares = 0;
   for (const Member member : seed_) squares += scores_[member.channel] * scores_[member.channel];
   const float seed_size = std::sqrt(squares / static_cast<float>(seed_.size()));
-  const float bias = (view_ == View::kLevel ? kLevelBiasPerRow : kBiasPerRow) *
-                     std::sqrt(static_cast<float>(row + 1 - estimate_.onset));
+  const float bias = kBiasPerRow * std::sqrt(static_cast<float>(row + 1 - estimate_.onset));
   return std::max({1.F, kNoiseShareOfSeed * seed_size, bias});
 }
 
 void Track::Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
                    std::span<const uint32_t> taken) {
-  scores_ = shape_.Scores(tally_);
+  scores_ = Scores(baseline);
   for (const uint32_t channel : taken) scores_[channel] = 0;
   const float noise = ScoreNoise(row);
   for (float& score : scores_) score /= noise;
@@ -146,44 +195,24 @@ void Track::Review(const Baseline& baseline, uint64_t row, v1::Prior prior,
   members_ = ChooseMembers(scores_, named, seed_);
   Measure(baseline, row);
   Classify(baseline, row + 1 - estimate_.onset);
-  Describe(baseline, row, named);
+  estimate_.channels = named;
+  Describe(baseline, row);
   next_review_ = row + 1 + std::min((row - first_row_) / 4, kLongestReview);
 }
 
-void Track::Describe(const Baseline& baseline, uint64_t row, std::span<const Named> named) {
+void Track::Describe(const Baseline& baseline, uint64_t row) {
+  if (shape_.pattern() != v1::PATTERN_TOGETHER) return;
   const uint64_t lasted = row + 1 - estimate_.onset;
-  std::vector<ChannelChange> channels;
-  auto earlier = estimate_.channels.begin();
-  for (const Named& one : named) {
-    Comparison values = baseline.Compare(one.channel, lasted);
-    // Later forecasts have seen the event, so the first one stands.
-    while (earlier != estimate_.channels.end() && earlier->channel < one.channel) ++earlier;
-    if (earlier != estimate_.channels.end() && earlier->channel == one.channel) {
-      values.expected = earlier->values.expected;
-    }
-    channels.push_back({one.channel, one.score, one.weight, values});
-  }
-  estimate_.channels = std::move(channels);
-  if (shape_.pattern() == v1::PATTERN_TOGETHER || shape_.pattern() == v1::PATTERN_PILE) {
-    estimate_.correlation = MeanCorrelation(baseline.history(view_), lasted, members_);
-  }
   // One noisy channel widens a sum too, but it is the spread detectors' to describe.
   const auto count = static_cast<float>(members_.size());
   const float products =
       count * (count - 1) / 2 *
       static_cast<float>(std::min<uint64_t>(lasted, baseline.history(view_).rows()));
-  const float rise = estimate_.correlation - estimate_.usual_correlation;
+  const float rise =
+      ResidualCorrelation(baseline.history(view_), lasted, members_) - usual_correlation_;
   if (shape_.pattern() == v1::PATTERN_TOGETHER &&
       !(rise * std::sqrt(products) > kRealCorrelation)) {
     estimate_.strength *= kDoubtfulStrength;
-  }
-}
-
-void Track::Disregard(std::span<const uint32_t> channels) {
-  std::vector<bool> is_member(channels_);
-  for (const Member member : members_) is_member[member.channel] = true;
-  for (const uint32_t channel : channels) {
-    if (!is_member[channel]) tally_.sums[channel] = tally_.weights[channel] = scores_[channel] = 0;
   }
 }
 
@@ -204,10 +233,22 @@ bool Track::Explains(std::span<const Member> channels) const {
   return std::abs(sum) > kPointedScore * std::sqrt(static_cast<float>(channels.size()));
 }
 
+bool Track::Causes(const Track& newer) const {
+  const bool correlated =
+      shape_.pattern() == v1::PATTERN_TOGETHER || shape_.pattern() == v1::PATTERN_PILE;
+  return correlated && newer.shape_.pattern() == v1::PATTERN_SHIFT &&
+         members_.size() > newer.seed_.size() &&
+         std::ranges::all_of(newer.seed_, [&](Member member) {
+           return std::abs(newer.scores_[member.channel]) < kClearScore;
+         });
+}
+
 void Track::Persist(Archive& archive) {
   archive.Version("track", 1);
   archive("detector", detector_)("view", view_)("shape", shape_)("estimate", estimate_)(
       "first_row", first_row_)("next_review", next_review_)("recovery", recovery_);
+  archive("usual_correlation", usual_correlation_)("score", score_)("earliest", earliest_);
+  archive.PerChannel("usual_loadings", usual_loadings_);
   archive.PerChannel("sums", tally_.sums);
   archive.PerChannel("weights", tally_.weights);
   archive.PerChannel("scores", scores_);

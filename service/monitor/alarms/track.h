@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "service/baseline/baseline.h"
-#include "service/calibrate/bank.h"
+#include "service/calibrate/calibration.h"
 #include "service/monitor/alarms/change_estimate.h"
 #include "service/monitor/alarms/recovery_test.h"
 #include "service/monitor/alarms/shape.h"
 
 namespace lockstep {
+
+// Onsets this close are the same.
+inline constexpr uint64_t kSameOnsetRows = 4;
 
 // A detector searches everywhere, so it needs a high threshold and its evidence lingers. A track
 // knows where to look.
@@ -18,8 +21,9 @@ class Track {
  public:
   // To restore into.
   explicit Track(size_t channels);
-  // Dates the crossing, which happened on `row`. Review must follow.
-  Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row);
+  // Dates the crossing, which happened on `row`, no earlier than `earliest`. Review must follow.
+  Track(size_t channels, const Crossing& crossing, const Baseline& baseline, uint64_t row,
+        uint64_t earliest);
 
   // Takes the baseline's newest row. Returns whether any member is in it.
   bool Step(const Baseline& baseline);
@@ -36,23 +40,28 @@ class Track {
   const std::vector<Member>& members() const { return members_; }
   const ChangeEstimate& estimate() const { return estimate_; }
 
-  // Drops what these channels have shown so far, unless they are its members.
-  void Disregard(std::span<const uint32_t> channels);
+  // What its detector's score would have grown to.
+  float score() const { return score_ + estimate_.strength; }
+  bool clearly_on() const { return recovery_.clearly_on(); }
 
   // Whether that row, too, fits as the onset of a new track.
   bool MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const;
   // Whether these channels, as a set, had already shown this track's pattern at its last review.
   bool Explains(std::span<const Member> channels) const;
 
+  // Whether a newer track may be no more than this one's members passing a cut at once.
+  bool Causes(const Track& newer) const;
+
   void Persist(Archive& archive);
 
  private:
   float UsualSpread() const;
+  std::vector<float> Scores(const Baseline& baseline) const;
   float ScoreNoise(uint64_t row) const;
   void Measure(const Baseline& baseline, uint64_t row);
   float StrengthIn(const RowRing& history, size_t rows) const;
   void Classify(const Baseline& baseline, size_t rows);
-  void Describe(const Baseline& baseline, uint64_t row, std::span<const Named> named);
+  void Describe(const Baseline& baseline, uint64_t row);
 
   size_t channels_;
   std::string detector_;
@@ -63,6 +72,10 @@ class Track {
   Tally tally_;
   std::vector<float> scores_;
   ChangeEstimate estimate_;
+  float usual_correlation_ = 0;
+  float score_ = 0;  // beyond the strength
+  Floats usual_loadings_;
+  uint64_t earliest_ = 0;
   uint64_t first_row_ = 0;
   uint64_t next_review_ = 0;
   RecoveryTest recovery_;

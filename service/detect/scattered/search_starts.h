@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "service/detect/fixed.h"
+#include "service/detect/scattered/fixed.h"
 
 namespace lockstep {
 

@@ -5,8 +5,8 @@
 
 #include "service/base/archive.h"
 #include "service/base/lanes.h"
-#include "service/detect/columns.h"
-#include "service/detect/matrix_kernel.h"
+#include "service/detect/scattered/columns.h"
+#include "service/detect/scattered/matrix_kernel.h"
 
 namespace lockstep {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "service/detect/fixed.h"
+#include "service/detect/scattered/fixed.h"
 
 namespace lockstep {
 

@@ -10,8 +10,8 @@
 #include "service/baseline/sampling.h"
 #include "service/baseline/transform.h"
 #include "service/detect/detector.h"
-#include "service/detect/interval_kernel.h"
-#include "service/detect/regions.h"
+#include "service/detect/regions/interval_kernel.h"
+#include "service/detect/regions/regions.h"
 #include "service/stats/row_kernels.h"
 
 namespace lockstep {
@@ -33,10 +33,11 @@ size_t CountRegions(const Regions& regions) {
   return count;
 }
 
-class LocalSumDetector final : public Detector {
+class LocalSumDetector final : public SetDetector {
  public:
   LocalSumDetector(const DetectorSetup& setup, std::unique_ptr<Regions> regions)
-      : channels_(setup.channels),
+      : SetDetector(setup),
+        channels_(setup.channels),
         learned_(setup.learned),
         regions_(std::move(regions)),
         count_(CountRegions(*regions_)),
@@ -53,7 +54,7 @@ class LocalSumDetector final : public Detector {
 
   bool HasWork() const override { return count_ > 0 && channels_ > 1; }
 
-  float Update(const float* row) override {
+  float Score(const float* row) override {
     const float limit = learned_ ? kLargestLearnedResidual : kLargestScaledValue;
     const bool complete =
         SplitMissing(row, Padded(channels_), limit, values_.data(), present_.data()) == channels_;
@@ -96,20 +97,13 @@ class LocalSumDetector final : public Detector {
   }
 
   void Relearn(std::span<const uint32_t> channels) override {
+    if (count_ == 0 || channels.empty()) return;
     steady_rows_ = 0;
-    if (count_ == 0) return;
     const Floats sizes = Sizes();
     CountIn(channels);
     for (size_t i = 0; i < count_; ++i) {
       // A few channels hardly change the variance of a long interval.
       if (sums_[i] * (sums_[i] - 1) >= sizes[i] / 2) usual_[i / kLanes].rows[i % kLanes] = 0;
-    }
-  }
-
-  void Renew() override {
-    steady_rows_ = 0;
-    for (UsualBlock& block : usual_) {
-      for (float& rows : block.rows) rows = std::min(rows, kFewestIntervalRows);
     }
   }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "service/base/archive.h"
-#include "service/detect/interval_match.h"
+#include "service/detect/regions/interval_match.h"
 #include "service/stats/dyadic_sums.h"
 
 namespace lockstep {

@@ -1,4 +1,4 @@
-#include "service/detect/interval_match.h"
+#include "service/detect/regions/interval_match.h"
 
 #include <algorithm>
 #include <map>

@@ -8,10 +8,12 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
-#include "service/detect/sparse_factors.h"
+#include "service/detect/scattered/sparse_factors.h"
+#include "service/stats/normal.h"
 #include "service/stats/row_kernels.h"
 #include "service/stats/sets/combinations.h"
 
@@ -28,6 +30,11 @@ constexpr std::array<uint32_t, 9> kSizes = {2, 3, 4, 6, 8, 12, 16, 24, 32};
 constexpr std::array<size_t, 6> kQuarters = {2, 3, 4, 5, 6, 8};
 constexpr size_t kLongestHistory = 2 * SparseFactors::kLongestWindow;
 using History = std::array<float, kLongestHistory>;
+// A set is compared with its own correlation in the rest of a history of this many windows.
+constexpr size_t kUsualWindows = 8;
+constexpr float kFewestUsualRows = 32;
+// Two standard errors of a variance ratio over r rows are √(this / r).
+constexpr float kUsualNoise = 8;
 // Of 32 signs, the most that may differ in a pair worth testing.
 constexpr int kMostDifferentSigns = 6;
 
@@ -40,10 +47,17 @@ constexpr float kShortWindowReach = 0.7F;
 constexpr float kLongWindowReach = 0.77F;
 
 // The log-likelihood ratio of equal correlation, where the set's sum has `ratio` times the variance
-// that independent channels would give it.
-float CorrelationLogRatio(float ratio, float size, float rows) {
-  ratio = std::clamp(ratio, 1.F, size * 0.9999F);
-  return -(rows - 2) / 2 * (std::log(ratio) + (size - 1) * std::log((size - ratio) / (size - 1)));
+// that independent channels would give it, and usually `usual` times.
+float CorrelationLogRatio(float ratio, float usual, float size, float rows) {
+  // Channels that always copy each other cannot do so more.
+  const float most = usual > 1 ? 0.99F : 0.9999F;
+  usual = std::min(usual, size * most);
+  ratio = std::clamp(ratio, usual, size * most);
+  const float rise = ratio / usual;
+  const float rest = (size - ratio) / (size - usual);
+  return (rows - 2) / 2 *
+         (size * std::log((rise + (size - 1) * rest) / size) - std::log(rise) -
+          (size - 1) * std::log(rest));
 }
 
 // No less than that, and with no logarithm: log x lies between 2(x-1)/(x+1) and (x-1/x)/2.
@@ -52,18 +66,19 @@ float CorrelationLogRatioBound(float ratio, float size, float rows) {
   return rows / 2 * ((size - 1) * (rest - 1 / rest) / 2 - 2 * (ratio - 1) / (ratio + 1));
 }
 
-class ScatteredDetector final : public Detector {
+class ScatteredDetector final : public SetDetector {
  public:
   explicit ScatteredDetector(const DetectorSetup& setup)
-      : channels_(setup.channels),
+      : SetDetector(setup),
+        channels_(setup.channels),
         window_(channels_ <= kFewChannels ? kShortWindow : SparseFactors::kLongestWindow),
         every_(channels_ <= kFewChannels ? kFour : kSlowSearchEvery),
         // The spare lanes keep the rows out of one cache set.
         history_(window_, (PaddedFixed(channels_) / PaddedFixed(1) | 1) * PaddedFixed(1), 0),
-        columns_(channels_, 2 * window_),
+        columns_(channels_, (setup.learned ? kUsualWindows : 2) * window_),
         row_sums_(window_),
-        usual_(Padded(channels_)),
-        scratch_(usual_),
+
+        usual_since_(channels_),
         signs_(Padded(channels_)),
         buckets_(4 * std::bit_ceil(Padded(channels_))),
         factors_(channels_, window_),
@@ -75,11 +90,10 @@ class ScatteredDetector final : public Detector {
 
   bool HasWork() const override { return channels_ > 2; }
 
-  float Update(const float* row) override {
+  float Score(const float* row) override {
     const size_t width = Padded(channels_);
-    if (has_usual_) Add(row, usual_.data(), width, scratch_.data());
-    row_sums_[rows_ & (window_ - 1)] =
-        FixRow(has_usual_ ? scratch_.data() : row, width, history_.Advance(), signs_.data());
+
+    row_sums_[rows_ & (window_ - 1)] = FixRow(row, width, history_.Advance(), signs_.data());
     if ((++rows_ & (every_ - 1)) == 0) Search();
     return best_score_ - log_tests_;
   }
@@ -93,28 +107,25 @@ class ScatteredDetector final : public Detector {
       for (size_t age = 0; age < window_; ++age)
         row_sums_[PlaceOf(age)] -= static_cast<float>(history_[age][channel]) / kFixedOne;
       history_.Fill(channel, 0);
-      columns_.Clear(channel);
+      columns_.Clear(channel, 2 * window_);
       signs_[channel] = 0;
     }
     best_score_ = 0;
     stale_ = true;
   }
 
-  // One of the channels stays in the search, to stand for them all.
-  void Accustom(std::span<const uint32_t> channels) override {
-    for (const uint32_t channel : channels.subspan(1)) usual_[channel] = kMissing;
-    has_usual_ = true;
+  void Relearn(std::span<const uint32_t> channels) override {
+    for (const uint32_t channel : channels) usual_since_[channel] = rows_;
   }
 
   void Persist(Archive& archive) override {
     archive.Version("scattered detector", 1);
-    archive("has_usual", has_usual_);
-    archive.PerChannel("usual", usual_);
     // The window may have changed.
-    if (archive.map() != nullptr || !archive.Has("history")) return;
+    if (archive.map() != nullptr) return;
     archive("rows", rows_)("stale", stale_)("best_score", best_score_)("best_rows", best_rows_)(
         "signs", signs_)("history", history_)("columns", columns_)("row_sums", row_sums_)("factors",
                                                                                           factors_);
+    archive("usual_since", usual_since_);
     archive.Channels("best", best_, channels_);
   }
 
@@ -179,8 +190,8 @@ class ScatteredDetector final : public Detector {
     size_t count = 0;
     for (size_t i = 0; i < kSizes.size() && kSizes[i] <= candidates.size(); ++i) {
       for (; count < kSizes[i]; ++count)
-        columns_.AddUp(candidates[count].channel, candidates[count].sign, sums.data(),
-                       squares.data());
+        columns_.AddUp(candidates[count].channel, candidates[count].sign, 0, 2 * window_,
+                       sums.data(), squares.data());
       const float log_signs =
           any_signs ? static_cast<float>(count - 1) * std::numbers::ln2_v<float> : 0;
       TestLengths(candidates.first(count), sums, squares,
@@ -188,16 +199,37 @@ class ScatteredDetector final : public Detector {
     }
   }
 
+  // At least 1, and as high as can be while too little is known.
+  float UsualRatio(std::span<const Member> set) const {
+    const size_t older = columns_.rows() - 2 * window_;
+    if (older == 0) return 1;
+    alignas(kAlignment) std::array<float, kUsualWindows * SparseFactors::kLongestWindow> sums{};
+    alignas(kAlignment) auto squares = sums;
+    for (const Member member : set)
+      columns_.AddUp(member.channel, member.sign, 2 * window_, older, sums.data(), squares.data());
+    uint64_t since = 0;
+    for (const Member member : set) since = std::max(since, usual_since_[member.channel]);
+    const uint64_t eighths = (std::max(rows_ - since, 2 * window_) - 2 * window_) * 8 / older;
+    if (eighths == 0) return static_cast<float>(set.size());
+    const auto [together, apart, rows] =
+        TotalsByEighth(sums.data(), squares.data(), older)[std::min<uint64_t>(eighths, 8) - 1];
+    if (rows < kFewestUsualRows) return static_cast<float>(set.size());
+    // Within its own noise of independence, it is taken as that.
+    return together > apart * (1 + std::sqrt(kUsualNoise / rows)) ? together / apart : 1;
+  }
+
   void TestLengths(std::span<const Member> set, const History& sums, const History& squares,
                    float charge) {
     const auto size = static_cast<float>(set.size());
-    const auto totals = TotalsByEighth(sums.data(), squares.data(), columns_.rows());
+    const auto totals = TotalsByEighth(sums.data(), squares.data(), 2 * window_);
+    std::optional<float> usual;
     for (const size_t quarters : kQuarters) {
       const auto [together, apart, rows] = totals[quarters - 1];
       if (together <= apart ||
           CorrelationLogRatioBound(together / apart, size, rows) - charge <= best_score_)
         continue;
-      const float score = CorrelationLogRatio(together / apart, size, rows) - charge;
+      if (!usual) usual = UsualRatio(set);
+      const float score = CorrelationLogRatio(together / apart, *usual, size, rows) - charge;
       if (score <= best_score_) continue;
       best_score_ = score;
       best_rows_ = quarters * window_ / 4;
@@ -210,12 +242,10 @@ class ScatteredDetector final : public Detector {
   size_t every_;
   std::array<float, kSizes.size()> log_sets_{};
   uint64_t rows_ = 0;
-  Ring<Fixed> history_;  // with 0 for what is missing
-  Columns columns_;      // of twice the window, up to the last search
-  Floats row_sums_;      // by place in the window
-  bool has_usual_ = false;
-  Floats usual_;  // NaN for a channel that is known to follow another, and otherwise 0
-  Floats scratch_;
+  Ring<Fixed> history_;                // with 0 for what is missing
+  Columns columns_;                    // up to the last search
+  Floats row_sums_;                    // by place in the window
+  std::vector<uint64_t> usual_since_;  // per channel
   std::vector<uint32_t> signs_;
   std::vector<uint32_t> buckets_;
   SparseFactors factors_;

@@ -1,10 +1,10 @@
-#include "service/detect/interval_kernel.h"
+#include "service/detect/regions/interval_kernel.h"
 
 #include <cmath>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "service/detect/interval_kernel.cc"
+#define HWY_TARGET_INCLUDE "service/detect/regions/interval_kernel.cc"
 #include <hwy/foreach_target.h>
 
 #include "service/stats/simd-inl.h"

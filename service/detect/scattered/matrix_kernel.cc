@@ -1,4 +1,4 @@
-#include "service/detect/matrix_kernel.h"
+#include "service/detect/scattered/matrix_kernel.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "service/detect/matrix_kernel.cc"
+#define HWY_TARGET_INCLUDE "service/detect/scattered/matrix_kernel.cc"
 #include <hwy/foreach_target.h>
 
 #include "service/stats/simd-inl.h"

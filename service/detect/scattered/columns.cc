@@ -1,10 +1,10 @@
-#include "service/detect/columns.h"
+#include "service/detect/scattered/columns.h"
 
 #include <algorithm>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "service/detect/columns.cc"
+#define HWY_TARGET_INCLUDE "service/detect/scattered/columns.cc"
 #include <hwy/foreach_target.h>
 
 #include "service/stats/simd-inl.h"
@@ -32,9 +32,10 @@ void Transpose(std::span<const Fixed* const> rows, size_t channels, size_t strid
   }
 }
 
-void AddColumn(const Columns& columns, size_t channel, float sign, float* sums, float* squares) {
-  for (size_t age = 0; age < columns.rows(); age += kStep) {
-    const Vec value = GetAsFloats(columns.At(channel, age)) * All(sign / kFixedOne);
+void AddColumn(const Columns& columns, size_t channel, float sign, size_t first_age, size_t count,
+               float* sums, float* squares) {
+  for (size_t age = 0; age < count; age += kStep) {
+    const Vec value = GetAsFloats(columns.At(channel, first_age + age)) * All(sign / kFixedOne);
     AddTo(value, sums + age);
     AddTo(value * value, squares + age);
   }
@@ -82,10 +83,15 @@ void Columns::Push(std::span<const Fixed* const> rows) {
     HWY_DYNAMIC_DISPATCH(Transpose)(rows, channels_, stride(), &values_[newest_ + rows_]);
 }
 
-void Columns::Clear(size_t channel) { std::fill_n(&values_[channel * stride()], stride(), 0); }
+void Columns::Clear(size_t channel, size_t latest_rows) {
+  Fixed* column = &values_[channel * stride()];
+  for (size_t age = 0; age < latest_rows; ++age) column[(newest_ + age) & (rows_ - 1)] = 0;
+  std::copy_n(column, kLanes, column + rows_);
+}
 
-void Columns::AddUp(size_t channel, float sign, float* sums, float* squares) const {
-  HWY_DYNAMIC_DISPATCH(AddColumn)(*this, channel, sign, sums, squares);
+void Columns::AddUp(size_t channel, float sign, size_t first_age, size_t count, float* sums,
+                    float* squares) const {
+  HWY_DYNAMIC_DISPATCH(AddColumn)(*this, channel, sign, first_age, count, sums, squares);
 }
 
 void Columns::Combine(std::span<const uint32_t> channels, const Fixed* weights,

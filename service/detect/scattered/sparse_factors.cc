@@ -1,4 +1,4 @@
-#include "service/detect/sparse_factors.h"
+#include "service/detect/scattered/sparse_factors.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "service/detect/search_starts.h"
+#include "service/detect/scattered/search_starts.h"
 
 namespace lockstep {
 namespace {

@@ -1,11 +1,11 @@
-#include "service/detect/search_starts.h"
+#include "service/detect/scattered/search_starts.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "service/detect/search_starts.cc"
+#define HWY_TARGET_INCLUDE "service/detect/scattered/search_starts.cc"
 #include <hwy/foreach_target.h>
 
 #include "service/stats/simd-inl.h"

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "service/base/archive.h"
-#include "service/detect/fixed.h"
+#include "service/detect/scattered/fixed.h"
 
 namespace lockstep {
 
@@ -25,10 +25,11 @@ class Columns {
   // Takes padded rows, newest first. Their number is a multiple of four that divides kLanes, and is
   // the same each time.
   void Push(std::span<const Fixed* const> rows);
-  void Clear(size_t channel);
+  void Clear(size_t channel, size_t latest_rows);
 
   // Adds sign × each of the channel's values to `sums`, and its square to `squares`, newest first.
-  void AddUp(size_t channel, float sign, float* sums, float* squares) const;
+  void AddUp(size_t channel, float sign, size_t first_age, size_t count, float* sums,
+             float* squares) const;
 
   // sums[age] = Σ weights[c] × the value of channel c, over the listed channels, for the latest 32
   // or 64 rows.

@@ -1,4 +1,4 @@
-#include "service/detect/regions.h"
+#include "service/detect/regions/regions.h"
 
 #include <algorithm>
 #include <array>

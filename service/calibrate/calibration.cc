@@ -1,0 +1,213 @@
+#include "service/calibrate/calibration.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace lockstep {
+namespace {
+
+// A detector's score is a log-likelihood ratio, so its tail is nearly exponential, with a scale of
+// about two nats on real data.
+constexpr TailLaw kDetectorLaw = {.offset = 100, .scale = 0.02F};
+// A channel's CUSUM grows for as long as its fault lasts, so a long one must get past earlier ones.
+constexpr TailLaw kChannelLaw = {.offset = 20, .scale = 0.07F, .doubt = 3};
+// Most incidents are surges, so a surge is judged by the many small ones of the recent past.
+constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.2F, .doubt = 4.5F, .memory = 256};
+
+// Of the budget, on the scale of the detectors' shares. In Gaussian noise the detectors hear an
+// event first, so there these two keep only a part of theirs.
+constexpr float kDepartureShare = 100;
+constexpr float kSurgeShare = 200;
+constexpr float kTameShare = .05F;
+
+// A stream with factors or memory is taken to be wild until it has had this many rows to show that
+// it is not.
+constexpr float kProbationRows = 2048;
+// The stream's correction, in nats. Only theory is loose enough to need raising, and only a wild
+// stream has events enough to need a tolerance.
+constexpr float kMostUp = 1.5F;
+constexpr float kMostDown = 3;
+constexpr float kTolerance = 1.6F;
+
+}  // namespace
+
+double ToRarity(double surprise) {
+  // No history can vouch for more, and Gaussian theory gives thousands.
+  constexpr double kLargestTrue = 12;
+  const double rarity = std::max(surprise, 0.0) / std::numbers::ln10;
+  return rarity <= kLargestTrue ? rarity : kLargestTrue * (1 + std::log(rarity / kLargestTrue) / 4);
+}
+
+Calibration::Calibration(const Baseline& baseline, const DetectorBank& bank)
+    : baseline_(baseline),
+      bank_(bank),
+      detector_tails_(bank.size(), kDetectorLaw),
+      surge_tail_(1, kSurgeLaw) {
+  for (size_t i = 0; i < bank.size(); ++i) {
+    Source& source = sources_.emplace_back(bank.spec(i).name);
+    if (bank.spec(i).scoring == Scoring::kPerChannel)
+      source.channel_tails.emplace(baseline.channels(), kChannelLaw);
+  }
+  if (baseline.learned() == nullptr) return;
+  departures_.emplace(baseline.channels());
+  sources_.emplace_back(kDepartureName);
+  sources_.emplace_back(kSurgeName);
+}
+
+Crossings Calibration::Step(float threshold, bool in_alarm) {
+  if (departures_) departures_->Restart(baseline_.learned()->renewed());
+  if (rows_ >= next_fit_) Fit();
+  Crossings crossings;
+  if (departures_) JudgeDepartures(threshold, in_alarm, crossings);
+  surprise_ = 0;
+  if (baseline_.HasScores()) {
+    for (size_t i = 0; i < bank_.size(); ++i) JudgeDetector(i, threshold, crossings);
+    const float highest = std::ranges::max(sources_ | std::views::transform(&Source::surprise));
+    correction_.Add(highest, in_alarm);
+    surprise_ = correction_(highest);
+  }
+  if (++rows_ % kStretchRows == 0) EndStretch();
+  return crossings;
+}
+
+float Calibration::DetectorSurprise(size_t detector, uint32_t channel, float score) const {
+  const Source& source = sources_[detector];
+  if (!departures_) return score - source.charge;  // the user vouches for the theory
+  return (source.channel_tails ? source.channel_tails->Surprise(channel, score)
+                               : detector_tails_.Surprise(detector, score)) -
+         source.charge;
+}
+
+void Calibration::JudgeDetector(size_t detector, float threshold, Crossings& crossings) {
+  Source& source = sources_[detector];
+  const std::span<const float> scores = bank_.evidence(detector);
+  if (!bank_.running(detector) || !scores.empty()) source.surprise = -INFINITY;
+  if (scores.empty()) return;
+  if (source.channel_tails) {
+    source.channel_tails->AddRow(scores.data(), 1, notable_);
+    std::erase_if(notable_, [&](uint32_t column) { return column >= baseline_.channels(); });
+  } else {
+    detector_tails_.Add(detector, scores[0]);
+    notable_.assign(scores[0] - source.charge > kLeastSurprise ? 1 : 0, 0);
+  }
+  if (notable_.empty()) return;
+  const auto surprise = [&](uint32_t column) {
+    return DetectorSurprise(detector, column, scores[column]);
+  };
+  const uint32_t top = std::ranges::max(notable_, {}, surprise);
+  source.surprise = surprise(top);
+  if (source.surprise + kMostUp <= threshold || correction_(source.surprise) <= threshold) return;
+  std::erase_if(notable_, [&](uint32_t column) {
+    return 2 * surprise(column) + source.charge < source.surprise;
+  });
+  crossings.detectors.push_back(
+      {detector, &bank_.spec(detector), scores[top], correction_(source.surprise), notable_});
+}
+
+void Calibration::JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings) {
+  Source& single = sources_[bank_.size()];
+  single.surprise = departures_->Step(baseline_, in_alarm) - single.charge;
+  for (Departed one : departures_->notable()) {
+    one.surprise = correction_(one.surprise - single.charge);
+    if (one.surprise > threshold) crossings.departed.push_back(one);
+  }
+  if (!baseline_.HasScores()) return;
+  const LearnedChannels& channels = *baseline_.learned();
+  Source& surge = sources_.back();
+  surge_tail_.Add(0, channels.surge());
+  surge.surprise = surge_tail_.Surprise(0, channels.surge()) - surge.charge;
+  const float surprise = correction_(surge.surprise);
+  for (uint32_t i = 0; surprise > threshold && i < baseline_.channels(); ++i) {
+    const float error = channels.plain_errors()[i];
+    if (std::abs(error) > kUsualSpreads)
+      crossings.surged.push_back({i, std::copysign(1.F, error), surprise});
+  }
+}
+
+float Calibration::ChannelSurprise(uint32_t channel) const {
+  float highest =
+      departures_ ? departures_->Rarest(baseline_, channel).surprise - sources_[bank_.size()].charge
+                  : 0;
+  for (size_t i = 0; i < bank_.size(); ++i) {
+    if (sources_[i].channel_tails && !bank_.evidence(i).empty())
+      highest = std::max(highest, DetectorSurprise(i, channel, bank_.evidence(i)[channel]));
+  }
+  return correction_(highest);
+}
+
+float Calibration::SurpriseAt(std::string_view detector, uint32_t channel, float score) const {
+  const size_t i = std::ranges::find(sources_, detector, &Source::name) - sources_.begin();
+  return i < bank_.size() ? correction_(DetectorSurprise(i, channel, score)) : 0;
+}
+
+void Calibration::EndStretch() {
+  for (Source& source : sources_) {
+    if (source.channel_tails) source.channel_tails->EndStretch();
+  }
+  if (departures_) departures_->EndStretch();
+  detector_tails_.EndStretch();
+  surge_tail_.EndStretch();
+  correction_.EndStretch();
+}
+
+void Calibration::Fit() {
+  // Each time that the stream is a sixteenth older, within reason.
+  next_fit_ = rows_ + kStretchRows * std::clamp<uint64_t>(rows_ / kStretchRows / 16, 1, 16);
+  float wildness =
+      baseline_.HasStructure() ? std::min(kProbationRows / static_cast<float>(rows_ + 1), 1.F) : 0;
+  if (departures_) wildness = std::max(wildness, departures_->Wildness());
+
+  std::vector<float> shares;
+  for (size_t i = 0; i < bank_.size(); ++i) shares.push_back(bank_.spec(i).share);
+  const float kept = std::lerp(kTameShare, 1.F, wildness);
+  shares.append_range(std::array{kept * kDepartureShare, kept * kept * kSurgeShare});
+  float total = 0;
+  for (size_t i = 0; i < sources(); ++i) total += running(i) ? shares[i] : 0;
+  if (departures_ && baseline_.channels() == 1) total -= shares.back();
+  for (size_t i = 0; i < sources(); ++i) {
+    Source& source = sources_[i];
+    source.charge = std::log(total / shares[i]);
+    if (!source.channel_tails) continue;
+    source.charge += std::log(static_cast<float>(baseline_.channels()));
+    source.channel_tails->Fit(wildness, kLeastSurprise + source.charge);
+  }
+  if (departures_)
+    departures_->Fit(baseline_, wildness, kLeastSurprise + sources_[bank_.size()].charge);
+  wild_channels_.clear();
+  if (departures_ && wildness < 0.5F) wild_channels_ = departures_->WildChannels();
+  detector_tails_.Fit(wildness);
+  surge_tail_.Fit(1);
+  correction_.Fit({wildness, (1 - wildness) * kMostUp, departures_ ? kMostDown : 0, kTolerance});
+}
+
+void Calibration::EndAlarm(std::span<const uint32_t> channels) {
+  if (departures_) departures_->EndAlarm(channels);
+  surge_tail_.EndCluster(0);
+  correction_.EndAlarm();
+}
+
+void Calibration::Persist(Archive& archive) {
+  archive.Version("calibration", 1);
+  archive("rows", rows_)("next_fit", next_fit_)("correction", correction_);
+  if (departures_) archive("departures", *departures_);
+  archive.Channels("wild_channels", wild_channels_, baseline_.channels());
+  surge_tail_.PersistColumn(archive, "surges", 0);
+  for (size_t i = 0; i < sources(); ++i) {
+    Source& source = sources_[i];
+    const std::string name(source.name);
+    if (!archive.Has(name + " charge")) {
+      next_fit_ = 0;
+      continue;
+    }
+    archive(name + " charge", source.charge)(name + " surprise", source.surprise);
+    if (source.channel_tails) {
+      archive(name, *source.channel_tails);
+    } else if (i < bank_.size()) {
+      detector_tails_.PersistColumn(archive, name, i);
+    }
+  }
+  if (archive.map() != nullptr) next_fit_ = 0;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,153 @@
+#include "service/calibrate/departures.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <string>
+
+#include "service/stats/normal.h"
+
+namespace lockstep {
+namespace {
+
+// A departure of one spread is no news, however still the channel has been, and noise may have the
+// tail of Student's t with eight degrees of freedom.
+constexpr TailLaw kLaw = {.offset = 0.5F, .scale = 0.25F, .doubt = 2};
+// Spikes come back by themselves, but a level that is held beyond all earlier ones seldom does.
+constexpr TailLaw kHeldLevelLaw = {.offset = kLaw.offset, .scale = kLaw.scale, .doubt = 6};
+constexpr size_t kTests = 2 * kDepartures;
+// In nats.
+constexpr float kMostCorrection = 4;
+// On a wild stream: about as many real events as false alarms.
+constexpr float kTolerance = 0.8F;
+// Gaussian channels have a mean surplus near the first, on their worse side. Wild ones reach twice
+// it.
+constexpr float kTameSurplus = 0.3F;
+
+// Twice that of Student's t with three degrees of freedom.
+constexpr float kWildSurplus = 2.5F;
+
+float SignOf(size_t test) { return test % 2 == 0 ? 1 : -1; }
+Departure KindOf(size_t test) { return static_cast<Departure>(test / 2); }
+
+}  // namespace
+
+DepartureTails::DepartureTails(size_t channels) : channels_(channels) {
+  for (size_t test = 0; test < kTests; ++test)
+    tails_.emplace_back(channels, KindOf(test) == kHeldLevel ? kHeldLevelLaw : kLaw, true);
+}
+
+float DepartureTails::Step(const Baseline& baseline, bool in_alarm) {
+  const float* residuals = baseline.history(View::kResidual)[0];
+  departed_.clear();
+  float highest = -INFINITY;
+  for (size_t test = 0; test < kTests; ++test) {
+    const float* row = baseline.learned()->departures(KindOf(test));
+    tails_[test].AddRow(row, SignOf(test), columns_);
+    for (const uint32_t channel : columns_) {
+      // A channel that is not yet judged already gathers peaks.
+      if (std::isnan(residuals[channel])) continue;
+      const float surprise =
+          tails_[test].Surprise(channel, row[channel] * SignOf(test)) - log_tests_;
+      highest = std::max(highest, surprise);
+      departed_.push_back({channel, SignOf(test), correction_(surprise)});
+    }
+  }
+  if (baseline.HasScores()) correction_.Add(highest, in_alarm);
+  return correction_(highest);
+}
+
+Departed DepartureTails::Own(const Baseline& baseline, uint32_t channel) const {
+  Departed rarest = {channel, 1, 0};
+  if (std::isnan(baseline.history(View::kResidual)[0][channel])) return rarest;
+  for (size_t test = 0; test < kTests; ++test) {
+    const float size = baseline.learned()->departures(KindOf(test))[channel] * SignOf(test);
+    if (const float surprise = tails_[test].Surprise(channel, size); surprise > rarest.surprise)
+      rarest = {channel, SignOf(test), surprise};
+  }
+  return rarest;
+}
+
+Departed DepartureTails::Rarest(const Baseline& baseline, uint32_t channel) const {
+  Departed rarest = Own(baseline, channel);
+  rarest.surprise = correction_(rarest.surprise - log_tests_);
+  return rarest;
+}
+
+float DepartureTails::Score(const Baseline& baseline, uint32_t channel) const {
+  const Departed rarest = Own(baseline, channel);
+  const double tail = kTests / 2.0 * std::exp(-static_cast<double>(rarest.surprise));
+  if (tail >= 0.5) return 0;
+  return rarest.sign * static_cast<float>(std::isnormal(tail) ? NormalScore(tail)
+                                                              : std::sqrt(2 * rarest.surprise));
+}
+
+void DepartureTails::EndStretch() {
+  for (Tails& tails : tails_) tails.EndStretch();
+  correction_.EndStretch();
+}
+
+float DepartureTails::Wildness() const {
+  const Tails& up = tails_[2 * kJump];
+  const Tails& down = tails_[2 * kJump + 1];
+  float sum = 0;
+  float count = 0;
+  float peaks = 0;
+  for (size_t i = 0; i < channels_; ++i) {
+    if (up.stretches(i) < kStretchRows / 2) continue;
+    sum += std::clamp(std::max(up.surplus(i), down.surplus(i)), -1.F, 2.F);
+    peaks += std::clamp(up.stretches(i) / kStretchRows, 2.F, 8.F);
+    ++count;
+  }
+  return count == 0 ? 0
+                    : std::clamp((sum / count - 2 / std::sqrt(peaks)) / kTameSurplus - 1, 0.F, 1.F);
+}
+
+std::vector<uint32_t> DepartureTails::WildChannels() const {
+  const Tails& up = tails_[2 * kJump];
+  const Tails& down = tails_[2 * kJump + 1];
+  std::vector<uint32_t> wild;
+  for (uint32_t i = 0; i < channels_; ++i) {
+    const float surplus = std::max(std::abs(up.surplus(i)), std::abs(down.surplus(i)));
+    if (up.stretches(i) > 2 * kStretchRows && surplus > kWildSurplus) wild.push_back(i);
+  }
+  return wild;
+}
+
+void DepartureTails::Fit(const Baseline& baseline, float wildness, float floor) {
+  // On a wild stream a channel's kinds of departure come together, and count as one test.
+  log_tests_ = std::log(static_cast<float>(channels_)) + (1 - wildness) * std::log(float{kTests});
+  const ReferenceBlock& first = baseline.learned()->references().front();
+  for (size_t test = 0; test < kTests; ++test) {
+    // Only a forecast's error has a Gaussian theory.
+    tails_[test].Fit(
+        KindOf(test) == kJump ? wildness : 1, floor + log_tests_,
+        {first.variances[kDepartsFrom[KindOf(test)]].data(), sizeof(first) / sizeof(float)});
+  }
+  correction_.Fit({1, 0, kMostCorrection, wildness * kTolerance});
+}
+
+void DepartureTails::EndAlarm(std::span<const uint32_t> channels) {
+  for (Tails& tails : tails_) {
+    for (const uint32_t channel : channels) tails.EndCluster(channel);
+  }
+  correction_.EndAlarm();
+}
+
+void DepartureTails::Restart(std::span<const uint32_t> channels) {
+  for (const uint32_t channel : channels) {
+    for (Tails& tails : tails_) tails.Restart(channel);
+  }
+}
+
+void DepartureTails::Persist(Archive& archive) {
+  archive.Version("departures", 1);
+  archive("log_tests", log_tests_)("correction", correction_);
+  for (size_t test = 0; test < kTests; ++test) {
+    const std::string name =
+        std::string(kDepartureNames[KindOf(test)]) + (SignOf(test) > 0 ? " up" : " down");
+    if (archive.Has(name)) archive(name, tails_[test]);
+  }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,162 @@
+#include "service/calibrate/tail_kernel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "service/calibrate/tail_kernel.cc"
+#include <hwy/foreach_target.h>
+
+// Highway's own headers follow foreach_target.h.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "service/stats/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lockstep::HWY_NAMESPACE {
+
+// An excursion is one peak, however long. It ends when a whole stretch stays under this share of
+// its top.
+constexpr float kClusterEnd = 0.7F;
+// A young column fits one peak for so many stretches, which keeps the fit to the tail.
+constexpr float kStretchesPerPeak = 6;
+constexpr float kFewestFitted = 3;
+
+void RaiseHighest(const float* row, float sign, std::span<float> highest, const float* gates,
+                  std::vector<uint32_t>& notable) {
+  for (size_t i = 0; i < highest.size(); i += kStep) {
+    const Vec value = Get(row + i) * All(sign);
+    const Vec before = Get(&highest[i]);
+    Put(hn::IfThenElse(Present(value), hn::Max(before, hn::Max(value, All(0))), before),
+        &highest[i]);
+    if (HWY_LIKELY(hn::AllFalse(kFloat, value > Get(gates + i)))) continue;
+    for (size_t column = i; column < i + kStep; ++column) {
+      if (row[column] * sign > gates[column]) notable.push_back(column);
+    }
+  }
+}
+
+void EndStretches(std::span<Tail<Lanes>> blocks, float* highest) {
+  for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
+    Tail<Lanes>& block = blocks[i / kLanes];
+    const size_t lane = i % kLanes;
+    const Vec top = Get(highest + i);
+    const Mask seen = top >= All(0);
+    Put(All(-1), highest + i);
+    AddTo(Where(seen, All(1)), &block.stretches[lane]);
+    const Vec cluster = Get(&block.cluster[lane]);
+    const Mask ended = hn::And(seen, top < cluster * All(kClusterEnd));
+    Put(hn::IfThenElse(ended, top, hn::Max(top, cluster)), &block.cluster[lane]);
+    Vec entering = Where(ended, cluster);
+    if (hn::AllFalse(kFloat, entering > Get(&block.peaks.back()[lane]))) continue;
+    for (Lanes& slot : block.peaks) {
+      const Vec peak = Get(&slot[lane]);
+      Put(hn::Max(peak, entering), &slot[lane]);
+      entering = hn::Min(peak, entering);
+    }
+  }
+}
+
+// Under the fitted tail, peaks that shrink by `fade` are those of a shorter history.
+HWY_INLINE void Fade(Tail<Lanes>& block, size_t lane, const TailLaw& law, bool sizes, Vec fade) {
+  const Vec to_score = Get(&block.to_score[lane]);
+  for (Lanes& slot : block.peaks) {
+    const Vec peak = Get(&slot[lane]);
+    const Vec score = sizes ? peak * peak * to_score : peak;
+    const Vec faded = hn::Max((score + All(law.offset)) * fade - All(law.offset), All(0));
+    Put(hn::Min(sizes ? hn::Sqrt(faded / to_score) : faded, peak), &slot[lane]);
+  }
+}
+
+HWY_INLINE void FitLanes(Tail<Lanes>& block, size_t lane, const TailLaw& law, bool sizes) {
+  const Vec to_score = Get(&block.to_score[lane]);
+  const Vec seen = Get(&block.stretches[lane]);
+  const Vec stretches = hn::Min(seen, All(law.memory));
+  const Vec wanted = hn::Clamp(hn::Floor(stretches * All(1 / kStretchesPerPeak)),
+                               All(kFewestFitted), All(kKeptPeaks - 1));
+  const Vec middle = hn::Floor(wanted * All(0.5F));
+  Vec sum = All(0);
+  Vec base = All(0);
+  Vec middle_score = All(0);
+  Vec count = All(0);
+  for (size_t rank = 0; rank <= static_cast<size_t>(Highest(wanted)); ++rank) {
+    const Vec peak = Get(&block.peaks[rank][lane]);
+    const Vec score = hn::Min(sizes ? peak * peak * to_score : peak, All(kLargestScore));
+    const Vec y = hn::Log(kFloat, score + All(law.offset));
+    const Vec place = All(static_cast<float>(rank));
+    sum += Where(place < wanted, y);
+    count += Where(hn::And(place<wanted, peak> All(0)), All(1));
+    base = hn::IfThenElse(place == wanted, y, base);
+    middle_score = hn::IfThenElse(place == middle, score, middle_score);
+  }
+  const Vec excess = hn::Max(sum - wanted * base, All(0)) + All(kPriorPeaks * law.scale);
+  // A column that is mostly still has fewer peaks than that, and its zeros say little of its tail.
+  const Vec fitted = hn::Min(wanted, count + All(kFewestFitted - 1));
+  const Vec rows = hn::Max(stretches, All(1)) * All(kStretchRows);
+  Put(base, &block.base[lane]);
+  Put(excess, &block.excess[lane]);
+  Put(fitted, &block.fitted[lane]);
+  Put(middle_score + All(sizes ? kNormalTailNats : 0) -
+          hn::Log(kFloat, rows / (middle + All(0.5F))),
+      &block.surplus[lane]);
+  Put(stretches, &block.stretches[lane]);
+  if (hn::AllFalse(kFloat, seen > stretches)) return;
+  Fade(
+      block, lane, law, sizes,
+      hn::Exp(kFloat, (stretches - seen) / All(law.memory) * excess / (fitted + All(kPriorPeaks))));
+}
+
+// The inverse of Tails::Surprise.
+HWY_INLINE Vec ScoreAt(const Tail<Lanes>& block, size_t lane, const TailLaw& law, float surprise) {
+  const Vec fitted = Get(&block.fitted[lane]);
+  const Vec rows = hn::Max(Get(&block.stretches[lane]), All(1)) * All(kStretchRows);
+  const Vec further = hn::Max(All(surprise) - hn::Log(kFloat, rows / (fitted + All(1))), All(0));
+  const auto shown = [&](Vec nats) HWY_ATTR {
+    return Get(&block.excess[lane]) *
+           (hn::Exp(kFloat, nats / (fitted + All(kPriorPeaks))) - All(1));
+  };
+  const Vec beyond =
+      hn::Clamp(further * All(law.scale), shown(further - All(law.doubt)), shown(further));
+  return hn::Exp(kFloat, hn::Min(Get(&block.base[lane]) + beyond, All(std::log(kLargestScore)))) -
+         All(law.offset);
+}
+
+void FitTails(std::span<Tail<Lanes>> blocks, const TailLaw& law, Variances variances, float floor,
+              bool fitted_only, float* gates) {
+  const bool sizes = variances.first != nullptr;
+  for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
+    Tail<Lanes>& block = blocks[i / kLanes];
+    const size_t lane = i % kLanes;
+    const Vec to_score =
+        sizes ? All(0.5F) / Get(variances.first + i / kLanes * variances.stride + lane) : All(1);
+    Put(to_score, &block.to_score[lane]);
+    FitLanes(block, lane, law, sizes);
+    Vec gate = All(std::max(floor - (sizes ? kNormalTailNats : 0), 0.F));
+    if (fitted_only) gate = hn::Max(gate, ScoreAt(block, lane, law, floor));
+    Put(sizes ? hn::Sqrt(gate / to_score) : gate, gates + i);
+  }
+}
+
+}  // namespace lockstep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lockstep {
+
+HWY_EXPORT(RaiseHighest);
+HWY_EXPORT(EndStretches);
+HWY_EXPORT(FitTails);
+
+void RaiseHighest(const float* row, float sign, std::span<float> highest, const float* gates,
+                  std::vector<uint32_t>& notable) {
+  HWY_DYNAMIC_DISPATCH(RaiseHighest)(row, sign, highest, gates, notable);
+}
+
+void EndStretches(std::span<Tail<Lanes>> blocks, float* highest) {
+  HWY_DYNAMIC_DISPATCH(EndStretches)(blocks, highest);
+}
+
+void FitTails(std::span<Tail<Lanes>> blocks, const TailLaw& law, Variances variances, float floor,
+              bool fitted_only, float* gates) {
+  HWY_DYNAMIC_DISPATCH(FitTails)(blocks, law, variances, floor, fitted_only, gates);
+}
+
+}  // namespace lockstep
+#endif

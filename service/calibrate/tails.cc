@@ -1,0 +1,111 @@
+#include "service/calibrate/tails.h"
+
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "service/calibrate/tail_kernel.h"
+
+namespace lockstep {
+namespace {
+
+// A column's own peaks count against Gaussian theory from so many standard errors, and overrule it
+// at twice as many.
+constexpr float kOddPeaks = 2;
+
+// A stream may judge rows before its columns have any peaks, as after an upgrade. Only gross
+// evidence counts then.
+float Trust(float stretches) { return (stretches + 0.5F) / (stretches + 2.5F); }
+
+}  // namespace
+
+Tails::Tails(size_t columns, const TailLaw& law, bool sizes)
+    : law_(law),
+      sizes_(sizes),
+      highest_(Padded(columns), -1),
+      gates_(highest_.size()),
+      blocks_(highest_.size() / kLanes) {}
+
+void Tails::AddRow(const float* row, float sign, std::vector<uint32_t>& notable) {
+  notable.clear();
+  RaiseHighest(row, sign, highest_, gates_.data(), notable);
+}
+
+void Tails::EndStretch() { EndStretches(blocks_, highest_.data()); }
+
+void Tails::Fit(float wildness, float floor, Variances variances) {
+  wildness_ = wildness;
+  FitTails(blocks_, law_, variances, floor, wildness == 1, gates_.data());
+}
+
+float Tails::Shown(size_t column, float score) const {
+  const Tail<Lanes>& block = blocks_[column / kLanes];
+  const size_t lane = column % kLanes;
+  const float fitted = block.fitted[lane];
+  const float beyond = (std::log(score + law_.offset) - block.base[lane]) / block.excess[lane];
+  return std::log(std::max(block.stretches[lane], 1.F) * kStretchRows / (fitted + 1)) +
+         (fitted + kPriorPeaks) * (beyond > 0 ? std::log1p(beyond) : beyond);
+}
+
+float Tails::Surprise(size_t column, float value) const {
+  if (!(value > 0)) return 0;
+  const Tail<Lanes>& block = blocks_[column / kLanes];
+  const size_t lane = column % kLanes;
+  const float score =
+      std::min(sizes_ ? value * value * block.to_score[lane] : value, kLargestScore);
+  const float gaussian = (score + (sizes_ ? kNormalTailNats : 0)) * Trust(block.stretches[lane]);
+  // Sizes that are mostly far below their own spread are as odd as large ones. Scores are often
+  // low, because their theory is a bound.
+  const float surplus = sizes_ ? std::abs(block.surplus[lane]) : block.surplus[lane];
+  const float odd = surplus * std::sqrt(block.fitted[lane] / 2 + 1) / kOddPeaks - 1;
+  const float wildness = std::clamp(odd, wildness_, 1.F);
+  if (wildness == 0) return gaussian;
+  const float shown = Shown(column, score);
+  const float noise =
+      std::log(std::max(block.stretches[lane], 1.F) * kStretchRows / (block.fitted[lane] + 1)) +
+      (std::log(score + law_.offset) - block.base[lane]) / law_.scale;
+  const float fitted = std::clamp(noise, shown, shown + law_.doubt);
+  return std::lerp(gaussian, std::clamp(fitted, 0.F, gaussian), wildness);
+}
+
+void Tails::EndCluster(size_t column) {
+  Tail<Lanes>& block = blocks_[column / kLanes];
+  float entering = std::max(std::exchange(block.cluster[column % kLanes], 0), highest_[column]);
+  highest_[column] = std::min(highest_[column], 0.F);
+  for (Lanes& peak : block.peaks) {
+    if (entering > peak[column % kLanes]) std::swap(entering, peak[column % kLanes]);
+  }
+}
+
+void Tails::Restart(size_t column) {
+  Tail<Lanes>& block = blocks_[column / kLanes];
+  for (Lanes& peak : block.peaks) peak[column % kLanes] = 0;
+  block.cluster[column % kLanes] = block.stretches[column % kLanes] = 0;
+  highest_[column] = -1;
+}
+
+void Tails::Persist(Archive& archive) {
+  archive.Version("tails", 1);
+  archive("wildness", wildness_);
+  archive.PerChannel("highest", highest_);
+  archive.PerChannel("gates", gates_);
+  archive.PerLane("blocks", blocks_);
+}
+
+void Tails::PersistColumn(Archive& archive, std::string_view name, size_t column) {
+  if (!archive.Has(name)) return;
+  struct {
+    Tails& all;
+    size_t column;
+
+    void Persist(Archive& inner) {
+      Tail<float> tail = GetLane(all.blocks_[column / kLanes], column % kLanes);
+      inner.Version("tail", 1);
+      inner("wildness", all.wildness_)("highest", all.highest_[column])("tail", tail);
+      SetLane(all.blocks_[column / kLanes], column % kLanes, tail);
+    }
+  } one{*this, column};
+  archive(name, one);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,251 @@
+// The GLRT for a correlated set, in a stream whose channels are already correlated.
+//
+// Hypothesis: every pair among some channels, with any signs, has lately been more correlated than
+// it usually is. Each pair is measured by its own usual correlation and by how much that swings, so
+// the clusters that a stream always has do not hide a new one. A set is grown greedily from the
+// channel whose pairs stand out most, and is charged for the number of sets of its size.
+//
+// The matrix has seats for only so many channels. In a wider stream they go to those that have
+// lately moved most, and a newcomer's usual correlations come from a history of signs.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "service/baseline/row_ring.h"
+#include "service/detect/detector.h"
+#include "service/detect/scattered/matrix_kernel.h"
+#include "service/detect/scattered/pair_kernel.h"
+#include "service/stats/normal.h"
+
+namespace lockstep {
+namespace {
+
+constexpr size_t kMostSeats = 64;
+// The alarm finds the rest of a larger set.
+constexpr size_t kLargestSet = 12;
+// Long enough to tell a correlation of a half, and short enough to tell it soon.
+constexpr float kRecentRows = 16;
+constexpr size_t kKeptRows = 32;
+constexpr float kMemoryRows = 2048;
+// A channel is judged once its pairs have shown how they swing.
+constexpr float kFewestRows = 64;
+// One wild row is no correlation.
+constexpr float kLargestValue = 2.5F;
+// Keeps a channel that has gone still from being scaled up without end.
+constexpr float kLeastSquare = 0.1F;
+// A channel with less than this recent mean square is within its noise of 1.
+constexpr float kLivelySquare = 1.4F;
+// Of 32 rows each. Over r rows, a correlation from signs is within √(kSignNoise / r) of 0 by
+// chance.
+constexpr size_t kSignWords = 16;
+constexpr float kSignNoise = 8;
+
+class PairsDetector final : public SetDetector {
+ public:
+  explicit PairsDetector(const DetectorSetup& setup)
+      : SetDetector(setup),
+        channels_(setup.channels),
+        seated_(std::min(channels_, kMostSeats)),
+        width_(Padded(seated_.size())),
+        is_seated_(channels_),
+        history_(kKeptRows, channels_, 0),
+        seat_history_(kKeptRows, width_, 0),
+        signs_(channels_ > kMostSeats ? kSignWords : 1, channels_, 0),
+        squares_(Padded(channels_)),
+        seen_(width_),
+        blocks_(width_ * width_ / kLanes),
+        scores_(width_ * width_) {
+    std::ranges::iota(seated_, 0);
+    std::fill_n(is_seated_.begin(), seated_.size(), 1);
+  }
+
+  bool HasWork() const override { return channels_ > 2; }
+
+  float Score(const float* row) override {
+    if (rows_ % 32 == 0) signs_.Advance();
+    float* kept = history_.Advance();
+    KeepRow(row, history_.width(), kLargestValue, 1 / kRecentRows, kept, squares_.data(),
+            signs_[0]);
+    std::ranges::transform(seated_, seat_history_.Advance(), [&](uint32_t i) { return kept[i]; });
+    if (++rows_ % kPairBlockRows != 0) return 0;
+    const float score = Search(Step(row));
+    if (channels_ > kMostSeats) Reseat();
+    return score;
+  }
+
+  Finding Locate(const float* /*row*/) const override {
+    return {.pattern = v1::PATTERN_TOGETHER, .seed = best_};
+  }
+
+  void Forget(std::span<const uint32_t> channels) override {
+    for (const uint32_t channel : channels) {
+      history_.Fill(channel, 0);
+      if (is_seated_[channel] == 0) continue;
+      const size_t seat = SeatOf(channel);
+      seat_history_.Fill(seat, 0);
+      ForPairsOf(seat, [](size_t /*other*/, float& product, float& usual, float& /*variance*/) {
+        product = usual;
+      });
+    }
+  }
+
+  void Relearn(std::span<const uint32_t> channels) override {
+    for (const uint32_t channel : channels) {
+      if (is_seated_[channel] != 0) seen_[SeatOf(channel)] = 0;
+    }
+  }
+
+  void Persist(Archive& archive) override {
+    archive.Version("pairs detector", 1);
+    if (archive.map() != nullptr) return;
+    archive("rows", rows_)("history", history_)("seen", seen_);
+    archive("signs", signs_)("seat_history", seat_history_)("squares", squares_);
+    archive("seated", seated_)("blocks", blocks_);
+    std::ranges::fill(is_seated_, 0);
+    for (const uint32_t channel : seated_) {
+      archive.Require(channel < channels_);
+      if (!archive.failed()) is_seated_[channel] = 1;
+    }
+  }
+
+ private:
+  using Seats = std::array<float, kMostSeats>;
+
+  // The number of independent rows that the recent products are worth.
+  static float EffectiveRows() { return 2 * kRecentRows; }
+
+  size_t SeatOf(uint32_t channel) const {
+    return std::ranges::find(seated_, channel) - seated_.begin();
+  }
+
+  template <typename Change>
+  void ForPairsOf(size_t seat, Change change) {
+    for (size_t other = 0; other < seated_.size(); ++other) {
+      PairBlock& one = blocks_[(seat * width_ + other) / kLanes];
+      PairBlock& mirror = blocks_[(other * width_ + seat) / kLanes];
+      const size_t lane = other % kLanes;
+      change(other, one.product[lane], one.usual[lane], one.variance[lane]);
+      mirror.product[seat % kLanes] = one.product[lane];
+      mirror.usual[seat % kLanes] = one.usual[lane];
+      mirror.variance[seat % kLanes] = one.variance[lane];
+    }
+  }
+
+  size_t Step(const float* row) {
+    Seats norms{};
+    Seats rates{};
+    Seats gains{};
+    for (size_t seat = 0; seat < seated_.size(); ++seat) {
+      norms[seat] = std::sqrt((1 + kLeastSquare) / (squares_[seated_[seat]] + kLeastSquare));
+      if (std::isnan(row[seated_[seat]])) continue;
+      seen_[seat] = std::min(seen_[seat] + kPairBlockRows, kMemoryRows);
+      rates[seat] = kPairBlockRows / seen_[seat];
+      gains[seat] = seen_[seat] >= kFewestRows ? 1 : 0;
+    }
+    return StepPairs({seated_.size(),
+                      width_,
+                      {seat_history_[0], seat_history_[1], seat_history_[2], seat_history_[3]},
+                      std::exp(-(kPairBlockRows / kRecentRows)),
+                      1 / EffectiveRows(),
+                      norms.data(),
+                      rates.data(),
+                      gains.data()},
+                     blocks_.data(), scores_.data());
+  }
+
+  float Search(size_t seat) {
+    Seats pulls{};
+    Seats free{};
+    std::fill_n(free.begin(), seated_.size(), 1);
+    best_ = {{seated_[seat], 1}};
+    size_t best_size = 0;
+    float best = 0;
+    float total = 0;
+    float charge = std::log(static_cast<float>(channels_));
+    while (best_.size() < std::min(kLargestSet, seated_.size())) {
+      free[seat] = 0;
+      seat = AddAndFindLargest(&scores_[seat * width_], best_.back().sign, free.data(), width_,
+                               pulls.data());
+      if (pulls[seat] * free[seat] == 0) break;
+      total += std::abs(pulls[seat]);
+      best_.push_back({seated_[seat], std::copysign(1.F, pulls[seat])});
+      const auto size = static_cast<float>(best_.size());
+      charge += std::log(2 * (static_cast<float>(channels_) - size + 1) / size);
+      // The mean score, as the correlation that would give it to independent channels.
+      const float rise = total / (size * (size - 1) / 2) / std::sqrt(EffectiveRows());
+      const float score =
+          -EffectiveRows() / 2 * (std::log1p((size - 1) * rise) + (size - 1) * std::log1p(-rise)) -
+          charge;
+      if (score <= best) continue;
+      best = score;
+      best_size = best_.size();
+    }
+    best_.resize(best_size);
+    return best;
+  }
+
+  // A newcomer must be among the liveliest, so that seats seldom change hands.
+  void Reseat() {
+    std::vector<uint32_t> leaders(squares_.size());
+    leaders.resize(FindLeaders(squares_.data(), squares_.size(), kLivelySquare * kLivelySquare,
+                               kMostSeats / 4, leaders.data()));
+    for (const uint32_t channel : leaders) {
+      if (is_seated_[channel] != 0) continue;
+      Seat(channel, std::ranges::min_element(seated_, {}, [&](uint32_t i) { return squares_[i]; }) -
+                        seated_.begin());
+    }
+  }
+
+  void Seat(uint32_t channel, size_t seat) {
+    is_seated_[std::exchange(seated_[seat], channel)] = 0;
+    is_seated_[channel] = 1;
+    Seats products{};
+    for (size_t age = 0; age < kKeptRows; ++age) {
+      const float value = seat_history_[age][seat] = history_[age][channel];
+      const float weight = value * std::exp(-static_cast<float>(age) / kRecentRows) / kRecentRows;
+      for (size_t other = 0; other < kMostSeats; ++other)
+        products[other] += weight * seat_history_[age][other];
+    }
+    // The latest two words may hold the event.
+    const size_t words = std::clamp<size_t>(rows_ / 32, 2, kSignWords) - 2;
+    const auto signs = static_cast<float>(32 * words);
+    seen_[seat] = signs;
+    ForPairsOf(seat, [&](size_t other, float& product, float& usual, float& variance) {
+      int different = 0;
+      for (size_t age = 2; age < words + 2; ++age)
+        different += std::popcount(signs_[age][channel] ^ signs_[age][seated_[other]]);
+      // Sheppard's formula.
+      usual = words == 0
+                  ? 0
+                  : std::cos(std::numbers::pi_v<float> * static_cast<float>(different) / signs);
+      // A correlation that is there at all comes and goes by about its own size.
+      variance = 1 / EffectiveRows() + usual * usual;
+      usual = static_cast<float>(Garrote(usual, kSignNoise / std::max(signs, 1.F)));
+      product = products[other] + usual * std::exp(-(kKeptRows / kRecentRows));
+    });
+  }
+
+  size_t channels_;
+  std::vector<uint32_t> seated_;  // the channel in each seat
+  size_t width_;
+  std::vector<uint8_t> is_seated_;
+  uint64_t rows_ = 0;
+  RowRing history_;
+  RowRing seat_history_;
+  Ring<uint32_t> signs_;  // 32 rows to a word
+  Floats squares_;        // each channel's recent mean square
+  Floats seen_;           // by seat: the rows that its usual correlations rest on
+  std::vector<PairBlock> blocks_;
+  Floats scores_;
+  std::vector<Member> best_;
+};
+
+}  // namespace
+
+std::unique_ptr<Detector> MakePairsDetector(const DetectorSetup& setup) {
+  return std::make_unique<PairsDetector>(setup);
+}
+
+}  // namespace lockstep

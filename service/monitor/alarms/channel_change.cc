@@ -1,0 +1,102 @@
+#include "service/monitor/alarms/channel_change.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace lockstep {
+
+ChannelChange::ChannelChange(const Baseline& baseline, uint32_t position, uint64_t onset,
+                             const Timeline& timeline)
+    : channel(position), onset_(onset), expectation_(baseline.Expect(position)) {
+  const uint64_t row = timeline.rows() - 1;
+  const auto offset = [&](size_t age) {
+    const Reading reading = baseline.Read(channel, age);
+    return (reading.value - reading.cycles - expectation_.level) / expectation_.spread;
+  };
+  // A channel that is far off is dated by itself, by the CUSUM of its being so.
+  const size_t known = std::min<uint64_t>(baseline.known_rows(), row + 1);
+  double furthest = 0;
+  for (size_t age = 0; age < std::min<uint64_t>(row + 1 - onset + kHeldRows, known); ++age) {
+    if (std::abs(offset(age)) > std::abs(furthest)) furthest = offset(age);
+  }
+  double total = 0;
+  double most = 0;
+  for (size_t age = 0; std::abs(furthest) > kUsualSpreads + 1 && age < known; ++age) {
+    if (std::isnan(offset(age))) continue;
+    total += std::min<double>(offset(age) * std::copysign(1, furthest), 2 * kUsualSpreads) -
+             kUsualSpreads / 1.5;
+    if (total <= most) continue;
+    most = total;
+    onset_ = row - age;
+  }
+  for (size_t age = std::min<uint64_t>(row + 1 - onset_, known); age-- > 0;)
+    Add(baseline.Read(channel, age), true);
+  onset_time_ = timeline.TimeOf(onset_).value_or(Time::min());
+  if (told_.rows == 0) told_.rows = 1;
+}
+
+bool ChannelChange::Step(const Baseline& baseline, bool event_is_on) {
+  const Reading reading = baseline.Read(channel, 0);
+  Add(reading, event_is_on);
+  return !std::isnan(reading.value);
+}
+
+void ChannelChange::Add(const Reading& reading, bool event_is_on) {
+  const double offset = reading.value - reading.cycles - expectation_.level;
+  if (std::isnan(offset)) return;
+  running_ = {running_.rows + 1, running_.offsets + offset, running_.sizes + std::abs(offset),
+              running_.cycles + reading.cycles};
+  const bool far = std::abs(offset) > kUsualSpreads * expectation_.spread;
+  far_rows_ += far ? 1 : 0;
+  // A stray value costs a quarter of the quiet that it takes, so it alone holds no alarm open.
+  const double level = reading.value - reading.cycles;
+  const bool was_displaced = displaced();
+  const bool unusual = far && (level < expectation_.lowest || level > expectation_.highest);
+  quiet_ =
+      std::clamp(unusual ? (returned_ != 0 ? quiet_ - 1 : std::min<float>(quiet_, kQuietRows) / 2)
+                         : quiet_ + 1,
+                 0.F, 1.5F * kQuietRows);
+  if (was_displaced && quiet_ >= kQuietRows) returned_ = 1;
+  if ((far && returned_ == 0) ||
+      (event_is_on && std::abs(told_.offsets) <= kUsualSpreads * expectation_.spread * told_.rows))
+    told_ = running_;
+}
+
+bool ChannelChange::IsSpread() const {
+  return far_rows_ > 2 && std::abs(told_.offsets) < told_.sizes / 2;
+}
+
+float MeanCorrelation(const Baseline& baseline, std::span<const Member> members, size_t first_age,
+                      size_t end_age) {
+  end_age = std::min(end_age, baseline.known_rows());
+  if (first_age + 2 >= end_age) return kMissing;
+  // Each member's values, centred and of length 1, add up to a vector that holds all the products.
+  std::vector<double> sums(end_age - first_age);
+  std::vector<double> values(sums.size());
+  double count = 0;
+  for (const Member member : members) {
+    double total = 0;
+    double present = 0;
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] = baseline.Read(member.channel, first_age + i).value;
+      if (std::isnan(values[i])) continue;
+      total += values[i];
+      ++present;
+    }
+    double squares = 0;
+    for (double& value : values) {
+      value = std::isnan(value) ? 0 : value - total / present;
+      squares += value * value;
+    }
+    if (!(squares > 0)) continue;
+    for (size_t i = 0; i < values.size(); ++i)
+      sums[i] += member.sign * values[i] / std::sqrt(squares);
+    ++count;
+  }
+  double length = 0;
+  for (const double sum : sums) length += sum * sum;
+  return count > 1 ? static_cast<float>((length - count) / (count * (count - 1))) : kMissing;
+}
+
+}  // namespace lockstep

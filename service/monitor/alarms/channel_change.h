@@ -1,0 +1,74 @@
+// One channel's part in an event, in the user's units.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "service/baseline/baseline.h"
+#include "service/detect/detector.h"
+#include "service/monitor/timeline.h"
+
+namespace lockstep {
+
+// An alarm ends no sooner than this many ordinary rows after its event.
+inline constexpr float kQuietRows = 10;
+
+// What was expected is fixed when the channel is first named, since the baseline goes on to follow
+// it.
+class ChannelChange {
+ public:
+  ChannelChange() = default;
+  // The event began on `onset`, as far as is known without this channel.
+  ChannelChange(const Baseline& baseline, uint32_t position, uint64_t onset,
+                const Timeline& timeline);
+
+  // Takes the newest row. `event_is_on` speaks for a channel that never leaves its usual range.
+  // Returns whether the row had a value.
+  bool Step(const Baseline& baseline, bool event_is_on);
+
+  uint64_t onset() const { return onset_; }
+  std::optional<Time> onset_time() const {
+    return onset_time_ == Time::min() ? std::nullopt : std::optional(onset_time_);
+  }
+  const Expectation& expectation() const { return expectation_; }
+  // Means over the rows of the event.
+  double expected() const { return expectation_.level + told_.cycles / told_.rows; }
+  double observed() const { return expected() + shift(); }
+  double shift() const { return told_.offsets / told_.rows; }
+  // Whether it has been far off on both sides, more than on one.
+  bool IsSpread() const;
+  bool displaced() const { return quiet_ < kQuietRows; }
+
+  uint32_t channel = 0;
+
+ private:
+  struct Totals {
+    double rows = 0;
+    double offsets = 0;
+    double sizes = 0;
+    double cycles = 0;
+
+    LOCKSTEP_FIELDS(Totals, rows, offsets, sizes, cycles)
+  };
+
+  void Add(const Reading& reading, bool event_is_on);
+
+  float quiet_ = kQuietRows;
+  uint64_t onset_ = 0;
+  Time onset_time_;
+  uint64_t far_rows_ = 0;
+  uint64_t returned_ = 0;
+  Expectation expectation_;
+  Totals running_;
+  Totals told_;  // up to the last row of the event
+
+  LOCKSTEP_FIELDS(ChannelChange, channel, quiet_, onset_, onset_time_, far_rows_, returned_,
+                  expectation_, running_, told_)
+};
+
+// The mean correlation of pairs of the members' values, signs applied, over rows of these ages.
+// Missing if there are too few.
+float MeanCorrelation(const Baseline& baseline, std::span<const Member> members, size_t first_age,
+                      size_t end_age);
+
+}  // namespace lockstep
