@@ -179,8 +179,11 @@ absl::StatusOr<v1::Decisions> Client::GetDecisions(const std::string& stream) co
   return Call(*connection_, &Stub::GetDecisions, RequestFor<v1::GetDecisionsRequest>(stream));
 }
 
-absl::StatusOr<v1::ListAlarmsResponse> Client::ListAlarms(const std::string& stream) const {
-  return ListAll(*connection_, &Stub::ListAlarms, RequestFor<v1::ListAlarmsRequest>(stream));
+absl::StatusOr<v1::ListAlarmsResponse> Client::ListAlarms(const std::string& stream,
+                                                          v1::ListAlarmsRequest::Sort sort) const {
+  auto request = RequestFor<v1::ListAlarmsRequest>(stream);
+  request.set_sort(sort);
+  return ListAll(*connection_, &Stub::ListAlarms, std::move(request));
 }
 
 absl::StatusOr<v1::Alarm> Client::GetAlarm(const std::string& stream, uint64_t alarm_id) const {

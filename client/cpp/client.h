@@ -128,7 +128,9 @@ class Client {
   absl::StatusOr<v1::Decisions> GetDecisions(const std::string& stream) const;
 
   // Every listing, joined into one.
-  absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(const std::string& stream) const;
+  absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(
+      const std::string& stream,
+      v1::ListAlarmsRequest::Sort sort = v1::ListAlarmsRequest::SORT_ID) const;
   absl::StatusOr<v1::Alarm> GetAlarm(const std::string& stream, uint64_t alarm_id) const;
   absl::StatusOr<v1::AlarmRows> GetAlarmRows(const std::string& stream, uint64_t alarm_id) const;
   // Returns once the watch is in place or has failed; Next reports a failure. An empty name watches

@@ -83,7 +83,10 @@ class Watch::Call {
     if (durable && !undurable_.contains(response.stream_id())) return true;
 
     std::deque<Mark>& marks = undurable_[response.stream_id()];
-    const bool from_rows = event.kind() <= v1::AlarmEvent::KIND_CLOSED;
+    // An escalation that is held back may come again on the same row, as a page.
+    const bool from_rows =
+        event.kind() <= v1::AlarmEvent::KIND_CLOSED ||
+        (event.kind() == v1::AlarmEvent::KIND_ESCALATED && event.paging() == v1::PAGING_PAGE);
     const Mark mark{event.kind(), event.row(), from_rows ? event.alarm().id() : event.revision()};
     if (has_reconnected_ && std::ranges::count(marks, mark) > 0) return false;
     if (!durable) marks.push_back(mark);

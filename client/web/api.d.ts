@@ -13,6 +13,7 @@ declare namespace Api {
     warmup_progress: number;
     last_time?: Timestamp;
     channels: number;
+    rarity: number;
     alarms: Int64;
     false_alarm_every_rows: number;
     waiting_channels: number;
@@ -30,6 +31,7 @@ declare namespace Api {
     evidence: {detector: string, score: Double, threshold: number}[];
     channels: {name: string, weight: number, observed: Double, expected: Double}[];
     groups: string[];
+    rarity: number;
     correlation?: number;
     usual_correlation?: number;
   }

@@ -1,5 +1,5 @@
 // Elements and wording. Users' text only ever becomes text nodes.
-/* exported byId, element, shape, pill, counted, number, clock, chosen, link, current */
+/* exported byId, element, shape, pill, counted, number, rarityText, clock, chosen, link, current */
 'use strict';
 
 /** @typedef {Record<string, string | number>} Attributes */
@@ -68,9 +68,29 @@ function counted(count, noun) {
   return `${Number(count).toLocaleString('en')} ${noun}${Number(count) === 1 ? '' : 's'}`;
 }
 
-/** @param {Api.Double} value */
-function number(value) {
-  return String(Number(Number(value).toPrecision(4)));
+/**
+ * With enough digits to show how far it is from `other`.
+ * @param {Api.Double} value
+ * @param {Api.Double} other
+ */
+function number(value, other = 0) {
+  const shared = Math.log10(Math.abs(Number(value) / (Number(value) - Number(other))));
+  const digits = Number.isFinite(shared) ? Math.min(Math.max(Math.floor(shared) + 3, 4), 17) : 4;
+  return String(Number(Number(value).toPrecision(digits)));
+}
+
+/**
+ * "5.2 (once in 160,000 rows)", as on the command line.
+ * @param {number} rarity
+ */
+function rarityText(rarity) {
+  const rows = Math.round(10 ** rarity);
+  const rounded = rows.toLocaleString('en', {
+    maximumSignificantDigits: 2, notation: rows < 1e6 ? 'standard' : 'compact',
+    compactDisplay: 'long'});
+  const frequency = rarity > 12 ? 'less than once in a trillion rows' :
+    rows < 2 ? 'ordinary' : `once in ${rounded} rows`;
+  return `${rarity.toFixed(1)} (${frequency})`;
 }
 
 /**

@@ -1,5 +1,5 @@
 // The views that the live page and a report share. They show an Overview; see overview.proto.
-/* global byId, element, pill, counted, number, clock, chosen, link, current */
+/* global byId, element, pill, counted, number, rarityText, clock, chosen, link, current */
 /* global drawHeat, drawMarks, drawDetectors, drawChannels */
 /* exported update, chosenAlarm, showStream, showAlarm */
 
@@ -40,6 +40,7 @@ function streamFacts({status, timezone}) {
   } else if (status.waiting_channels > 0) {
     facts.push(`${counted(status.waiting_channels, 'channel')} not ready`);
   }
+  if (status.warmup_progress >= 1) facts.push(`last row's rarity ${rarityText(status.rarity)}`);
   if (status.feed && status.feed.phase === 'PHASE_HISTORY') facts.push('only history so far');
   if (status.feed && status.feed.phase === 'PHASE_STOPPED') facts.push('the feed has stopped');
   const every = counted(Math.round(status.false_alarm_every_rows), 'row');
@@ -57,6 +58,7 @@ function alarmEntry(stream, {alarm, headline}, timeText, chosenId) {
   return element('a', {href: link({stream, alarm: alarm.id}), ...current(alarm.id === chosenId)},
     element('b', {class: 'name'}, `Alarm ${alarm.id}: ${headline}`), pill(state),
     element('small', {class: 'name'}, `${moment(alarm, 'opened', timeText)} · `,
+      alarm.rarity > 0 ? `rarity ${alarm.rarity.toFixed(1)} · ` : '',
       (alarm.groups.length > 0 ? alarm.groups : alarm.channels.map(({name}) => name)).join(', ')));
 }
 
@@ -103,11 +105,13 @@ function alarmFacts({alarm, ending}, timeText) {
     'Since': moment(alarm, 'onset', timeText),
     'Raised': moment(alarm, 'opened', timeText),
     'Closed': alarm.closed_row && `${moment(alarm, 'closed', timeText)}: ${ending}`,
+    'Rarity': alarm.rarity > 0 && rarityText(alarm.rarity),
     'Groups': alarm.groups.join(', '),
     'Correlation': correlation !== undefined &&
       correlation.toFixed(2) + (usual === undefined ? '' : `, usually ${usual.toFixed(2)}`),
     'Observed': correlation === undefined && clearest &&
-      `${clearest.name}: ${number(clearest.observed)}, expected ${number(clearest.expected)}`,
+      `${clearest.name}: ${number(clearest.observed, clearest.expected)}, ` +
+      `expected ${number(clearest.expected, clearest.observed)}`,
     'Detectors': alarm.evidence.map(({detector, score, threshold}) =>
       `${detector} ${Number(score).toFixed(1)} > ${threshold.toFixed(1)}`).join(', '),
     'Seen': acknowledgement &&

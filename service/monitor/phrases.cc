@@ -1,15 +1,20 @@
 #include "service/monitor/phrases.h"
 
+#include <algorithm>
+#include <cmath>
 #include <format>
+#include <utility>
 
 #include "service/base/wording.h"
 
 namespace lockstep {
+namespace {
 
-std::string Headline(const v1::Alarm& alarm) {
-  const std::string channels = Counted(alarm.channels_size(), "channel");
-  const bool one = alarm.channels_size() == 1;
-  switch (alarm.pattern()) {
+std::string Headline(v1::Pattern pattern, uint32_t count,
+                     const google::protobuf::RepeatedPtrField<v1::NamedChannel>& clearest) {
+  const std::string channels = Counted(count, "channel");
+  const bool one = count == 1;
+  switch (pattern) {
     case v1::PATTERN_TOGETHER:
       return channels + (one ? " moves more than usual" : " move together");
     case v1::PATTERN_SHIFT:
@@ -17,7 +22,7 @@ std::string Headline(const v1::Alarm& alarm) {
     case v1::PATTERN_PILE:
       return channels + (one ? " stays" : " pile up") + " in a narrow range";
     case v1::PATTERN_SPREAD: {
-      const bool calmer = !alarm.channels().empty() && alarm.channels(0).score() < 0;
+      const bool calmer = !clearest.empty() && clearest[0].score() < 0;
       return std::format("{} {} {} than usual", channels, one ? "is" : "are",
                          calmer ? "calmer" : "noisier");
     }
@@ -26,8 +31,35 @@ std::string Headline(const v1::Alarm& alarm) {
     case v1::PATTERN_BREAKAWAY:
       return channels + " broke away from " + (one ? "its" : "their") + " usual companions";
     default:
-      return Words(v1::Pattern_Name(alarm.pattern()), "PATTERN_") + " in " + channels;
+      return Words(v1::Pattern_Name(pattern), "PATTERN_") + " in " + channels;
   }
+}
+
+std::string Frequency(double rarity) {
+  // Past 12, a rarity only ranks events.
+  if (rarity > 12) return "less than once in a trillion rows";
+  const double unit = std::pow(10, std::max(std::floor(rarity) - 1, 0.));
+  const double rows = std::round(std::pow(10, rarity) / unit) * unit;
+  if (rows < 2) return "ordinary";
+  for (const auto& [size, name] :
+       {std::pair{1e12, "trillion"}, {1e9, "billion"}, {1e6, "million"}}) {
+    if (rows >= size) return std::format("once in {:g} {} rows", rows / size, name);
+  }
+  return "once in " + Counted(std::llround(rows), "row");
+}
+
+}  // namespace
+
+std::string Headline(const v1::Alarm& alarm) {
+  return Headline(alarm.pattern(), alarm.channels_size(), alarm.channels());
+}
+
+std::string Headline(const v1::Opening& opening) {
+  return Headline(opening.pattern(), opening.channels(), opening.clearest());
+}
+
+std::string RarityText(double rarity) {
+  return std::format("{:.1f} ({})", rarity, Frequency(rarity));
 }
 
 std::string CloseReasonText(v1::CloseReason reason) {

@@ -11,6 +11,9 @@ namespace lockstep {
 
 // "8 channels move together".
 std::string Headline(const v1::Alarm& alarm);
+std::string Headline(const v1::Opening& opening);
+// "5.2 (once in 160,000 rows)".
+std::string RarityText(double rarity);
 std::string CloseReasonText(v1::CloseReason reason);
 
 // The alarm with at most that many of its channels.

@@ -34,10 +34,20 @@ std::string Summary(const v1::AlarmEvent& event) {
   const bool over = event.paging() == v1::PAGING_RESOLVE || event.alarm().has_closed_row();
   if (!event.has_alarm()) return over ? "the feed has resumed" : "the feed has stopped";
   const v1::Alarm& alarm = event.alarm();
-  return std::format("{}: {}{}{}", Headline(alarm),
-                     ChannelNames(WithClearest(alarm, kChannelsInSummary)),
+  return std::format("{}{}: {}{}{}{}",
+                     event.kind() == v1::AlarmEvent::KIND_ESCALATED ? "escalated: " : "",
+                     Headline(alarm), ChannelNames(WithClearest(alarm, kChannelsInSummary)),
                      alarm.channels_size() > kChannelsInSummary ? ", ..." : "",
-                     over ? " (" + CloseReasonText(alarm.close_reason()) + ")" : "");
+                     over ? " (" + CloseReasonText(alarm.close_reason()) + ")" : "",
+                     alarm.rarity() > 0 ? "; rarity " + RarityText(alarm.rarity()) : "");
+}
+
+// Tells an incident's notifications apart. A stream without a log may raise an alarm's event again,
+// under another revision.
+std::string Step(const v1::AlarmEvent& event) {
+  if (!event.has_alarm() || !IsPaging(event)) return std::to_string(event.revision());
+  if (event.kind() == v1::AlarmEvent::KIND_ESCALATED) return std::format("page-{}", event.row());
+  return event.paging() == v1::PAGING_PAGE ? "page" : "resolve";
 }
 
 // These are the alert's identity, so none may change while it fires.
@@ -59,6 +69,7 @@ Fields Annotations(const v1::Notification& notification) {
       alarm.has_onset_time() ? ToTime(alarm.onset_time()) : std::nullopt;
   annotations["since"] = onset ? TimeText(*onset) : std::format("row {}", alarm.onset_row());
   annotations["channels"] = ChannelNames(alarm);
+  if (alarm.rarity() > 0) annotations["rarity"] = RarityText(alarm.rarity());
   if (!alarm.groups().empty()) annotations["groups"] = absl::StrJoin(alarm.groups(), ", ");
   return annotations;
 }
@@ -89,11 +100,7 @@ v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
   v1::Notification notification;
   const std::string subject = event.has_alarm() ? std::to_string(event.alarm().id()) : "feed";
   notification.set_incident(std::format("{:x}-{}", stream_id, subject));
-  // A stream without a log may raise an alarm's event again, under another revision.
-  const std::string step = !event.has_alarm() || !IsPaging(event) ? std::to_string(event.revision())
-                           : event.paging() == v1::PAGING_PAGE    ? "page"
-                                                                  : "resolve";
-  notification.set_id(notification.incident() + "-" + step);
+  notification.set_id(notification.incident() + "-" + Step(event));
   notification.set_stream(stream);
   notification.set_summary(stream + ": " + Summary(event));
   if (!page_url.empty()) {

@@ -3,7 +3,9 @@
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
+#include <format>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -21,17 +23,38 @@ size_t ListingSize(uint32_t wanted) {
   return wanted == 0 ? kMaxListingSize : std::min(wanted, kMaxListingSize);
 }
 
+std::string TokenAfter(const v1::Alarm& last, bool by_rarity) {
+  return by_rarity ? std::format("{}:{}", last.id(), last.rarity()) : std::to_string(last.id());
+}
+
+std::optional<AlarmRank> ParseToken(const std::string& token, bool by_rarity) {
+  AlarmRank rank;
+  if (token.empty()) return rank;
+  const size_t colon = token.find(':');
+  if (by_rarity != (colon != std::string::npos) ||
+      !absl::SimpleAtoi(token.substr(0, colon), &rank.id) ||
+      (by_rarity && !absl::SimpleAtod(token.substr(colon + 1), &rank.rarity)))
+    return std::nullopt;
+  return rank;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(const AlarmHistory& history,
                                                   const v1::ListAlarmsRequest& request) {
-  uint64_t after_id = 0;
-  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &after_id)) {
-    return Invalid("page_token {} is not one that ListAlarms gave", Quoted(request.page_token()));
+  if (!v1::ListAlarmsRequest::Sort_IsValid(request.sort()))
+    return Invalid("sort must be SORT_ID or SORT_RARITY");
+  const bool by_rarity = request.sort() == v1::ListAlarmsRequest::SORT_RARITY;
+  const std::optional<AlarmRank> after = ParseToken(request.page_token(), by_rarity);
+  if (!after) {
+    return Invalid("page_token {} is not one that ListAlarms gave for this sort",
+                   Quoted(request.page_token()));
   }
-  AlarmListing listing = history.List(after_id, ListingSize(request.page_size()), kMaxListingBytes);
+  const size_t size = ListingSize(request.page_size());
+  AlarmListing listing = by_rarity ? history.ListByRarity(*after, size, kMaxListingBytes)
+                                   : history.List(after->id, size, kMaxListingBytes);
   v1::ListAlarmsResponse response;
-  if (listing.more) response.set_next_page_token(std::to_string(listing.alarms.back().id()));
+  if (listing.more) response.set_next_page_token(TokenAfter(listing.alarms.back(), by_rarity));
   for (v1::Alarm& alarm : listing.alarms) *response.add_alarms() = std::move(alarm);
   response.set_revision(listing.revision);
   response.set_dropped_alarms(listing.dropped_alarms);

@@ -6,6 +6,7 @@
 #include <prometheus/text_serializer.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "service/base/wording.h"
 
@@ -55,6 +56,11 @@ void AddStream(Scrape& scrape, const Stream& stream, const v1::StreamStatus& sta
   scrape.Gauge("lockstep_stream_open_alarms", "Its alarms that are open.", labels,
                status.open_alarm_ids_size());
   scrape.Gauge("lockstep_stream_silences", "Its silences in force.", labels, status.silences());
+  scrape.Gauge("lockstep_stream_rarity",
+               "Of its last row: something so surprising comes once in 10^rarity rows.", labels,
+               status.rarity());
+  scrape.Gauge("lockstep_stream_alarm_level", "The rarity past which an alarm opens.", labels,
+               std::log10(std::max(status.false_alarm_every_rows(), 1.)));
   double ratio = 0;
   for (const v1::DetectorStatus& detector : status.detectors())
     ratio = std::max(ratio, detector.score() / detector.threshold());

@@ -1,6 +1,9 @@
 #include "service/streams/alarm_history.h"
 
+#include <algorithm>
 #include <format>
+#include <functional>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -11,8 +14,10 @@ struct AlarmHistory::Record {
   uint64_t revision;
   uint64_t alarm_id;
   bool closed;
+  double rarity;
   std::string bytes;
 
+  AlarmRank Rank() const { return {rarity, alarm_id}; }
   v1::AlarmEvent Event() const {
     v1::AlarmEvent event;
     event.ParseFromString(bytes);
@@ -22,9 +27,9 @@ struct AlarmHistory::Record {
 };
 
 std::vector<uint64_t> AlarmHistory::Append(const v1::AlarmEvent& event) {
-  const auto record = std::make_shared<const Record>(Record{event.revision(), event.alarm().id(),
-                                                            event.alarm().has_closed_row(),
-                                                            event.SerializeAsString()});
+  const auto record = std::make_shared<const Record>(
+      Record{event.revision(), event.alarm().id(), event.alarm().has_closed_row(),
+             event.alarm().rarity(), event.SerializeAsString()});
   const size_t bytes = record->bytes.size();
   std::vector<uint64_t> dropped;
   const std::lock_guard lock(mutex_);
@@ -108,18 +113,35 @@ absl::StatusOr<v1::Alarm> AlarmHistory::Alarm(uint64_t id) const {
                                          DroppedAlarms() > 0 ? ", or no longer keeps it" : ""));
 }
 
-AlarmListing AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const {
-  const std::lock_guard lock(mutex_);
+AlarmListing AlarmHistory::ListFirst(auto&& records, size_t max_alarms, size_t max_bytes) const {
   AlarmListing listing{.revision = revision_, .dropped_alarms = DroppedAlarms()};
   size_t bytes = 0;
-  for (auto next = alarms_.upper_bound(after_id); next != alarms_.end(); ++next) {
-    bytes += next->second->bytes.size();
+  for (const auto& record : records) {
+    bytes += record->bytes.size();
     listing.more =
         !listing.alarms.empty() && (listing.alarms.size() >= max_alarms || bytes > max_bytes);
     if (listing.more) break;
-    listing.alarms.push_back(next->second->Alarm());
+    listing.alarms.push_back(record->Alarm());
   }
   return listing;
+}
+
+AlarmListing AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const {
+  const std::lock_guard lock(mutex_);
+  const std::ranges::subrange later(alarms_.upper_bound(after_id), alarms_.end());
+  return ListFirst(later | std::views::values, max_alarms, max_bytes);
+}
+
+AlarmListing AlarmHistory::ListByRarity(AlarmRank after, size_t max_alarms,
+                                        size_t max_bytes) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<const Record*> later;
+  for (const auto& [id, record] : alarms_) {
+    if (after < record->Rank()) later.push_back(record.get());
+  }
+  const auto last = later.begin() + static_cast<ptrdiff_t>(std::min(max_alarms, later.size()));
+  std::ranges::partial_sort(later, last, std::less(), &Record::Rank);
+  return ListFirst(later, max_alarms, max_bytes);
 }
 
 }  // namespace lockstep

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -30,6 +31,16 @@ struct AlarmListing {
   uint64_t dropped_alarms = 0;
 };
 
+// An alarm's place in a list by rarity. The default comes before every alarm.
+struct AlarmRank {
+  double rarity = std::numeric_limits<double>::infinity();
+  uint64_t id = 0;
+
+  bool operator<(const AlarmRank& other) const {
+    return rarity != other.rarity ? rarity > other.rarity : id < other.id;
+  }
+};
+
 // Thread-safe, so that a watcher reads without waiting for the stream's rows.
 class AlarmHistory {
  public:
@@ -51,6 +62,8 @@ class AlarmHistory {
   absl::StatusOr<v1::Alarm> Alarm(uint64_t id) const;
   // The alarms after `after_id`, in order. The first is returned whatever its size.
   AlarmListing List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const;
+  // The same, rarest first.
+  AlarmListing ListByRarity(AlarmRank after, size_t max_alarms, size_t max_bytes) const;
 
  private:
   struct Record;
@@ -59,6 +72,7 @@ class AlarmHistory {
   void DropOldestEvent(std::vector<uint64_t>& dropped);
   void DropAlarmState(const Record& record, std::vector<uint64_t>& dropped);
   uint64_t DroppedAlarms() const;
+  AlarmListing ListFirst(auto&& records, size_t max_alarms, size_t max_bytes) const;
 
   const HistoryLimits limits_;
   // Guards the members below.

@@ -26,19 +26,21 @@ v1::Paging Hold(bool live, bool silenced) {
 }  // namespace
 
 void Pager::Report(Event event, const Moment& moment) {
-  const Event::Kind kind = event.kind();
+  Event::Kind kind = event.kind();
   const OpenAlarm& open = open_[event.alarm().id()];
   if (open.acknowledgement) {
     *event.mutable_alarm()->mutable_acknowledgement() = *open.acknowledgement;
   }
   v1::Paging paging = open.paged ? v1::PAGING_RESOLVE : v1::PAGING_NONE;
-  if (kind != Event::KIND_CLOSED) paging = Decide(open, event.alarm(), moment);
+  if (kind != Event::KIND_CLOSED) paging = Decide(open, kind, event.alarm(), moment);
+  if (paging == v1::PAGING_PAGE && open.held_escalation) kind = Event::KIND_ESCALATED;
   Append(kind, paging, moment, std::move(event));
 }
 
-v1::Paging Pager::Decide(const OpenAlarm& open, const v1::Alarm& alarm,
+v1::Paging Pager::Decide(const OpenAlarm& open, Event::Kind kind, const v1::Alarm& alarm,
                          const Moment& moment) const {
-  if (open.paged || open.acknowledgement) return v1::PAGING_NONE;
+  const bool escalated = kind == Event::KIND_ESCALATED || open.held_escalation;
+  if (open.known() && !escalated) return v1::PAGING_NONE;
   return Hold(moment.live, silences_.Cover(alarm));
 }
 
@@ -90,8 +92,9 @@ void Pager::Review(const v1::StreamConfig& config, const Moment& moment) {
   for (const auto& [id, open] : open_) {
     // The history keeps every open alarm.
     v1::Alarm alarm = history_.Alarm(id).value();
-    if (Decide(open, alarm, moment) != v1::PAGING_PAGE) continue;
-    Append(Event::KIND_RELEASED, v1::PAGING_PAGE, moment, EventOf(std::move(alarm)));
+    const Event::Kind kind = open.held_escalation ? Event::KIND_ESCALATED : Event::KIND_RELEASED;
+    if (Decide(open, kind, alarm, moment) != v1::PAGING_PAGE) continue;
+    Append(kind, v1::PAGING_PAGE, moment, EventOf(std::move(alarm)));
   }
   if (stop_ == v1::PAGING_SILENCED && !silences_.CoverStream()) {
     Append(Event::KIND_STALE, v1::PAGING_PAGE, moment);
@@ -154,6 +157,9 @@ void Pager::Follow(const Event& event) {
     open_.erase(event.alarm().id());
   } else if (event.has_alarm()) {
     OpenAlarm& open = open_[event.alarm().id()];
+    if (event.kind() == Event::KIND_ESCALATED)
+      open.held_escalation = open.known() && event.paging() != v1::PAGING_PAGE;
+    if (event.kind() == Event::KIND_ACKNOWLEDGED) open.held_escalation = false;
     open.paged |= event.paging() == v1::PAGING_PAGE;
     if (event.alarm().has_acknowledgement()) open.acknowledgement = event.alarm().acknowledgement();
   }
@@ -170,7 +176,10 @@ void Pager::AddToHistory(const Event& event) {
 v1::SavedPager Pager::Save() const {
   v1::SavedPager saved;
   saved.set_revision(history_.revision());
-  for (const auto& [id, open] : open_) (*saved.mutable_paged())[id] = open.paged;
+  for (const auto& [id, open] : open_) {
+    (*saved.mutable_paged())[id] = open.paged;
+    if (open.held_escalation) saved.add_held_escalations(id);
+  }
   *saved.mutable_silences() = silences_.List().silences();
   saved.set_last_silence_id(silences_.last_id());
   saved.set_stop(stop_);
@@ -193,6 +202,7 @@ absl::Status Pager::Restore(const v1::SavedPager& saved, const std::vector<std::
     const absl::StatusOr<v1::Alarm> alarm = history_.Alarm(id);
     if (!alarm.ok() || alarm->has_closed_row()) return missing();
     open_[id].paged = paged;
+    open_[id].held_escalation = std::ranges::contains(saved.held_escalations(), id);
     if (alarm->has_acknowledgement()) open_[id].acknowledgement = alarm->acknowledgement();
   }
   silences_ = Silences(saved.last_silence_id());

@@ -69,11 +69,16 @@ class Pager {
  private:
   struct OpenAlarm {
     bool paged = false;
+    // It has escalated since its page or acknowledgement, and nobody has been paged for that.
+    bool held_escalation = false;
     std::optional<v1::Acknowledgement> acknowledgement;
+
+    bool known() const { return paged || acknowledgement; }
   };
 
   // What an event of an open alarm asks for.
-  v1::Paging Decide(const OpenAlarm& open, const v1::Alarm& alarm, const Moment& moment) const;
+  v1::Paging Decide(const OpenAlarm& open, v1::AlarmEvent::Kind kind, const v1::Alarm& alarm,
+                    const Moment& moment) const;
   void AppendSilence(v1::AlarmEvent::Kind kind, const v1::Silence& silence, const Moment& moment);
   void Append(v1::AlarmEvent::Kind kind, v1::Paging paging, const Moment& moment,
               v1::AlarmEvent event = {});

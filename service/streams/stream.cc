@@ -9,15 +9,17 @@
 
 #include "service/base/quoting.h"
 #include "service/base/time.h"
+#include "service/base/wording.h"
 
 namespace lockstep {
 namespace {
 
 void LogEvent(const std::string& stream, const v1::AlarmEvent& event) {
   using Event = v1::AlarmEvent;
-  if (event.kind() == Event::KIND_OPENED || event.kind() == Event::KIND_CLOSED) {
+  if (event.kind() == Event::KIND_OPENED || event.kind() == Event::KIND_ESCALATED ||
+      event.kind() == Event::KIND_CLOSED) {
     spdlog::info("stream {}: alarm {} {} at row {}", Quoted(stream), event.alarm().id(),
-                 event.kind() == Event::KIND_OPENED ? "opened" : "closed", event.row());
+                 Words(Event::Kind_Name(event.kind()), "KIND_"), event.row());
   } else if (event.kind() == Event::KIND_STALE || event.kind() == Event::KIND_RESUMED) {
     spdlog::info("stream {}: the feed has {}", Quoted(stream),
                  event.kind() == Event::KIND_STALE ? "stopped" : "resumed");

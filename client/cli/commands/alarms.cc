@@ -12,12 +12,15 @@ namespace {
 
 struct AlarmsQuery : Target {
   bool csv = false;
+  bool by_rarity = false;
 };
 
 absl::Status ShowAlarms(const Client& client, const AlarmsQuery& query) {
   if (absl::Status status = AlarmList::CheckFormat(query.json, query.csv); !status.ok())
     return status;
-  const absl::StatusOr<v1::ListAlarmsResponse> list = client.ListAlarms(query.stream);
+  const absl::StatusOr<v1::ListAlarmsResponse> list =
+      client.ListAlarms(query.stream, query.by_rarity ? v1::ListAlarmsRequest::SORT_RARITY
+                                                      : v1::ListAlarmsRequest::SORT_ID);
   if (!list.ok()) return list.status();
   const AlarmList printer(SettingsOf(client, query.stream), query.json, query.csv);
   for (const v1::Alarm& alarm : list->alarms()) printer.Print(alarm);
@@ -34,7 +37,7 @@ absl::Status ShowAlarms(const Client& client, const AlarmsQuery& query) {
 Command AlarmsCommand() {
   const auto query = std::make_shared<AlarmsQuery>();
   Command command = ServerCommand("alarms", "List a stream's alarms.", query, ShowAlarms);
-  command.Add({CsvFlag(query->csv)});
+  command.Add({CsvFlag(query->csv), SortFlag(query->by_rarity)});
   return command;
 }
 

@@ -20,11 +20,12 @@ std::vector<std::string> DecisionLines(const v1::Decisions& decisions) {
   std::vector<std::string> lines = {
       std::format("A signal in {} of {} over the last {}.", signals,
                   Counted(channels.size(), "channel"), Counted(decisions.window_rows(), "row")),
-      "WEIGHT    SCORE  SIGNAL  CHANNEL"};
+      "WEIGHT    SCORE  SIGNAL  RARITY  CHANNEL"};
   channels.resize(std::min(channels.size(), std::max(signals, kLeastShown)));
   for (const v1::Decision& channel : channels) {
-    lines.push_back(std::format("{:6.2f} {:8.1f}  {:<6}  {}", channel.weight(), channel.score(),
-                                channel.signal() ? "yes" : "no", channel.name()));
+    lines.push_back(std::format("{:6.2f} {:8.1f}  {:<6}  {:6.1f}  {}", channel.weight(),
+                                channel.score(), channel.signal() ? "yes" : "no", channel.rarity(),
+                                channel.name()));
   }
   return lines;
 }

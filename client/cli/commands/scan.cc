@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <filesystem>
 #include <format>
+#include <functional>
 #include <map>
 #include <memory>
+#include <ranges>
 #include <utility>
 #include <variant>
 
@@ -14,6 +16,7 @@
 #include "client/cli/render/alarm_list.h"
 #include "client/cli/render/explain.h"
 #include "client/cli/render/report.h"
+#include "client/cli/render/scores.h"
 #include "client/cli/render/terminal.h"
 #include "service/base/invalid.h"
 #include "service/base/wording.h"
@@ -29,42 +32,50 @@ constexpr size_t kBatchValues = 32 << 10;
 struct ScanOptions {
   SourceOptions source;
   std::string report_path;
+  std::string scores_path;
+  bool shares = false;
+  bool by_rarity = false;
   bool json = false;
   bool csv = false;
   bool explain = false;
+
+  // They then take the place of the alarms.
+  bool prints_scores() const { return scores_path == "-"; }
 };
 
-// Prints each alarm once, in its last state and in the order of ids, as early as that allows.
+// Prints each alarm once, in its last state, as early as the order allows.
 class AlarmPrinter {
  public:
   AlarmPrinter(const v1::StreamConfig& config, const ScanOptions& options)
-      : config_(config),
-        list_(config.settings(), options.json, options.csv),
-        explain_(options.explain) {}
+      : config_(config), options_(options), list_(config.settings(), options.json, options.csv) {}
 
-  bool for_people() const { return list_.for_people(); }
+  bool for_people() const { return list_.for_people() && !options_.prints_scores(); }
 
   void Add(v1::AlarmEvent event) {
+    if (options_.prints_scores()) return;
     const uint64_t id = event.alarm().id();
     waiting_[id] = std::move(*event.mutable_alarm());
-    while (!waiting_.empty() && waiting_.begin()->second.has_closed_row()) PrintFirst();
+    while (!options_.by_rarity && !waiting_.empty() && waiting_.begin()->second.has_closed_row())
+      Print(waiting_.extract(waiting_.begin()).mapped());
   }
 
   void Finish() {
-    while (!waiting_.empty()) PrintFirst();
+    std::vector<v1::Alarm> rest(std::from_range,
+                                waiting_ | std::views::values | std::views::as_rvalue);
+    if (options_.by_rarity) std::ranges::stable_sort(rest, std::greater(), &v1::Alarm::rarity);
+    for (const v1::Alarm& alarm : rest) Print(alarm);
   }
 
  private:
-  void PrintFirst() {
-    const v1::Alarm alarm = std::move(waiting_.extract(waiting_.begin()).mapped());
-    if (!for_people() || !explain_) return list_.Print(alarm);
+  void Print(const v1::Alarm& alarm) const {
+    if (!for_people() || !options_.explain) return list_.Print(alarm);
     PrintLines(Explain(alarm, config_));
     PrintLine("");
   }
 
   const v1::StreamConfig& config_;
+  const ScanOptions& options_;
   AlarmList list_;
-  bool explain_;
   std::map<uint64_t, v1::Alarm> waiting_;
 };
 
@@ -90,16 +101,37 @@ Rows SkipRows(Rows rows, size_t channels, uint64_t& to_skip) {
   return rows;
 }
 
-absl::Status Scan(const ScanOptions& options) {
-  if (absl::Status status = AlarmList::CheckFormat(options.json, options.csv); !status.ok())
-    return status;
+// Neither need exist yet.
+bool IsSameFile(const std::string& one, const std::string& other) {
+  if (one.empty() || other.empty() || one == "-" || other == "-") return false;
   std::error_code absent;
-  if (std::filesystem::equivalent(options.source.path, options.report_path, absent))
-    return Invalid("--report would replace the file that is scanned");
-  PreviewScan preview(options.source.settings);
+  return std::filesystem::equivalent(one, other, absent) ||
+         std::filesystem::absolute(one, absent).lexically_normal() ==
+             std::filesystem::absolute(other, absent).lexically_normal();
+}
+
+absl::Status CheckOutputs(const ScanOptions& options) {
+  for (const auto& [flag, path] :
+       {std::pair{"--report", options.report_path}, {"--scores", options.scores_path}}) {
+    if (IsSameFile(path, options.source.path))
+      return Invalid("{} would replace the file that is scanned", flag);
+    if (IsSameFile(path, options.source.groups_path))
+      return Invalid("{} would replace the file of groups", flag);
+  }
+  if (IsSameFile(options.scores_path, options.report_path))
+    return Invalid("--scores and --report name the same file");
+  if (options.shares && options.scores_path.empty()) return Invalid("--shares needs --scores");
+  if (options.prints_scores() && (options.json || options.csv || options.explain))
+    return Invalid("with --json, --csv or --explain, give --scores a file in place of -");
+  return AlarmList::CheckFormat(options.json, options.csv);
+}
+
+absl::Status Scan(const ScanOptions& options) {
+  if (absl::Status status = CheckOutputs(options); !status.ok()) return status;
+  PreviewScan preview(options.source.settings, !options.scores_path.empty());
   SourceOptions source_options = options.source;
-  // Groups are matched with the final channels, and a report must see the monitor at every row.
-  if (source_options.groups_path.empty() && options.report_path.empty())
+  // Groups are matched with the final channels. A report and shares need the monitor at every row.
+  if (source_options.groups_path.empty() && options.report_path.empty() && !options.shares)
     source_options.table.preview = &preview;
   absl::StatusOr<Source> source = Source::Open(source_options);
   if (!source.ok()) return source.status();
@@ -113,16 +145,28 @@ absl::Status Scan(const ScanOptions& options) {
     report = std::make_unique<ReportWriter>(options.report_path, *monitor);
     if (absl::Status status = report->Check(); !status.ok()) return status;
   }
+  std::unique_ptr<ScoreWriter> scores;
+  if (!options.scores_path.empty()) {
+    scores = std::make_unique<ScoreWriter>(options.scores_path, source->has_times(),
+                                           options.shares ? &*monitor : nullptr);
+    if (absl::Status status = scores->Flush(); !status.ok()) return status;
+  }
 
   AlarmPrinter printer(monitor->config(), options);
   for (v1::AlarmEvent& event : done.events) printer.Add(std::move(event));
   const size_t channels = source->config().channels_size();
-  const size_t batch_rows = std::max<size_t>(1, kBatchValues / channels);
+  const size_t batch_rows = options.shares ? 1 : std::max<size_t>(1, kBatchValues / channels);
   absl::Status status = source->Read(batch_rows, [&](const Rows& file_rows) {
+    const std::span<const float> previewed = std::span(done.rarities).last(scores ? done.rows : 0);
     const Rows rows = SkipRows(file_rows, channels, done.rows);
     std::vector<v1::AlarmEvent> events = monitor->Apply(rows);
     if (report) report->Add(rows, events);
     for (v1::AlarmEvent& event : events) printer.Add(std::move(event));
+    if (scores) {
+      scores->Add(previewed.first(previewed.size() - done.rows), file_rows.times);
+      scores->Add(monitor->rarities(), rows.times);
+      if (absl::Status written = scores->Flush(); !written.ok()) return written;
+    }
     return FlushResults();
   });
   if (!status.ok()) return status;
@@ -140,6 +184,14 @@ Command ScanCommand() {
       "Find the alarms in a file, with no server.",
       {JsonFlag(options->json),
        CsvFlag(options->csv),
+       SortFlag(options->by_rarity),
+       {"--scores", "OUT",
+        "Write every row's rarity as CSV; - prints that in place of the alarms. A rarity of r "
+        "means once in 10^r rows.",
+        StoreIn(options->scores_path)},
+       SwitchFlag("--shares",
+                  "Add to the scores a column per channel, with its share of the rarity.",
+                  options->shares),
        {"--report", "FILE", "Also write the charts and the alarms as one HTML file.",
         StoreIn(options->report_path)},
        {"--interval", "DURATION",

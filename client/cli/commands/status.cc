@@ -22,12 +22,12 @@ void PrintStreamTable(const std::vector<v1::StreamStatus>& streams) {
   }
   const auto print_row = [width](const std::string& name, const auto&... cells) {
     PrintLine(std::format("{:<{}}  ", Printable(name), width) +
-              std::format("{:<17} {:>12} {:>9} {:>7} {:>5}", cells...));
+              std::format("{:<17} {:>12} {:>9} {:>7} {:>5} {:>7}", cells...));
   };
-  print_row("STREAM", "STATE", "ROWS", "CHANNELS", "ALARMS", "OPEN");
+  print_row("STREAM", "STATE", "ROWS", "CHANNELS", "ALARMS", "OPEN", "RARITY");
   for (const v1::StreamStatus& status : streams) {
     print_row(status.name(), StateText(status), status.rows(), status.channels(), status.alarms(),
-              status.open_alarm_ids_size());
+              status.open_alarm_ids_size(), std::format("{:.1f}", status.rarity()));
   }
 }
 

@@ -41,6 +41,7 @@ void PreviewScan::Apply() {
     result_.monitor = *std::move(monitor);
   }
   std::ranges::move(result_.monitor->Apply(shown_.View()), std::back_inserter(result_.events));
+  if (keep_rarities_) result_.rarities.append_range(result_.monitor->rarities());
   result_.rows += shown_.times.size();
 }
 

@@ -21,9 +21,13 @@ class PreviewScan final : public Preview {
     // What the monitor has had, and what it returned.
     uint64_t rows = 0;
     std::vector<v1::AlarmEvent> events;
+    // Of each of those rows, if they were asked for.
+    std::vector<float> rarities;
   };
 
-  explicit PreviewScan(const v1::Settings& settings) { *config_.mutable_settings() = settings; }
+  PreviewScan(const v1::Settings& settings, bool keep_rarities) : keep_rarities_(keep_rarities) {
+    *config_.mutable_settings() = settings;
+  }
 
   bool IsReady() const override;
   void Show(const std::vector<std::string>& channels, const Rows& rows) override;
@@ -36,6 +40,7 @@ class PreviewScan final : public Preview {
   void Apply();
   void Wait();
 
+  const bool keep_rarities_;
   v1::StreamConfig config_;
   GatheredRows shown_;
   Result result_;

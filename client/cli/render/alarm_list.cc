@@ -10,6 +10,15 @@ Flag CsvFlag(bool& csv) {
   return SwitchFlag("--csv", "Print the alarms as CSV, for a spreadsheet.", csv);
 }
 
+Flag SortFlag(bool& by_rarity) {
+  return {"--sort", "id|rarity", "List the oldest alarm first (id, the default), or the rarest.",
+          [&by_rarity](const std::string& text) {
+            const absl::StatusOr<size_t> choice = ParseChoice(text, {"id", "rarity"});
+            by_rarity = choice.ok() && *choice == 1;
+            return choice.status();
+          }};
+}
+
 absl::Status AlarmList::CheckFormat(bool json, bool csv) {
   return json && csv ? Invalid("give --json or --csv, not both") : absl::OkStatus();
 }

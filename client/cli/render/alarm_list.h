@@ -9,6 +9,7 @@
 namespace lockstep::cli {
 
 Flag CsvFlag(bool& csv);
+Flag SortFlag(bool& by_rarity);
 
 class AlarmList {
  public:

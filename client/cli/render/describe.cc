@@ -6,6 +6,7 @@
 #include <format>
 #include <functional>
 #include <string_view>
+#include <utility>
 
 #include "client/cli/render/terminal.h"
 #include "client/cli/render/wording.h"
@@ -48,6 +49,18 @@ std::string_view PagingMark(v1::Paging paging) {
   }
 }
 
+// `lines`, and then the alarm's rarity if it has one.
+std::vector<std::string> WithRarity(const v1::Alarm& alarm, std::vector<std::string> lines) {
+  if (alarm.rarity() > 0) lines.push_back(Field("rarity", RarityText(alarm.rarity())));
+  return lines;
+}
+
+// What follows "Alarm 3" when the whole alarm is shown.
+std::string_view News(v1::AlarmEvent::Kind kind) {
+  if (kind == v1::AlarmEvent::KIND_OPENED) return "opened";
+  return kind == v1::AlarmEvent::KIND_ESCALATED ? "escalated" : "is still open";
+}
+
 void AddFindings(const v1::Alarm& alarm, std::vector<std::string>& lines) {
   if (!alarm.channels().empty()) lines.push_back(Field("channels", ChannelNames(alarm)));
   if (alarm.has_box()) {
@@ -74,9 +87,10 @@ void AddFindings(const v1::Alarm& alarm, std::vector<std::string>& lines) {
   } else {
     for (int i = 0; i < std::min(alarm.channels_size(), 3); ++i) {
       const v1::NamedChannel& channel = alarm.channels(i);
-      lines.push_back(
-          Field(i == 0 ? "observed" : "", std::format("{}: {:.5g}, expected {:.5g}", channel.name(),
-                                                      channel.observed(), channel.expected())));
+      const int digits = DigitsToCompare(channel.observed(), channel.expected());
+      lines.push_back(Field(i == 0 ? "observed" : "",
+                            std::format("{}: {:.{}g}, expected {:.{}g}", channel.name(),
+                                        channel.observed(), digits, channel.expected(), digits)));
     }
   }
   std::vector<std::string> detectors;
@@ -139,6 +153,7 @@ std::vector<std::string> Describer::Alarm(const v1::Alarm& alarm) const {
       Field("raised", Row(alarm.opened_row(), alarm.has_opened_time(), alarm.opened_time()))};
   if (alarm.has_closed_row()) lines.push_back(Field("closed", Closing(alarm)));
   if (alarm.has_acknowledgement()) lines.push_back(Field("acknowledged", Acknowledgement(alarm)));
+  lines = WithRarity(alarm, std::move(lines));
   AddFindings(alarm, lines);
   return lines;
 }
@@ -155,16 +170,15 @@ std::vector<std::string> Describer::EventLines(const v1::AlarmEvent& event) cons
   const std::string subject = std::format("Alarm {}", alarm.id());
   switch (event.kind()) {
     case v1::AlarmEvent::KIND_OPENED:
+    case v1::AlarmEvent::KIND_ESCALATED:
     case v1::AlarmEvent::KIND_RELEASED: {
-      const bool is_new = event.kind() == v1::AlarmEvent::KIND_OPENED;
       std::vector<std::string> lines = Alarm(alarm);
-      lines.front() =
-          std::format("{} {}: {}", subject, is_new ? "opened" : "is still open", Headline(alarm));
+      lines.front() = std::format("{} {}: {}", subject, News(event.kind()), Headline(alarm));
       return lines;
     }
     case v1::AlarmEvent::KIND_CLOSED:
-      return {std::format("{} closed at {}", subject, Closing(alarm)),
-              Field("channels", ChannelNames(alarm))};
+      return WithRarity(alarm, {std::format("{} closed at {}", subject, Closing(alarm)),
+                                Field("channels", ChannelNames(alarm))});
     case v1::AlarmEvent::KIND_ACKNOWLEDGED:
       return {std::format("{} acknowledged at {}", subject, Acknowledgement(alarm))};
     case v1::AlarmEvent::KIND_SILENCE_STARTED:
@@ -177,7 +191,8 @@ std::vector<std::string> Describer::EventLines(const v1::AlarmEvent& event) cons
     case v1::AlarmEvent::KIND_RESUMED:
       return {std::format("The feed resumed at {}", Clock(event.time()))};
     default:
-      return {std::format("{} updated at row {}: {}", subject, event.row(), Headline(alarm))};
+      return WithRarity(
+          alarm, {std::format("{} updated at row {}: {}", subject, event.row(), Headline(alarm))});
   }
 }
 

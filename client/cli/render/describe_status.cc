@@ -9,6 +9,7 @@
 #include "client/cli/render/describe.h"
 #include "client/cli/render/wording.h"
 #include "service/base/wording.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep::cli {
 namespace {
@@ -74,6 +75,11 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
                                     Field("data", data), Field("feed", Feed(status.feed())),
                                     Field("alarms", AlarmCount(status)),
                                     Field("alarm rate", AlarmRate(status))};
+  if (status.warmup_progress() >= 1 && status.rows() > 0) {
+    lines.push_back(Field("rarity", std::format("{} on the last row; an alarm opens past {:.1f}",
+                                                RarityText(status.rarity()),
+                                                std::log10(status.false_alarm_every_rows()))));
+  }
   const auto add_count = [&](std::string_view label, uint64_t count, std::string_view noun) {
     if (count > 0) lines.push_back(Field(label, Counted(count, noun)));
   };

@@ -5,6 +5,7 @@
 #include <format>
 #include <functional>
 #include <map>
+#include <ranges>
 #include <string_view>
 
 #include "client/cli/render/describe.h"
@@ -18,6 +19,7 @@ namespace {
 using Lines = std::vector<std::string>;
 
 constexpr int kMostChannels = 20;
+constexpr size_t kMostOnsets = 5;
 
 std::string Distance(uint64_t rows, bool has_times, const google::protobuf::Timestamp& from,
                      const google::protobuf::Timestamp& to) {
@@ -50,6 +52,48 @@ void AddTimes(const v1::Alarm& alarm, const Describer& describer, Lines& lines) 
   }
 }
 
+void AddRarity(const v1::Alarm& alarm, Lines& lines) {
+  if (alarm.rarity() == 0) return;
+  lines.insert(lines.end(), {"", "How rare",
+                             std::format("  It reached rarity {}.", RarityText(alarm.rarity()))});
+}
+
+void AddOpening(const v1::Alarm& alarm, Lines& lines) {
+  const v1::Opening& opening = alarm.opening();
+  const auto still_named = [&](const v1::NamedChannel& channel) {
+    return std::ranges::contains(alarm.channels(), channel.name(), &v1::NamedChannel::name);
+  };
+  if (opening.channels() == 0 ||
+      (Headline(opening) == Headline(alarm) &&
+       std::ranges::all_of(opening.clearest(), still_named) &&
+       std::round(10 * opening.rarity()) == std::round(10 * alarm.rarity())))
+    return;
+  lines.insert(lines.end(),
+               {"", "What was known when it opened",
+                std::format("  {}, at rarity {}.", Headline(opening), RarityText(opening.rarity())),
+                std::format("  Clearest then: {}.",
+                            Listed(opening.clearest(), std::mem_fn(&v1::NamedChannel::name)))});
+}
+
+void AddOnsets(const v1::Alarm& alarm, const Describer& describer, Lines& lines) {
+  // An alarm with no rarity is from a release that kept no onsets either.
+  if (alarm.channels_size() < 2 || alarm.rarity() == 0) return;
+  std::map<uint64_t, std::vector<const v1::NamedChannel*>> by_onset;
+  for (const v1::NamedChannel& channel : alarm.channels())
+    by_onset[channel.onset_row()].push_back(&channel);
+  lines.insert(lines.end(), {"", "What moved first"});
+  if (by_onset.size() == 1) return lines.push_back("  None led: they all began on the same row.");
+  size_t later = alarm.channels_size();
+  for (const auto& [row, channels] : by_onset | std::views::take(kMostOnsets)) {
+    const v1::NamedChannel& first = *channels.front();
+    lines.push_back(std::format("  From about {}: {}.",
+                                describer.Row(row, first.has_onset_time(), first.onset_time()),
+                                Listed(channels, std::mem_fn(&v1::NamedChannel::name))));
+    later -= channels.size();
+  }
+  if (later > 0) lines.push_back(std::format("  {} began later.", Counted(later, "other channel")));
+}
+
 // What the channel's numbers measure.
 std::string_view Quantity(const std::string& name, const v1::StreamConfig& config) {
   const auto channel = std::ranges::find(config.channels(), name, &v1::Channel::name);
@@ -72,9 +116,10 @@ std::string Movement(const v1::NamedChannel& channel, v1::Pattern pattern,
   if (pattern == v1::PATTERN_STUCK) {
     return std::format("its {} stays at {:.5g}", quantity, channel.observed());
   }
-  std::string mean =
-      std::format("its mean {} was {:.5g} against {:.5g} expected ({:+.3g})", quantity,
-                  channel.observed(), channel.expected(), channel.observed() - channel.expected());
+  const int digits = DigitsToCompare(channel.observed(), channel.expected());
+  std::string mean = std::format("its mean {} was {:.{}g} against {:.{}g} expected ({:+.3g})",
+                                 quantity, channel.observed(), digits, channel.expected(), digits,
+                                 channel.observed() - channel.expected());
   if (pattern != v1::PATTERN_SPREAD) return mean;
   return (channel.score() < 0 ? "calmer; " : "noisier; ") + mean;
 }
@@ -120,17 +165,16 @@ void AddScope(const v1::Alarm& alarm, const v1::StreamConfig& config, Lines& lin
 std::string_view Finding(std::string_view detector) {
   static const std::map<std::string_view, std::string_view> kFindings = {
       {"local-sum", "neighbours or a group moving together"},
-      {"local-sum-4", "channels moving together over several rows"},
-      {"local-sum-32", "channels moving together slowly"},
       {"hidden-sum", "channels moving together beyond the common factors"},
       {"scattered", "channels moving together, though they are not neighbours"},
+      {"pairs", "a set more correlated than its pairs usually are"},
       {"set-sum", "the channels of a set moving together"},
       {"box-sum", "a box of cells moving together"},
       {"pile", "channels landing in one narrow range"},
       {"jump", "a sudden jump"},
-      {"range", "values outside their usual range"},
+      {"departure", "a channel far from its own past"},
+      {"surge", "several channels jumping at once"},
       {"shift", "a lasting shift"},
-      {"hidden-shift", "a lasting shift beyond the common factors"},
       {"drift", "a slow drift"},
       {"noisy", "more noise than usual"},
       {"calm", "less noise than usual"},
@@ -144,7 +188,11 @@ std::string_view Finding(std::string_view detector) {
 
 std::vector<std::string> Explain(const v1::Alarm& alarm, const v1::StreamConfig& config) {
   Lines lines = {std::format("Alarm {}: {}", alarm.id(), Headline(alarm))};
-  AddTimes(alarm, Describer(config.settings()), lines);
+  const Describer describer(config.settings());
+  AddTimes(alarm, describer, lines);
+  AddRarity(alarm, lines);
+  AddOpening(alarm, lines);
+  AddOnsets(alarm, describer, lines);
   AddChannels(alarm, config, lines);
   AddScope(alarm, config, lines);
   lines.insert(lines.end(), {"", "What the detectors saw"});

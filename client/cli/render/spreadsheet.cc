@@ -17,12 +17,6 @@ namespace {
 // A spreadsheet's cell holds 32,767 characters.
 constexpr size_t kMostCellBytes = 32'000;
 
-// A spreadsheet would run a cell that begins like a formula.
-std::string CsvCell(const std::string& text) {
-  const bool formula = !text.empty() && text.find_first_of("=+-@") == text.find_first_not_of(' ');
-  return '"' + std::string(formula ? "'" : "") + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
-}
-
 template <typename Items, typename ToText>
 std::string ListCell(const Items& items, ToText to_text) {
   std::string list;
@@ -34,6 +28,11 @@ std::string ListCell(const Items& items, ToText to_text) {
 }
 
 }  // namespace
+
+std::string CsvCell(const std::string& text) {
+  const bool formula = !text.empty() && text.find_first_of("=+-@") == text.find_first_not_of(' ');
+  return '"' + std::string(formula ? "'" : "") + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
+}
 
 std::string AlarmCsvLine(const v1::Alarm& alarm, const Describer& describer) {
   const auto time = [&](bool given, const google::protobuf::Timestamp& stamp) {
@@ -50,7 +49,8 @@ std::string AlarmCsvLine(const v1::Alarm& alarm, const Describer& describer) {
        std::to_string(alarm.channels_size()), ListCell(alarm.channels(), &v1::NamedChannel::name),
        ListCell(alarm.groups(), std::identity()),
        alarm.has_correlation() ? std::format("{:.3f}", alarm.correlation()) : "",
-       CsvCell(alarm.acknowledgement().note())},
+       CsvCell(alarm.acknowledgement().note()),
+       alarm.rarity() > 0 ? std::format("{:.3f}", alarm.rarity()) : ""},
       ",");
 }
 

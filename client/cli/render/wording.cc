@@ -1,6 +1,7 @@
 #include "client/cli/render/wording.h"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <utility>
 
@@ -22,6 +23,11 @@ std::string LengthText(double seconds) {
   const std::string number =
       count < 100 ? std::format("{:.3g}", count) : std::format("{:.0f}", count);
   return std::format("{} {}{}", number, unit.second, number == "1" ? "" : "s");
+}
+
+int DigitsToCompare(double one, double other) {
+  const double shared = std::log10(std::abs(one / (one - other)));
+  return std::isfinite(shared) ? std::clamp(static_cast<int>(shared) + 3, 5, 17) : 5;
 }
 
 std::string TestName(v1::TestKind test) {

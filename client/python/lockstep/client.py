@@ -117,20 +117,23 @@ class Client:
     def delete(self, stream: str) -> None:
         self.call("DeleteStream", api.DeleteStreamRequest(stream=stream))
 
-    def alarms(self, stream: str) -> list[Alarm]:
-        pages = self._pages("ListAlarms", api.ListAlarmsRequest(stream=stream))
+    def alarms(self, stream: str, sort: str = "id") -> list[Alarm]:
+        """Oldest first, or with sort="rarity" rarest first."""
+        request = api.ListAlarmsRequest(stream=stream)
+        fill({"sort": sort}, request)
+        pages = self._pages("ListAlarms", request)
         return [Alarm.of(alarm) for page in pages for alarm in page.alarms]
 
-    def alarms_frame(self, stream: str) -> pd.DataFrame:
+    def alarms_frame(self, stream: str, sort: str = "id") -> pd.DataFrame:
         """A row for each alarm, by id, with the names of its channels."""
         import pandas as pd
 
         columns = [field.name for field in fields(Alarm) if field.repr]
-        rows = [{**vars(alarm), "channels": alarm.names} for alarm in self.alarms(stream)]
+        rows = [{**vars(alarm), "channels": alarm.names} for alarm in self.alarms(stream, sort)]
         frame = pd.DataFrame(rows, columns=columns).set_index("id")
         for name in ("onset_time", "opened_time", "closed_time"):
             frame[name] = pd.to_datetime(frame[name], utc=True)
-        return frame.astype({"closed_row": "Int64", "correlation": float})
+        return frame.astype({"closed_row": "Int64", "correlation": float, "rarity": float})
 
     def evidence(self, stream: str, alarm_id: int) -> pd.DataFrame:
         """The alarm's clearest channels around its opening, by time or else by row."""

@@ -33,6 +33,14 @@ class Channel:
     score: float
     observed: float
     expected: float
+    # Where its own part in the event began.
+    onset_row: int
+    onset_time: datetime | None
+
+    @staticmethod
+    def of(raw: alarm_pb2.NamedChannel) -> Channel:
+        return Channel(raw.name, raw.weight, raw.score, raw.observed, raw.expected, raw.onset_row,
+                       _time(raw, "onset_time"))
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,8 @@ class Alarm:
     groups: tuple[str, ...]
     correlation: float | None
     acknowledged: bool
+    # At its peak: once in 10 ** rarity rows. None for an alarm that 0.3.0 or earlier closed.
+    rarity: float | None
     raw: alarm_pb2.Alarm = field(repr=False, compare=False)
 
     @property
@@ -65,15 +75,14 @@ class Alarm:
         return Alarm(
             raw.id, _word(raw, "pattern"), _time(raw, "onset_time"), _time(raw, "opened_time"),
             _time(raw, "closed_time"), raw.onset_row, raw.opened_row, _optional(raw, "closed_row"),
-            tuple(Channel(one.name, one.weight, one.score, one.observed, one.expected)
-                  for one in raw.channels),
-            tuple(raw.groups), _optional(raw, "correlation"), raw.HasField("acknowledgement"), raw)
+            tuple(map(Channel.of, raw.channels)), tuple(raw.groups), _optional(raw, "correlation"),
+            raw.HasField("acknowledgement"), raw.rarity or None, raw)
 
 
 @dataclass(frozen=True)
 class Event:
     stream: str
-    # "opened", "updated", "closed", "stale" and so on.
+    # "opened", "updated", "escalated", "closed", "stale" and so on.
     kind: str
     # "page" and "resolve" are the ones to act on.
     paging: str
@@ -97,12 +106,14 @@ class Status:
     alarms: int
     open_alarm_ids: tuple[int, ...]
     last_time: datetime | None
+    # Of the last row: something so surprising comes about once in 10 ** rarity rows.
+    rarity: float
     raw: status_pb2.StreamStatus = field(repr=False, compare=False)
 
     @staticmethod
     def of(raw: status_pb2.StreamStatus) -> Status:
         return Status(raw.name, _word(raw, "state"), raw.rows, raw.channels, raw.alarms,
-                      tuple(raw.open_alarm_ids), _time(raw, "last_time"), raw)
+                      tuple(raw.open_alarm_ids), _time(raw, "last_time"), raw.rarity, raw)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,9 @@ class Watch(Iterator[Event]):
         positions = self._request.resume.revisions
         behind = min(positions[response.stream_id], event.revision - 1)
         positions[response.stream_id] = max(behind, response.durable_revision)
-        from_rows = event.kind <= alarm_pb2.AlarmEvent.KIND_CLOSED
+        # An escalation that is held back may come again on the same row, as a page.
+        from_rows = event.kind <= event.KIND_CLOSED or (
+            event.kind == event.KIND_ESCALATED and event.paging == alarm_pb2.PAGING_PAGE)
         subject = event.alarm.id if from_rows else event.revision
         mark = (response.stream_id, int(event.kind), event.row, subject)
         if self._has_reconnected and mark in self._undurable:

@@ -38,7 +38,7 @@ class Acknowledgement(_message.Message):
     def __init__(self, time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., note: _Optional[str] = ...) -> None: ...
 
 class Alarm(_message.Message):
-    __slots__ = ["acknowledgement", "box", "channels", "close_reason", "closed_row", "closed_time", "correlation", "evidence", "groups", "id", "onset_row", "onset_time", "opened_row", "opened_time", "pattern", "scope", "usual_correlation"]
+    __slots__ = ["acknowledgement", "box", "channels", "close_reason", "closed_row", "closed_time", "correlation", "evidence", "groups", "id", "onset_row", "onset_time", "opened_row", "opened_time", "opening", "pattern", "rarity", "scope", "usual_correlation"]
     ACKNOWLEDGEMENT_FIELD_NUMBER: _ClassVar[int]
     BOX_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
@@ -53,7 +53,9 @@ class Alarm(_message.Message):
     ONSET_TIME_FIELD_NUMBER: _ClassVar[int]
     OPENED_ROW_FIELD_NUMBER: _ClassVar[int]
     OPENED_TIME_FIELD_NUMBER: _ClassVar[int]
+    OPENING_FIELD_NUMBER: _ClassVar[int]
     PATTERN_FIELD_NUMBER: _ClassVar[int]
+    RARITY_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
     USUAL_CORRELATION_FIELD_NUMBER: _ClassVar[int]
     acknowledgement: Acknowledgement
@@ -70,10 +72,12 @@ class Alarm(_message.Message):
     onset_time: _timestamp_pb2.Timestamp
     opened_row: int
     opened_time: _timestamp_pb2.Timestamp
+    opening: Opening
     pattern: Pattern
+    rarity: float
     scope: Scope
     usual_correlation: float
-    def __init__(self, id: _Optional[int] = ..., acknowledgement: _Optional[_Union[Acknowledgement, _Mapping]] = ..., pattern: _Optional[_Union[Pattern, str]] = ..., onset_row: _Optional[int] = ..., opened_row: _Optional[int] = ..., closed_row: _Optional[int] = ..., onset_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., opened_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., closed_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., close_reason: _Optional[_Union[CloseReason, str]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., channels: _Optional[_Iterable[_Union[NamedChannel, _Mapping]]] = ..., groups: _Optional[_Iterable[str]] = ..., correlation: _Optional[float] = ..., usual_correlation: _Optional[float] = ..., scope: _Optional[_Union[Scope, str]] = ..., box: _Optional[_Union[Box, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., acknowledgement: _Optional[_Union[Acknowledgement, _Mapping]] = ..., pattern: _Optional[_Union[Pattern, str]] = ..., onset_row: _Optional[int] = ..., opened_row: _Optional[int] = ..., closed_row: _Optional[int] = ..., onset_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., opened_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., closed_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., close_reason: _Optional[_Union[CloseReason, str]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., channels: _Optional[_Iterable[_Union[NamedChannel, _Mapping]]] = ..., groups: _Optional[_Iterable[str]] = ..., correlation: _Optional[float] = ..., usual_correlation: _Optional[float] = ..., scope: _Optional[_Union[Scope, str]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., rarity: _Optional[float] = ..., opening: _Optional[_Union[Opening, _Mapping]] = ...) -> None: ...
 
 class AlarmEvent(_message.Message):
     __slots__ = ["alarm", "kind", "paging", "revision", "row", "silence", "time"]
@@ -82,6 +86,7 @@ class AlarmEvent(_message.Message):
     ALARM_FIELD_NUMBER: _ClassVar[int]
     KIND_ACKNOWLEDGED: AlarmEvent.Kind
     KIND_CLOSED: AlarmEvent.Kind
+    KIND_ESCALATED: AlarmEvent.Kind
     KIND_FIELD_NUMBER: _ClassVar[int]
     KIND_OPENED: AlarmEvent.Kind
     KIND_RELEASED: AlarmEvent.Kind
@@ -146,18 +151,34 @@ class Evidence(_message.Message):
     def __init__(self, detector: _Optional[str] = ..., row: _Optional[int] = ..., score: _Optional[float] = ..., threshold: _Optional[float] = ...) -> None: ...
 
 class NamedChannel(_message.Message):
-    __slots__ = ["expected", "name", "observed", "score", "weight"]
+    __slots__ = ["expected", "name", "observed", "onset_row", "onset_time", "score", "weight"]
     EXPECTED_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     OBSERVED_FIELD_NUMBER: _ClassVar[int]
+    ONSET_ROW_FIELD_NUMBER: _ClassVar[int]
+    ONSET_TIME_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_FIELD_NUMBER: _ClassVar[int]
     expected: float
     name: str
     observed: float
+    onset_row: int
+    onset_time: _timestamp_pb2.Timestamp
     score: float
     weight: float
-    def __init__(self, name: _Optional[str] = ..., weight: _Optional[float] = ..., score: _Optional[float] = ..., observed: _Optional[float] = ..., expected: _Optional[float] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., weight: _Optional[float] = ..., score: _Optional[float] = ..., observed: _Optional[float] = ..., expected: _Optional[float] = ..., onset_row: _Optional[int] = ..., onset_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class Opening(_message.Message):
+    __slots__ = ["channels", "clearest", "pattern", "rarity"]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    CLEAREST_FIELD_NUMBER: _ClassVar[int]
+    PATTERN_FIELD_NUMBER: _ClassVar[int]
+    RARITY_FIELD_NUMBER: _ClassVar[int]
+    channels: int
+    clearest: _containers.RepeatedCompositeFieldContainer[NamedChannel]
+    pattern: Pattern
+    rarity: float
+    def __init__(self, pattern: _Optional[_Union[Pattern, str]] = ..., rarity: _Optional[float] = ..., channels: _Optional[int] = ..., clearest: _Optional[_Iterable[_Union[NamedChannel, _Mapping]]] = ...) -> None: ...
 
 class Silence(_message.Message):
     __slots__ = ["channels", "end_time", "groups", "id", "note", "start_time"]

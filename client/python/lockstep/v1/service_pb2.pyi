@@ -9,6 +9,7 @@ from lockstep.v1 import overview_pb2 as _overview_pb2
 from lockstep.v1 import status_pb2 as _status_pb2
 from lockstep.v1 import vector_pb2 as _vector_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
@@ -136,14 +137,21 @@ class GetStreamRequest(_message.Message):
     def __init__(self, stream: _Optional[str] = ...) -> None: ...
 
 class ListAlarmsRequest(_message.Message):
-    __slots__ = ["page_size", "page_token", "stream"]
+    __slots__ = ["page_size", "page_token", "sort", "stream"]
+    class Sort(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    SORT_FIELD_NUMBER: _ClassVar[int]
+    SORT_ID: ListAlarmsRequest.Sort
+    SORT_RARITY: ListAlarmsRequest.Sort
+    SORT_UNSPECIFIED: ListAlarmsRequest.Sort
     STREAM_FIELD_NUMBER: _ClassVar[int]
     page_size: int
     page_token: str
+    sort: ListAlarmsRequest.Sort
     stream: str
-    def __init__(self, stream: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    def __init__(self, stream: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., sort: _Optional[_Union[ListAlarmsRequest.Sort, str]] = ...) -> None: ...
 
 class ListAlarmsResponse(_message.Message):
     __slots__ = ["alarms", "dropped_alarms", "next_page_token", "revision"]

@@ -24,16 +24,18 @@ class CycleStatus(_message.Message):
     def __init__(self, period_rows: _Optional[float] = ..., period_seconds: _Optional[float] = ..., channels: _Optional[int] = ...) -> None: ...
 
 class Decision(_message.Message):
-    __slots__ = ["name", "score", "signal", "weight"]
+    __slots__ = ["name", "rarity", "score", "signal", "weight"]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    RARITY_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     SIGNAL_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_FIELD_NUMBER: _ClassVar[int]
     name: str
+    rarity: float
     score: float
     signal: bool
     weight: float
-    def __init__(self, name: _Optional[str] = ..., score: _Optional[float] = ..., weight: _Optional[float] = ..., signal: bool = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., score: _Optional[float] = ..., weight: _Optional[float] = ..., signal: bool = ..., rarity: _Optional[float] = ...) -> None: ...
 
 class Decisions(_message.Message):
     __slots__ = ["channels", "tau", "window_rows"]
@@ -74,7 +76,7 @@ class FeedStatus(_message.Message):
     def __init__(self, phase: _Optional[_Union[FeedStatus.Phase, str]] = ..., last_arrival_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., stale_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., late_ticks: _Optional[int] = ...) -> None: ...
 
 class StreamStatus(_message.Message):
-    __slots__ = ["alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "revision", "rows", "silences", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
+    __slots__ = ["alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "rarity", "revision", "rows", "silences", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
     ALARMS_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     CYCLES_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +90,7 @@ class StreamStatus(_message.Message):
     NAME_FIELD_NUMBER: _ClassVar[int]
     OBSERVED_ALARM_EVERY_ROWS_FIELD_NUMBER: _ClassVar[int]
     OPEN_ALARM_IDS_FIELD_NUMBER: _ClassVar[int]
+    RARITY_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     SILENCES_FIELD_NUMBER: _ClassVar[int]
@@ -109,6 +112,7 @@ class StreamStatus(_message.Message):
     name: str
     observed_alarm_every_rows: float
     open_alarm_ids: _containers.RepeatedScalarFieldContainer[int]
+    rarity: float
     revision: int
     rows: int
     silences: int
@@ -117,7 +121,7 @@ class StreamStatus(_message.Message):
     waiting: _containers.RepeatedCompositeFieldContainer[WaitingChannel]
     waiting_channels: int
     warmup_progress: float
-    def __init__(self, name: _Optional[str] = ..., state: _Optional[_Union[State, str]] = ..., feed: _Optional[_Union[FeedStatus, _Mapping]] = ..., id: _Optional[int] = ..., damage: _Optional[str] = ..., silences: _Optional[int] = ..., rows: _Optional[int] = ..., warmup_progress: _Optional[float] = ..., last_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., channels: _Optional[int] = ..., detectors: _Optional[_Iterable[_Union[DetectorStatus, _Mapping]]] = ..., open_alarm_ids: _Optional[_Iterable[int]] = ..., alarms: _Optional[int] = ..., revision: _Optional[int] = ..., false_alarm_every_rows: _Optional[float] = ..., unusable_values: _Optional[int] = ..., factors: _Optional[int] = ..., cycles: _Optional[_Iterable[_Union[CycleStatus, _Mapping]]] = ..., observed_alarm_every_rows: _Optional[float] = ..., waiting_channels: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[WaitingChannel, _Mapping]]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., state: _Optional[_Union[State, str]] = ..., feed: _Optional[_Union[FeedStatus, _Mapping]] = ..., id: _Optional[int] = ..., damage: _Optional[str] = ..., silences: _Optional[int] = ..., rows: _Optional[int] = ..., warmup_progress: _Optional[float] = ..., last_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., channels: _Optional[int] = ..., rarity: _Optional[float] = ..., detectors: _Optional[_Iterable[_Union[DetectorStatus, _Mapping]]] = ..., open_alarm_ids: _Optional[_Iterable[int]] = ..., alarms: _Optional[int] = ..., revision: _Optional[int] = ..., false_alarm_every_rows: _Optional[float] = ..., unusable_values: _Optional[int] = ..., factors: _Optional[int] = ..., cycles: _Optional[_Iterable[_Union[CycleStatus, _Mapping]]] = ..., observed_alarm_every_rows: _Optional[float] = ..., waiting_channels: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[WaitingChannel, _Mapping]]] = ...) -> None: ...
 
 class WaitingChannel(_message.Message):
     __slots__ = ["constant", "name", "values_needed", "values_seen"]
