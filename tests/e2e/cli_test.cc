@@ -366,7 +366,7 @@ TEST_F(CliWithServer, WatchShowsWhatPagesAndWhatPeopleDid) {
   Program pages(AtServer({LOCKSTEP_PATH, "watch", "--pages", "--reconnect-for", "0s"}));
   ASSERT_TRUE(all.WaitFor("waiting") && pages.WaitFor("waiting"));
   Send(Plant(0, 430), {"--false-alarm-every", "1y"});
-  EXPECT_THAT(Ask({"decisions", "s"}).out, testing::ContainsRegex("yes +b"));
+  EXPECT_THAT(Ask({"decisions", "s"}).out, testing::ContainsRegex("yes +[0-9.]+ +b"));
   Ask({"ack", "s", "1", "--note", "seen\x1b[2J"});
   Ask({"silence", "s", "--for", "2h", "--note", "repairs"});
   EXPECT_THAT(Ask({"silences", "s"}).out, testing::ContainsRegex("whole stream until .*repairs"));

@@ -1,5 +1,6 @@
 import os
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -25,3 +26,13 @@ def programs(tmp_path):
 @pytest.fixture
 def server(programs):
     return programs.lockstepd()
+
+
+@pytest.fixture
+def hook():
+    from support import Hook
+
+    with Hook() as started:
+        threading.Thread(target=started.serve_forever, args=(0.05,), daemon=True).start()
+        yield started
+        started.shutdown()

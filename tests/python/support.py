@@ -8,6 +8,7 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pandas as pd
@@ -61,6 +62,36 @@ def plant(rows=600, names="abcdef", event=slice(400, 450), end="2024-03-04", ste
     values[event, 1:3] += 8
     times = pd.date_range(end=end, periods=rows, freq=step, name="time")
     return pd.DataFrame(values.round(4), times, list(names))
+
+
+def metric(server, series):
+    lines = http(server.url + "/metrics")[1].splitlines()
+    return float(next(line for line in lines if line.startswith(series + " ")).split()[-1])
+
+
+class Hook(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), HookHandler)
+        self.url = f"http://127.0.0.1:{self.server_port}/in?key=secret"
+        self.status, self.attempts, self.taken = 200, 0, []
+
+    def seen(self):
+        return [(one["stream"], one["event"]["paging"]) for one in self.taken]
+
+
+class HookHandler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status = self.server.status if self.path == "/in?key=secret" else 404
+        self.server.authorization = self.headers["Authorization"]
+        self.server.attempts += 1
+        if status == 200:
+            self.server.taken.append(body)
+        self.send_response(status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
 
 
 class Process:

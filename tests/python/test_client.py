@@ -99,8 +99,10 @@ def test_send_and_watch_outlast_a_crash(programs, tmp_path, log):
     server.client.silence("s", timedelta(minutes=1))
     while events[-1].kind != "silence-started":
         events.append(next(watch))
-    assert [event.alarm.id for event in events if event.paging == "page"] == [
-        alarm.id for alarm in alarms]
+    pages = [(event.alarm.id, event.kind, event.raw.row) for event in events
+             if event.paging == "page"]
+    assert [page[0] for page in pages if page[1] != "escalated"] == [alarm.id for alarm in alarms]
+    assert len(set(pages)) == len(pages)
     threading.Timer(0.1, watch.close).start()
     assert list(watch) == []
     assert server.stop(signal.SIGTERM) == 0

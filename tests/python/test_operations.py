@@ -3,59 +3,19 @@
 import json
 import signal
 import ssl
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
-from support import eventually, free_port, http, plant, run
+from support import eventually, free_port, http, metric, plant, run
 
 LOUD, QUIET = np.full((1, 4), 50.0), np.random.default_rng(1).normal(size=(200, 4))
 HOSTILE = 'a"b\\c\n{d}'
 
 
-class Hook(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), HookHandler)
-        self.url = f"http://127.0.0.1:{self.server_port}/in?key=secret"
-        self.status, self.attempts, self.taken = 200, 0, []
-
-    def seen(self):
-        return [(one["stream"], one["event"]["paging"]) for one in self.taken]
-
-
-class HookHandler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status = self.server.status if self.path == "/in?key=secret" else 404
-        self.server.authorization = self.headers["Authorization"]
-        self.server.attempts += 1
-        if status == 200:
-            self.server.taken.append(body)
-        self.send_response(status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def hook():
-    with Hook() as started:
-        threading.Thread(target=started.serve_forever, args=(0.05,), daemon=True).start()
-        yield started
-        started.shutdown()
-
-
 def send(server, stream, rows):
     server.client.send(stream, rows, baseline="standard")
-
-
-def metric(server, series):
-    lines = http(server.url + "/metrics")[1].splitlines()
-    return float(next(line for line in lines if line.startswith(series + " ")).split()[-1])
 
 
 def alerts(alertmanager):

@@ -1,6 +1,7 @@
 """The live page and the report, in Chromium."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -66,6 +67,9 @@ def expect_alarm_views(page):
     assert set(page.text("#channels b").split("\n")) == set(HOSTILE[1:3])
     assert "weight 1.00" in page.text("#channels") or "weight 0.9" in page.text("#channels")
     assert len(page.all("#channels path.line")) == 2
+    assert re.search(r"Rarity\s+[\d.]+ \(.*once in .* rows\)", page.text("#alarm-facts"))
+    assert re.search(r"rarity \d", page.text("#alarms"))
+    assert re.search(r"last row's rarity \d", page.text("#facts"))
     assert "jump" in page.text("#detectors") and page.all("#detectors .over")
     assert {band for band, _ in page.red_cells()} == {1, 2}
     page.expect_unharmed()

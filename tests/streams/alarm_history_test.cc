@@ -17,10 +17,11 @@ constexpr bool kClosed = true;
 constexpr size_t kNoLimit = 1'000'000;
 
 // Each event has a little over 1,000 bytes.
-void Append(AlarmHistory& history, uint64_t id, bool closed) {
+void Append(AlarmHistory& history, uint64_t id, bool closed, double rarity = 0) {
   v1::AlarmEvent event;
   event.set_revision(history.revision() + 1);
   event.mutable_alarm()->set_id(id);
+  event.mutable_alarm()->set_rarity(rarity);
   event.mutable_alarm()->add_groups(std::string(1000, 'g'));
   if (closed) event.mutable_alarm()->set_closed_row(1);
   history.Append(event);
@@ -74,6 +75,19 @@ TEST(AlarmHistory, DropsTheOldestButNoOpenAlarm) {
     EXPECT_THAT(history.Event(8).status().ToString(),
                 HasSubstr("OUT_OF_RANGE: revision 8 is not kept: the oldest revision is 9"));
   }
+}
+
+TEST(AlarmHistory, ListsByRarityWithTiesInOrderOfId) {
+  AlarmHistory history;
+  uint64_t id = 0;
+  for (const double rarity : {0., 5., 0., 7., 5.}) Append(history, ++id, kOpen, rarity);
+  Append(history, 3, kClosed, 6);
+  const AlarmListing first = history.ListByRarity({}, 3, kNoLimit);
+  EXPECT_THAT(Ids(first), ElementsAre(4, 3, 2));
+  EXPECT_TRUE(first.more);
+  const AlarmListing rest = history.ListByRarity({.rarity = 5, .id = 2}, 3, kNoLimit);
+  EXPECT_THAT(Ids(rest), ElementsAre(5, 1));
+  EXPECT_FALSE(rest.more);
 }
 
 }  // namespace
