@@ -147,8 +147,8 @@ absl::Status Scan(const ScanOptions& options) {
   }
   std::unique_ptr<ScoreWriter> scores;
   if (!options.scores_path.empty()) {
-    scores = std::make_unique<ScoreWriter>(options.scores_path, source->has_times(),
-                                           options.shares ? &*monitor : nullptr);
+    scores = std::make_unique<ScoreWriter>(options.scores_path, *monitor, std::move(done.rarities),
+                                           source->has_times(), options.shares);
     if (absl::Status status = scores->Flush(); !status.ok()) return status;
   }
 
@@ -157,17 +157,13 @@ absl::Status Scan(const ScanOptions& options) {
   const size_t channels = source->config().channels_size();
   const size_t batch_rows = options.shares ? 1 : std::max<size_t>(1, kBatchValues / channels);
   absl::Status status = source->Read(batch_rows, [&](const Rows& file_rows) {
-    const std::span<const float> previewed = std::span(done.rarities).last(scores ? done.rows : 0);
     const Rows rows = SkipRows(file_rows, channels, done.rows);
     std::vector<v1::AlarmEvent> events = monitor->Apply(rows);
     if (report) report->Add(rows, events);
     for (v1::AlarmEvent& event : events) printer.Add(std::move(event));
-    if (scores) {
-      scores->Add(previewed.first(previewed.size() - done.rows), file_rows.times);
-      scores->Add(monitor->rarities(), rows.times);
-      if (absl::Status written = scores->Flush(); !written.ok()) return written;
-    }
-    return FlushResults();
+    absl::Status written = scores ? scores->Add(file_rows) : absl::OkStatus();
+    written.Update(FlushResults());
+    return written;
   });
   if (!status.ok()) return status;
   printer.Finish();

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <format>
+#include <utility>
 
 #include "client/cli/render/spreadsheet.h"
 #include "client/cli/render/terminal.h"
@@ -18,29 +19,34 @@ std::string ShareHeading(const std::string& channel) {
 
 }  // namespace
 
-ScoreWriter::ScoreWriter(const std::string& path, bool has_times, const Monitor* shares)
-    : path_(path), shares_(shares) {
+ScoreWriter::ScoreWriter(const std::string& path, const Monitor& monitor,
+                         std::vector<float> head_start, bool has_times, bool shares)
+    : path_(path), monitor_(monitor), head_start_(std::move(head_start)), shares_(shares) {
   std::string header = has_times ? "row,time,rarity" : "row,rarity";
-  if (shares_ != nullptr) {
-    for (const v1::Channel& channel : shares_->config().channels())
+  if (shares_) {
+    for (const v1::Channel& channel : monitor_.config().channels())
       header += "," + ShareHeading(channel.name());
   }
   if (path_ != "-") file_.open(path);
   Write(header);
 }
 
-void ScoreWriter::Add(std::span<const float> rarities, std::span<const int64_t> times) {
-  for (size_t i = 0; i < rarities.size(); ++i) {
-    std::string line = std::to_string(rows_++);
-    if (!times.empty()) line += "," + TimeText(FromNanos(times[i]));
-    line += std::format(",{:.3f}", rarities[i]);
-    if (shares_ != nullptr) {
-      const v1::Decisions decisions = shares_->Decisions();
+absl::Status ScoreWriter::Add(const Rows& rows) {
+  const size_t count = CountRows(rows, monitor_.config().channels_size());
+  size_t fresh = 0;
+  for (size_t i = 0; i < count; ++i, ++rows_) {
+    std::string line = std::to_string(rows_);
+    if (!rows.times.empty()) line += "," + TimeText(FromNanos(rows.times[i]));
+    line += std::format(
+        ",{:.3f}", rows_ < head_start_.size() ? head_start_[rows_] : monitor_.rarities()[fresh++]);
+    if (shares_) {
+      const v1::Decisions decisions = monitor_.Decisions();
       for (const v1::Decision& channel : decisions.channels())
         line += std::format(",{:.3f}", channel.rarity());
     }
     Write(line);
   }
+  return Flush();
 }
 
 absl::Status ScoreWriter::Flush() {

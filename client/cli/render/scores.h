@@ -5,8 +5,8 @@
 
 #include <cstdint>
 #include <fstream>
-#include <span>
 #include <string>
+#include <vector>
 
 #include "service/monitor/monitor.h"
 
@@ -14,12 +14,13 @@ namespace lockstep::cli {
 
 class ScoreWriter {
  public:
-  // Writes the header. The path - is standard output. If there is a monitor to take `shares` from,
-  // each channel gets a column, and rows must be added one at a time, as that monitor takes them.
-  ScoreWriter(const std::string& path, bool has_times, const Monitor* shares);
+  // Writes the header. The path - is standard output. `head_start` holds the rarities of the rows
+  // that the monitor has had already. With `shares`, rows must come one at a time.
+  ScoreWriter(const std::string& path, const Monitor& monitor, std::vector<float> head_start,
+              bool has_times, bool shares);
 
-  // The next rows. `times` is empty in a file without them.
-  void Add(std::span<const float> rarities, std::span<const int64_t> times);
+  // The file's next rows, once the monitor has been given those after the head start.
+  absl::Status Add(const Rows& rows);
   // Fails if any line could not be written.
   absl::Status Flush();
 
@@ -28,7 +29,9 @@ class ScoreWriter {
 
   std::string path_;
   std::ofstream file_;
-  const Monitor* shares_;
+  const Monitor& monitor_;
+  std::vector<float> head_start_;
+  bool shares_;
   uint64_t rows_ = 0;
 };
 
