@@ -44,7 +44,7 @@ struct Sender {
 };
 
 std::multiset<std::string> LinesOf(std::vector<std::string> command) {
-  const Outcome outcome = Program(std::move(command)).Finish();
+  const ProgramResult outcome = Program(std::move(command)).Finish();
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
   return absl::StrSplit(outcome.out, '\n', absl::SkipEmpty());
 }

@@ -33,7 +33,7 @@ inline v1::ClusterSettings SettingsFor(const Brokers& brokers) {
 
 // The sum of the series whose lines begin so.
 inline double Metric(const ServerProcess& worker, const std::string& name) {
-  const Outcome scrape =
+  const ProgramResult scrape =
       Program({"curl", "--silent", "--noproxy", "*", "http://" + worker.HttpAddress() + "/metrics"})
           .Finish();
   double sum = 0;

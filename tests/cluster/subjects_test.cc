@@ -14,7 +14,7 @@ class Subjects : public testing::Test {
   }
 
   void PublishOverMqtt(const std::string& topic, const std::string& message) const {
-    const Outcome outcome =
+    const ProgramResult outcome =
         Program({"mosquitto_pub", "-h", "127.0.0.1", "-p", cluster_.brokers.MqttPort(), "-q", "1",
                  "-t", topic, "-m", message})
             .Finish();
@@ -119,7 +119,7 @@ TEST_F(Subjects, TakeSensorsOverMqttAndPublishTheirAlarms) {
   EXPECT_EQ(client_.GetStatus("boiler").value().channels(), 2);
 
   PublishOverMqtt("lockstep/value/pump/1/c1", "50");
-  const Outcome heard = subscriber.Finish();
+  const ProgramResult heard = subscriber.Finish();
   ASSERT_THAT(heard.out, testing::StartsWith("lockstep/alarms/pump/1 "));
   v1::Notification notification;
   ASSERT_EQ(FromJson(heard.out.substr(heard.out.find(' ')), notification), absl::OkStatus());

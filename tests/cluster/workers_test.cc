@@ -164,7 +164,7 @@ TEST(Cluster, KeepsTheLogOfASlowStreamShort) {
 TEST(Cluster, RestoresASingleServersBackupAndGivesOneBack) {
   const EventfulStream rows;
   const auto back_up = [](const std::string& address, const Scratch& folder) {
-    const Outcome outcome =
+    const ProgramResult outcome =
         Program({LOCKSTEP_PATH, "backup", folder.path(), "--server", address}).Finish();
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   };
@@ -179,7 +179,7 @@ TEST(Cluster, RestoresASingleServersBackupAndGivesOneBack) {
   TestCluster cluster(1, 2);
   const Client client(cluster.Addresses());
   ASSERT_TRUE(client.CreateStream("taken", StandardConfig()).ok());
-  const Outcome restored =
+  const ProgramResult restored =
       Program({LOCKSTEPD_PATH, "--nats", cluster.brokers.Urls(), "--restore", backup.path()})
           .Finish();
   EXPECT_EQ(restored.exit_code, 1);
@@ -271,7 +271,7 @@ TEST(Cluster, ItsPortForWorkersServesNobodyElse) {
   const std::string log = cluster.workers[0].Log();
   const size_t start = log.find("this one at ") + 12;
   const std::string address = log.substr(start, log.find('\n', start) - start);
-  const Outcome outcome =
+  const ProgramResult outcome =
       Program({"curl", "--silent", "--include", "--insecure", "--http2", "--noproxy", "*", "--data",
                "", "--header", "content-type: application/grpc", "--header", "te: trailers",
                "https://" + address + "/lockstep.v1.Lockstep/ListStreams"})

@@ -30,12 +30,12 @@ Words operator+(Words first, const Words& second) {
   return first;
 }
 
-Outcome Lockstep(const Words& arguments, const std::string& input_path = "/dev/null") {
+ProgramResult Lockstep(const Words& arguments, const std::string& input_path = "/dev/null") {
   return Program(Words{LOCKSTEP_PATH} + arguments, input_path).Finish();
 }
 
 template <typename Message>
-std::vector<Message> ParseLines(const Outcome& outcome) {
+std::vector<Message> ParseLines(const ProgramResult& outcome) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
   std::vector<Message> messages;
   for (const std::string& line : Words(absl::StrSplit(outcome.out, '\n', absl::SkipEmpty()))) {
@@ -131,7 +131,7 @@ TEST_F(Cli, PlanRanksTheTestsAndSimulatesAStream) {
 }
 
 TEST_F(Cli, JsonHasProtoNamesAndNoClosedRowWhileOpen) {
-  const Outcome scan =
+  const ProgramResult scan =
       Lockstep({"scan", scratch_.Write(Plant(0, 430)), "--json", "--false-alarm-every", "1e6"});
   EXPECT_THAT(scan.out, AllOf(HasSubstr("\"onset_row\""), HasSubstr("\"groups\":[]"),
                               Not(HasSubstr("closed_row"))));
@@ -140,7 +140,8 @@ TEST_F(Cli, JsonHasProtoNamesAndNoClosedRowWhileOpen) {
 TEST_F(Cli, ScanSpeaksToPeopleInTheirZoneAndEscapesNames) {
   const std::string file = scratch_.Write(absl::StrReplaceAll(Plant(), {{",b", ",b\x1b[2J"}}));
   const std::string groups = scratch_.Write("b\x1b[2J,pump\nc,pump\n");
-  const Outcome scan = Lockstep({"scan", file, "--groups", groups, "--timezone", "Europe/Paris"});
+  const ProgramResult scan =
+      Lockstep({"scan", file, "--groups", groups, "--timezone", "Europe/Paris"});
   EXPECT_THAT(scan.out, AllOf(HasSubstr("2024-03-04 06:40:00 CET (row 400)"), HasSubstr("pump"),
                               HasSubstr("b\\x1b[2J"), Not(HasSubstr("\x1b")),
                               HasSubstr("in 700 rows of 6 channels")));
@@ -163,7 +164,7 @@ TEST_F(Cli, MistakesFailAndNameTheirCause) {
   };
   for (const auto& [arguments, exit_code, cause] : cases) {
     SCOPED_TRACE(absl::StrJoin(arguments, " "));
-    const Outcome outcome = Lockstep(arguments);
+    const ProgramResult outcome = Lockstep(arguments);
     EXPECT_EQ(outcome.exit_code, exit_code);
     EXPECT_THAT(outcome.err, HasSubstr(cause));
     EXPECT_EQ(outcome.out, "");
@@ -204,7 +205,7 @@ TEST(CliDocs, TablesOfFlagsMatchTheProtos) {
 }
 
 TEST(Demo, ShowsAnAlarmAfterEachPlantedEvent) {
-  const Outcome demo =
+  const ProgramResult demo =
       Program({"/usr/bin/env", "DEMO_PAUSE=0",
                "LOCKSTEP_BIN=" + std::filesystem::path(LOCKSTEP_PATH).parent_path().string(),
                SOURCE_DIR "/deploy/demo"})
@@ -221,8 +222,8 @@ class CliWithServer : public Cli {
   Words AtServer(const Words& arguments) const {
     return arguments + Words{"--server", server_.address()};
   }
-  Outcome Ask(const Words& arguments) const { return Lockstep(AtServer(arguments)); }
-  Outcome Send(const std::string& text, const Words& options = {}) {
+  ProgramResult Ask(const Words& arguments) const { return Lockstep(AtServer(arguments)); }
+  ProgramResult Send(const std::string& text, const Words& options = {}) {
     return Ask(Words{"send", scratch_.Write(text), "--stream", "s"} + options);
   }
   uint64_t RowsInStream() const {
@@ -230,10 +231,10 @@ class CliWithServer : public Cli {
   }
 
   void ExpectSendEqualsScan(const Words& file_and_options) const {
-    const Outcome scan = Lockstep(Words{"scan", "--json"} + file_and_options);
+    const ProgramResult scan = Lockstep(Words{"scan", "--json"} + file_and_options);
     EXPECT_NE(scan.out, "") << scan.err;
     for (const std::string rows : {"1", "7", "250", "1000000"}) {
-      const Outcome send =
+      const ProgramResult send =
           Ask(Words{"send", "--stream", rows, "--batch-rows", rows} + file_and_options);
       EXPECT_EQ(send.exit_code, 0) << send.err;
       EXPECT_TRUE(Ask({"alarms", rows, "--json"}).out == scan.out) << "batches of " << rows;
@@ -290,7 +291,8 @@ TEST_F(CliWithServer, AChannelThatTheFileLacksIsMissing) {
   EXPECT_THAT(Send(Plant(380, 700, "bcdef")).err, HasSubstr("lacks 1 channel"));
   const std::string rest =
       absl::StrReplaceAll(Plant(380, 700, "bcdef").substr(15), {{"\n", ",\n"}});
-  const Outcome scan = Lockstep({"scan", scratch_.Write(Plant(0, 380, "bcdefa") + rest), "--json"});
+  const ProgramResult scan =
+      Lockstep({"scan", scratch_.Write(Plant(0, 380, "bcdefa") + rest), "--json"});
   EXPECT_EQ(ParseLines<v1::Alarm>(Ask({"alarms", "s", "--json"})).at(0).opened_row(),
             ParseLines<v1::Alarm>(scan).at(0).opened_row());
   EXPECT_EQ(RowsInStream(), 700);
@@ -309,7 +311,7 @@ TEST_F(CliWithServer, SendRefusesWhatConflictsWithTheStream) {
 }
 
 TEST_F(CliWithServer, AMendedFileCarriesOnWhereTheBadOneStopped) {
-  const Outcome bad = Send(Plant(0, 300) + "2024-03-04 05:00,1,2\n", {"--batch-rows", "100"});
+  const ProgramResult bad = Send(Plant(0, 300) + "2024-03-04 05:00,1,2\n", {"--batch-rows", "100"});
   EXPECT_EQ(bad.exit_code, 1);
   EXPECT_THAT(bad.err, AllOf(HasSubstr("line 302"), HasSubstr("took 200 rows")));
   ASSERT_EQ(Send(Plant()).exit_code, 0);
@@ -324,7 +326,7 @@ TEST_F(CliWithServer, StatusFollowsTheStream) {
   EXPECT_THAT(Ask({"status"}).out, testing::ContainsRegex("s +ALARM +430 +6"));
   EXPECT_EQ(ParseLines<v1::StreamStatus>(Ask({"status", "--json"})).at(0).state(), v1::STATE_ALARM);
   for (const std::string command : {"status", "alarms", "watch"}) {
-    const Outcome unknown = Ask({command, "other"});
+    const ProgramResult unknown = Ask({command, "other"});
     EXPECT_EQ(unknown.exit_code, 1);
     EXPECT_THAT(unknown.err, HasSubstr("other"));
   }
@@ -341,7 +343,7 @@ TEST_F(CliWithServer, WatchShowsEventsLiveAndResumes) {
       {LOCKSTEP_PATH, "watch", "s", "--json", "--after-revision", "1", "--reconnect-for", "0s"}));
   ASSERT_TRUE(resumed.WaitFor("KIND_CLOSED"));
   server_.Stop();
-  const Outcome outcome = resumed.Finish();
+  const ProgramResult outcome = resumed.Finish();
   EXPECT_THAT(outcome.out, testing::StartsWith(R"({"stream":"s","event":{"revision":"2",)"));
   EXPECT_EQ(outcome.exit_code, 1);
 }

@@ -20,7 +20,7 @@ using testing::Not;
 using testing::StartsWith;
 using Words = std::vector<std::string>;
 
-Outcome Execute(Words words, const Words& more = {}) {
+ProgramResult Execute(Words words, const Words& more = {}) {
   words.insert(words.end(), more.begin(), more.end());
   return Program(words).Finish();
 }
@@ -210,7 +210,7 @@ TEST(OwnCertificates, AreServedAndRequiredOfClients) {
       {"--tls-cert", pem("server"), "--tls-key", pem("server.key"), "--client-ca", pem("client")});
   for (const std::string name : {"client", "stranger", ""}) {
     Words flags = name.empty() ? Words() : Words{"--cert", pem(name), "--key", pem(name + ".key")};
-    const Outcome status =
+    const ProgramResult status =
         Execute({LOCKSTEP_PATH, "status", "--server", server.address(), "--ca", pem("server"),
                  "--credentials", server.directory() + "/keys/admin.json"},
                 flags);

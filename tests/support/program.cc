@@ -41,7 +41,7 @@ bool Program::WaitFor(const std::string& text) const {
 
 void Program::Signal(int signal) const { kill(pid_, signal); }
 
-Outcome Program::Finish() {
+ProgramResult Program::Finish() {
   int status = 0;
   waitpid(pid_, &status, 0);
   pid_ = -1;

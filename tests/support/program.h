@@ -10,7 +10,7 @@
 
 namespace lockstep {
 
-struct Outcome {
+struct ProgramResult {
   // -1 if a signal killed the program.
   int exit_code = -1;
   std::string out;
@@ -29,7 +29,7 @@ class Program {
   // Waits for the text on standard output or error. False if a minute passes first.
   bool WaitFor(const std::string& text) const;
   void Signal(int signal) const;
-  Outcome Finish();
+  ProgramResult Finish();
   pid_t pid() const { return pid_; }
   std::string Output() const { return ReadFile(out_path_) + ReadFile(err_path_); }
 
