@@ -17,8 +17,8 @@ function(lockstep_test name)
 endfunction()
 
 foreach(folder
-    support base net stats baseline detect monitor ingest tables store streams server cluster e2e
-    claims bench fuzz)
+    support base net stats baseline detect calibrate monitor ingest tables store streams server
+    cluster e2e claims bench fuzz)
   add_subdirectory(${folder})
 endforeach()
 

@@ -61,6 +61,7 @@ void Archive::Message(v1::SavedPart& part, google::protobuf::Message& message) {
 
 void Archive::Table(v1::SavedPart& part, void* items, size_t count, size_t item_size,
                     std::span<const FieldPlace> columns) {
+  if (count == 0 && part.parts().empty() && part.value().empty()) return;
   for (const FieldPlace& column : columns) {
     v1::SavedPart* saved = column.name.empty() ? &part : Child(part, column.name);
     if (saved == nullptr) return;
@@ -105,7 +106,7 @@ v1::SavedPart* Archive::Element(v1::SavedPart& part, size_t index) {
 }
 
 size_t Archive::CountItems(v1::SavedPart& part, const FieldPlace& column) {
-  const v1::SavedPart* saved = column.name.empty() ? &part : Child(part, column.name);
+  const v1::SavedPart* saved = part.parts().empty() ? &part : Child(part, column.name);
   return saved == nullptr ? 0 : saved->value().size() / column.size;
 }
 

@@ -16,7 +16,8 @@
 
 namespace lockstep {
 
-// The ways of looking at a row. Scores in channel_model.h defines all but kOwn.
+// The ways of looking at a row, whose numbers are saved. Scores in channel_model.h defines all but
+// kOwn.
 enum class View : uint32_t {
   kResidual,
   kOwn,  // what the common factors leave of the residuals
@@ -49,6 +50,7 @@ class Baseline {
   bool HasScores() const { return has_scores_; }
   // Whether the rows are plainly more than independent noise.
   bool HasStructure() const;
+  float strongest_factor() const { return learned_ ? learned_->factors.strongest() : 1; }
   // Null with the standard baseline.
   const LearnedChannels* learned() const { return learned_ ? &learned_->channels : nullptr; }
 

@@ -17,6 +17,10 @@ constexpr uint64_t kRowsToJudgeStep = 8;
 // Periods that differ by less than this share are the same one.
 constexpr double kSamePeriod = 0.03;
 
+size_t KnotsFor(double rows, size_t most_knots) {
+  return rows < Cycle::kMostKnots + 0.5 ? std::llround(rows) : most_knots;
+}
+
 }  // namespace
 
 Cycles::Cycles(size_t channels, const v1::Settings& settings)
@@ -84,8 +88,8 @@ void Cycles::Add(Clock clock, double period, double step, double start, size_t m
     return timed.clock == clock && timed.period == period;
   };
   if (rows < kFewestRowsPerPeriod || std::ranges::any_of(cycles_, same)) return;
-  const size_t knots = rows < Cycle::kMostKnots + 0.5 ? std::llround(rows) : most_knots;
-  cycles_.push_back({clock, period, start, Cycle(channels_, knots)});
+
+  cycles_.push_back({clock, period, start, Cycle(channels_, KnotsFor(rows, most_knots))});
 }
 
 void Cycles::Watch(float probe) {
@@ -101,9 +105,14 @@ void Cycles::Adopt(double rows) {
     const double known = timed.clock == Clock::kRows ? timed.period : timed.period / step_seconds_;
     if (std::abs(rows - known) < kSamePeriod * known) {
       if (timed.clock != Clock::kRows) return;
+      // What is left of a cycle that is being removed is too faint to overrule a whole period.
+      if (known == std::round(known) && timed.cycle.channels_with_shape() > 0) return;
       // A longer look gives a finer period. The phase carries on from where it is.
       const auto now = static_cast<double>(rows_);
       timed.start = std::round(now - (now - timed.start) * rows / known);
+      // Shapes that a wrong period has smeared would take long to mend.
+      if (rows != known && timed.cycle.channels_with_shape() == 0)
+        timed.cycle = Cycle(channels_, KnotsFor(rows, kDayKnots));
       timed.period = rows;
       return;
     }

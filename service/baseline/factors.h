@@ -23,6 +23,8 @@ class Factors {
 
   // How many factors are being removed.
   size_t count() const { return count_; }
+  // The variance of the strongest one's scores, or 1 if there is none.
+  float strongest() const { return count_ > 0 ? variances_[0] : 1; }
   // What they leave of each residual, standardised. Only while there are some.
   const RowRing& own() const { return own_; }
 

@@ -32,6 +32,8 @@ constexpr float kRampRounding = 1e-3F;
 constexpr float kReach = 8;
 // A new normal whose spread has changed by more than this factor is learned from the start.
 constexpr float kLargestGrowth = 30;
+// A stationary channel strays about as far from its far mean as from its middle one.
+constexpr float kWanderingSpreads = 1.5F;
 
 bool IsWithinReach(const Memory<float>& memory, const Forecast<float>& forecast, float value,
                    float rows) {
@@ -170,7 +172,7 @@ void LearnedChannels::FollowCycle(const Cycle::Switch& change) {
   references.Move(lane, change.change);
   references.quick[lane] = block.memory.lag[lane];
   references.Adopt(lane, 1);
-  references.variance_rows[lane] = kRowsToFitAfterCycle;
+  references.variance_rows[lane] = 1;
   renewing_.push_back(change.channel);
   Absorb(change.channel);
   stats_[change.channel].FadeTo(kFewestRowsToFit);
@@ -307,7 +309,7 @@ Reading LearnedChannels::Read(uint32_t channel, size_t age) const {
 }
 
 // The slowest reference that the channel has clearly left, since the faster ones have followed it
-// part of the way. Failing that, the one that it keeps closest to.
+// part of the way.
 Expectation LearnedChannels::Expect(uint32_t channel) const {
   const ReferenceBlock& block = references_[channel / kLanes];
   const size_t lane = channel % kLanes;
@@ -318,12 +320,10 @@ Expectation LearnedChannels::Expect(uint32_t channel) const {
   };
   constexpr std::array kSlowestFirst = {kFar, kMid, kNear, kForecast};
   const auto left = std::ranges::find_if(kSlowestFirst, has_left);
-  Reference which = left != kSlowestFirst.end() ? *left : kFar;
-  if (spread(kFar) < 1.5F * spread(kMid))
-    which = kFar;
-  else if (left == kSlowestFirst.end())
-    which = kMid;
-  const double unit = 1 / gains_[channel];
+  // Unless the channel wanders, its far mean is the best guess whatever it has left.
+  const bool wanders = spread(kFar) > kWanderingSpreads * spread(kMid);
+  const Reference which = !wanders ? kFar : left != kSlowestFirst.end() ? *left : kMid;
+  const double unit = std::isnan(gains_[channel]) ? 0 : 1 / gains_[channel];
   const double centre = origins_[channel] + block.means[kFar][lane] * unit;
   const double reach = kUsualSpreads * spread(kFar) * unit;
   return {origins_[channel] + block.means[which][lane] * unit,

@@ -102,7 +102,7 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
   Follow(hn::Max(learned * All(1 / kReferenceRows[kMid]), mean_rate), oldest,
          &block.means[kMid][lane]);
   Follow(mean_rate * far_gain, oldest, &block.means[kFar][lane]);
-  return Where(Present(error), Clip(offset * InverseRoot(variance), All(4)));
+  return Where(Present(Get(row.residuals + i)), Clip(offset * InverseRoot(variance), All(4)));
 }
 
 }  // namespace

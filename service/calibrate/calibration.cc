@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
+
+#include "service/calibrate/tail_kernel.h"
 
 namespace lockstep {
 namespace {
@@ -13,7 +16,7 @@ constexpr TailLaw kDetectorLaw = {.offset = 100, .scale = 0.02F};
 // A channel's CUSUM grows for as long as its fault lasts, so a long one must get past earlier ones.
 constexpr TailLaw kChannelLaw = {.offset = 20, .scale = 0.07F, .doubt = 3};
 // Most incidents are surges, so a surge is judged by the many small ones of the recent past.
-constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.2F, .doubt = 4.5F, .memory = 256};
+constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.2F, .doubt = 4, .memory = 256};
 
 // Of the budget, on the scale of the detectors' shares. In Gaussian noise the detectors hear an
 // event first, so there these two keep only a part of theirs.
@@ -22,8 +25,8 @@ constexpr float kSurgeShare = 200;
 constexpr float kTameShare = .05F;
 
 // A stream with factors or memory is taken to be wild until it has had this many rows to show that
-// it is not.
-constexpr float kProbationRows = 2048;
+// it is not. The suspicion fades over the second half of them.
+constexpr float kProbationRows = 3072;
 // The stream's correction, in nats. Only theory is loose enough to need raising, and only a wild
 // stream has events enough to need a tolerance.
 constexpr float kMostUp = 1.5F;
@@ -56,7 +59,7 @@ Calibration::Calibration(const Baseline& baseline, const DetectorBank& bank)
 }
 
 Crossings Calibration::Step(float threshold, bool in_alarm) {
-  if (departures_) departures_->Restart(baseline_.learned()->renewed());
+  if (departures_) Restart(baseline_.learned()->renewed());
   if (rows_ >= next_fit_) Fit();
   Crossings crossings;
   if (departures_) JudgeDepartures(threshold, in_alarm, crossings);
@@ -69,6 +72,16 @@ Crossings Calibration::Step(float threshold, bool in_alarm) {
   }
   if (++rows_ % kStretchRows == 0) EndStretch();
   return crossings;
+}
+
+void Calibration::Restart(std::span<const uint32_t> channels) {
+  departures_->Restart(channels);
+  renewed_ += channels.size();
+  if (2 * renewed_ <= baseline_.channels()) return;
+  // Most of the stream has changed its nature, as when a cycle is first removed.
+  for (size_t i = 0; i < bank_.size(); ++i) detector_tails_.Restart(i);
+  surge_tail_.Restart(0);
+  next_fit_ = rows_;
 }
 
 float Calibration::DetectorSurprise(size_t detector, uint32_t channel, float score) const {
@@ -116,7 +129,12 @@ void Calibration::JudgeDepartures(float threshold, bool in_alarm, Crossings& cro
   const LearnedChannels& channels = *baseline_.learned();
   Source& surge = sources_.back();
   surge_tail_.Add(0, channels.surge());
-  surge.surprise = surge_tail_.Surprise(0, channels.surge()) - surge.charge;
+  // A Gaussian common factor takes all of its channels past the cut at once, and is no rarer for
+  // that.
+  const float at_cut = static_cast<float>(baseline_.channels()) * kUsualSpreads * kUsualSpreads / 2;
+  const float by_factor =
+      (channels.surge() + at_cut) / baseline_.strongest_factor() + kNormalTailNats;
+  surge.surprise = std::min(surge_tail_.Surprise(0, channels.surge()), by_factor) - surge.charge;
   const float surprise = correction_(surge.surprise);
   for (uint32_t i = 0; surprise > threshold && i < baseline_.channels(); ++i) {
     const float error = channels.plain_errors()[i];
@@ -126,9 +144,12 @@ void Calibration::JudgeDepartures(float threshold, bool in_alarm, Crossings& cro
 }
 
 float Calibration::ChannelSurprise(uint32_t channel) const {
-  float highest =
-      departures_ ? departures_->Rarest(baseline_, channel).surprise - sources_[bank_.size()].charge
-                  : 0;
+  float highest = 0;
+  if (departures_) {
+    highest = departures_->Rarest(baseline_, channel).surprise - sources_[bank_.size()].charge;
+  } else if (const double z = baseline_.history(View::kResidual)[0][channel]; !std::isnan(z)) {
+    highest = static_cast<float>(z * z / 2 + kNormalTailNats - std::log(2 * baseline_.channels()));
+  }
   for (size_t i = 0; i < bank_.size(); ++i) {
     if (sources_[i].channel_tails && !bank_.evidence(i).empty())
       highest = std::max(highest, DetectorSurprise(i, channel, bank_.evidence(i)[channel]));
@@ -152,10 +173,12 @@ void Calibration::EndStretch() {
 }
 
 void Calibration::Fit() {
+  renewed_ = 0;
   // Each time that the stream is a sixteenth older, within reason.
   next_fit_ = rows_ + kStretchRows * std::clamp<uint64_t>(rows_ / kStretchRows / 16, 1, 16);
-  float wildness =
-      baseline_.HasStructure() ? std::min(kProbationRows / static_cast<float>(rows_ + 1), 1.F) : 0;
+  float wildness = baseline_.HasStructure()
+                       ? std::clamp(2 - 2 * static_cast<float>(rows_) / kProbationRows, 0.F, 1.F)
+                       : 0;
   if (departures_) wildness = std::max(wildness, departures_->Wildness());
 
   std::vector<float> shares;
@@ -189,7 +212,8 @@ void Calibration::EndAlarm(std::span<const uint32_t> channels) {
 
 void Calibration::Persist(Archive& archive) {
   archive.Version("calibration", 1);
-  archive("rows", rows_)("next_fit", next_fit_)("correction", correction_);
+  if (!archive.Has("rows")) return;  // it can start afresh
+  archive("rows", rows_)("next_fit", next_fit_)("renewed", renewed_)("correction", correction_);
   if (departures_) archive("departures", *departures_);
   archive.Channels("wild_channels", wild_channels_, baseline_.channels());
   surge_tail_.PersistColumn(archive, "surges", 0);

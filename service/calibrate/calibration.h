@@ -79,6 +79,8 @@ class Calibration {
   float DetectorSurprise(size_t detector, uint32_t channel, float score) const;
   void JudgeDetector(size_t detector, float threshold, Crossings& crossings);
   void JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings);
+  // These channels' past no longer describes them.
+  void Restart(std::span<const uint32_t> channels);
   void EndStretch();
   void Fit();
 
@@ -91,6 +93,7 @@ class Calibration {
   RateCorrection correction_;
   uint64_t rows_ = 0;
   uint64_t next_fit_ = 0;
+  uint64_t renewed_ = 0;  // channels, since the last fit
   float surprise_ = 0;
   std::vector<uint32_t> wild_channels_;
   std::vector<uint32_t> notable_;

@@ -15,15 +15,18 @@ namespace {
 constexpr TailLaw kLaw = {.offset = 0.5F, .scale = 0.25F, .doubt = 2};
 // Spikes come back by themselves, but a level that is held beyond all earlier ones seldom does.
 constexpr TailLaw kHeldLevelLaw = {.offset = kLaw.offset, .scale = kLaw.scale, .doubt = 6};
+// Where a stream is only suspected of being wild, a jump keeps a little of its Gaussian surprise.
+// That is nothing at ten spreads, and decisive at fifty.
+constexpr float kMostSuspected = 0.99F;
 constexpr size_t kTests = 2 * kDepartures;
 // In nats.
 constexpr float kMostCorrection = 4;
 // On a wild stream: about as many real events as false alarms.
 constexpr float kTolerance = 0.8F;
-// Gaussian channels have a mean surplus near the first, on their worse side. Wild ones reach twice
-// it.
-constexpr float kTameSurplus = 0.3F;
-
+// On their worse side, Gaussian channels have a mean top surplus well under the first. A stream is
+// wholly wild at twice that. One channel counts for at most the second.
+constexpr float kTameSurplus = 0.5F;
+constexpr float kLargestSurplus = 4;
 // Twice that of Student's t with three degrees of freedom.
 constexpr float kWildSurplus = 2.5F;
 
@@ -85,23 +88,29 @@ float DepartureTails::Score(const Baseline& baseline, uint32_t channel) const {
 void DepartureTails::EndStretch() {
   for (Tails& tails : tails_) tails.EndStretch();
   correction_.EndStretch();
+  surplus_ -= surplus_ / kLaw.memory;
 }
 
-float DepartureTails::Wildness() const {
+void DepartureTails::MeasureWildness(float factor_variance) {
   const Tails& up = tails_[2 * kJump];
   const Tails& down = tails_[2 * kJump + 1];
   float sum = 0;
   float count = 0;
-  float peaks = 0;
+
   for (size_t i = 0; i < channels_; ++i) {
     if (up.stretches(i) < kStretchRows / 2) continue;
-    sum += std::clamp(std::max(up.surplus(i), down.surplus(i)), -1.F, 2.F);
-    peaks += std::clamp(up.stretches(i) / kStretchRows, 2.F, 8.F);
+    sum += std::clamp(std::max(up.TopSurplus(i), down.TopSurplus(i)), -1.F, kLargestSurplus);
     ++count;
   }
-  return count == 0 ? 0
-                    : std::clamp((sum / count - 2 / std::sqrt(peaks)) / kTameSurplus - 1, 0.F, 1.F);
+  if (count == 0) return;
+  // One channel's has a standard error of about 1, and a common factor's share does not average
+  // out.
+  const float shared = std::min(factor_variance / count, 1.F);
+  const float error = std::sqrt(1 / count + (1 - 1 / count) * shared * shared);
+  surplus_ = std::max(surplus_, sum / count - 2.5F * error);
 }
+
+float DepartureTails::Wildness() const { return std::clamp(surplus_ / kTameSurplus - 1, 0.F, 1.F); }
 
 std::vector<uint32_t> DepartureTails::WildChannels() const {
   const Tails& up = tails_[2 * kJump];
@@ -117,13 +126,15 @@ std::vector<uint32_t> DepartureTails::WildChannels() const {
 void DepartureTails::Fit(const Baseline& baseline, float wildness, float floor) {
   // On a wild stream a channel's kinds of departure come together, and count as one test.
   log_tests_ = std::log(static_cast<float>(channels_)) + (1 - wildness) * std::log(float{kTests});
+  const float jumps = std::max(Wildness(), kMostSuspected * wildness);
   const ReferenceBlock& first = baseline.learned()->references().front();
   for (size_t test = 0; test < kTests; ++test) {
     // Only a forecast's error has a Gaussian theory.
     tails_[test].Fit(
-        KindOf(test) == kJump ? wildness : 1, floor + log_tests_,
+        KindOf(test) == kJump ? jumps : 1, floor + log_tests_,
         {first.variances[kDepartsFrom[KindOf(test)]].data(), sizeof(first) / sizeof(float)});
   }
+  MeasureWildness(baseline.strongest_factor());
   correction_.Fit({1, 0, kMostCorrection, wildness * kTolerance});
 }
 
@@ -142,7 +153,7 @@ void DepartureTails::Restart(std::span<const uint32_t> channels) {
 
 void DepartureTails::Persist(Archive& archive) {
   archive.Version("departures", 1);
-  archive("log_tests", log_tests_)("correction", correction_);
+  archive("log_tests", log_tests_)("surplus", surplus_)("correction", correction_);
   for (size_t test = 0; test < kTests; ++test) {
     const std::string name =
         std::string(kDepartureNames[KindOf(test)]) + (SignOf(test) > 0 ? " up" : " down");

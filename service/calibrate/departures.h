@@ -46,7 +46,11 @@ class DepartureTails {
  private:
   Departed Own(const Baseline& baseline, uint32_t channel) const;
 
+  void MeasureWildness(float factor_variance);
+
   size_t channels_;
+  // The typical channel's. It falls only slowly, because a crisis makes every channel learn afresh.
+  float surplus_ = 0;
   std::vector<Tails> tails_;  // up and then down, for each kind
   float log_tests_ = 0;
   RateCorrection correction_;

@@ -68,6 +68,14 @@ float Tails::Surprise(size_t column, float value) const {
   return std::lerp(gaussian, std::clamp(fitted, 0.F, gaussian), wildness);
 }
 
+float Tails::TopSurplus(size_t column) const {
+  const Tail<Lanes>& block = blocks_[column / kLanes];
+  const size_t lane = column % kLanes;
+  const float peak = block.peaks[1][lane];
+  return (sizes_ ? peak * peak * block.to_score[lane] + kNormalTailNats : peak) -
+         std::log(block.stretches[lane] * kStretchRows / 1.5F);
+}
+
 void Tails::EndCluster(size_t column) {
   Tail<Lanes>& block = blocks_[column / kLanes];
   float entering = std::max(std::exchange(block.cluster[column % kLanes], 0), highest_[column]);

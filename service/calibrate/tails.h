@@ -77,7 +77,11 @@ class Tails {
   float stretches(size_t column) const {
     return blocks_[column / kLanes].stretches[column % kLanes];
   }
+  // Of its middle peak over what Gaussian noise gives, in nats.
   float surplus(size_t column) const { return blocks_[column / kLanes].surplus[column % kLanes]; }
+
+  // The same for its second highest peak, which shows a heavy tail sooner, and an event or two too.
+  float TopSurplus(size_t column) const;
 
   // Counts its present excursion as over.
   void EndCluster(size_t column);

@@ -79,6 +79,9 @@ void DetectorBank::Update(const Baseline& baseline, std::span<const uint32_t> wi
   for (Slot& slot : slots_) {
     const float* input = InputOf(slot);
     slot.evidence = input != nullptr ? slot.detector->Update(input) : std::span<const float>();
+    if (slot.evidence.size() != 1 || slot.spec->view != View::kResidual) continue;
+    slot.score = slot.detector->AllowForFactor(slot.evidence[0], baseline.strongest_factor());
+    slot.evidence = {&slot.score, 1};
   }
 }
 

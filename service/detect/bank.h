@@ -59,6 +59,7 @@ class DetectorBank {
     Floats mute;  // 0 or NaN per channel; empty while there is no NaN
     bool running = false;
     std::span<const float> evidence;
+    float score = 0;
   };
 
   size_t FeedFor(const DetectorSpec& spec);

@@ -62,6 +62,10 @@ class Detector {
   // it finds passes a score s at most once in e^s of the stream's rows.
   virtual std::span<const float> Update(const float* row) = 0;
 
+  // The score that is as rare on independent rows as this one is on rows with a common factor of
+  // this variance.
+  virtual float AllowForFactor(float score, float /*variance*/) const { return score; }
+
   // What is behind them. `row` is the last row again, and `leaders` are the rarest of a row of
   // scores.
   virtual Finding Locate(const float* row, std::span<const uint32_t> leaders) const = 0;

@@ -23,6 +23,7 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"pile", 2, kOne, kOwn, 1, MakePileDetector},
       {"jump", 20, kOne, kResidual, 1, MakeShiftDetector},
       {"shift", 40, kOne, kResidual, 4, MakeShiftDetector},
+      {"hidden-shift", 6, kOne, kOwn, 4, MakeShiftDetector, kFactors},
       {"drift", 2, kOne, kResidual, 32, MakeShiftDetector},
       {"noisy", 6, kPerChannel, kResidual, 1, MakeNoisyDetector},
       {"calm", 2, kPerChannel, kResidual, 1, MakeCalmDetector},

@@ -107,6 +107,13 @@ class ShiftDetector final : public SetDetector {
     return highest - log_tests_;
   }
 
+  // A large factor score takes all channels past the lowest cut at once.
+  float AllowForFactor(float score, float variance) const override {
+    return std::min(
+        score,
+        (score + static_cast<float>(channels_) * tails_.back().squared_cut() / 2) / variance);
+  }
+
   Finding Locate(const float* /*row*/) const override {
     Floats scores(Padded(channels_));
     sums_.Standardise(lengths_[best_window_], scores.data());

@@ -45,6 +45,20 @@ uint64_t Positional::TakeNumber() {
   return number;
 }
 
+Positional& Positional::SkipFields(size_t count) {
+  fields_ += static_cast<int>(std::min(count, fields_left()));
+  return *this;
+}
+
+Positional& Positional::SkipParts(size_t count) {
+  parts_ += static_cast<int>(std::min(count, parts_left()));
+  return *this;
+}
+
+const v1::SavedPart& Positional::Named(std::string_view name) const {
+  return *std::ranges::find(named_.parts(), name, &v1::SavedPart::name);
+}
+
 v1::SavedPart Positional::TakePart(const Reader& read) {
   if (parts_left() == 0) return {};
   v1::SavedPart part = std::move(*old_.mutable_parts(parts_++));

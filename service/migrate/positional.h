@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lockstep/v1/saved.pb.h"
 
@@ -25,7 +26,6 @@ class Positional {
   // Replaces `part` by what `read` makes of it.
   static void Convert(v1::SavedPart& part, const Reader& read);
 
-  uint32_t old_version() const { return old_.version(); }
   void SetVersion(uint32_t version) { named_.set_version(version); }
 
   // Numbers, or vectors of them. The names are parted by spaces.
@@ -47,6 +47,19 @@ class Positional {
   uint64_t TakeNumber();
   v1::SavedPart& Add(std::string_view name, std::string bytes = "",
                      const StructLayout& layout = {});
+  template <typename T>
+  Positional& Put(std::string_view name, const std::vector<T>& numbers) {
+    Add(name, Bytes(numbers));
+    return *this;
+  }
+  template <typename T>
+  static std::string Bytes(const std::vector<T>& numbers) {
+    return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(T)};
+  }
+  Positional& SkipFields(size_t count);
+  Positional& SkipParts(size_t count);
+  // The item that has already been given this name.
+  const v1::SavedPart& Named(std::string_view name) const;
   size_t parts_left() const { return old_.parts_size() - parts_; }
   size_t fields_left() const { return old_.unnamed_fields_size() - fields_; }
 

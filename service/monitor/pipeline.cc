@@ -14,12 +14,13 @@ namespace lockstep {
 namespace {
 
 constexpr double kDefaultFalseAlarmRows = 10'000;
-constexpr double kDefaultFalseAlarmSeconds = 24 * 60 * 60;
+constexpr double kShortestFalseAlarmSeconds = 24 * 60 * 60;
+constexpr double kLongestFalseAlarmSeconds = 365.25 * kShortestFalseAlarmSeconds;
 constexpr double kDefaultRelearnRows = 200;
 constexpr double kShortestRelearnSeconds = 60 * 60;
 constexpr double kLongestRelearnSeconds = 90 * 24 * 60 * 60;
 constexpr double kFewestRelearnRows = 50;
-// The thresholds follow the spacing of rows when it has changed by this share.
+// The threshold follows the spacing of rows when it has changed by this share.
 constexpr double kPaceTolerance = 0.02;
 constexpr int kMostWaitingListed = 100;
 
@@ -167,8 +168,8 @@ void Pipeline::FollowPace() {
                             : std::numeric_limits<double>::infinity();
 
   const double by_default =
-      std::min(std::max(kDefaultFalseAlarmRows, rows_in(kDefaultFalseAlarmSeconds)),
-               timeline_.RowsIn(365 * kDefaultFalseAlarmSeconds).value_or(INFINITY));
+      std::min(std::max(kDefaultFalseAlarmRows, rows_in(kShortestFalseAlarmSeconds)),
+               timeline_.RowsIn(kLongestFalseAlarmSeconds).value_or(INFINITY));
   const double every = std::max<double>(
       timeline_.RowsIn(settings.false_alarm_every()).value_or(by_default), kMinFalseAlarmRows);
   if (std::abs(every - every_rows_) <= kPaceTolerance * every) return;
@@ -257,7 +258,7 @@ v1::Decisions Pipeline::Decisions() const {
     const auto column = static_cast<int>(order_.columns()[position]);
     *decisions.mutable_channels(column) = scanned.channels(position);
     decisions.mutable_channels(column)->set_rarity(
-        ToRarity(calibration_.ChannelSurprise(position)));
+        std::min<double>(ToRarity(calibration_.ChannelSurprise(position)), rarity_));
     decisions.mutable_channels(column)->set_name(config_.channels(column).name());
   }
   return decisions;
@@ -265,9 +266,9 @@ v1::Decisions Pipeline::Decisions() const {
 
 void Pipeline::Persist(Archive& archive) {
   archive.Version("monitor", 2);
-  archive("every_rows", every_rows_)("relearn_rows", relearn_rows_)("timeline", timeline_)(
-      "baseline", baseline_)("detectors", detectors_)("calibration", calibration_)(
-      "alarms", alarms_)("rarity", rarity_);
+  archive("every_rows", every_rows_)("relearn_rows", relearn_rows_)("rarity", rarity_);
+  archive("timeline", timeline_)("baseline", baseline_)("detectors", detectors_)("alarms", alarms_);
+  archive("calibration", calibration_);
   threshold_ = static_cast<float>(std::log(every_rows_));
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "service/baseline/factor_kernel.h"
+#include "service/baseline/references.h"
 #include "service/baseline/transform.h"
 #include "tests/baseline/plain_model.h"
 #include "tests/support/every_target.h"
@@ -30,12 +31,12 @@ class BaselineKernels : public EveryTarget {
 
   PlainModel RandomModel(bool regular) {
     PlainModel model{Random<Memory<float>>(0.1F, 1),
-                     Random<Range<float>>(0.5F, 2),
+
                      Random<Forecast<float>>(0.1F, 0.6F),
                      Random<RankMap<float>>(0.1F, 1),
                      {}};
     model.forecast.persistence = Uniform(0.8F, 1);
-    model.range.rows = Uniform(20, 3000);
+
     model.forecast.dither *= Uniform(0, 1) < 0.5F ? 0.F : 1.F;
     if (regular || Uniform(0, 1) < 0.5F) model.memory.staleness = 0;
     if (!regular && Uniform(0, 1) < 0.2F) model.memory.staleness = kAfterGap;
@@ -66,7 +67,7 @@ TEST_P(BaselineKernels, ModelsStepAsThePlainModelDoes) {
     for (size_t lane = 0; lane < kLanes; ++lane) {
       const PlainModel& model = models.emplace_back(RandomModel(regular));
       SetLane(block.memory, lane, model.memory);
-      SetLane(block.range, lane, model.range);
+
       SetLane(block.forecast, lane, model.forecast);
       SetLane(block.ranks, lane, model.ranks);
     }
@@ -74,27 +75,65 @@ TEST_P(BaselineKernels, ModelsStepAsThePlainModelDoes) {
     values[(number + 1) % kLanes] = models[(number + 1) % kLanes].memory.previous;
     learning[(number + 2) % kLanes] = 0;
 
-    std::vector<Floats> out(5, Floats(kLanes));
+    std::vector<Floats> out(3, Floats(kLanes));
     const uint8_t summed = 1;
     StepModels(blocks, {number,
                         values.data(),
                         cycles.data(),
                         learning.data(),
                         &summed,
-                        out[0].data(),
-                        {out[1].data(), out[2].data(), out[3].data(), out[4].data()}});
+                        {out[0].data(), out[1].data(), out[2].data()}});
     for (uint32_t lane = 0; lane < kLanes; ++lane) {
       PlainModel& model = models[lane];
       const auto expected =
           model.Step(values[lane], cycles[lane], learning[lane], PlainNoise(number, lane));
-      ExpectClose({out[0][lane], out[1][lane], out[2][lane], out[3][lane], out[4][lane]}, expected,
-                  "score");
+      ExpectClose({out[0][lane], out[1][lane], out[2][lane]}, expected, "score");
       ExpectClose(GetLane(block.memory, lane), model.memory, "memory");
-      ExpectClose(GetLane(block.range, lane), model.range, "range");
+
       ExpectClose(GetLane(block.forecast, lane), model.forecast, "forecast");
       ExpectClose(GetLane(block.sums, lane), model.sums, "sum");
     }
   }
+}
+
+TEST_P(BaselineKernels, DeparturesKeepAStepsSizeAndIgnoreASpike) {
+  std::vector<ReferenceBlock> blocks(1);
+  for (size_t lane = 0; lane < kLanes; ++lane) blocks[0].Start(lane, 0, 1);
+  const Floats zeros(kLanes);
+  const Floats ones(kLanes, 1);
+  std::vector<Floats> out(kDepartures + 1, zeros);
+  const auto step = [&](const Floats& values, const Floats& learning) {
+    return StepReferences(blocks, {values.data(),
+                                   zeros.data(),
+                                   values.data(),
+                                   learning.data(),
+                                   false,
+                                   values.data(),
+                                   {out[0].data(), out[1].data(), out[2].data(), out[3].data()},
+                                   out[4].data()});
+  };
+  for (int row = 0; row < 3000; ++row) step(Row(kLanes, 0.1F), ones);
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    EXPECT_NEAR(blocks[0].means[kFar][lane], 0, 0.08);
+    EXPECT_NEAR(blocks[0].variances[kFar][lane], 1, 0.12);
+  }
+  Floats values = zeros;
+  values[0] = -50;
+  values[1] = 1000;
+  // All but the largest error count, by 3 nats for each spread past 3.
+  const float surge = step(values, zeros).surge;
+  EXPECT_NEAR(surge, 3 * (-out[4][0] - 3), 0.01);
+  EXPECT_NEAR(out[4][0], -50, 15);
+  values[1] = 0;
+  for (size_t row = 1; row < kHeldRows; ++row) {
+    EXPECT_NEAR(out[kHeldLevel][0], 0, 3);
+    step(values, zeros);
+  }
+  EXPECT_NEAR(out[kHeldLevel][0], -50, 0.1);
+  EXPECT_NEAR(out[kHeldLevel][1], 0, 0.1);
+  for (int row = 0; row < 200; ++row) step(values, zeros);
+  EXPECT_NEAR(out[kSwell][0], -50, 0.3);
+  EXPECT_NEAR(out[kHeldStep][0], 0, 0.3);
 }
 
 TEST_P(BaselineKernels, TransformsFollowTheirDefinitions) {

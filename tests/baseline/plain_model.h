@@ -18,13 +18,13 @@ inline float PlainNoise(uint32_t row, uint32_t channel) {
 
 struct PlainModel {
   Memory<float> memory;
-  Range<float> range;
+
   Forecast<float> forecast;
   RankMap<float> ranks;
   Sums<float> sums;
 
-  // Returns the forecast, residual, error score, level score and repeat surprise.
-  std::array<float, 5> Step(float value, float cycles, float learning, float noise) {
+  // Returns the residual, the error and the repeat surprise.
+  std::array<float, 3> Step(float value, float cycles, float learning, float noise) {
     std::array<float, kTerms> terms = {1, memory.lag - memory.fast, memory.fast - memory.slow,
                                        memory.slow};
     float step = 0;
@@ -33,8 +33,8 @@ struct PlainModel {
     const bool after_gap = memory.staleness >= kAfterGap;
     if (std::isnan(value)) {
       if (!after_gap) memory.staleness = forecast.persistence * memory.staleness + forecast.carry;
-      range.rows = std::min(range.rows, kRangeMemoryRows);
-      return {expected, kMissing, kMissing, kMissing, kMissing};
+
+      return {kMissing, kMissing, kMissing};
     }
 
     const float error = value - expected;
@@ -47,19 +47,17 @@ struct PlainModel {
     const float move = std::abs(value - memory.previous);
     memory.run = move > 0 ? 0 : memory.run + 1;
 
-    const auto [error_score, level_score] = StepRange(value, cycles, error, variance, learned);
     terms.back() = step + std::clamp(error, -limit, limit);
     AddProducts(terms, learned / variance, std::min(std::abs(error), limit) / std::sqrt(stale));
     if (learned > 0) Count(standard, std::min(move, 2 * limit));
     Remember(value, step, error, limit);
     if (!after_gap) {
-      return {expected, Rank(standard), error_score, level_score,
-              move > 0 ? 0 : forecast.repeat_surprise};
+      return {Rank(standard), error / std::sqrt(stale), move > 0 ? 0 : forecast.repeat_surprise};
     }
     const float moved = forecast.persistence > kWanderingPersistence ? error : 0;
-    range.mean += moved;
+
     forecast.slopes[0] -= moved * forecast.slopes[3];
-    return {expected, kMissing, kMissing, kMissing, kMissing};
+    return {kMissing, kMissing, kMissing};
   }
 
   float Rank(float standard) const {
@@ -69,32 +67,6 @@ struct PlainModel {
       score += slopes[k] * (std::clamp(std::abs(standard), kKnots[k], kKnots[k + 1]) - kKnots[k]);
     }
     return ranks.centre + std::copysign(score, standard);
-  }
-
-  static float Knee(float score) {
-    return std::copysign(std::min(std::abs(score), std::sqrt(kPlainKnee * std::abs(score))), score);
-  }
-
-  std::array<float, 2> StepRange(float value, float cycles, float error, float variance,
-                                 float learned) {
-    const float stale = 1 + memory.staleness;
-    range.rows = std::min(range.rows + learned, kRangeMemoryRows);
-    const float judged =
-        (variance / stale + range.error_variance) / 2 +
-        std::min(kRangeShare * range.variance, kLargestRangeShare * range.error_variance);
-    const float square = std::min(error * error / stale, kPlainOutlier * kPlainOutlier * judged);
-    range.error_variance +=
-        learned * (square - range.error_variance) / std::min(range.rows, kErrorMemoryRows);
-
-    const float offset = value - range.mean;
-    const float nearer = std::abs(offset - cycles) < std::abs(offset) ? offset - cycles : offset;
-    const float wandering =
-        std::min(kWandering * range.variance / (variance * range.rows), kLargestWandering);
-    const float spread = std::sqrt(std::max(range.variance * (1 + wandering), variance / 4));
-    const float tamed = std::clamp(offset, -kPlainOutlier * spread, kPlainOutlier * spread);
-    range.mean += learned * tamed / range.rows;
-    range.variance += learned * (tamed * tamed - range.variance) / range.rows;
-    return {Knee(error / std::sqrt(judged * stale)), Knee(nearer / spread)};
   }
 
   void AddProducts(const std::array<float, kTerms>& terms, float weight, float size) {

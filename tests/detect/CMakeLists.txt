@@ -1,1 +1,1 @@
-lockstep_test(detect_test SOURCES detect_test.cc LIBRARIES lockstep_calibrate)
+lockstep_test(detect_test SOURCES detect_test.cc LIBRARIES lockstep_detect)

@@ -6,12 +6,12 @@
 #include <numbers>
 #include <numeric>
 
-#include "service/calibrate/threshold.h"
 #include "service/detect/channel_cusum.h"
 #include "service/detect/regions/interval_kernel.h"
 #include "service/detect/regions/regions.h"
 #include "service/detect/scattered/columns.h"
 #include "service/detect/scattered/matrix_kernel.h"
+#include "service/detect/scattered/pair_kernel.h"
 #include "service/detect/scattered/search_starts.h"
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
@@ -129,10 +129,16 @@ TEST_P(DetectorKernels, UsualVariancesRiseOnlyPastTheirError) {
   }
 }
 
-TEST_P(DetectorKernels, ChannelEvidenceEqualsPlainCusums) {
+struct Cusums : ChannelDetector {
+  explicit Cusums(size_t channels) : ChannelDetector(channels, v1::PATTERN_SPREAD, 1, 1) {}
+  std::span<const float> Update(const float* row) override { return AddRuns(row); }
+  using ChannelDetector::AddSquares;
+};
+
+TEST_P(DetectorKernels, ChannelDetectorsKeepPlainCusums) {
   constexpr size_t kSize = 20;
-  ChannelCusum squares(kSize);
-  ChannelCusum runs(kSize);
+  Cusums squares(kSize);
+  Cusums runs(kSize);
   std::vector<float> square_totals(kSize);
   std::vector<float> run_totals(kSize);
   for (int step = 0; step < 50; ++step) {
@@ -143,10 +149,65 @@ TEST_P(DetectorKernels, ChannelEvidenceEqualsPlainCusums) {
           std::max(square_totals[i] + 0.5F * std::min(row[i] * row[i], 4.F) - 0.4F, 0.F);
       run_totals[i] = row[i] > 0 ? run_totals[i] + row[i] : 0;
     }
-    ASSERT_NEAR(squares.AddSquares(row.data(), {0.5F, -0.4F, 4}), std::ranges::max(square_totals),
-                1e-4);
-    ASSERT_NEAR(runs.AddRuns(row.data()), std::ranges::max(run_totals), 1e-4);
+    const std::span<const float> by_squares = squares.AddSquares(row.data(), {0.5F, -0.4F, 4});
+    const std::span<const float> by_runs = runs.Update(row.data());
+    for (size_t i = 0; i < kSize; ++i) {
+      ASSERT_NEAR(by_squares[i], square_totals[i], 1e-4);
+      ASSERT_NEAR(by_runs[i], run_totals[i], 1e-4);
+    }
   }
+}
+
+TEST_P(DetectorKernels, PairsAreScoredAgainstTheirOwnUsualCorrelation) {
+  constexpr size_t kSize = 19;
+  constexpr size_t kWidth = Padded(kSize);
+  std::vector<PairBlock> blocks(kWidth * kWidth / kLanes);
+  for (PairBlock& block : blocks) {
+    block.product.fill(0.3F);
+    block.usual.fill(0.1F);
+    block.variance.fill(0.25F);
+  }
+  std::array<Floats, kPairBlockRows> rows;
+  for (Floats& row : rows) {
+    row = Row(kWidth);
+    row[11] = 2 * row[3];
+  }
+  const Floats norms(kWidth, 0.9F);
+  const Floats rates(kWidth, 0.01F);
+  Floats gains(kWidth);
+  std::fill_n(gains.begin(), kSize, 1);
+  Floats scores(kWidth * kWidth);
+  const size_t leader = StepPairs({kSize,
+                                   kWidth,
+                                   {rows[0].data(), rows[1].data(), rows[2].data(), rows[3].data()},
+                                   0.75F,
+                                   0.01F,
+                                   norms.data(),
+                                   rates.data(),
+                                   gains.data()},
+                                  blocks.data(), scores.data());
+  std::vector<float> fourths(kSize);
+  for (size_t i = 0; i < kSize; ++i) {
+    for (size_t j = 0; j < kSize; ++j) {
+      float product = 0.75F * 0.3F;
+      for (const Floats& row : rows) product += row[i] * row[j] / 16;
+      const float rise = 0.81F * product - 0.1F;
+      const float score = i == j ? 0 : rise / 0.5F;
+      ASSERT_NEAR(scores[i * kWidth + j], score, 0.003);
+      ASSERT_NEAR(blocks[(i * kWidth + j) / kLanes].usual[j % kLanes], 0.1 + rise / 100, 1e-5);
+      fourths[i] += score * score * score * score;
+    }
+  }
+  EXPECT_EQ(leader, std::ranges::max_element(fourths) - fourths.begin());
+
+  Floats sums(kWidth, 1);
+  Floats row(kWidth);
+  row[4] = 9;
+  row[17] = 5;
+  row[kSize] = 99;
+  gains[4] = 0;
+  EXPECT_EQ(AddAndFindLargest(row.data(), -1, gains.data(), kWidth, sums.data()), 17);
+  EXPECT_EQ(sums[17], -4);
 }
 
 TEST_P(DetectorKernels, FixedProductsEqualPlainOnesEvenAtTheirLimits) {
@@ -208,7 +269,7 @@ TEST_P(DetectorKernels, ColumnsHoldTheLatestRowsAndCombineThem) {
       columns.Combine(members, rows[0].data(), combined);
       Floats sums(2 * window);
       Floats squares(sums);
-      columns.AddUp(36, -1, sums.data(), squares.data());
+      columns.AddUp(36, -1, 0, 2 * window, sums.data(), squares.data());
       for (size_t age = 0; age < std::min(rows.size(), 2 * window); ++age) {
         ASSERT_EQ(sums[age], -rows[age][36] / kFixedOne);
         ASSERT_EQ(squares[age], sums[age] * sums[age]);
@@ -318,34 +379,6 @@ TEST(Regions, SumTheirMembers) {
         ASSERT_EQ(sums[i], std::accumulate(members.begin(), members.end(), 0.F, add));
       }
     }
-  }
-}
-
-// The threshold for one false alarm in 5,000 rows, after scores with an exponential tail.
-float ThresholdAfter(Persistence evidence, float scale, float fault = 0) {
-  std::mt19937 random(3);
-  std::exponential_distribution<float> score(1 / scale);
-  Threshold threshold(1, evidence, true);
-  threshold.SetEvery(5000, 5000);
-  for (int row = 0; row < 10'000; ++row) {
-    const bool in_fault = fault > 0 && row / 50 == 150;
-    threshold.Observe(in_fault ? fault : score(random), in_fault);
-  }
-  return threshold.value();
-}
-
-TEST(Threshold, IsGaussianUntilTheTailIsHeavier) {
-  const double gaussian = std::log(5000);
-  EXPECT_NEAR(ThresholdAfter(Persistence::kBrief, 0.5F), gaussian, 1e-5);
-  // The exact threshold is 10 times the Gaussian one, and the fit errs on the safe side.
-  EXPECT_NEAR(ThresholdAfter(Persistence::kBrief, 10), 12 * gaussian, 2 * gaussian);
-  EXPECT_GT(ThresholdAfter(Persistence::kLasting, 10), 10 * gaussian);
-}
-
-TEST(Threshold, DoesNotLearnAFault) {
-  for (const Persistence evidence : {Persistence::kBrief, Persistence::kLasting}) {
-    EXPECT_NEAR(ThresholdAfter(evidence, 0.8F, 1e6F), std::log(5000), 1e-5);
-    EXPECT_LT(ThresholdAfter(evidence, 10, 1e6F), 1.15 * ThresholdAfter(evidence, 10));
   }
 }
 

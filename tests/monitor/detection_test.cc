@@ -22,10 +22,13 @@ TEST(FalseAlarms, KeepThePromiseWithoutWastingIt) {
   for (const size_t channels : {1, 5, 70, 170}) {
     TestStream stream(60'000, channels);
     stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(500);
-    EXPECT_LE(stream.Scan().size(), 120);
-    UseStandard(stream);
-    EXPECT_LE(stream.Scan().size(), 120);
-    EXPECT_GE(stream.Scan().size(), 30);
+    for (const v1::Baseline baseline : {v1::BASELINE_LEARN, v1::BASELINE_STANDARD}) {
+      stream.config.mutable_settings()->set_baseline(baseline);
+      // 120 are promised, give or take 11.
+      const size_t alarms = stream.Scan().size();
+      EXPECT_LE(alarms, 135) << channels;
+      EXPECT_GE(alarms, 60) << channels;
+    }
   }
 }
 
@@ -40,7 +43,9 @@ TEST(FalseAlarms, KeepThePromiseOnUglyData) {
     const double value = z + 4 * std::sin(static_cast<double>(row) / 20);
     return stream.Uniform() < 0.1 ? NAN : channel % 3 == 0 ? std::round(value) : value;
   });
-  EXPECT_LE(stream.Scan().size(), 45);
+  const size_t alarms = stream.Scan().size();
+  EXPECT_LE(alarms, 45);
+  EXPECT_GE(alarms, 8);
 }
 
 TEST(Alarm, DescribesNeighboursThatMoveTogether) {

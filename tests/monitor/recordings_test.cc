@@ -45,15 +45,18 @@ TEST_F(Recording, WeeklyDeathsAlarmInMarch2020OnNewYorkAndNewJersey) {
   EXPECT_TRUE(Names(first).contains("NJ"));
 }
 
-TEST_F(Recording, TheFirstIcequakeIsFoundWithinFiveRows) {
+TEST_F(Recording, TheFirstIcequakeIsFoundAndDatedToItsArrival) {
   // One false alarm in two minutes, which is the length of the recording.
   const std::vector<v1::Alarm> alarms = Scan("icequakes.csv", 250, 3750);
   EXPECT_TRUE(std::ranges::any_of(alarms, [](const v1::Alarm& alarm) {
-    return alarm.opened_row() >= 2080 && alarm.opened_row() <= 2090;
+    // It reaches the stations at about row 2084, and the next one begins at 2105.
+    return alarm.onset_row() >= 2080 && alarm.onset_row() <= 2090 && alarm.opened_row() < 2105;
   })) << Summary(alarms);
 }
 
 TEST_F(Recording, RushHoursRaiseNothingOnceLearned) {
+  // They do raise alarms on the first days.
+  EXPECT_FALSE(Scan("la-traffic.csv", 100).empty());
   EXPECT_EQ(Summary(Scan("la-traffic.csv", 5 * 288)), "");
 }
 

@@ -52,10 +52,9 @@ class Alarms {
   size_t channels() const { return context_.order.columns().size(); }
   uint64_t row() const { return context_.timeline.rows() - 1; }
 
-  // These return the episode that took the evidence, if one did.
-  Episode& Admit(const Crossing& crossing, float threshold);
-  Episode* AdmitDeparted(std::string_view source, std::span<const Departed> departed,
-                         float threshold);
+  // In admission.cc. The first two return the episode that took the evidence, if one did.
+  Episode& Admit(const Crossing& crossing);
+  Episode* AdmitDeparted(std::string_view source, std::span<const Departed> departed);
   // The episode that new evidence belongs to, which may be a new one.
   Episode& EpisodeFor(std::span<const Member> seed, float surprise, const Track* track);
   bool Overshadows(std::span<const Member> seed, float surprise, const Track* track,
@@ -75,6 +74,7 @@ class Alarms {
   std::vector<Episode> episodes_;
   std::vector<uint64_t> owners_;      // per channel, the key of its episode or 0
   std::vector<uint64_t> free_since_;  // per channel, the row after its last event
+  float threshold_ = 0;               // of the present step
   uint64_t episodes_begun_ = 0;
   uint64_t opened_ = 0;
   uint64_t revision_ = 0;

@@ -20,14 +20,11 @@ struct ChangeEstimate {
   float strength = 0;
   std::vector<Named> channels;  // in the scan order
 
-  void Persist(Archive& archive, size_t stream_channels) {
-    archive("pattern", pattern)("scope", scope)("onset", onset)("strength", strength);
-    archive.Channels("channels", channels, stream_channels);
-    std::ranges::sort(channels, {}, &Named::channel);
-  }
   void Persist(Archive& archive) {
     archive.Version("change", 1);
-    Persist(archive, kMaxChannels);
+    archive("pattern", pattern)("scope", scope)("onset", onset)("strength", strength);
+    archive.Channels("channels", channels, kMaxChannels);
+    std::ranges::sort(channels, {}, &Named::channel);
   }
 };
 

@@ -25,7 +25,7 @@ ChannelChange::ChannelChange(const Baseline& baseline, uint32_t position, uint64
   for (size_t age = 0; std::abs(furthest) > kUsualSpreads + 1 && age < known; ++age) {
     if (std::isnan(offset(age))) continue;
     total += std::min<double>(offset(age) * std::copysign(1, furthest), 2 * kUsualSpreads) -
-             kUsualSpreads / 1.5;
+             (kUsualSpreads - 1);
     if (total <= most) continue;
     most = total;
     onset_ = row - age;
@@ -49,18 +49,18 @@ void ChannelChange::Add(const Reading& reading, bool event_is_on) {
               running_.cycles + reading.cycles};
   const bool far = std::abs(offset) > kUsualSpreads * expectation_.spread;
   far_rows_ += far ? 1 : 0;
-  // A stray value costs a quarter of the quiet that it takes, so it alone holds no alarm open.
   const double level = reading.value - reading.cycles;
   const bool was_displaced = displaced();
-  const bool unusual = far && (level < expectation_.lowest || level > expectation_.highest);
-  quiet_ =
-      std::clamp(unusual ? (returned_ != 0 ? quiet_ - 1 : std::min<float>(quiet_, kQuietRows) / 2)
-                         : quiet_ + 1,
-                 0.F, 1.5F * kQuietRows);
-  if (was_displaced && quiet_ >= kQuietRows) returned_ = 1;
-  if ((far && returned_ == 0) ||
-      (event_is_on && std::abs(told_.offsets) <= kUsualSpreads * expectation_.spread * told_.rows))
-    told_ = running_;
+  if (!far || (level >= expectation_.lowest && level <= expectation_.highest)) {
+    // The surplus lets a stray value pass, or an alarm on many channels would never close.
+    quiet_ = std::min(quiet_ + 1, 1.5F * kQuietRows);
+  } else {
+    quiet_ = returns_ > 0 ? std::max(quiet_ - 1, 0.F) : std::min(quiet_, kQuietRows) / 2;
+  }
+  returns_ += was_displaced && !displaced() ? 1 : 0;
+  // The figures stop at the last row of the event, so that the quiet after it does not dilute them.
+  const bool faint = std::abs(told_.offsets) <= kUsualSpreads * expectation_.spread * told_.rows;
+  if ((far && returns_ == 0) || (event_is_on && faint)) told_ = running_;
 }
 
 bool ChannelChange::IsSpread() const {

@@ -57,12 +57,12 @@ class ChannelChange {
   uint64_t onset_ = 0;
   Time onset_time_;
   uint64_t far_rows_ = 0;
-  uint64_t returned_ = 0;
+  uint64_t returns_ = 0;  // to its usual range
   Expectation expectation_;
   Totals running_;
   Totals told_;  // up to the last row of the event
 
-  LOCKSTEP_FIELDS(ChannelChange, channel, quiet_, onset_, onset_time_, far_rows_, returned_,
+  LOCKSTEP_FIELDS(ChannelChange, channel, quiet_, onset_, onset_time_, far_rows_, returns_,
                   expectation_, running_, told_)
 };
 

@@ -4,46 +4,12 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "service/monitor/grid.h"
-
 namespace lockstep {
 namespace {
 
+// An episode remembers only the strongest of its ended tracks.
 constexpr size_t kPastEstimates = 4;
-
-// A estimate adds its channels to the alarm if it has this share of the strongest one's strength.
-constexpr float kTellingShare = 0.25F;
-// Each channel as the strongest estimate that names it has it, in the scan order.
-std::vector<Named> TellingChannels(std::span<const ChangeEstimate* const> estimates,
-                                   const ChangeEstimate& departed) {
-  std::vector<Named> channels;
-  for (const ChangeEstimate* estimate : estimates) {
-    if (estimate != &departed && estimate->strength < kTellingShare * estimates.front()->strength)
-      continue;
-    channels.insert(channels.end(), estimate->channels.begin(), estimate->channels.end());
-  }
-  std::ranges::stable_sort(channels, {}, &Named::channel);
-  const auto same = [](const auto& a, const auto& b) { return a.channel == b.channel; };
-  channels.erase(std::unique(channels.begin(), channels.end(), same), channels.end());
-  return channels;
-}
-
-bool IsExcused(const v1::Channel& rules, double shift) {
-  return std::abs(shift) < rules.min_shift() ||
-         rules.direction() == (shift > 0 ? v1::DIRECTION_DOWN : v1::DIRECTION_UP);
-}
-
-bool IsRepair(const ChannelChange& change, const Context& context) {
-  const auto former =
-      std::ranges::lower_bound(context.former, change.channel, {}, &FormerLevel::channel);
-  if (former == context.former.end() || former->channel != change.channel ||
-      context.timeline.rows() > former->until)
-    return false;
-  const double way_back = former->expectation.level - change.expectation().level;
-  return change.shift() * way_back > 0 &&
-         std::abs(change.shift()) <
-             std::abs(way_back) + 2 * kUsualSpreads * former->expectation.spread;
-}
+constexpr int kOpeningChannels = 5;
 
 }  // namespace
 
@@ -56,7 +22,8 @@ void Episode::Open(uint64_t id, const Timeline& timeline) {
   opening.set_rarity(alarm_.rarity());
   opening.set_channels(alarm_.channels_size());
   opening.mutable_clearest()->Assign(
-      alarm_.channels().begin(), alarm_.channels().begin() + std::min(alarm_.channels_size(), 5));
+      alarm_.channels().begin(),
+      alarm_.channels().begin() + std::min(alarm_.channels_size(), kOpeningChannels));
   paged_row_ = alarm_.opened_row();
 }
 
@@ -94,7 +61,9 @@ bool Episode::Escalates(uint64_t row) {
   return settled;
 }
 
-void Episode::AddDeparted(std::span<const Named> named, size_t at_once, uint64_t row) {
+void Episode::AddDeparted(std::span<const Named> named, v1::Scope scope, size_t at_once,
+                          uint64_t row) {
+  if (at_once > most_departed_) departed_.scope = scope;
   most_departed_ = std::max<uint64_t>(most_departed_, at_once);
   if (departed_.channels.empty()) departed_.onset = row;
   std::vector<Named>& all = departed_.channels;
@@ -156,153 +125,6 @@ std::vector<const ChangeEstimate*> Episode::Estimates() const {
   if (!departed_.channels.empty()) estimates.push_back(&departed_);
   std::ranges::stable_sort(estimates, std::greater(), &ChangeEstimate::strength);
   return estimates;
-}
-
-const ChannelChange& Episode::ChangeOf(uint32_t channel) const {
-  return *std::ranges::lower_bound(changes_, channel, {}, &ChannelChange::channel);
-}
-
-void Episode::Follow(std::span<const Named> channels, uint64_t onset, const Context& context) {
-  const uint64_t row = context.timeline.rows() - 1;
-  std::vector<ChannelChange> changes;
-  changes.reserve(channels.size());
-  for (const Named& one : channels) {
-    const auto known = std::ranges::lower_bound(changes_, one.channel, {}, &ChannelChange::channel);
-    const bool is_new = known == changes_.end() || known->channel != one.channel;
-    const bool departed = DepartedSign(one.channel) != 0;
-    changes.push_back(is_new ? ChannelChange(context.baseline, one.channel, departed ? row : onset,
-                                             context.timeline)
-                             : *known);
-    if (is_new && departed) grown_row_ = row;
-  }
-  changes_ = std::move(changes);
-}
-
-// A shift trips other detectors too, so a channel whose shift is excused is left out altogether.
-void Episode::DropExcused(std::vector<Named>& channels, const Context& context) const {
-  const auto clearest = [&] {
-    float most = 0;
-    for (const Named& one : channels) most = std::max(most, std::abs(one.score));
-    return most;
-  };
-  std::vector<uint32_t> shifted;
-  for (const ChangeEstimate* estimate : Estimates()) {
-    if (estimate->pattern == v1::PATTERN_SHIFT)
-      shifted.append_range(ChannelsOf(estimate->channels));
-  }
-  std::ranges::sort(shifted);
-  const float needed = std::min(clearest(), kClearScore);
-  std::erase_if(channels, [&](const Named& one) {
-    const ChannelChange& change = ChangeOf(one.channel);
-    return IsRepair(change, context) ||
-           (IsExcused(context.order.ChannelAt(context.config, one.channel), change.shift()) &&
-            std::ranges::binary_search(shifted, one.channel));
-  });
-  // What is left may only have been named by chance beside the excused channels.
-  if (clearest() < needed) channels.clear();
-}
-
-// Gives each score the sign that the pattern calls for.
-void Episode::DescribePattern(const ChangeEstimate& lead, std::vector<Named>& channels,
-                              const Context& context) {
-  const uint64_t row = context.timeline.rows() - 1;
-  const auto spread = std::ranges::count_if(
-      channels, [&](const Named& one) { return ChangeOf(one.channel).IsSpread(); });
-  const bool widened = lead.pattern == v1::PATTERN_SHIFT && 2 * spread > std::ssize(channels);
-  alarm_.set_pattern(widened ? v1::PATTERN_SPREAD : lead.pattern);
-  alarm_.set_scope(lead.scope);
-  std::vector<Member> members;
-  for (Named& one : channels) {
-    const bool leads = std::ranges::binary_search(lead.channels, one.channel, {}, &Named::channel);
-    if (leads) members.push_back({one.channel, std::copysign(1.F, one.score)});
-    if (alarm_.pattern() == v1::PATTERN_SHIFT)
-      one.score = std::copysign(one.score, static_cast<float>(ChangeOf(one.channel).shift()));
-    if (alarm_.pattern() == v1::PATTERN_SPREAD && (widened || !leads))
-      one.score = std::abs(one.score);
-  }
-  // The alarm began no later than its first sign, even if a stronger one followed.
-  uint64_t onset = lead.onset;
-  if (lead.pattern == v1::PATTERN_SHIFT && !departed_.channels.empty()) {
-    onset = row;
-    for (const Named& one : departed_.channels)
-      onset = std::min(onset, ChangeOf(one.channel).onset());
-  }
-  if (onset <= first_row_ || !opened()) {
-    alarm_.set_onset_row(onset);
-    if (const auto time = context.timeline.TimeOf(onset))
-      *alarm_.mutable_onset_time() = ToTimestamp(*time);
-  }
-  const size_t lasted = row + 1 - lead.onset;
-  const bool correlated = lead.pattern == v1::PATTERN_TOGETHER || lead.pattern == v1::PATTERN_PILE;
-  const float since = correlated ? MeanCorrelation(context.baseline, members, 0, lasted) : kMissing;
-  if (std::isnan(since)) {
-    alarm_.clear_correlation();
-    alarm_.clear_usual_correlation();
-    return;
-  }
-  alarm_.set_correlation(since);
-  // Once the rows before the onset are mostly gone, the last figure stands.
-  if (alarm_.has_usual_correlation() && lasted > context.baseline.known_rows() / 3) return;
-  const float before =
-      MeanCorrelation(context.baseline, members, lasted, context.baseline.known_rows());
-  if (!std::isnan(before)) alarm_.set_usual_correlation(before);
-}
-
-void Episode::DescribeChannels(std::vector<Named> channels, const Context& context) {
-  const ScanOrder& order = context.order;
-  std::vector<uint32_t> positions = ChannelsOf(channels);
-  const std::vector<std::string> groups = order.GroupsCovering(positions);
-  alarm_.mutable_groups()->Assign(groups.begin(), groups.end());
-  if (!order.arrangement().grid.shape.empty()) {
-    for (uint32_t& cell : positions) cell = order.columns()[cell];
-    *alarm_.mutable_box() = BoxAround(order.arrangement().grid.shape, positions);
-  }
-  std::ranges::stable_sort(channels, std::greater(), [](auto& one) { return std::abs(one.score); });
-  alarm_.clear_channels();
-  for (const Named& one : channels) {
-    const ChannelChange& change = ChangeOf(one.channel);
-    v1::NamedChannel& named = *alarm_.add_channels();
-    named.set_name(order.ChannelAt(context.config, one.channel).name());
-    named.set_weight(one.weight);
-    named.set_score(one.score);
-    named.set_observed(change.observed());
-    named.set_expected(change.expected());
-    named.set_onset_row(change.onset());
-    if (const std::optional<Time> time = change.onset_time())
-      *named.mutable_onset_time() = ToTimestamp(*time);
-  }
-}
-
-bool Episode::Refresh(const Context& context) {
-  const Timeline& timeline = context.timeline;
-  const std::vector<const ChangeEstimate*> estimates = Estimates();
-  if (estimates.empty()) return false;
-  // Departures say only that channels are far off. A track of like strength says how.
-  const ChangeEstimate* lead = estimates.front();
-  if (lead == &departed_ && estimates.size() > 1 && estimates[1]->pattern == v1::PATTERN_TOGETHER &&
-      estimates[1]->strength > kTellingShare * lead->strength)
-    lead = estimates[1];
-  std::vector<Named> channels = TellingChannels(estimates, departed_);
-  Follow(channels, lead->onset, context);
-  DropExcused(channels, context);
-  if (channels.empty()) return false;
-  const v1::Pattern before = alarm_.pattern();
-  DescribePattern(*lead, channels, context);
-  const bool same_pattern = alarm_.pattern() == before;
-  std::vector<uint32_t> positions = ChannelsOf(channels);
-  DescribeChannels(std::move(channels), context);
-  alarm_.set_rarity(ToRarity(surprise_));
-
-  const uint64_t row = timeline.rows() - 1;
-  const auto detectors = static_cast<uint64_t>(alarm_.evidence_size());
-  if (same_pattern && positions == told_channels_ && detectors == told_detectors_ &&
-      row - told_row_ <= told_row_ - alarm_.onset_row()) {
-    return false;
-  }
-  told_channels_ = std::move(positions);
-  told_detectors_ = detectors;
-  told_row_ = row;
-  return true;
 }
 
 void Episode::Close(v1::CloseReason reason, const Timeline& timeline) {

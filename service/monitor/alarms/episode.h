@@ -60,7 +60,7 @@ class Episode {
 
   void AddEvidence(std::string_view detector, float surprise, float threshold, uint64_t row);
   // Channels that have left their references.
-  void AddDeparted(std::span<const Named> named, size_t at_once, uint64_t row);
+  void AddDeparted(std::span<const Named> named, v1::Scope scope, size_t at_once, uint64_t row);
   // The sign of its clearest departure, or 0.
   float DepartedSign(uint32_t channel) const;
   // The most that have done so on one row.
@@ -69,14 +69,13 @@ class Episode {
   void Raise(float surprise) { surprise_ = std::max(surprise_, surprise); }
   // The highest so far.
   float surprise() const { return surprise_; }
-  float opening_surprise() const {
-    return alarm_.evidence().empty() ? 0 : alarm_.evidence(0).threshold();
-  }
   // The last on which it gained channels.
   uint64_t grown_row() const { return grown_row_; }
   // Its tracks have ended, and its channels are back in their usual ranges.
   bool IsOver(uint64_t row) const;
   const std::vector<ChannelChange>& changes() const { return changes_; }
+  // Whether it is only the way back from a change that was learned as normal.
+  bool IsRepair(const Context& context) const;
   // Whether it is due to page again. It then counts from here.
   bool Escalates(uint64_t row);
 
@@ -98,6 +97,7 @@ class Episode {
  private:
   // Strongest first.
   std::vector<const ChangeEstimate*> Estimates() const;
+  // In description.cc:
   const ChannelChange& ChangeOf(uint32_t channel) const;
   void Follow(std::span<const Named> channels, uint64_t onset, const Context& context);
   void DropExcused(std::vector<Named>& channels, const Context& context) const;

@@ -41,6 +41,11 @@ constexpr float kBiasPerRow = 0.05F;
 
 }  // namespace
 
+v1::Scope ScopeOf(const Baseline& baseline, std::span<const float> scores, size_t named) {
+  return named > 1 && baseline.CommonShare(scores.data()) > kCommonShare ? v1::SCOPE_COMMON
+                                                                         : v1::SCOPE_SPECIFIC;
+}
+
 Track::Track(size_t channels)
     : channels_(channels),
       tally_{Floats(Padded(channels)), Floats(Padded(channels))},
@@ -164,9 +169,7 @@ void Track::Classify(const Baseline& baseline, size_t rows) {
       own && shape_.pattern() == v1::PATTERN_SPREAD &&
       StrengthIn(baseline.history(View::kResidual), rows) < kShareInBothViews * estimate_.strength;
   estimate_.pattern = breakaway ? v1::PATTERN_BREAKAWAY : shape_.pattern();
-  const bool common =
-      !own && members_.size() > 1 && baseline.CommonShare(scores_.data()) > kCommonShare;
-  estimate_.scope = common ? v1::SCOPE_COMMON : v1::SCOPE_SPECIFIC;
+  estimate_.scope = own ? v1::SCOPE_SPECIFIC : ScopeOf(baseline, scores_, members_.size());
 }
 
 bool Track::Step(const Baseline& baseline) {

@@ -15,6 +15,9 @@ namespace lockstep {
 // Onsets this close are the same.
 inline constexpr uint64_t kSameOnsetRows = 4;
 
+// Of an event that names so many channels, with these padded scores.
+v1::Scope ScopeOf(const Baseline& baseline, std::span<const float> scores, size_t named);
+
 // A detector searches everywhere, so it needs a high threshold and its evidence lingers. A track
 // knows where to look.
 class Track {

@@ -1,0 +1,1 @@
+lockstep_test(calibrate_test SOURCES tails_test.cc LIBRARIES lockstep_calibrate)
