@@ -31,6 +31,7 @@ class Cycle {
   void Step(double position, const float* values, const float* learning, float* shapes,
             const std::function<bool(uint32_t)>& is_built_on, std::vector<Switch>& switches);
 
+  size_t knots() const { return knots_; }
   bool removes(size_t channel) const { return removed_[channel] != 0; }
   size_t channels_with_shape() const { return shaped_; }
 

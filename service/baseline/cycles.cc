@@ -101,22 +101,27 @@ void Cycles::Watch(float probe) {
 void Cycles::Adopt(double rows) {
   // Periods in rows are usually whole, and an estimate would let the phase slip.
   if (std::abs(rows - std::round(rows)) < std::max(rows * 2e-3, 0.1)) rows = std::round(rows);
+  const size_t knots = KnotsFor(rows, kDayKnots);
+  const auto now = static_cast<double>(rows_);
+  bool known = false;
+  bool fits = false;
   for (Timed& timed : cycles_) {
-    const double known = timed.clock == Clock::kRows ? timed.period : timed.period / step_seconds_;
-    if (std::abs(rows - known) < kSamePeriod * known) {
-      if (timed.clock != Clock::kRows) return;
-      // What is left of a cycle that is being removed is too faint to overrule a whole period.
-      if (known == std::round(known) && timed.cycle.channels_with_shape() > 0) return;
-      // A longer look gives a finer period. The phase carries on from where it is.
-      const auto now = static_cast<double>(rows_);
-      timed.start = std::round(now - (now - timed.start) * rows / known);
-      // Shapes that a wrong period has smeared would take long to mend.
-      if (rows != known && timed.cycle.channels_with_shape() == 0)
-        timed.cycle = Cycle(channels_, KnotsFor(rows, kDayKnots));
-      timed.period = rows;
-      return;
-    }
+    const double period = timed.clock == Clock::kRows ? timed.period : timed.period / step_seconds_;
+    if (std::abs(rows - period) >= kSamePeriod * period) continue;
+    // What is left of a cycle that is being removed is too faint to overrule a whole period.
+    const bool in_use = timed.cycle.channels_with_shape() > 0;
+    if (timed.clock != Clock::kRows || (in_use && period == std::round(period))) return;
+    // A longer look gives a finer period. The phase carries on from where it is.
+    timed.start = std::round(now - (now - timed.start) * rows / period);
+    timed.period = rows;
+    // Shapes that a wrong period has smeared would take long to mend.
+    if (!in_use && rows != period) timed.cycle = Cycle(channels_, knots);
+    known = true;
+    fits |= timed.cycle.knots() == knots || rows != std::round(rows);
   }
+  // Knots that fall between the rows blur a sharp edge, so another cycle takes what they leave.
+  if (known && !fits) cycles_.push_back({Clock::kRows, rows, now, Cycle(channels_, knots)});
+  if (known) return;
   const auto found = std::ranges::find(cycles_, Clock::kRows, &Timed::clock);
   if (found != cycles_.end()) {
     if (found->cycle.channels_with_shape() > 0) return;
@@ -133,7 +138,11 @@ size_t Cycles::CountShapes() const {
 
 void Cycles::Describe(v1::StreamStatus& status) const {
   for (const Timed& timed : cycles_) {
-    if (timed.cycle.channels_with_shape() == 0) continue;
+    const auto same = [&](const v1::CycleStatus& told) {
+      return timed.clock == Clock::kRows && told.period_rows() == timed.period;
+    };
+    if (timed.cycle.channels_with_shape() == 0 || std::ranges::any_of(status.cycles(), same))
+      continue;
     v1::CycleStatus& cycle = *status.add_cycles();
     cycle.set_channels(timed.cycle.channels_with_shape());
     if (timed.clock == Clock::kRows) {

@@ -54,10 +54,12 @@ TEST_F(Recording, TheFirstIcequakeIsFoundAndDatedToItsArrival) {
   })) << Summary(alarms);
 }
 
-TEST_F(Recording, RushHoursRaiseNothingOnceLearned) {
-  // They do raise alarms on the first days.
-  EXPECT_FALSE(Scan("la-traffic.csv", 100).empty());
-  EXPECT_EQ(Summary(Scan("la-traffic.csv", 5 * 288)), "");
+TEST_F(Recording, RushHoursRaiseNothingOnceLearnedButAJamOnAFreeRoadDoes) {
+  // The two days have four rush hours. In one, this sensor slows from 67 mph to under 30 for the
+  // only time.
+  const std::vector<v1::Alarm> alarms = Scan("la-traffic.csv", 5 * 288, 5000);
+  ASSERT_EQ(alarms.size(), 1) << Summary(alarms);
+  EXPECT_TRUE(Names(alarms[0]).contains("717595"));
 }
 
 }  // namespace
