@@ -1,6 +1,7 @@
 // What an alarm says is true in the user's units, and each event pages at its own time.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "tests/support/streams.h"
@@ -38,17 +39,24 @@ TEST(Truth, BackToNormalWaitsForTheLevelAndKeepsTheEventsFigures) {
   EXPECT_NEAR(alarms[0].channels(0).observed(), 85, 2);
 }
 
+// Once the market is taken out, other stocks seem to move against the group, and may be named.
 TEST(Truth, CorrelationIsThatOfTheValuesThemselves) {
-  TestStream stream(2150, 48);
-  for (size_t row = 0; row < 2150; ++row) {
-    const double market = stream.Normal();
-    const double group = row < 2000 ? 0 : std::sqrt(2) * stream.Normal();
-    for (size_t i = 0; i < 48; ++i) stream.at(row, i) += market + (i - 8 < 12 ? group : 0);
+  for (uint32_t seed = 1; seed <= 12; ++seed) {
+    SCOPED_TRACE(seed);
+    TestStream stream(2150, 48, seed);
+    for (size_t row = 0; row < 2150; ++row) {
+      const double market = stream.Normal();
+      const double group = row < 2000 ? 0 : std::sqrt(2) * stream.Normal();
+      for (size_t i = 0; i < 48; ++i) stream.at(row, i) += market + (i - 8 < 12 ? group : 0);
+    }
+    const std::vector<v1::Alarm> alarms = stream.Scan();
+    const auto alarm =
+        std::ranges::find_if(alarms, [](const v1::Alarm& one) { return one.opened_row() >= 2000; });
+    ASSERT_NE(alarm, alarms.end());
+    EXPECT_GT(NamingScore(*alarm, Numbered({8, 20})), 0.85);
+    EXPECT_NEAR(alarm->correlation(), 0.75, 0.12);
+    EXPECT_NEAR(alarm->usual_correlation(), 0.5, 0.12);
   }
-  const v1::Alarm alarm = stream.Scan().at(0);
-  EXPECT_GT(NamingScore(alarm, Numbered({8, 20})), 0.9);
-  EXPECT_NEAR(alarm.correlation(), 0.75, 0.08);
-  EXPECT_NEAR(alarm.usual_correlation(), 0.5, 0.08);
 }
 
 TEST(Truth, AGrosslyWiderSpreadIsToldAsASpread) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 namespace lockstep {
@@ -67,35 +68,68 @@ bool ChannelChange::IsSpread() const {
   return far_rows_ > 2 && std::abs(told_.offsets) < told_.sizes / 2;
 }
 
+namespace {
+
+// Writes a channel's values from that age back, centred and of length 1. False if they are all
+// alike.
+bool ReadUnitVector(const Baseline& baseline, uint32_t channel, size_t first_age,
+                    std::span<double> values) {
+  double total = 0;
+  double present = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = baseline.Read(channel, first_age + i).value;
+    if (std::isnan(values[i])) continue;
+    total += values[i];
+    ++present;
+  }
+  double squares = 0;
+  for (double& value : values) {
+    value = std::isnan(value) ? 0 : value - total / present;
+    squares += value * value;
+  }
+  if (!(squares > 0)) return false;
+  for (double& value : values) value /= std::sqrt(squares);
+  return true;
+}
+
+// Adds up the members' signed unit vectors, which holds all their products. Returns how many had
+// one.
+double AddUnitVectors(const Baseline& baseline, std::span<const Member> members, size_t first_age,
+                      std::span<double> sums) {
+  std::vector<double> values(sums.size());
+  double count = 0;
+  for (const Member member : members) {
+    if (!ReadUnitVector(baseline, member.channel, first_age, values)) continue;
+    for (size_t i = 0; i < values.size(); ++i) sums[i] += member.sign * values[i];
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace
+
+std::vector<Member> AlignSigns(const Baseline& baseline, std::vector<Member> members, size_t rows) {
+  std::vector<double> sums(std::min(rows, baseline.known_rows()));
+  std::vector<double> values(sums.size());
+  AddUnitVectors(baseline, members, 0, sums);
+  for (Member& member : members) {
+    if (!ReadUnitVector(baseline, member.channel, 0, values)) continue;
+    // Its product with itself is 1.
+    if (member.sign * std::inner_product(values.begin(), values.end(), sums.begin(), 0.0) >= 1)
+      continue;
+    member.sign = -member.sign;
+    for (size_t i = 0; i < values.size(); ++i) sums[i] += 2 * member.sign * values[i];
+  }
+  return members;
+}
+
 float MeanCorrelation(const Baseline& baseline, std::span<const Member> members, size_t first_age,
                       size_t end_age) {
   end_age = std::min(end_age, baseline.known_rows());
   if (first_age + 2 >= end_age) return kMissing;
-  // Each member's values, centred and of length 1, add up to a vector that holds all the products.
   std::vector<double> sums(end_age - first_age);
-  std::vector<double> values(sums.size());
-  double count = 0;
-  for (const Member member : members) {
-    double total = 0;
-    double present = 0;
-    for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = baseline.Read(member.channel, first_age + i).value;
-      if (std::isnan(values[i])) continue;
-      total += values[i];
-      ++present;
-    }
-    double squares = 0;
-    for (double& value : values) {
-      value = std::isnan(value) ? 0 : value - total / present;
-      squares += value * value;
-    }
-    if (!(squares > 0)) continue;
-    for (size_t i = 0; i < values.size(); ++i)
-      sums[i] += member.sign * values[i] / std::sqrt(squares);
-    ++count;
-  }
-  double length = 0;
-  for (const double sum : sums) length += sum * sum;
+  const double count = AddUnitVectors(baseline, members, first_age, sums);
+  const double length = std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0);
   return count > 1 ? static_cast<float>((length - count) / (count * (count - 1))) : kMissing;
 }
 

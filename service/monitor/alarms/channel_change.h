@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "service/baseline/baseline.h"
 #include "service/detect/detector.h"
@@ -65,6 +66,10 @@ class ChannelChange {
   LOCKSTEP_FIELDS(ChannelChange, channel, quiet_, onset_, onset_time_, far_rows_, returns_,
                   expectation_, running_, told_)
 };
+
+// Turns each member whose values went against the others' in the latest rows. A detector's signs
+// are those of what the common factors leave, and the values may have others.
+std::vector<Member> AlignSigns(const Baseline& baseline, std::vector<Member> members, size_t rows);
 
 // The mean correlation of pairs of the members' values, signs applied, over rows of these ages.
 // Missing if there are too few.

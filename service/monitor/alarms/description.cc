@@ -108,7 +108,7 @@ void Episode::DescribePattern(const ChangeEstimate& lead, std::vector<Named>& ch
   std::vector<Member> members;
   for (Named& one : channels) {
     const bool leads = std::ranges::binary_search(lead.channels, one.channel, {}, &Named::channel);
-    if (leads) members.push_back({one.channel, std::copysign(1.F, one.score)});
+    members.push_back({one.channel, std::copysign(1.F, one.score)});
     if (alarm_.pattern() == v1::PATTERN_SHIFT)
       one.score = std::copysign(one.score, static_cast<float>(ChangeOf(one.channel).shift()));
     if (alarm_.pattern() == v1::PATTERN_SPREAD && (widened || !leads))
@@ -128,6 +128,7 @@ void Episode::DescribePattern(const ChangeEstimate& lead, std::vector<Named>& ch
   }
   const size_t lasted = row + 1 - lead.onset;
   const bool correlated = lead.pattern == v1::PATTERN_TOGETHER || lead.pattern == v1::PATTERN_PILE;
+  if (correlated) members = AlignSigns(context.baseline, std::move(members), lasted);
   const float since = correlated ? MeanCorrelation(context.baseline, members, 0, lasted) : kMissing;
   if (std::isnan(since)) {
     alarm_.clear_correlation();
