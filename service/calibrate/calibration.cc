@@ -16,7 +16,7 @@ constexpr TailLaw kDetectorLaw = {.offset = 100, .scale = 0.02F};
 // A channel's CUSUM grows for as long as its fault lasts, so a long one must get past earlier ones.
 constexpr TailLaw kChannelLaw = {.offset = 20, .scale = 0.07F, .doubt = 3};
 // Most incidents are surges, so a surge is judged by the many small ones of the recent past.
-constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.23F, .doubt = 4.5F, .memory = 256};
+constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.215F, .doubt = 4.5F, .memory = 256};
 
 // Of the budget, on the scale of the detectors' shares. In Gaussian noise the detectors hear an
 // event first, so there these two keep only a part of theirs.
