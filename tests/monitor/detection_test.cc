@@ -273,6 +273,21 @@ TEST(Alarm, ClosesAsTheNewNormalWhenAChangeIsPermanent) {
   EXPECT_NEAR(alarms[1].channels(0).expected(), 8, 0.5);
 }
 
+TEST(Alarm, DoesNotComeAgainForATieThatHasBecomeNormal) {
+  int again = 0;
+  for (uint32_t seed = 1; seed <= 40; ++seed) {
+    TestStream stream(1400, 128, seed);
+    stream.Tie({1000, 1400}, Span{40, 64}, 0.15);
+    stream.config.mutable_settings()->mutable_relearn_after()->set_rows(200);
+    const auto heard = std::ranges::count_if(stream.Scan(), [](const v1::Alarm& alarm) {
+      return NamingScore(alarm, Numbered({40, 64})) > 0.3;
+    });
+    EXPECT_GE(heard, 1) << seed;
+    again += heard > 1 ? 1 : 0;
+  }
+  EXPECT_LE(again, 2);
+}
+
 TEST(Alarm, NamesChannelsUnderEveryPrior) {
   std::set<double> weights;
   for (int prior = v1::PRIOR_HORSESHOE; prior <= v1::Prior_MAX; ++prior) {

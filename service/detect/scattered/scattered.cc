@@ -214,8 +214,11 @@ class ScatteredDetector final : public SetDetector {
     const auto [together, apart, rows] =
         TotalsByEighth(sums.data(), squares.data(), older)[std::min<uint64_t>(eighths, 8) - 1];
     if (rows < kFewestUsualRows) return static_cast<float>(set.size());
+    const float noise = std::sqrt(kUsualNoise / rows);
+    // A set that was just relearned is likely to be correlated, whatever its first rows show.
+    if (since > 0 && eighths < 8) return std::max(together / apart, 1.F) * (1 + noise);
     // Within its own noise of independence, it is taken as that.
-    return together > apart * (1 + std::sqrt(kUsualNoise / rows)) ? together / apart : 1;
+    return together > apart * (1 + noise) ? together / apart : 1;
   }
 
   void TestLengths(std::span<const Member> set, const History& sums, const History& squares,
