@@ -17,6 +17,9 @@ constexpr TailLaw kDetectorLaw = {.offset = 100, .scale = 0.02F};
 constexpr TailLaw kChannelLaw = {.offset = 20, .scale = 0.07F, .doubt = 3};
 // Most incidents are surges, so a surge is judged by the many small ones of the recent past.
 constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.215F, .doubt = 4.5F, .memory = 256};
+// Among more channels, noise alone makes a surge on nearly every row. That would be one endless
+// excursion with no peak to judge by, so each stretch gives its own.
+constexpr size_t kSteadySurgeChannels = 1000;
 
 // Of the budget, on the scale of the detectors' shares. In Gaussian noise the detectors hear an
 // event first, so there these two keep only a part of theirs.
@@ -169,6 +172,7 @@ void Calibration::EndStretch() {
   if (departures_) departures_->EndStretch();
   detector_tails_.EndStretch();
   surge_tail_.EndStretch();
+  if (baseline_.channels() > kSteadySurgeChannels) surge_tail_.EndCluster(0);
   correction_.EndStretch();
 }
 

@@ -32,6 +32,14 @@ TEST(FalseAlarms, KeepThePromiseWithoutWastingIt) {
   }
 }
 
+TEST(FalseAlarms, DoNotComeFromTheSteadySurgeOfAWideStream) {
+  TestStream stream(400, 20'000);
+  stream.Shift({380, 400}, {7000, 7003}, 5);
+  const v1::Alarm alarm = OnlyAlarm(stream);
+  EXPECT_GE(alarm.opened_row(), 380);
+  EXPECT_EQ(Names(alarm), Numbered({7000, 7003}));
+}
+
 TEST(FalseAlarms, KeepThePromiseOnUglyData) {
   constexpr size_t kRows = 30'000;
   TestStream stream(kRows, 24);
