@@ -59,7 +59,7 @@ class Baseline {
     return learned_ ? learned_->factors.CommonShare(row) : 0;
   }
   void RemoveCommon(const float* sample, float* row) const {
-    learned_->factors.RemoveCommon(sample, row);
+    if (learned_) learned_->factors.RemoveCommon(sample, row);
   }
 
   // The value is missing for a row that is further back than `known_rows`.

@@ -65,7 +65,7 @@ Crossings Calibration::Step(float threshold, bool in_alarm) {
   if (departures_) Restart(baseline_.learned()->renewed());
   if (rows_ >= next_fit_) Fit();
   Crossings crossings;
-  if (departures_) JudgeDepartures(threshold, in_alarm, crossings);
+  JudgeDepartures(threshold, in_alarm, crossings);
   surprise_ = 0;
   if (baseline_.HasScores()) {
     for (size_t i = 0; i < bank_.size(); ++i) JudgeDetector(i, threshold, crossings);
@@ -78,7 +78,7 @@ Crossings Calibration::Step(float threshold, bool in_alarm) {
 }
 
 void Calibration::Restart(std::span<const uint32_t> channels) {
-  departures_->Restart(channels);
+  if (departures_) departures_->Restart(channels);
   renewed_ += channels.size();
   if (2 * renewed_ <= baseline_.channels()) return;
   // Most of the stream has changed its nature, as when a cycle is first removed.
@@ -122,6 +122,7 @@ void Calibration::JudgeDetector(size_t detector, float threshold, Crossings& cro
 }
 
 void Calibration::JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings) {
+  if (!departures_) return;
   Source& single = sources_[bank_.size()];
   single.surprise = departures_->Step(baseline_, in_alarm) - single.charge;
   for (Departed one : departures_->notable()) {
@@ -185,8 +186,8 @@ void Calibration::Fit() {
                        : 0;
   if (departures_) wildness = std::max(wildness, departures_->Wildness());
 
-  std::vector<float> shares;
-  for (size_t i = 0; i < bank_.size(); ++i) shares.push_back(bank_.spec(i).share);
+  std::vector<float> shares(bank_.size());
+  for (size_t i = 0; i < bank_.size(); ++i) shares[i] = bank_.spec(i).share;
   const float kept = std::lerp(kTameShare, 1.F, wildness);
   shares.append_range(std::array{kept * kDepartureShare, kept * kept * kSurgeShare});
   float total = 0;

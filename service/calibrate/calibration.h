@@ -57,7 +57,9 @@ class Calibration {
   // What the stream's would be from one channel alone.
   float ChannelSurprise(uint32_t channel) const;
   // How far off a channel is for itself, as a standard normal score.
-  float DepartureScore(uint32_t channel) const { return departures_->Score(baseline_, channel); }
+  float DepartureScore(uint32_t channel) const {
+    return departures_ ? departures_->Score(baseline_, channel) : 0;
+  }
   // What it would be if a detector, or its test of this channel, had this score.
   float SurpriseAt(std::string_view detector, uint32_t channel, float score) const;
 

@@ -98,7 +98,7 @@ void DepartureTails::MeasureWildness(float factor_variance) {
   float count = 0;
 
   for (size_t i = 0; i < channels_; ++i) {
-    if (up.stretches(i) < kStretchRows / 2) continue;
+    if (2 * up.stretches(i) < kStretchRows) continue;
     sum += std::clamp(std::max(up.TopSurplus(i), down.TopSurplus(i)), -1.F, kLargestSurplus);
     ++count;
   }

@@ -23,6 +23,7 @@ Episode& Alarms::Admit(const Crossing& crossing) {
   size_t tracks = 0;
   for (const Episode& episode : episodes_) tracks += episode.tracks().size();
   std::vector<uint64_t> free_rows;
+  free_rows.reserve(crossing.finding.seed.size());
   for (const Member member : crossing.finding.seed)
     free_rows.push_back(free_since_[member.channel]);
   const auto median = free_rows.begin() + std::ssize(free_rows) / 2;
