@@ -212,6 +212,7 @@ def test_a_silence_holds_an_escalation_back(programs, hook, silent_from, meanwhi
         send(server, slice(250, None))
     else:
         server.restart(meanwhile)
+        server.client.status("s")  # it reconnects, which a bare call does not wait for
     server.client.call("DeleteSilence", service_pb2.DeleteSilenceRequest(stream="s", silence_id=1))
     send(server, slice(250, None))
     assert steps(hook) == expected
