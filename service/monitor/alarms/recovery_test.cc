@@ -39,8 +39,9 @@ void RecoveryTest::Resize(const ChangeFit& change, size_t channels, float spread
     const float many = std::max(static_cast<float>(channels) - kFewChannels, 0.F);
     least = std::max(least, kLeastMeanOfMany * std::sqrt(many) / spread);
   } else {
-    // A set's channels were chosen for these very rows.
-    if (channels > 1) size /= 1 + kSelectionBias * std::sqrt(2 / static_cast<float>(change.rows));
+    // A large set has many channels that were chosen for these very rows.
+    if (static_cast<float>(channels) > kFewChannels)
+      size /= 1 + kSelectionBias * std::sqrt(2 / static_cast<float>(change.rows));
     least = std::max(least,
                      1 + kLeastCorrelation * static_cast<float>(channels - 1) / (spread * spread));
   }
