@@ -34,7 +34,7 @@ TEST(FalseAlarms, KeepThePromiseWithoutWastingIt) {
 
 TEST(FalseAlarms, DoNotComeFromTheSteadySurgeOfAWideStream) {
   TestStream stream(400, 20'000);
-  stream.config.mutable_settings()->set_warmup(250);
+  stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(10'000);
   stream.Shift({380, 400}, {7000, 7003}, 5);
   const v1::Alarm alarm = OnlyAlarm(stream);
   EXPECT_GE(alarm.opened_row(), 380);
