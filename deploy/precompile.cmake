@@ -41,6 +41,14 @@ foreach(folder IN LISTS folders)
   precompile_below(${folder})
 endforeach()
 
+# Most of the rest goes on instantiating the same templates in each file, so these libraries are
+# compiled several files at a time. clang-tidy and the sanitizers still see each file by itself.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  foreach(name cluster commands migrate notify server store streams)
+    set_target_properties(lockstep_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  endforeach()
+endif()
+
 # All that clang-tidy needs to have been built.
 foreach(target lockstep_messages lockstep_grpc)
   get_target_property(sources ${target} SOURCES)
