@@ -63,6 +63,8 @@ void Archive::Table(v1::SavedPart& part, void* items, size_t count, size_t item_
                     std::span<const FieldPlace> columns) {
   if (count == 0 && part.parts().empty() && part.value().empty()) return;
   for (const FieldPlace& column : columns) {
+    // A field that is newer than the state starts afresh. The first says how many items there are.
+    if (restoring() && &column != columns.data() && Named(part, column.name) == nullptr) continue;
     v1::SavedPart* saved = column.name.empty() ? &part : Child(part, column.name);
     if (saved == nullptr) return;
     std::string& bytes = *saved->mutable_value();

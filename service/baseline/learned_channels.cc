@@ -5,6 +5,7 @@
 
 #include "service/baseline/sampling.h"
 #include "service/baseline/transform.h"
+#include "service/stats/normal.h"
 
 namespace lockstep {
 namespace {
@@ -27,7 +28,6 @@ constexpr float kLeastAdoptedRows = 16;
 // How far, in standard deviations, a channel may wander before its origin follows it.
 constexpr float kFarFromOrigin = 64;
 
-constexpr float kRampRounding = 1e-3F;
 // In standard deviations: how far a channel may get unseen.
 constexpr float kReach = 8;
 // A new normal whose spread has changed by more than this factor is learned from the start.
@@ -67,7 +67,8 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
       shapes_(1, channels, 0),
       references_(blocks_.size()),
       errors_(Padded(channels)),
-      plain_errors_(errors_) {
+      plain_errors_(errors_),
+      records_(errors_) {
   departures_.fill(errors_);
   for (size_t i = 0; i < Padded(channels); ++i) references_[i / kLanes].Start(i % kLanes, 0, 1);
   for (ModelBlock& block : blocks_) block.forecast.spread_base.fill(1);
@@ -89,12 +90,14 @@ size_t LearnedChannels::Step(std::optional<Time> time, const double* values, flo
   const uint8_t* summed = IsSampled(rows_, kMatureSampling) ? every_block_.data() : young_.data();
   StepModels(blocks_,
              {number, scaled, cycles, learning(), summed, {residuals, errors_.data(), repeats}});
-  ReferenceRow row = {scaled,    cycles, errors_.data(),      learning(), !held_channels_.empty(),
-                      residuals, {},     plain_errors_.data()};
+  ReferenceRow row = {
+      scaled,    cycles, errors_.data(),       learning(),     !held_channels_.empty(),
+      residuals, {},     plain_errors_.data(), records_.data()};
   std::ranges::transform(departures_, row.departures.begin(),
                          [](Floats& one) { return one.data(); });
   const ReferenceTotals totals = StepReferences(references_, row);
   surge_ = totals.surge;
+  record_ = totals.record;
   cycles_.Watch(totals.level);
   renewed_ = std::exchange(renewing_, {});
   for (const uint32_t i : held_channels_) {
@@ -219,9 +222,14 @@ void LearnedChannels::Refit(size_t channel) {
     MoveOrigin(channel, level);
   }
   Forecast<float> forecast = FitForecast(stats);
-  // On a steady ramp the only errors are those of rounding, and they are not to be watched.
-  const float rounding = kRampRounding * std::abs(block.memory.lag[lane] - block.memory.slow[lane]);
-  if (rounding > forecast.spread_base) forecast.dither = std::max(forecast.dither, 4 * rounding);
+  const float resolution =
+      kResolution * std::sqrt(references_[channel / kLanes].variances[kFar][lane]);
+  // A channel whose errors are finer than that is blurred to it, and may well seem to stand still.
+  if (const float share = UsualErrorSize(stats) / static_cast<float>(kMeanAbsNormal) / resolution;
+      share < 1) {
+    forecast.dither = std::max(forecast.dither, std::sqrt(12.F) * resolution);
+    forecast.repeat_surprise *= share * share;
+  }
   SetLane(block.forecast, lane, forecast);
   SetLane(block.ranks, lane, FitRanks(stats.sums));
   if (stats.age + ChannelStart::kValues >= static_cast<double>(ready_after_)) {

@@ -56,6 +56,8 @@ class LearnedChannels {
   // Of the newest row; see references.h.
   const float* plain_errors() const { return plain_errors_.data(); }
   float surge() const { return surge_; }
+  const float* records() const { return records_.data(); }
+  float largest_record() const { return record_; }
   const float* departures(Departure kind) const { return departures_[kind].data(); }
   std::span<const ReferenceBlock> references() const { return references_; }
   // The channels whose past has stopped describing them, as of that row.
@@ -127,7 +129,9 @@ class LearnedChannels {
   std::array<Floats, kDepartures> departures_;
   Floats errors_;
   Floats plain_errors_;
+  Floats records_;
   float surge_ = 0;
+  float record_ = 0;
   std::vector<uint32_t> renewed_;
   std::vector<uint32_t> renewing_;  // for the next row
 };

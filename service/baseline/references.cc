@@ -17,13 +17,16 @@ namespace {
 constexpr float kQuickRows = 8;
 // Usual spikes belong in a variance, but one fault value must not swamp it for good.
 constexpr float kLargestLearnedScore = 8;
+// A channel's range shrinks over weeks at a row a minute, and never past so many spreads each way.
+constexpr float kRangeRows = 32768;
+constexpr float kLeastRangeSpreads = 1.5F;
 HWY_INLINE void Follow(Vec rate, Vec target, float* mean) {
   Put(hn::MulAdd(rate, target - Get(mean), Get(mean)), mean);
 }
 
-// How far all of the values are past the reference on one side.
-HWY_INLINE Vec Beyond(Vec lowest, Vec highest, Vec reference) {
-  return hn::Max(lowest - reference, All(0)) + hn::Min(highest - reference, All(0));
+// How far all of the values are under `bottom`, or over `top`.
+HWY_INLINE Vec Beyond(Vec lowest, Vec highest, Vec bottom, Vec top) {
+  return hn::Max(lowest - top, All(0)) + hn::Min(highest - bottom, All(0));
 }
 
 // A step that is small beside a smooth channel's range is no news, so this share of the range's
@@ -38,6 +41,11 @@ constexpr float kRecentShare = 0.9F;
 // That memory is short, so it can take in more of an event, which ends a run of like surges.
 constexpr float kLargestPlainError = 30;
 
+// The size of a flag's or a rare count's move says nothing, however still it is in between.
+HWY_INLINE Vec RoundingVariance(const ReferenceBlock& block, size_t lane) {
+  return Get(&block.quantum[lane]) * Get(&block.quantum[lane]) * All(1.F / 12);
+}
+
 HWY_INLINE Vec PlainError(ReferenceBlock& block, size_t lane, Vec error) {
   const Vec recent = Get(&block.recent_variance[lane]);
   const Vec variance =
@@ -46,9 +54,28 @@ HWY_INLINE Vec PlainError(ReferenceBlock& block, size_t lane, Vec error) {
       hn::Min(error * error, variance * All(kLargestPlainError * kLargestPlainError));
   Put(recent + Where(Present(error), (square - recent) * All(1 / kPlainMemoryRows)),
       &block.recent_variance[lane]);
-  return error *
-         InverseRoot(variance + hn::Min(Get(&block.variances[kFar][lane]) * All(kRangeShare),
-                                        variance * All(kLargestRangeShare)));
+  const Vec range = hn::Min(Get(&block.variances[kFar][lane]) * All(kRangeShare),
+                            variance * All(kLargestRangeShare));
+  return error * InverseRoot(variance + range + RoundingVariance(block, lane));
+}
+
+// How far the held values are outside the range, in its widths. Their oldest then joins it.
+HWY_INLINE Vec StepRange(ReferenceBlock& block, size_t lane, Vec lowest, Vec highest, Vec oldest) {
+  const Vec mean = Get(&block.means[kFar][lane]);
+  const Vec reach = hn::Sqrt(Get(&block.variances[kFar][lane])) * All(kLeastRangeSpreads);
+  const Vec bottom = hn::Min(Get(&block.lowest[lane]), mean - reach);
+  const Vec top = hn::Max(Get(&block.highest[lane]), mean + reach);
+  Follow(All(1 / kRangeRows), mean, &block.lowest[lane]);
+  Follow(All(1 / kRangeRows), mean, &block.highest[lane]);
+  Put(hn::Min(Get(&block.lowest[lane]), oldest), &block.lowest[lane]);
+  Put(hn::Max(Get(&block.highest[lane]), oldest), &block.highest[lane]);
+  return Beyond(lowest, highest, bottom, top) / hn::Max(top - bottom, reach);
+}
+
+HWY_INLINE void NoteMove(ReferenceBlock& block, size_t lane, Vec move) {
+  const Vec quantum = Get(&block.quantum[lane]);
+  const Mask smallest = hn::And(move > All(0), hn::Or(quantum == All(0), move < quantum));
+  Put(hn::IfThenElse(smallest, move, quantum), &block.quantum[lane]);
 }
 
 HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow& row, size_t i) {
@@ -58,6 +85,9 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
   const Vec there = Where(present, All(1));
   const Vec value = hn::IfThenElse(present, given, Get(&block.recent[0][lane]));
 
+  // A channel's first move has no quantum to be measured by.
+  const Vec rounding = RoundingVariance(block, lane);
+  NoteMove(block, lane, hn::Abs(value - Get(&block.recent[0][lane])));
   Vec lowest = value;
   Vec highest = value;
   Vec oldest = value;
@@ -73,9 +103,12 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
   const Vec unjudged = error - error;
   const auto mean = [&](Reference which) HWY_ATTR { return Get(&block.means[which][lane]); };
   Put(error, row.departures[kJump] + i);
-  Put(Beyond(lowest, highest, mean(kNear)) + unjudged, row.departures[kHeldStep] + i);
-  Put(Beyond(lowest, highest, mean(kFar)) + unjudged, row.departures[kHeldLevel] + i);
+  Put(Beyond(lowest, highest, mean(kNear), mean(kNear)) + unjudged, row.departures[kHeldStep] + i);
+  Put(Beyond(lowest, highest, mean(kFar), mean(kFar)) + unjudged, row.departures[kHeldLevel] + i);
   Put(Get(&block.quick[lane]) - mean(kMid) + unjudged, row.departures[kSwell] + i);
+
+  Put(Where(Present(Get(row.residuals + i)), StepRange(block, lane, lowest, highest, oldest)),
+      row.records + i);
 
   const Vec learned = there * Get(row.learning + i);
   const Vec measured = Where(Present(error), learned);
@@ -97,6 +130,11 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
                      variance * All(kLargestLearnedScore * kLargestLearnedScore)),
            &block.variances[which][lane]);
   }
+  const Vec least = variance * All(kResolution * kResolution);
+  for (const Reference which : {kForecast, kNear, kMid}) {
+    float* own = &block.variances[which][lane];
+    Put(hn::Max(Get(own), which == kForecast ? hn::Max(least, rounding) : least), own);
+  }
   Follow(hn::Max(there * All(1 / kReferenceRows[kNear]), mean_rate), oldest,
          &block.means[kNear][lane]);
   Follow(hn::Max(learned * All(1 / kReferenceRows[kMid]), mean_rate), oldest,
@@ -112,6 +150,7 @@ ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const Reference
   Vec levels = All(0);
   Vec excesses = All(0);
   Vec largest = All(0);
+  Vec records = All(0);
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     const Vec plain = Where(Present(Get(row.residuals + i)),
                             PlainError(blocks[i / kLanes], i % kLanes, Get(row.errors + i)));
@@ -120,9 +159,11 @@ ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const Reference
     excesses += excess;
     largest = hn::Max(largest, excess);
     levels += StepLanes(blocks[i / kLanes], i % kLanes, row, i);
+    records = hn::Max(records, hn::Abs(Get(row.records + i)));
   }
   // At that size, z²/2 grows by kUsualSpreads nats for each spread.
-  return {Total(levels), kUsualSpreads * std::max(Total(excesses) - Highest(largest), 0.F)};
+  return {Total(levels), kUsualSpreads * std::max(Total(excesses) - Highest(largest), 0.F),
+          Highest(records)};
 }
 
 }  // namespace lockstep::HWY_NAMESPACE
@@ -142,6 +183,8 @@ void ReferenceBlock::Start(size_t lane, float level, float rows) {
   for (Lanes& mean : means) mean[lane] = level;
   for (Lanes& variance : variances) variance[lane] = 1;
   recent_variance[lane] = 1;
+  quantum[lane] = 0;
+  lowest[lane] = highest[lane] = level;
   quick[lane] = level;
   mean_rows[lane] = variance_rows[lane] = rows;
 }
@@ -150,6 +193,8 @@ void ReferenceBlock::Move(size_t lane, float by) {
   for (Lanes& value : recent) value[lane] += by;
   for (Lanes& mean : means) mean[lane] += by;
   quick[lane] += by;
+  lowest[lane] += by;
+  highest[lane] += by;
 }
 
 void ReferenceBlock::Settle(size_t lane) {

@@ -30,6 +30,10 @@ inline constexpr size_t kHeldRows = 4;
 // A value within so many spreads of what was expected is an ordinary one.
 inline constexpr float kUsualSpreads = 3;
 
+// A change of less than this share of a channel's spread about its far mean is taken as rounding.
+// Interpolated readings are otherwise forecast so well that every corner is an outlier.
+inline constexpr float kResolution = 0.02F;
+
 // Keeps the scores of a channel that has stopped moving finite.
 inline constexpr float kLeastVariance = 1e-12F;
 
@@ -40,7 +44,10 @@ struct ReferenceBlock {
   std::array<Lanes, kReferences> means;
   std::array<Lanes, kReferences> variances;  // of the value about each
   Lanes recent_variance;                     // of the forecast's error
-  Lanes mean_rows;                           // that they rest on
+  Lanes quantum;                             // the smallest move so far, or 0
+  Lanes lowest;  // of the values before those, fading towards the far mean
+  Lanes highest;
+  Lanes mean_rows;  // that they rest on
   Lanes variance_rows;
 
   void Start(size_t lane, float level, float rows);
@@ -51,8 +58,8 @@ struct ReferenceBlock {
   // Takes the channel's latest level as its own, and `growth` times its spread.
   void Adopt(size_t lane, float growth);
 
-  LOCKSTEP_FIELDS(ReferenceBlock, recent, quick, means, variances, recent_variance, mean_rows,
-                  variance_rows)
+  LOCKSTEP_FIELDS(ReferenceBlock, recent, quick, means, variances, recent_variance, quantum, lowest,
+                  highest, mean_rows, variance_rows)
 };
 
 struct ReferenceRow {
@@ -64,6 +71,7 @@ struct ReferenceRow {
   const float* residuals;  // missing while the channel is not judged
   std::array<float*, kDepartures> departures;
   float* plain_errors;  // in spreads that include the channel's usual spikes
+  float* records;       // how far the held values are outside the channel's range, in its widths
 };
 
 struct ReferenceTotals {
@@ -72,6 +80,8 @@ struct ReferenceTotals {
   // A score for several channels jumping at once: how far their plain errors pass kUsualSpreads,
   // added up over all but the largest, whose own history is the better judge of it.
   float surge = 0;
+  // The size of the largest record.
+  float record = 0;
 };
 
 ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const ReferenceRow& row);

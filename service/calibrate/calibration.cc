@@ -13,13 +13,10 @@ namespace {
 // A detector's score is a log-likelihood ratio, so its tail is nearly exponential, with a scale of
 // about two nats on real data.
 constexpr TailLaw kDetectorLaw = {.offset = 100, .scale = 0.02F};
-// A channel's CUSUM grows for as long as its fault lasts, so a long one must get past earlier ones.
-constexpr TailLaw kChannelLaw = {.offset = 20, .scale = 0.07F, .doubt = 3};
+// A channel's CUSUM grows for as long as its fault lasts, so its tail is heavier.
+constexpr TailLaw kChannelLaw = {.offset = 20, .scale = 0.07F};
 // Most incidents are surges, so a surge is judged by the many small ones of the recent past.
 constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.215F, .doubt = 4.5F, .memory = 256};
-// Among more channels, noise alone makes a surge on nearly every row. That would be one endless
-// excursion with no peak to judge by, so each stretch gives its own.
-constexpr size_t kSteadySurgeChannels = 1000;
 
 // Of the budget, on the scale of the detectors' shares. In Gaussian noise the detectors hear an
 // event first, so there these two keep only a part of theirs.
@@ -33,8 +30,8 @@ constexpr float kProbationRows = 3072;
 // The stream's correction, in nats. Only theory is loose enough to need raising, and only a wild
 // stream has events enough to need a tolerance.
 constexpr float kMostUp = 1.5F;
-constexpr float kMostDown = 3;
-constexpr float kTolerance = 1.6F;
+constexpr float kMostDown = 5;
+constexpr float kTolerance = 1.7F;
 
 }  // namespace
 
@@ -173,7 +170,7 @@ void Calibration::EndStretch() {
   if (departures_) departures_->EndStretch();
   detector_tails_.EndStretch();
   surge_tail_.EndStretch();
-  if (baseline_.channels() > kSteadySurgeChannels) surge_tail_.EndCluster(0);
+
   correction_.EndStretch();
 }
 

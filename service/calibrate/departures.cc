@@ -19,16 +19,24 @@ constexpr TailLaw kHeldLevelLaw = {.offset = kLaw.offset, .scale = kLaw.scale, .
 // That is nothing at ten spreads, and decisive at fifty.
 constexpr float kMostSuspected = 0.99F;
 constexpr size_t kTests = 2 * kDepartures;
-// In nats.
+// In nats. On a wild stream there may be about twice as many real events as false alarms.
 constexpr float kMostCorrection = 4;
-// On a wild stream: about as many real events as false alarms.
-constexpr float kTolerance = 0.8F;
+constexpr float kTolerance = 1.2F;
+// A record of x times the channel's range is (1 + x)^this times rarer than any new record.
+constexpr float kRecordTail = 16;
+// A channel that wanders sets smaller records all the time.
+constexpr float kLeastRecord = 0.1F;
 // On their worse side, Gaussian channels have a mean top surplus well under the first. A stream is
 // wholly wild at twice that. One channel counts for at most the second.
 constexpr float kTameSurplus = 0.5F;
 constexpr float kLargestSurplus = 4;
-// Twice that of Student's t with three degrees of freedom.
-constexpr float kWildSurplus = 2.5F;
+// A Gaussian channel's oddness stays under the first. The second is twice that of Student's t with
+// three degrees of freedom.
+constexpr float kUsualOddness = 1.5F;
+constexpr float kWildOddness = 2.5F;
+// A channel counts towards the stream's wildness sooner than it is set apart by itself.
+constexpr float kStretchesToMeasure = 8;
+constexpr float kStretchesToBeWild = 32;
 
 float SignOf(size_t test) { return test % 2 == 0 ? 1 : -1; }
 Departure KindOf(size_t test) { return static_cast<Departure>(test / 2); }
@@ -57,7 +65,28 @@ float DepartureTails::Step(const Baseline& baseline, bool in_alarm) {
     }
   }
   if (baseline.HasScores()) correction_.Add(highest, in_alarm);
-  return correction_(highest);
+  return std::max(correction_(highest), AddRecords(*baseline.learned()));
+}
+
+// They are too few to have a tail of their own, or to be corrected for the rate of the others.
+float DepartureTails::AddRecords(const LearnedChannels& learned) {
+  float highest = -INFINITY;
+  for (uint32_t i = 0; learned.largest_record() > kLeastRecord && i < channels_; ++i) {
+    const Departed record = Record(learned, i);
+    if (record.surprise > 0) departed_.push_back(record);
+    highest = std::max(highest, record.surprise);
+  }
+  return highest;
+}
+
+Departed DepartureTails::Record(const LearnedChannels& learned, uint32_t channel) const {
+  const float size = learned.records()[channel];
+  if (std::abs(size) <= kLeastRecord) return {channel, 1, 0};
+  // Any one of n rows is as likely as another to be the highest.
+  const float rows = learned.references()[channel / kLanes].mean_rows[channel % kLanes];
+  return {
+      channel, std::copysign(1.F, size),
+      std::log(rows / static_cast<float>(channels_)) + kRecordTail * std::log1p(std::abs(size))};
 }
 
 Departed DepartureTails::Own(const Baseline& baseline, uint32_t channel) const {
@@ -74,7 +103,7 @@ Departed DepartureTails::Own(const Baseline& baseline, uint32_t channel) const {
 Departed DepartureTails::Rarest(const Baseline& baseline, uint32_t channel) const {
   Departed rarest = Own(baseline, channel);
   rarest.surprise = correction_(rarest.surprise - log_tests_);
-  return rarest;
+  return std::ranges::max(rarest, Record(*baseline.learned(), channel), {}, &Departed::surprise);
 }
 
 float DepartureTails::Score(const Baseline& baseline, uint32_t channel) const {
@@ -91,6 +120,12 @@ void DepartureTails::EndStretch() {
   surplus_ -= surplus_ / kLaw.memory;
 }
 
+// How far its typical peaks are from Gaussian ones, either way: a flag or a count has too few.
+float DepartureTails::Oddness(size_t channel) const {
+  return std::max(std::abs(tails_[2 * kJump].surplus(channel)),
+                  std::abs(tails_[2 * kJump + 1].surplus(channel)));
+}
+
 void DepartureTails::MeasureWildness(float factor_variance) {
   const Tails& up = tails_[2 * kJump];
   const Tails& down = tails_[2 * kJump + 1];
@@ -98,8 +133,9 @@ void DepartureTails::MeasureWildness(float factor_variance) {
   float count = 0;
 
   for (size_t i = 0; i < channels_; ++i) {
-    if (2 * up.stretches(i) < kStretchRows) continue;
-    sum += std::clamp(std::max(up.TopSurplus(i), down.TopSurplus(i)), -1.F, kLargestSurplus);
+    if (up.stretches(i) < kStretchesToMeasure) continue;
+    sum += std::clamp(std::max({up.TopSurplus(i), down.TopSurplus(i), Oddness(i) - kUsualOddness}),
+                      -1.F, kLargestSurplus);
     ++count;
   }
   if (count == 0) return;
@@ -113,12 +149,10 @@ void DepartureTails::MeasureWildness(float factor_variance) {
 float DepartureTails::Wildness() const { return std::clamp(surplus_ / kTameSurplus - 1, 0.F, 1.F); }
 
 std::vector<uint32_t> DepartureTails::WildChannels() const {
-  const Tails& up = tails_[2 * kJump];
-  const Tails& down = tails_[2 * kJump + 1];
   std::vector<uint32_t> wild;
   for (uint32_t i = 0; i < channels_; ++i) {
-    const float surplus = std::max(std::abs(up.surplus(i)), std::abs(down.surplus(i)));
-    if (up.stretches(i) > 2 * kStretchRows && surplus > kWildSurplus) wild.push_back(i);
+    if (tails_[2 * kJump].stretches(i) > kStretchesToBeWild && Oddness(i) > kWildOddness)
+      wild.push_back(i);
   }
   return wild;
 }

@@ -46,6 +46,9 @@ class DepartureTails {
  private:
   Departed Own(const Baseline& baseline, uint32_t channel) const;
 
+  Departed Record(const LearnedChannels& learned, uint32_t channel) const;
+  float AddRecords(const LearnedChannels& learned);
+  float Oddness(size_t channel) const;
   void MeasureWildness(float factor_variance);
 
   size_t channels_;

@@ -15,6 +15,7 @@ namespace lockstep::HWY_NAMESPACE {
 // An excursion is one peak, however long. It ends when a whole stretch stays under this share of
 // its top.
 constexpr float kClusterEnd = 0.7F;
+
 // A young column fits one peak for so many stretches, which keeps the fit to the tail.
 constexpr float kStretchesPerPeak = 6;
 constexpr float kFewestFitted = 3;
@@ -33,7 +34,7 @@ void RaiseHighest(const float* row, float sign, std::span<float> highest, const 
   }
 }
 
-void EndStretches(std::span<Tail<Lanes>> blocks, float* highest) {
+void EndStretches(std::span<Tail<Lanes>> blocks, float* highest, float longest) {
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     Tail<Lanes>& block = blocks[i / kLanes];
     const size_t lane = i % kLanes;
@@ -42,7 +43,10 @@ void EndStretches(std::span<Tail<Lanes>> blocks, float* highest) {
     Put(All(-1), highest + i);
     AddTo(Where(seen, All(1)), &block.stretches[lane]);
     const Vec cluster = Get(&block.cluster[lane]);
-    const Mask ended = hn::And(seen, top < cluster * All(kClusterEnd));
+    const Vec lasted = Get(&block.cluster_stretches[lane]) + Where(seen, All(1));
+    const Mask endless = lasted > Get(&block.stretches[lane]) * All(longest);
+    const Mask ended = hn::And(seen, hn::Or(top < cluster * All(kClusterEnd), endless));
+    Put(hn::IfThenZeroElse(ended, lasted), &block.cluster_stretches[lane]);
     Put(hn::IfThenElse(ended, top, hn::Max(top, cluster)), &block.cluster[lane]);
     Vec entering = Where(ended, cluster);
     if (hn::AllFalse(kFloat, entering > Get(&block.peaks.back()[lane]))) continue;
@@ -149,8 +153,8 @@ void RaiseHighest(const float* row, float sign, std::span<float> highest, const 
   HWY_DYNAMIC_DISPATCH(RaiseHighest)(row, sign, highest, gates, notable);
 }
 
-void EndStretches(std::span<Tail<Lanes>> blocks, float* highest) {
-  HWY_DYNAMIC_DISPATCH(EndStretches)(blocks, highest);
+void EndStretches(std::span<Tail<Lanes>> blocks, float* highest, float longest) {
+  HWY_DYNAMIC_DISPATCH(EndStretches)(blocks, highest, longest);
 }
 
 void FitTails(std::span<Tail<Lanes>> blocks, const TailLaw& law, Variances variances, float floor,

@@ -18,7 +18,8 @@ inline constexpr float kLargestScore = 1e30F;
 
 void RaiseHighest(const float* row, float sign, std::span<float> highest, const float* gates,
                   std::vector<uint32_t>& notable);
-void EndStretches(std::span<Tail<Lanes>> blocks, float* highest);
+// An excursion ends at the latest when it has taken the `longest` share of its column's life.
+void EndStretches(std::span<Tail<Lanes>> blocks, float* highest, float longest);
 // Unless `fitted_only`, the gates also let through what is past the floor by Gaussian theory.
 void FitTails(std::span<Tail<Lanes>> blocks, const TailLaw& law, Variances variances, float floor,
               bool fitted_only, float* gates);

@@ -12,10 +12,18 @@ namespace {
 // A column's own peaks count against Gaussian theory from so many standard errors, and overrule it
 // at twice as many.
 constexpr float kOddPeaks = 2;
+// Where peaks are all that there is to judge by, an excursion that never rests must still give
+// some. It is cut at this share of its column's life.
+constexpr float kLongestCluster = 0.25F;
 
 // A stream may judge rows before its columns have any peaks, as after an upgrade. Only gross
 // evidence counts then.
 float Trust(float stretches) { return (stretches + 0.5F) / (stretches + 2.5F); }
+
+// That of the peak which the fitted ones pass.
+float BaseSurprise(const Tail<Lanes>& block, size_t lane) {
+  return std::log(std::max(block.stretches[lane], 1.F) * kStretchRows / (block.fitted[lane] + 1));
+}
 
 }  // namespace
 
@@ -31,7 +39,9 @@ void Tails::AddRow(const float* row, float sign, std::vector<uint32_t>& notable)
   RaiseHighest(row, sign, highest_, gates_.data(), notable);
 }
 
-void Tails::EndStretch() { EndStretches(blocks_, highest_.data()); }
+void Tails::EndStretch() {
+  EndStretches(blocks_, highest_.data(), wildness_ == 1 ? kLongestCluster : 1);
+}
 
 void Tails::Fit(float wildness, float floor, Variances variances) {
   wildness_ = wildness;
@@ -43,7 +53,7 @@ float Tails::Shown(size_t column, float score) const {
   const size_t lane = column % kLanes;
   const float fitted = block.fitted[lane];
   const float beyond = (std::log(score + law_.offset) - block.base[lane]) / block.excess[lane];
-  return std::log(std::max(block.stretches[lane], 1.F) * kStretchRows / (fitted + 1)) +
+  return BaseSurprise(block, lane) +
          (fitted + kPriorPeaks) * (beyond > 0 ? std::log1p(beyond) : beyond);
 }
 
@@ -62,8 +72,7 @@ float Tails::Surprise(size_t column, float value) const {
   if (wildness == 0) return gaussian;
   const float shown = Shown(column, score);
   const float noise =
-      std::log(std::max(block.stretches[lane], 1.F) * kStretchRows / (block.fitted[lane] + 1)) +
-      (std::log(score + law_.offset) - block.base[lane]) / law_.scale;
+      BaseSurprise(block, lane) + (std::log(score + law_.offset) - block.base[lane]) / law_.scale;
   const float fitted = std::clamp(noise, shown, shown + law_.doubt);
   return std::lerp(gaussian, std::clamp(fitted, 0.F, gaussian), wildness);
 }
@@ -88,7 +97,8 @@ void Tails::EndCluster(size_t column) {
 void Tails::Restart(size_t column) {
   Tail<Lanes>& block = blocks_[column / kLanes];
   for (Lanes& peak : block.peaks) peak[column % kLanes] = 0;
-  block.cluster[column % kLanes] = block.stretches[column % kLanes] = 0;
+  block.cluster[column % kLanes] = block.cluster_stretches[column % kLanes] = 0;
+  block.stretches[column % kLanes] = 0;
   highest_[column] = -1;
 }
 

@@ -36,6 +36,7 @@ template <typename T>
 struct Tail {
   std::array<T, kKeptPeaks> peaks;  // highest first
   T cluster;                        // the top of the excursion that is going on
+  T cluster_stretches;              // that it has lasted
   T stretches;                      // that had a value
   // The last fit: `fitted` peaks pass `base`, by `excess` in all.
   T to_score;
@@ -44,7 +45,8 @@ struct Tail {
   T fitted;
   T surplus;  // of the middle one over what Gaussian noise gives, in nats
 
-  LOCKSTEP_FIELDS(Tail, peaks, cluster, stretches, to_score, base, excess, fitted, surplus)
+  LOCKSTEP_FIELDS(Tail, peaks, cluster, cluster_stretches, stretches, to_score, base, excess,
+                  fitted, surplus)
 };
 
 // Each column's variance, kLanes at a time and `stride` floats apart.

@@ -28,7 +28,7 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"noisy", 6, kPerChannel, kResidual, 1, MakeNoisyDetector},
       {"calm", 2, kPerChannel, kResidual, 1, MakeCalmDetector},
       {"breakaway", 2, kPerChannel, kOwn, 1, MakeNoisyDetector, kFactors},
-      {"stuck", 2, kPerChannel, kRepeat, 1, MakeStuckDetector, {.learned_baseline = true}},
+      {"stuck", 20, kPerChannel, kRepeat, 1, MakeStuckDetector, {.learned_baseline = true}},
   };
   return kSpecs;
 }
