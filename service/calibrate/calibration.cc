@@ -16,12 +16,12 @@ constexpr TailLaw kDetectorLaw = {.offset = 100, .scale = 0.02F};
 // A channel's CUSUM grows for as long as its fault lasts, so its tail is heavier.
 constexpr TailLaw kChannelLaw = {.offset = 20, .scale = 0.07F};
 // Most incidents are surges, so a surge is judged by the many small ones of the recent past.
-constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.215F, .doubt = 4.5F, .memory = 256};
+constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.21F, .doubt = 4.5F, .memory = 256};
 
 // Of the budget, on the scale of the detectors' shares. In Gaussian noise the detectors hear an
 // event first, so there these two keep only a part of theirs.
 constexpr float kDepartureShare = 100;
-constexpr float kSurgeShare = 200;
+constexpr float kSurgeShare = 170;
 constexpr float kTameShare = .05F;
 
 // A stream with factors or memory is taken to be wild until it has had this many rows to show that

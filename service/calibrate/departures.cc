@@ -30,8 +30,8 @@ constexpr float kLeastRecord = 0.1F;
 // wholly wild at twice that. One channel counts for at most the second.
 constexpr float kTameSurplus = 0.5F;
 constexpr float kLargestSurplus = 4;
-// A Gaussian channel's oddness stays under the first. The second is twice that of Student's t with
-// three degrees of freedom.
+// A Gaussian channel's oddness stays under the first, and is measured twice as well as its top. The
+// second is twice that of Student's t with three degrees of freedom.
 constexpr float kUsualOddness = 1.5F;
 constexpr float kWildOddness = 2.5F;
 // A channel counts towards the stream's wildness sooner than it is set apart by itself.
@@ -134,8 +134,9 @@ void DepartureTails::MeasureWildness(float factor_variance) {
 
   for (size_t i = 0; i < channels_; ++i) {
     if (up.stretches(i) < kStretchesToMeasure) continue;
-    sum += std::clamp(std::max({up.TopSurplus(i), down.TopSurplus(i), Oddness(i) - kUsualOddness}),
-                      -1.F, kLargestSurplus);
+    sum += std::clamp(
+        std::max({up.TopSurplus(i), down.TopSurplus(i), 2 * (Oddness(i) - kUsualOddness)}), -1.F,
+        kLargestSurplus);
     ++count;
   }
   if (count == 0) return;

@@ -18,7 +18,7 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"hidden-sum", 60, kOne, kOwn, 1, MakeLocalSumDetector, kFactors},
       {"set-sum", 20, kOne, kOwn, 1, MakeSetSumDetector},
       {"box-sum", 60, kOne, kOwn, 1, MakeBoxSumDetector},
-      {"scattered", 6, kOne, kOwn, 1, MakeScatteredDetector, {.wide_search = true}},
+      {"scattered", 20, kOne, kOwn, 1, MakeScatteredDetector, {.wide_search = true}},
       {"pairs", 100, kOne, kOwn, 1, MakePairsDetector, {.wide_search = true, .factors = true}},
       {"pile", 2, kOne, kOwn, 1, MakePileDetector},
       {"jump", 20, kOne, kResidual, 1, MakeShiftDetector},

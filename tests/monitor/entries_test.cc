@@ -107,6 +107,33 @@ TEST(SavedState, IsRefusedByNameWhenNewer) {
   EXPECT_EQ(status.message(), "the saved widget has version 2, and this Lockstep reads up to 1");
 }
 
+// As from a version before these fields.
+void DropFields(v1::SavedPart& part, const std::set<std::string>& names, int& dropped) {
+  auto& parts = *part.mutable_parts();
+  for (int i = parts.size(); i-- > 0;) {
+    DropFields(parts[i], names, dropped);
+    if (!names.contains(parts[i].name())) continue;
+    parts.DeleteSubrange(i, 1);
+    ++dropped;
+  }
+}
+
+TEST(SavedState, StartsANewerFieldAfresh) {
+  TestStream stream(1500, 8);
+  stream.Shift({0, 1500}, {0, 8}, 100);
+  stream.Shift({1400, 1500}, {2, 3}, 9);
+  Monitor monitor = Monitor::Create(stream.config).value();
+  monitor.Apply(stream.Slice({0, 1000}));
+  v1::SavedMonitor saved = monitor.Save();
+  int dropped = 0;
+  DropFields(*saved.mutable_state(), {"quantum", "lowest", "cluster_stretches"}, dropped);
+  EXPECT_GT(dropped, 3);
+  const auto alarms =
+      LatestAlarms(Monitor::Restore(saved).value().Apply(stream.Slice({1000, 1500})));
+  ASSERT_EQ(alarms.size(), 1) << Summary(alarms);
+  EXPECT_NEAR(alarms[0].opened_row(), 1400, 2);
+}
+
 TEST(Config, IsRefusedWithTheCause) {
   const auto refusal = [](const std::function<void(v1::StreamConfig&)>& change) {
     v1::StreamConfig config = TestStream(1, 2).config;
