@@ -18,6 +18,7 @@
 #include "service/monitor/config.h"
 #include "service/notify/notification.h"
 #include "service/options/settings.h"
+#include "service/tables/verdict_file.h"
 
 namespace lockstep {
 namespace {
@@ -98,6 +99,8 @@ absl::Status ReadStream(const Place& place, std::vector<v1::CreateStreamRequest>
   std::vector<Flag> flags = SettingsFlags(*config.mutable_settings());
   std::ranges::move(SettingsFlags(*stream.mutable_feed()), std::back_inserter(flags));
   flags.push_back({"--name", "NAME", "", StoreIn(*stream.mutable_stream())});
+  flags.push_back({"--verdicts", "FILE", "",
+                   [&](const std::string& path) { return ReadVerdicts(path, config); }});
   const Read read_channels = [&](const Place& list) {
     return ReadList(list,
                     [&](const Place& item) { return ReadChannel(item, *config.add_channels()); });

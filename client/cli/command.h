@@ -37,6 +37,8 @@ Command UnsilenceCommand();
 Command AcceptCommand();
 Command UpdateCommand();
 Command MaintenanceCommand();
+Command VerdictCommand();
+Command VerdictsCommand();
 Command DeleteCommand();
 Command BackupCommand();
 Command GrantCommand();

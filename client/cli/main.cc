@@ -17,12 +17,13 @@ constexpr int kBadUsage = 2;
 
 int Main(int argc, char** argv) {
   const std::vector<Command> commands = {
-      ScanCommand(),   SendCommand(),    StatusCommand(),      AlarmsCommand(),
-      WatchCommand(),  ExplainCommand(), EvidenceCommand(),    DecisionsCommand(),
-      AckCommand(),    SilenceCommand(), SilencesCommand(),    UnsilenceCommand(),
-      AcceptCommand(), UpdateCommand(),  MaintenanceCommand(), DeleteCommand(),
-      BackupCommand(), GrantCommand(),   TokensCommand(),      RevokeCommand(),
-      TestCommand(),   SelectCommand(),  PlanCommand()};
+      ScanCommand(),        SendCommand(),    StatusCommand(),   AlarmsCommand(),
+      WatchCommand(),       ExplainCommand(), EvidenceCommand(), DecisionsCommand(),
+      AckCommand(),         SilenceCommand(), SilencesCommand(), UnsilenceCommand(),
+      AcceptCommand(),      VerdictCommand(), VerdictsCommand(), UpdateCommand(),
+      MaintenanceCommand(), DeleteCommand(),  BackupCommand(),   GrantCommand(),
+      TokensCommand(),      RevokeCommand(),  TestCommand(),     SelectCommand(),
+      PlanCommand()};
 
   CLI::App app("Tells when channels start moving together, pile up or shift.", "lockstep");
   app.formatter(std::make_shared<HelpFormatter>());

@@ -109,7 +109,7 @@ function alarmFacts({alarm, ending}, timeText) {
     'Groups': alarm.groups.join(', '),
     'Correlation': correlation !== undefined &&
       correlation.toFixed(2) + (usual === undefined ? '' : `, usually ${usual.toFixed(2)}`),
-    'Observed': correlation === undefined && clearest &&
+    'Observed': correlation === undefined && clearest && clearest.observed !== 'NaN' &&
       `${clearest.name}: ${number(clearest.observed, clearest.expected)}, ` +
       `expected ${number(clearest.expected, clearest.observed)}`,
     'Detectors': alarm.evidence.map(({detector, score, threshold}) =>

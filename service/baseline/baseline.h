@@ -11,6 +11,9 @@
 #include "service/base/time.h"
 #include "service/baseline/factors.h"
 #include "service/baseline/learned_channels.h"
+#include "service/baseline/routine/absences.h"
+#include "service/baseline/routine/companions.h"
+#include "service/baseline/routine/habits.h"
 #include "service/baseline/row_ring.h"
 #include "service/baseline/transform.h"
 
@@ -32,14 +35,21 @@ struct RowTime {
 
 class Baseline {
  public:
-  // Takes each channel's transform, in the scan order.
-  Baseline(std::span<const v1::Transform> transforms, const v1::Settings& settings);
+  // Takes each channel's transform, in the scan order. The `inputs`, in that order too, give no
+  // scores.
+  Baseline(std::span<const v1::Transform> transforms, const v1::Settings& settings,
+           std::vector<uint32_t> inputs = {});
 
   // Where the caller writes the next row.
   std::span<double> next_row() { return {row_.data(), channels_}; }
   // Leaves a channel out of the next row, and does not judge the step across the hole.
   void Exclude(uint32_t channel);
   void Step(const RowTime& when);
+  // Of the newest row: its transformed values, and what it lacks.
+  std::span<const double> values() const { return {row_.data(), channels_}; }
+  std::span<const Breach> breaches() const { return breaches_; }
+  // The channels that have just started or stopped following companions.
+  std::span<const uint32_t> relinked() const { return relinked_; }
 
   // The latest rows, to date an event and name its channels. NaN stands for a value that is
   // missing, or whose channel is not ready. A view that the baseline lacks reads as kResidual.
@@ -53,6 +63,9 @@ class Baseline {
   float strongest_factor() const { return learned_ ? learned_->factors.strongest() : 1; }
   // Null with the standard baseline.
   const LearnedChannels* learned() const { return learned_ ? &learned_->channels : nullptr; }
+
+  const Companions* companions() const { return learned_ ? &learned_->companions : nullptr; }
+  const Habits* habits() const { return learned_ ? &learned_->habits : nullptr; }
 
   // How much of a padded row of scores the common factors account for, from 0 to 1.
   float CommonShare(const float* row) const {
@@ -85,13 +98,21 @@ class Baseline {
     Factors factors;
 
     RowRing repeats;
+    Companions companions;
+    Habits habits;
   };
 
   void MarkGap(size_t channel, double rows);
+  void StepLearned(Learned& learned, std::optional<Time> time, float* residuals);
 
   size_t channels_;
+  std::vector<uint32_t> inputs_;
+  Absences absences_;
   Transforms transforms_;
   Aligned<double> row_;
+  Aligned<double> unexplained_;  // what companions and habits leave of it
+  std::vector<Breach> breaches_;
+  std::vector<uint32_t> relinked_;
   std::optional<Learned> learned_;
   Aligned<double> zeros_;  // the standard baseline's origins and gains
   Aligned<double> ones_;

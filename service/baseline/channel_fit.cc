@@ -209,6 +209,10 @@ void SufficientStats::Adopt(double level, double growth) {
     *sum *= reweight;
 }
 
+double SufficientStats::MeanStep() const {
+  return sums.products[Product(kTerms - 1, 0)] / sums.products[0];
+}
+
 void SufficientStats::FadeTo(double rows) {
   Fade(std::min(rows / sums.rows, 1.0));
   age = std::min(age, sums.rows);

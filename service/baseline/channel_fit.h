@@ -20,6 +20,7 @@ struct SufficientStats {
   // Restates the past at this level and with `growth` times the spread, and lets it count for
   // little. The channel's dynamics and tails are kept, so it needs no new warm-up.
   void Adopt(double level, double growth);
+  double MeanStep() const;
   // Lets the past count for at most this many rows.
   void FadeTo(double rows);
 

@@ -4,30 +4,23 @@
 #include <cmath>
 #include <vector>
 
+#include "service/stats/median.h"
 #include "service/stats/normal.h"
 
 namespace lockstep {
 namespace {
 
-// The median of |Z|.
-constexpr double kMedianAbsNormal = 0.6745;
 // A first move is this many of the channel's units.
 constexpr double kFirstMove = 100;
 // A change of less than this share of the value is arithmetic, not a move.
 constexpr double kRounding = 1e-11;
 constexpr double kSmallestUnit = 1e-200;
 
-double Median(std::vector<double> values) {
-  const auto middle = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 // A standard deviation that outliers do not sway and ties do not make 0.
 double RobustSpread(std::vector<double> deviations) {
   std::erase(deviations, 0.0);
   for (double& deviation : deviations) deviation = std::abs(deviation);
-  return std::max(Median(std::move(deviations)) / kMedianAbsNormal, kSmallestUnit);
+  return std::max(Median(deviations) / kMedianAbsNormal, kSmallestUnit);
 }
 
 // Forecasts the origin or, if the channel wanders, its last value.
@@ -62,7 +55,8 @@ std::optional<FirstModel> ChannelStart::Add(double value, uint64_t ready_after) 
 }
 
 FirstModel ChannelStart::FromValues() const {
-  const double origin = Median({values_.begin(), values_.end()});
+  auto sorted = values_;
+  const double origin = Median(sorted);
   std::vector<double> deviations;
   std::vector<double> steps;
   for (size_t i = 0; i < kValues; ++i) {

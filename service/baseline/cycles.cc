@@ -8,8 +8,6 @@
 namespace lockstep {
 namespace {
 
-constexpr double kDay = 24 * 60 * 60;
-constexpr double kWeek = 7 * kDay;
 // A short period has a knot for each row. In a longer one, knots average out some noise.
 constexpr size_t kDayKnots = 96;
 constexpr double kFewestRowsPerPeriod = 1.9;
@@ -25,19 +23,15 @@ size_t KnotsFor(double rows, size_t most_knots) {
 
 Cycles::Cycles(size_t channels, const v1::Settings& settings)
     : channels_(channels),
-      zone_(TimeZone::Find(settings.timezone()).value_or(TimeZone())),
+      calendar_(settings),
       stated_(settings.cycle()),
       shapes_(Padded(channels)) {
   AddStated();
 }
 
-double Cycles::LocalSeconds(Time time) const {
-  return (Seconds(time.time_since_epoch()) + zone_.OffsetAt(time)).count();
-}
-
 const float* Cycles::Step(std::optional<Time> time, const float* values, const float* learning,
                           std::vector<Cycle::Switch>& switches) {
-  const double seconds = time ? LocalSeconds(*time) : 0;
+  const double seconds = time ? calendar_.MomentOf(*time) : 0;
   if (time && rows_ <= kRowsToJudgeStep) StartTimedCycles(seconds);
   if (!cycles_.empty()) std::ranges::fill(shapes_, 0.F);
   for (size_t index = 0; index < cycles_.size(); ++index) {
@@ -47,7 +41,9 @@ const float* Cycles::Step(std::optional<Time> time, const float* values, const f
                                  [&](const Timed& later) { return later.cycle.removes(channel); });
     };
     const size_t known = switches.size();
-    const double now = timed.clock == Clock::kRows ? static_cast<double>(rows_) : seconds;
+    const double now = timed.clock == Clock::kRows    ? static_cast<double>(rows_)
+                       : timed.period == kWeekSeconds ? calendar_.InWeek(seconds)
+                                                      : seconds;
     timed.cycle.Step((now - timed.start) / timed.period, values, learning, shapes_.data(),
                      is_built_on, switches);
     // Later cycles learn from what this one leaves, which has just changed.
@@ -65,8 +61,8 @@ void Cycles::StartTimedCycles(double seconds) {
   if (rows_ > 0 && step > 0 && (step_seconds_ == 0 || step < step_seconds_)) step_seconds_ = step;
   if (rows_ < kRowsToJudgeStep || step_seconds_ == 0) return;
   AddStated();
-  Add(Clock::kLocalSeconds, kDay, step_seconds_, seconds, kDayKnots);
-  Add(Clock::kLocalSeconds, kWeek, step_seconds_, seconds, Cycle::kMostKnots);
+  Add(Clock::kLocalSeconds, kDaySeconds, step_seconds_, seconds, kDayKnots);
+  Add(Clock::kLocalSeconds, kWeekSeconds, step_seconds_, seconds, Cycle::kMostKnots);
 }
 
 double Cycles::StatedPeriod() const {
@@ -161,8 +157,8 @@ void Cycles::Persist(Archive& archive) {
   if (archive.map() == nullptr) return;
   // The stated period may have changed. A cycle that is in use stays until it stops forecasting.
   std::erase_if(cycles_, [&](const Timed& timed) {
-    const bool calendar =
-        timed.clock == Clock::kLocalSeconds && (timed.period == kDay || timed.period == kWeek);
+    const bool calendar = timed.clock == Clock::kLocalSeconds &&
+                          (timed.period == kDaySeconds || timed.period == kWeekSeconds);
     return stated_.length_case() != v1::Span::LENGTH_NOT_SET && !calendar &&
            timed.cycle.channels_with_shape() == 0 && timed.period != StatedPeriod();
   });

@@ -9,9 +9,10 @@
 #include "lockstep/v1/config.pb.h"
 #include "lockstep/v1/status.pb.h"
 #include "service/base/time.h"
-#include "service/base/time_zone.h"
+
 #include "service/baseline/cycle.h"
 #include "service/baseline/period_finder.h"
+#include "service/baseline/routine/calendar.h"
 
 namespace lockstep {
 
@@ -53,7 +54,6 @@ class Cycles {
     }
   };
 
-  double LocalSeconds(Time time) const;
   void StartTimedCycles(double seconds);
   double StatedPeriod() const;
   void AddStated();
@@ -61,7 +61,7 @@ class Cycles {
   void Adopt(double period_rows);
 
   size_t channels_;
-  TimeZone zone_;
+  Calendar calendar_;
   v1::Span stated_;
   uint64_t rows_ = 0;
   double last_seconds_ = 0;

@@ -22,6 +22,10 @@ constexpr uint64_t kLatestReady = 100;
 constexpr double kFewestRowsToFit = 12;
 // A channel that has repeated itself for this much longer than usual starts again as a constant.
 constexpr double kStoppedRun = 32;
+// A channel that moves on fewer rows than this share rests. If it comes to rest somewhere new so
+// many times within its far memory, it is a set point. Fewer may be a fault and its repair.
+constexpr double kRestingMoves = 0.05;
+constexpr std::ptrdiff_t kStepsToBeUsual = 3;
 constexpr float kLastingRows = 32;
 // A new normal counts for at least this many rows, however early it is accepted.
 constexpr float kLeastAdoptedRows = 16;
@@ -47,10 +51,19 @@ float UsualErrorSize(const SufficientStats& stats) {
   return static_cast<float>(stats.sums.size / stats.sums.products[0]);
 }
 
+// As a disk fills: its range is all trend, and its errors are real noise.
+bool ClimbsNoisily(const SufficientStats& stats) {
+  const double step = std::abs(stats.MeanStep());
+  const double error = UsualErrorSize(stats);
+  return step > error / 2 && step < 3 * error;
+}
+
 }  // namespace
 
-LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
+LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings,
+                                 std::vector<uint32_t> inputs)
     : channels_(channels),
+      inputs_(std::move(inputs)),
       ready_after_(std::min(settings.warmup() / 2, kLatestReady)),
       origins_(Padded(channels)),
       gains_(Padded(channels), kMissing),
@@ -62,6 +75,7 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings)
       gap_rows_(channels),
       learning_(Padded(channels), 1),
       held_rows_(channels),
+
       cycles_(channels, settings),
       values_(kRecentRows, channels),
       shapes_(1, channels, 0),
@@ -90,15 +104,18 @@ size_t LearnedChannels::Step(std::optional<Time> time, const double* values, flo
   const uint8_t* summed = IsSampled(rows_, kMatureSampling) ? every_block_.data() : young_.data();
   StepModels(blocks_,
              {number, scaled, cycles, learning(), summed, {residuals, errors_.data(), repeats}});
+  for (const uint32_t input : inputs_) residuals[input] = repeats[input] = kMissing;
   ReferenceRow row = {
       scaled,    cycles, errors_.data(),       learning(),     !held_channels_.empty(),
       residuals, {},     plain_errors_.data(), records_.data()};
   std::ranges::transform(departures_, row.departures.begin(),
                          [](Floats& one) { return one.data(); });
-  const ReferenceTotals totals = StepReferences(references_, row);
-  surge_ = totals.surge;
-  record_ = totals.record;
-  cycles_.Watch(totals.level);
+  totals_ = StepReferences(references_, row);
+  for (const uint32_t i : stepping_) {
+    residuals[i] = repeats[i] = kMissing;
+    plain_errors_[i] = 0;
+  }
+  cycles_.Watch(totals_.level);
   renewed_ = std::exchange(renewing_, {});
   for (const uint32_t i : held_channels_) {
     held_rows_[i].Add(scaled[i] - cycles[i], errors_[i], UsualErrorSize(stats_[i]));
@@ -189,6 +206,10 @@ void LearnedChannels::WatchClosely(size_t channel) {
 }
 
 void LearnedChannels::RefitDueBlocks() {
+  std::erase_if(stepping_, [&](uint32_t i) {
+    return blocks_[i / kLanes].memory.run[i % kLanes] > kReferenceRows[kFar] ||
+           stats_[i].sums.moves > stats_[i].sums.rows / 2;
+  });
   for (size_t block = 0; block < blocks_.size(); ++block) {
     if (refit_rows_[block] > rows_) continue;
     double youngest = kMatureRows;
@@ -226,7 +247,7 @@ void LearnedChannels::Refit(size_t channel) {
       kResolution * std::sqrt(references_[channel / kLanes].variances[kFar][lane]);
   // A channel whose errors are finer than that is blurred to it, and may well seem to stand still.
   if (const float share = UsualErrorSize(stats) / static_cast<float>(kMeanAbsNormal) / resolution;
-      share < 1) {
+      share < 1 && !ClimbsNoisily(stats)) {
     forecast.dither = std::max(forecast.dither, std::sqrt(12.F) * resolution);
     forecast.repeat_surprise *= share * share;
   }
@@ -260,6 +281,7 @@ void LearnedChannels::Relearn(uint32_t channel) {
   const HeldRows held = std::exchange(held_rows_[channel], {});
   const float growth = held.rows > kLeastAdoptedRows ? held.error_size / UsualErrorSize(stats) : 1;
   const bool rescaled = !(growth < kLargestGrowth && growth > 1 / kLargestGrowth);
+  if (CountStep(channel, stopped || stats.sums.moves < kRestingMoves * stats.sums.rows)) return;
   if (stats.age < kFewestRowsToFit || stopped || rescaled) return Restart(channel);
   if (held.rows > 0) Adopt(channel, held);
   stats.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
@@ -268,7 +290,28 @@ void LearnedChannels::Relearn(uint32_t channel) {
   WatchClosely(channel);
 }
 
-void LearnedChannels::Restart(size_t channel) {
+bool LearnedChannels::CountStep(uint32_t channel, bool rests) {
+  std::erase_if(steps_, [&](const NewRest& step) {
+    return static_cast<float>(rows_ - step.row) > kReferenceRows[kFar];
+  });
+  if (!rests) return false;
+  steps_.push_back({channel, rows_});
+  if (std::ranges::count(steps_, channel, &NewRest::channel) < kStepsToBeUsual) return false;
+  if (!std::ranges::contains(stepping_, channel)) stepping_.push_back(channel);
+  return true;
+}
+
+void LearnedChannels::Rescale(uint32_t channel, float factor) {
+  blocks_[channel / kLanes].memory.swing[channel % kLanes] *= factor;
+  references_[channel / kLanes].recent_variance[channel % kLanes] *= factor * factor;
+}
+
+void LearnedChannels::Restart(uint32_t channel) {
+  if (std::isnan(gains_[channel])) {
+    const auto starting = std::ranges::find(starting_, channel, &Starting::channel);
+    if (starting != starting_.end()) starting->start = {};
+    return;
+  }
   gains_[channel] = kMissing;
   values_.Fill(channel, kMissing);
   renewing_.push_back(channel);
@@ -338,6 +381,16 @@ Expectation LearnedChannels::Expect(uint32_t channel) const {
           std::max(spread(which), spread(kMid)) * unit, centre - reach, centre + reach};
 }
 
+double LearnedChannels::RecentValue(uint32_t channel) const {
+  return origins_[channel] +
+         references_[channel / kLanes].means[kNear][channel % kLanes] / gains_[channel] +
+         Read(channel, 0).cycles;
+}
+
+double LearnedChannels::UsualError(uint32_t channel) const {
+  return UsualErrorSize(stats_[channel]) / kMeanAbsNormal / gains_[channel];
+}
+
 double LearnedChannels::ShareWithMemory() const {
   double count = 0;
   for (const ModelBlock& block : blocks_) {
@@ -382,6 +435,10 @@ void LearnedChannels::Persist(Archive& archive) {
   archive.PerChannel("learning", learning_);
   archive.PerChannel("held_rows", held_rows_);
   archive.PerLane("blocks", blocks_);
+  if (archive.Has("steps")) {
+    archive.Channels("steps", steps_, channels_);
+    archive.Channels("stepping", stepping_, channels_);
+  }
   archive.Channels("held_channels", held_channels_, channels_);
   archive.Channels("starting", starting_, channels_);
   if (archive.map() == nullptr) return void(archive("refit_rows", refit_rows_)("young", young_));

@@ -21,7 +21,7 @@ namespace lockstep {
 // One channel on one row, in the user's units after the transform.
 struct Reading {
   double value;
-  double cycles;  // the part of it that they explain
+  double cycles;  // the part of it that they explain, and its companions
 };
 
 // What a channel would be, less its cycles, and how far it usually strays from that.
@@ -48,16 +48,18 @@ class LearnedChannels {
   // Enough to tell a usual correlation from the rows before an onset.
   static constexpr size_t kRecentRows = 192;
 
-  LearnedChannels(size_t channels, const v1::Settings& settings);
+  // The `inputs` give no scores.
+  LearnedChannels(size_t channels, const v1::Settings& settings, std::vector<uint32_t> inputs);
 
   // Takes a row of transformed values. Returns how many were too large to use.
   size_t Step(std::optional<Time> time, const double* values, float* residuals, float* repeats);
 
   // Of the newest row; see references.h.
   const float* plain_errors() const { return plain_errors_.data(); }
-  float surge() const { return surge_; }
+  float surge() const { return totals_.surge; }
+  bool has_jumps() const { return totals_.has_jumps; }
   const float* records() const { return records_.data(); }
-  float largest_record() const { return record_; }
+  float largest_record() const { return totals_.record; }
   const float* departures(Departure kind) const { return departures_[kind].data(); }
   std::span<const ReferenceBlock> references() const { return references_; }
   // The channels whose past has stopped describing them, as of that row.
@@ -75,10 +77,21 @@ class LearnedChannels {
   // Takes a channel's present level and spread as normal.
   void Relearn(uint32_t channel);
 
+  // Learns the channel from the start.
+  void Restart(uint32_t channel);
+  // Its errors are about to be this many times as large.
+  void Rescale(uint32_t channel, float factor);
   void Settle(uint32_t channel) { references_[channel / kLanes].Settle(channel % kLanes); }
 
   Reading Read(uint32_t channel, size_t age) const;
   Expectation Expect(uint32_t channel) const;
+  // In the user's units: that level and its mean of late, each with its latest cycles, and the
+  // spread of its forecast's errors.
+  double UsualValue(uint32_t channel) const {
+    return Expect(channel).level + Read(channel, 0).cycles;
+  }
+  double RecentValue(uint32_t channel) const;
+  double UsualError(uint32_t channel) const;
 
   // The share of the channels whose past helps to forecast them.
   double ShareWithMemory() const;
@@ -94,11 +107,20 @@ class LearnedChannels {
     LOCKSTEP_FIELDS(Starting, channel, start)
   };
 
+  struct NewRest {
+    uint32_t channel;
+    uint64_t row;
+
+    LOCKSTEP_FIELDS(NewRest, channel, row)
+  };
+
   void StartChannels(const double* values);
   void Begin(size_t channel, const FirstModel& model);
   void FollowCycle(const Cycle::Switch& change);
   void JudgeGaps(const float* values, const float* cycles);
-  void Restart(size_t channel);
+
+  // Returns whether the channel has turned out to be a set point.
+  bool CountStep(uint32_t channel, bool rests);
   void WatchClosely(size_t channel);
   void RefitDueBlocks();
   void Adopt(size_t channel, const HeldRows& held);
@@ -107,6 +129,7 @@ class LearnedChannels {
   void MoveOrigin(size_t channel, float offset);
 
   size_t channels_;
+  std::vector<uint32_t> inputs_;
   uint64_t ready_after_;
   uint64_t rows_ = 0;
   std::vector<Starting> starting_;
@@ -122,6 +145,8 @@ class LearnedChannels {
   Floats learning_;
   std::vector<uint32_t> held_channels_;
   std::vector<HeldRows> held_rows_;  // per channel
+  std::vector<NewRest> steps_;
+  std::vector<uint32_t> stepping_;  // set points, of which only a record is news
   Cycles cycles_;
   RowRing values_;  // in each channel's own units
   RowRing shapes_;  // of the cycles; a single row of 0 until one is removed
@@ -130,8 +155,7 @@ class LearnedChannels {
   Floats errors_;
   Floats plain_errors_;
   Floats records_;
-  float surge_ = 0;
-  float record_ = 0;
+  ReferenceTotals totals_;
   std::vector<uint32_t> renewed_;
   std::vector<uint32_t> renewing_;  // for the next row
 };

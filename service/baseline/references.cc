@@ -42,8 +42,9 @@ constexpr float kRecentShare = 0.9F;
 constexpr float kLargestPlainError = 30;
 
 // The size of a flag's or a rare count's move says nothing, however still it is in between.
+// This is the most that a value can vary by between two steps.
 HWY_INLINE Vec RoundingVariance(const ReferenceBlock& block, size_t lane) {
-  return Get(&block.quantum[lane]) * Get(&block.quantum[lane]) * All(1.F / 12);
+  return Get(&block.quantum[lane]) * Get(&block.quantum[lane]) * All(0.25F);
 }
 
 HWY_INLINE Vec PlainError(ReferenceBlock& block, size_t lane, Vec error) {
@@ -163,7 +164,7 @@ ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const Reference
   }
   // At that size, z²/2 grows by kUsualSpreads nats for each spread.
   return {Total(levels), kUsualSpreads * std::max(Total(excesses) - Highest(largest), 0.F),
-          Highest(records)};
+          Highest(largest) > 0, Highest(records)};
 }
 
 }  // namespace lockstep::HWY_NAMESPACE

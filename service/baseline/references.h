@@ -80,6 +80,7 @@ struct ReferenceTotals {
   // A score for several channels jumping at once: how far their plain errors pass kUsualSpreads,
   // added up over all but the largest, whose own history is the better judge of it.
   float surge = 0;
+  bool has_jumps = false;  // whether any plain error passes kUsualSpreads
   // The size of the largest record.
   float record = 0;
 };

@@ -31,7 +31,7 @@ constexpr float kProbationRows = 3072;
 // stream has events enough to need a tolerance.
 constexpr float kMostUp = 1.5F;
 constexpr float kMostDown = 5;
-constexpr float kTolerance = 1.7F;
+constexpr float kTolerance = 1.5F;
 
 }  // namespace
 

@@ -11,11 +11,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-void AddSquareGains(const float* row, SquareGain gain, float start, std::span<float> totals) {
+void AddValueGains(const float* row, Gain gain, float start, std::span<float> totals) {
   for (size_t i = 0; i < totals.size(); i += kStep) {
     const Vec value = Get(row + i);
-    const Vec square = hn::Min(value * value, All(gain.largest_square));
-    const Vec step = Where(Present(value), hn::MulAdd(square, All(gain.slope), All(gain.offset)));
+    const Vec x = Clip(value, All(gain.largest));
+    const Vec step =
+        Where(Present(value),
+              hn::MulAdd(hn::MulAdd(x, All(gain.square), All(gain.slope)), x, All(gain.offset)));
     Put(hn::Max(Get(&totals[i]) + step, All(start)), &totals[i]);
   }
 }
@@ -34,11 +36,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lockstep {
 
-HWY_EXPORT(AddSquareGains);
+HWY_EXPORT(AddValueGains);
 HWY_EXPORT(AddRunGains);
 
-std::span<const float> ChannelDetector::AddSquares(const float* row, const SquareGain& gain) {
-  HWY_DYNAMIC_DISPATCH(AddSquareGains)(row, gain, start_, totals_);
+std::span<const float> ChannelDetector::AddGains(const float* row, const Gain& gain) {
+  HWY_DYNAMIC_DISPATCH(AddValueGains)(row, gain, start_, totals_);
   return totals_;
 }
 

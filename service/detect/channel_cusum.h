@@ -8,11 +8,12 @@
 
 namespace lockstep {
 
-// A value x adds slope × min(x², largest_square) + offset.
-struct SquareGain {
+// A value x, clipped to ±largest, adds square × x² + slope × x + offset.
+struct Gain {
+  float square;
   float slope;
   float offset;
-  float largest_square;
+  float largest;
 };
 
 class ChannelDetector : public Detector {
@@ -29,7 +30,7 @@ class ChannelDetector : public Detector {
   void Persist(Archive& archive) final;
 
  protected:
-  std::span<const float> AddSquares(const float* row, const SquareGain& gain);
+  std::span<const float> AddGains(const float* row, const Gain& gain);
   // Adds each positive value. Any other value, unless it is missing, starts its total again.
   std::span<const float> AddRuns(const float* row);
 

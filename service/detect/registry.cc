@@ -5,7 +5,7 @@ namespace lockstep {
 using Factory = std::unique_ptr<Detector>(const DetectorSetup&);
 Factory MakeBoxSumDetector, MakeSetSumDetector, MakeCalmDetector, MakeLocalSumDetector,
     MakeNoisyDetector, MakePileDetector, MakePairsDetector, MakeShiftDetector,
-    MakeScatteredDetector, MakeStuckDetector;
+    MakeScatteredDetector, MakeStuckDetector, MakeRiseDetector, MakeFallDetector;
 
 std::span<const DetectorSpec> DetectorSpecs() {
   using enum Scoring;
@@ -25,6 +25,8 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"shift", 40, kOne, kResidual, 4, MakeShiftDetector},
       {"hidden-shift", 6, kOne, kOwn, 4, MakeShiftDetector, kFactors},
       {"drift", 2, kOne, kResidual, 32, MakeShiftDetector},
+      {"rise", 6, kPerChannel, kResidual, 1, MakeRiseDetector, {.learned_baseline = true}},
+      {"fall", 6, kPerChannel, kResidual, 1, MakeFallDetector, {.learned_baseline = true}},
       {"noisy", 6, kPerChannel, kResidual, 1, MakeNoisyDetector},
       {"calm", 2, kPerChannel, kResidual, 1, MakeCalmDetector},
       {"breakaway", 2, kPerChannel, kOwn, 1, MakeNoisyDetector, kFactors},

@@ -12,18 +12,18 @@ namespace lockstep {
 namespace {
 
 // With a learned baseline, one wild value is the jump detector's business.
-constexpr float kLargestCountedSquare = 16;
+constexpr float kLargestCounted = 4;
 class SpreadDetector final : public ChannelDetector {
  public:
   SpreadDetector(const DetectorSetup& setup, float ratio, float crossing_rate)
       : ChannelDetector(setup.channels, v1::PATTERN_SPREAD, ratio > 1 ? 1 : -1, crossing_rate),
-        gain_{(1 - 1 / ratio) / 2, -std::log(ratio) / 2,
-              setup.learned ? kLargestCountedSquare : 1e6F} {}
+        gain_{(1 - 1 / ratio) / 2, 0, -std::log(ratio) / 2,
+              setup.learned ? kLargestCounted : 1e3F} {}
 
-  std::span<const float> Update(const float* row) override { return AddSquares(row, gain_); }
+  std::span<const float> Update(const float* row) override { return AddGains(row, gain_); }
 
  private:
-  SquareGain gain_;
+  Gain gain_;
 };
 
 }  // namespace

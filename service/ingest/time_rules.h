@@ -30,4 +30,8 @@ inline std::optional<std::string_view> SettingThatNeedsTimes(const v1::Settings&
   return std::nullopt;
 }
 
+inline bool NamesDays(const v1::Settings& settings) {
+  return !settings.holidays().empty() || !settings.skip_days().empty();
+}
+
 }  // namespace lockstep

@@ -11,7 +11,9 @@
 
 #include "service/base/names.h"
 #include "service/base/time_zone.h"
+#include "service/baseline/routine/calendar.h"
 #include "service/monitor/grid.h"
+#include "service/monitor/verdicts.h"
 
 namespace lockstep {
 namespace {
@@ -52,6 +54,15 @@ absl::Status CheckChannels(const v1::StreamConfig& config) {
     if (!std::isfinite(channel.min_shift()) || channel.min_shift() < 0) {
       return Invalid("the min_shift of channel {} must be a number, 0 or more",
                      Quoted(channel.name()));
+    }
+    if (!(std::isfinite(channel.lowest()) && std::isfinite(channel.highest())) ||
+        (channel.has_lowest() && channel.has_highest() && channel.lowest() > channel.highest())) {
+      return Invalid("the limits of channel {} must be numbers, with lowest no more than highest",
+                     Quoted(channel.name()));
+    }
+    if (channel.peers().size() > kMaxNameBytes) {
+      return Invalid("the peers of channel {} must have a name of at most {} bytes",
+                     Quoted(channel.name()), kMaxNameBytes);
     }
     if (absl::Status status = CheckGroup(channel); !status.ok()) return status;
   }
@@ -128,6 +139,10 @@ absl::Status CheckSettings(const v1::Settings& settings) {
     return Invalid("unknown timezone {}; use a name such as Europe/Paris",
                    Quoted(settings.timezone()));
   }
+  for (const std::string& days : {settings.holidays(), settings.skip_days()}) {
+    if (!ParseDays(days))
+      return Invalid("days are written as 2025-12-25,2026-01-01, not {}", Excerpt(days));
+  }
   absl::Status status =
       CheckSpan("false_alarm_every", settings.false_alarm_every(), kMinFalseAlarmRows);
   status.Update(CheckSpan("relearn_after", settings.relearn_after(), 1));
@@ -159,6 +174,7 @@ absl::StatusOr<v1::StreamConfig> CompleteConfig(v1::StreamConfig config) {
   status.Update(CheckSettings(settings));
   status.Update(CheckArrangement(config));
   status.Update(CheckMaintenance(config));
+  status.Update(CheckVerdicts(config));
   if (!status.ok()) return status;
   return config;
 }

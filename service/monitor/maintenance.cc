@@ -30,6 +30,8 @@ bool Within(T now, T start, T end, T& next) {
 }  // namespace
 
 std::span<const uint32_t> Maintenance::Excluded(uint64_t row, std::optional<Time> time) {
+  // In any order, these are all the positions.
+  if (time && calendar_.IsSkipped(*time)) return order_.columns();
   if (row < next_row_ && (!time || *time < next_time_)) return excluded_;
   next_row_ = kNoRow;
   next_time_ = Time::max();

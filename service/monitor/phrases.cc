@@ -1,6 +1,9 @@
 #include "service/monitor/phrases.h"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <format>
 #include <utility>
@@ -30,6 +33,18 @@ std::string Headline(v1::Pattern pattern, uint32_t count,
       return channels + (one ? " is" : " are") + " stuck at one value";
     case v1::PATTERN_BREAKAWAY:
       return channels + " broke away from " + (one ? "its" : "their") + " usual companions";
+    case v1::PATTERN_SILENT:
+      return channels + " fell silent";
+    case v1::PATTERN_NOT_POSITIVE:
+      return channels + " fell to zero or below";
+    case v1::PATTERN_MISSED:
+      return channels + " missed " + (one ? "its" : "their") + " usual spike";
+    case v1::PATTERN_LIMIT:
+      return channels + " passed a limit";
+    case v1::PATTERN_APART:
+      return channels + (one ? " stands apart from its" : " stand apart from their") + " peers";
+    case v1::PATTERN_KNOWN_FAULT:
+      return channels + (one ? " shows" : " show") + " a known fault";
     default:
       return Words(v1::Pattern_Name(pattern), "PATTERN_") + " in " + channels;
   }
@@ -56,6 +71,37 @@ std::string Headline(const v1::Alarm& alarm) {
 
 std::string Headline(const v1::Opening& opening) {
   return Headline(opening.pattern(), opening.channels(), opening.clearest());
+}
+
+std::string RoutineText(const v1::Routine& routine) {
+  if (!routine.companions().empty())
+    return "follows " + absl::StrJoin(routine.companions(), " and ");
+  const std::chrono::local_seconds next(std::chrono::seconds(routine.next_local_seconds()));
+  const std::string verb = routine.size() > 0 ? "spikes" : "dips";
+  switch (routine.clock()) {
+    case v1::Routine::CLOCK_HOURLY:
+      return std::format("{} hourly at minute {:%M}", verb, next);
+    case v1::Routine::CLOCK_DAILY:
+      return std::format("{} daily at {:%R}", verb, next);
+    case v1::Routine::CLOCK_WEEKLY:
+      return std::format("{} on {:%As at %R}", verb, next);
+    case v1::Routine::CLOCK_MONTHLY:
+      return std::format("{} on day {:%d of each month at %R}", verb, next);
+    case v1::Routine::CLOCK_MONTH_END:
+      return std::format("{} on the last day of each month at {:%R}", verb, next);
+    default:
+      return std::format("{} on the last weekday of each month at {:%R}", verb, next);
+  }
+}
+
+std::string RoutineBreakText(const v1::NamedChannel& channel) {
+  if (!channel.has_routine()) return "";
+  const v1::RoutineBreak fault = channel.routine_break();
+  return std::format("it {}, and this time {}", RoutineText(channel.routine()),
+                     fault == v1::ROUTINE_BREAK_MISSED   ? "it did not"
+                     : fault == v1::ROUTINE_BREAK_LARGER ? "it is far larger"
+                     : fault == v1::ROUTINE_BREAK_LONGER ? "it lasts far longer"
+                                                         : "it is off schedule");
 }
 
 std::string RarityText(double rarity) {

@@ -12,6 +12,10 @@ namespace lockstep {
 // "8 channels move together".
 std::string Headline(const v1::Alarm& alarm);
 std::string Headline(const v1::Opening& opening);
+// "spikes daily at 06:00", or "follows flow".
+std::string RoutineText(const v1::Routine& routine);
+// "it spikes daily at 06:00, and this time it is far larger". Empty if it breaks no routine.
+std::string RoutineBreakText(const v1::NamedChannel& channel);
 // "5.2 (once in 160,000 rows)".
 std::string RarityText(double rarity);
 std::string CloseReasonText(v1::CloseReason reason);

@@ -22,7 +22,16 @@ constexpr double kLongestRelearnSeconds = 90 * 24 * 60 * 60;
 constexpr double kFewestRelearnRows = 50;
 // The threshold follows the spacing of rows when it has changed by this share.
 constexpr double kPaceTolerance = 0.02;
-constexpr int kMostWaitingListed = 100;
+constexpr int kMostListed = 100;
+// In nats: absences and peers together may add about a tenth to the false alarms.
+constexpr float kBreachCharge = 2.5F;
+
+// Whether the channels and the settings are the same, so that only rules on rows can differ.
+bool IsScannedAlike(const v1::StreamConfig& one, const v1::StreamConfig& other) {
+  const auto bytes = [](const auto& message) { return message.SerializeAsString(); };
+  return bytes(one.settings()) == bytes(other.settings()) &&
+         std::ranges::equal(one.channels(), other.channels(), {}, bytes, bytes);
+}
 
 }  // namespace
 
@@ -30,7 +39,9 @@ Pipeline::Pipeline(v1::StreamConfig config)
     : config_(std::move(config)),
       order_(config_),
       maintenance_(config_, order_),
-      baseline_(ChannelTransforms(), config_.settings()),
+      limits_(config_, order_),
+      peers_(config_, order_),
+      baseline_(ChannelTransforms(), config_.settings(), Inputs()),
       detectors_(order_.arrangement(), config_.settings()),
       calibration_(baseline_, detectors_),
       alarms_(config_, order_, timeline_, baseline_, calibration_) {
@@ -44,7 +55,9 @@ Pipeline::Pipeline(v1::StreamConfig config, Pipeline& old, Events& events)
   Archive saving(Archive::kSave, state, status);
   old.Persist(saving);
   const ChannelMap map = MapFrom(old);
-  Archive restoring(Archive::kRestore, state, status, &map);
+  // A detector drops some evidence on a change of channels, but need not on a verdict, say.
+  Archive restoring(Archive::kRestore, state, status,
+                    IsScannedAlike(config_, old.config_) ? nullptr : &map);
   Persist(restoring);
   every_rows_ = 0;
   FollowPace();
@@ -65,11 +78,12 @@ std::vector<v1::Transform> Pipeline::ChannelTransforms() const {
   return transforms;
 }
 
-Pipeline::Positions Pipeline::PositionsByName() const {
-  Positions positions(channels());
-  for (uint32_t position = 0; position < channels(); ++position)
-    positions[order_.ChannelAt(config_, position).name()] = position;
-  return positions;
+std::vector<uint32_t> Pipeline::Inputs() const {
+  std::vector<uint32_t> inputs;
+  for (uint32_t position = 0; position < channels(); ++position) {
+    if (order_.ChannelAt(config_, position).input()) inputs.push_back(position);
+  }
+  return inputs;
 }
 
 // A channel whose transform has changed is a new one: nothing learned about it still holds.
@@ -121,14 +135,17 @@ void Pipeline::Step(std::optional<Time> time, Events& events) {
   const double gap_rows = timeline_.AddRow(time);
   if (time) FollowPace();
   baseline_.Step({time, gap_rows});
+  if (!baseline_.relinked().empty()) detectors_.Relearn(baseline_.relinked());
   detectors_.Update(baseline_, calibration_.wild_channels());
   Crossings crossings = calibration_.Step(threshold_, !alarms_.idle());
   for (Crossing& crossing : crossings.detectors)
     crossing.finding = detectors_.Take(crossing.detector, crossing.leaders);
   const bool warm = timeline_.rows() > config_.settings().warmup();
   float surprise = warm ? calibration_.surprise() : 0;
-  if ((warm && !crossings.empty()) || !alarms_.idle()) {
-    Apply(alarms_.Step(crossings, threshold_, relearn_rows_), events);
+  if (!warm) crossings = {};
+  const std::vector<Breach> breaches = FindBreaches(warm, surprise);
+  if (!crossings.empty() || !breaches.empty() || !alarms_.idle()) {
+    Apply(alarms_.Step(crossings, breaches, threshold_, relearn_rows_), events);
     surprise = std::max(surprise, alarms_.ongoing_surprise());
   }
   rarity_ = rarities_.emplace_back(ToRarity(surprise));
@@ -137,10 +154,22 @@ void Pipeline::Step(std::optional<Time> time, Events& events) {
                    threshold_);
 }
 
+std::vector<Breach> Pipeline::FindBreaches(bool warm, float& surprise) {
+  std::vector<Breach> breaches(std::from_range, baseline_.breaches());
+  peers_.Step(baseline_.values(), breaches);
+  if (!warm) breaches.clear();
+  for (Breach& breach : breaches) breach.surprise -= kBreachCharge;
+  limits_.Check(baseline_, timeline_.rows() - 1, breaches);
+  for (const Breach& breach : breaches) surprise = std::max(surprise, breach.surprise);
+  std::erase_if(breaches, [&](const Breach& breach) { return breach.surprise <= threshold_; });
+  return breaches;
+}
+
 void Pipeline::Apply(Outcome outcome, Events& events) {
   events.append_range(outcome.events | std::views::as_rvalue);
   if (!outcome.ended.empty()) {
     baseline_.Relearn(outcome.new_normal);
+    peers_.Accept(outcome.new_normal);
     detectors_.Relearn(outcome.new_normal);
     baseline_.Forget(outcome.ended);
     calibration_.EndAlarm(outcome.ended);
@@ -207,9 +236,23 @@ v1::Overview Pipeline::Overview(std::span<const v1::Alarm> alarms) const {
   return overview;
 }
 
+void Pipeline::DescribeRoutines(v1::StreamStatus& status) const {
+  if (!learned()) return;
+  const auto name = [&](uint32_t position) { return order_.ChannelAt(config_, position).name(); };
+  for (const Habit& habit : baseline_.habits()->all() | std::views::take(kMostListed))
+    *status.add_routines() = RoutineOf(habit, name(habit.channel));
+  for (const Companions::Link& link :
+       baseline_.companions()->links() | std::views::take(kMostListed - status.routines_size())) {
+    v1::Routine& routine = *status.add_routines();
+    routine.set_channel(name(link.channel));
+    for (const uint32_t source : link.companions()) routine.add_companions(name(source));
+  }
+}
+
 v1::StreamStatus Pipeline::Status() const {
   v1::StreamStatus status;
   baseline_.Describe(status);
+  DescribeRoutines(status);
   status.set_rarity(rarity_);
   for (size_t i = 0; i < calibration_.sources(); ++i) {
     if (!calibration_.running(i)) continue;
@@ -227,7 +270,7 @@ v1::StreamStatus Pipeline::Status() const {
   const std::vector<Waiting> waiting = baseline_.WaitingChannels();
   status.set_waiting_channels(waiting.size());
   for (const Waiting& one : waiting) {
-    if (status.waiting_size() == kMostWaitingListed) break;
+    if (status.waiting_size() == kMostListed) break;
     v1::WaitingChannel& channel = *status.add_waiting();
     channel.set_name(order_.ChannelAt(config_, one.channel).name());
     channel.set_values_seen(one.values_seen);
@@ -269,6 +312,7 @@ void Pipeline::Persist(Archive& archive) {
   archive("every_rows", every_rows_)("relearn_rows", relearn_rows_)("rarity", rarity_);
   archive("timeline", timeline_)("baseline", baseline_)("detectors", detectors_)("alarms", alarms_);
   archive("calibration", calibration_);
+  if (archive.Has("peers")) archive("peers", peers_);
   threshold_ = static_cast<float>(std::log(every_rows_));
 }
 

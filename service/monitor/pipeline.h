@@ -3,13 +3,15 @@
 
 #include <memory>
 #include <optional>
-#include <unordered_map>
+
 #include <vector>
 
 #include "service/base/time.h"
 #include "service/monitor/alarms/alarms.h"
 #include "service/monitor/entry.h"
+#include "service/monitor/limits.h"
 #include "service/monitor/maintenance.h"
+#include "service/monitor/peers.h"
 #include "service/monitor/trace.h"
 
 namespace lockstep {
@@ -40,23 +42,29 @@ class Pipeline {
   void Persist(Archive& archive);
 
  private:
-  using Positions = std::unordered_map<std::string_view, uint32_t>;
+  using Positions = ScanOrder::Positions;
 
   size_t channels() const { return order_.columns().size(); }
   bool learned() const { return config_.settings().baseline() == v1::BASELINE_LEARN; }
 
   std::vector<v1::Transform> ChannelTransforms() const;
-  Positions PositionsByName() const;
+  std::vector<uint32_t> Inputs() const;
+  Positions PositionsByName() const { return order_.PositionsByName(config_); }
   ChannelMap MapFrom(const Pipeline& old) const;
   template <typename T>
   void Load(std::span<const T> values);
   void Step(std::optional<Time> time, Events& events);
+  // Those that pass the threshold. Raises `surprise` to the highest of all.
+  std::vector<Breach> FindBreaches(bool warm, float& surprise);
   void Apply(Outcome outcome, Events& events);
   void FollowPace();
+  void DescribeRoutines(v1::StreamStatus& status) const;
 
   v1::StreamConfig config_;
   ScanOrder order_;
   Maintenance maintenance_;
+  Limits limits_;
+  Peers peers_;
   Timeline timeline_;
   Baseline baseline_;
   DetectorBank detectors_;

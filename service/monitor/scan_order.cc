@@ -82,4 +82,11 @@ std::vector<std::string> ScanOrder::GroupsCovering(std::vector<uint32_t> positio
   return names;
 }
 
+ScanOrder::Positions ScanOrder::PositionsByName(const v1::StreamConfig& config) const {
+  Positions positions(columns_.size());
+  for (uint32_t position = 0; position < columns_.size(); ++position)
+    positions[ChannelAt(config, position).name()] = position;
+  return positions;
+}
+
 }  // namespace lockstep

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "lockstep/v1/config.pb.h"
@@ -22,6 +24,9 @@ class ScanOrder {
   const v1::Channel& ChannelAt(const v1::StreamConfig& config, size_t position) const {
     return config.channels(static_cast<int>(columns_[position]));
   }
+  // Its names point into the config.
+  using Positions = std::unordered_map<std::string_view, uint32_t>;
+  Positions PositionsByName(const v1::StreamConfig& config) const;
   bool is_config_order() const { return is_config_order_; }
 
   // Its groups are every group and every parent of one, parents first.

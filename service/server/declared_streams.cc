@@ -12,6 +12,9 @@ absl::Status Declare(Api& api, const v1::CreateStreamRequest& declared) {
   update.mutable_update_mask()->add_paths("feed");
   *update.mutable_config()->mutable_settings() = declared.config().settings();
   *update.mutable_feed() = declared.feed();
+  if (!declared.config().verdicts().empty())
+    update.mutable_update_mask()->add_paths("config.verdicts");
+  *update.mutable_config()->mutable_verdicts() = declared.config().verdicts();
   *update.mutable_put_channels() = declared.config().channels();
   return Ask<v1::Stream>(api, OwnCaller(), "UpdateStream", update).status();
 }

@@ -13,6 +13,7 @@
 #include "service/ingest/feed.h"
 #include "service/ingest/time_rules.h"
 #include "service/monitor/config.h"
+#include "service/monitor/verdicts.h"
 
 namespace lockstep {
 namespace {
@@ -66,6 +67,8 @@ absl::Status CheckNeedsNoTimes(const v1::Stream& stream) {
       std::ranges::any_of(stream.config().maintenance(), &v1::Maintenance::has_end_time)) {
     return Invalid("the stream's rows have no times, so maintenance must be given in rows");
   }
+  if (NamesDays(stream.config().settings()))
+    return Invalid("the stream's rows have no times, so it has no days");
   if (!stream.feed().has_interval()) return absl::OkStatus();
   return Invalid("the stream's rows have no times, so it can have no interval");
 }
@@ -81,6 +84,11 @@ absl::StatusOr<v1::Stream> UpdatedStream(const v1::Stream& current, const Stream
   if (!status.ok()) return status;
   PutChannels(request, config);
   config.mutable_maintenance()->MergeFrom(request.add_maintenance());
+  for (const uint64_t id : request.withdraw_verdicts())
+    status.Update(WithdrawVerdict(id, position.rows, config));
+  if (!status.ok()) return status;
+  for (const v1::Verdict& verdict : request.add_verdicts())
+    AddVerdict(verdict, position.rows, config);
 
   absl::StatusOr<v1::StreamConfig> complete = CompleteChange(current.config(), std::move(config));
   if (!complete.ok()) return complete.status();

@@ -4,7 +4,8 @@ find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(lockstep_tables
   dates.cc filters.cc groups.cc input.cc npy_table.cc pivot.cc read_ahead.cc row_order.cc table.cc
-  table_fit.cc table_flags.cc table_sender.cc time_reader.cc csv/header.cc csv/layout.cc
+  table_fit.cc table_flags.cc table_sender.cc time_reader.cc verdict_file.cc
+  csv/header.cc csv/layout.cc
   csv/long_form.cc csv/long_table.cc csv/plain_lines.cc csv/records.cc csv/row_parser.cc
   csv/short_decimals.cc csv/wide_table.cc json/objects.cc)
 target_link_libraries(lockstep_tables

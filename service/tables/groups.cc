@@ -1,6 +1,7 @@
 #include "service/tables/groups.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
@@ -45,13 +46,11 @@ class ChannelIndex {
   std::unordered_map<std::string, std::optional<int>> folded_;
 };
 
+using Setter = absl::Status (*)(std::string_view cell, v1::Channel& channel);
+
 struct Columns {
   size_t channel = 0;
-  std::optional<size_t> group = 1;
-  std::optional<size_t> transform;
-  std::optional<size_t> direction;
-  std::optional<size_t> min_shift;
-  std::optional<size_t> sets;
+  std::vector<std::pair<size_t, Setter>> rules;
   uint64_t header_line = 0;
 };
 
@@ -60,28 +59,6 @@ std::string Constant(std::string_view text) {
   std::string constant = absl::AsciiStrToUpper(std::string(text));
   std::ranges::replace_if(constant, [](char c) { return c == ' ' || c == '-'; }, '_');
   return constant;
-}
-
-Columns FindColumns(const Sample& sample) {
-  for (const TextRecord& record : sample.records) {
-    const auto column = [&record](std::string_view name) -> std::optional<size_t> {
-      const auto found = std::ranges::find(record.cells, name, Constant);
-      if (found == record.cells.end()) return std::nullopt;
-      return found - record.cells.begin();
-    };
-    const std::optional<size_t> channel = column("CHANNEL");
-    if (!channel) continue;
-    const Columns named{*channel,
-                        column("GROUP"),
-                        column("TRANSFORM"),
-                        column("DIRECTION"),
-                        column("MIN_SHIFT"),
-                        column("SETS"),
-                        record.line};
-    if (named.group || named.transform || named.direction || named.min_shift || named.sets)
-      return named;
-  }
-  return {};
 }
 
 absl::Status SetTransform(std::string_view cell, v1::Channel& channel) {
@@ -103,47 +80,94 @@ absl::Status SetDirection(std::string_view cell, v1::Channel& channel) {
   return absl::OkStatus();
 }
 
-absl::Status SetMinShift(std::string_view cell, v1::Channel& channel) {
+// Nothing for an empty cell.
+absl::StatusOr<std::optional<double>> ReadAmount(std::string_view column, std::string_view cell) {
+  if (IsMissing(cell)) return std::nullopt;
   const std::optional<double> with_point = ParseNumber(cell, {.mark = '.'});
   const std::optional<double> number = with_point ? with_point : ParseNumber(cell, {.mark = ','});
   const size_t comma = cell.find(',');
   if (number && comma != std::string_view::npos && comma + 4 == cell.size() && cell[0] != '0') {
     return Invalid(
-        "the comma in min_shift {} may mark decimals or thousands; write it with a point or with "
-        "neither",
-        Excerpt(cell));
+        "the comma in {} {} may mark decimals or thousands; write it with a point or with neither",
+        column, Excerpt(cell));
   }
-  const double size = IsMissing(cell) ? 0 : number.value_or(-1);
-  if (!std::isfinite(size) || size < 0 || cell.find('%') != std::string_view::npos) {
-    return Invalid("min_shift is a number from 0 up, in the channel's units, not {}",
-                   Excerpt(cell));
-  }
-  channel.set_min_shift(size);
+  const bool may_be_negative = column != "min_shift";
+  if (number && std::isfinite(*number) && (may_be_negative || *number >= 0) && !cell.contains('%'))
+    return number;
+  return Invalid("{} is a number{}, in the channel's units, not {}", column,
+                 may_be_negative ? "" : " from 0 up", Excerpt(cell));
+}
+
+absl::Status SetMinShift(std::string_view cell, v1::Channel& channel) {
+  const auto amount = ReadAmount("min_shift", cell);
+  channel.set_min_shift(amount.value_or(std::nullopt).value_or(0));
+  return amount.status();
+}
+
+absl::Status SetLowest(std::string_view cell, v1::Channel& channel) {
+  const auto amount = ReadAmount("lowest", cell);
+  const std::optional<double> limit = amount.value_or(std::nullopt);
+  limit ? channel.set_lowest(*limit) : channel.clear_lowest();
+  return amount.status();
+}
+
+absl::Status SetHighest(std::string_view cell, v1::Channel& channel) {
+  const auto amount = ReadAmount("highest", cell);
+  const std::optional<double> limit = amount.value_or(std::nullopt);
+  limit ? channel.set_highest(*limit) : channel.clear_highest();
+  return amount.status();
+}
+
+absl::Status SetInput(std::string_view cell, v1::Channel& channel) {
+  bool input = false;
+  if (!cell.empty() && !absl::SimpleAtob(std::string(cell), &input))
+    return Invalid("input is yes or no, not {}", Excerpt(cell));
+  input ? channel.set_input(true) : channel.clear_input();
   return absl::OkStatus();
 }
 
-absl::Status ReadLine(const RecordReader& records, const Columns& columns, v1::Channel& channel) {
-  const auto cell = [&records](size_t column) -> std::string_view {
-    return column < records.cells().size() ? records.cells()[column] : "";
-  };
-  if (columns.group) {
-    absl::Status status = CheckUtf8(cell(*columns.group), records.line());
-    if (!status.ok()) return status;
-    channel.set_group(std::string(cell(*columns.group)));
-  }
-  if (columns.sets) {
-    absl::Status status = CheckUtf8(cell(*columns.sets), records.line());
-    if (!status.ok()) return status;
-    channel.clear_sets();
-    for (const auto set :
-         absl::StrSplit(std::string(cell(*columns.sets)), '|', absl::SkipWhitespace())) {
-      channel.add_sets(std::string(absl::StripAsciiWhitespace(set)));
+absl::Status SetGroup(std::string_view cell, v1::Channel& channel) {
+  channel.set_group(std::string(cell));
+  return absl::OkStatus();
+}
+
+absl::Status SetPeers(std::string_view cell, v1::Channel& channel) {
+  channel.set_peers(std::string(cell));
+  return absl::OkStatus();
+}
+
+absl::Status SetSets(std::string_view cell, v1::Channel& channel) {
+  channel.clear_sets();
+  for (const auto set : absl::StrSplit(std::string(cell), '|', absl::SkipWhitespace()))
+    channel.add_sets(std::string(absl::StripAsciiWhitespace(set)));
+  return absl::OkStatus();
+}
+
+Columns FindColumns(const Sample& sample) {
+  static const std::map<std::string, Setter> kSetters = {
+      {"GROUP", SetGroup},        {"TRANSFORM", SetTransform}, {"DIRECTION", SetDirection},
+      {"MIN_SHIFT", SetMinShift}, {"SETS", SetSets},           {"LOWEST", SetLowest},
+      {"HIGHEST", SetHighest},    {"INPUT", SetInput},         {"PEERS", SetPeers}};
+  for (const TextRecord& record : sample.records) {
+    const auto column = [&record](std::string_view name) -> size_t {
+      return std::ranges::find(record.cells, name, Constant) - record.cells.begin();
+    };
+    Columns named = {.channel = column("CHANNEL"), .header_line = record.line};
+    for (const auto& [name, set] : kSetters) {
+      if (column(name) < record.cells.size()) named.rules.emplace_back(column(name), set);
     }
+    if (named.channel < record.cells.size() && !named.rules.empty()) return named;
   }
+  return {.rules = {{1, SetGroup}}};
+}
+
+absl::Status ReadLine(const RecordReader& records, const Columns& columns, v1::Channel& channel) {
   absl::Status status;
-  if (columns.transform) status.Update(SetTransform(cell(*columns.transform), channel));
-  if (columns.direction) status.Update(SetDirection(cell(*columns.direction), channel));
-  if (columns.min_shift) status.Update(SetMinShift(cell(*columns.min_shift), channel));
+  for (const auto& [column, set] : columns.rules) {
+    const std::string_view cell = column < records.cells().size() ? records.cells()[column] : "";
+    if (absl::Status utf8 = CheckUtf8(cell, records.line()); !utf8.ok()) return utf8;
+    status.Update(set(cell, channel));
+  }
   return status.ok() ? status : ErrorAt(std::format("line {}", records.line()), status);
 }
 

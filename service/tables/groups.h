@@ -1,5 +1,4 @@
-// Reads a CSV file of channel,group, with optional transform, direction, min_shift and sets
-// columns.
+// Reads a CSV file of channel,group, with optional columns for the other fields of a Channel.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -31,9 +31,8 @@ absl::Status CheckChannelFits(const v1::Channel& given, const v1::Channel& actua
   if (given.sets_size() > 0) merged.clear_sets();
   merged.MergeFrom(given);
   if (merged.SerializeAsString() == actual.SerializeAsString()) return absl::OkStatus();
-  return Invalid(
-      "its channel {} has another transform, direction, min_shift or sets than --groups says",
-      Excerpt(given.name()));
+  return Invalid("its channel {} has another transform, rule or set than --groups says",
+                 Excerpt(given.name()));
 }
 
 }  // namespace
@@ -47,6 +46,8 @@ absl::Status CheckSettings(const v1::Settings& settings) {
 }
 
 absl::Status CheckHasTimes(const Table& table, const v1::Settings& settings) {
+  if (NamesDays(settings) && !table.has_times())
+    return Invalid("the table has no times, so it has no days for --holidays or --skip-days");
   const auto timed = SettingThatNeedsTimes(settings);
   if (!timed || table.has_times()) return absl::OkStatus();
   return Invalid("the table has no times, so {} must be a number of rows",

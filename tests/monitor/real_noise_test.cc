@@ -9,18 +9,6 @@
 namespace lockstep {
 namespace {
 
-size_t OpenedIn(const std::vector<v1::Alarm>& alarms, Span rows) {
-  return std::ranges::count_if(alarms, [&](const v1::Alarm& alarm) {
-    return alarm.opened_row() >= rows.begin && alarm.opened_row() < rows.end;
-  });
-}
-
-TestStream Promising(uint64_t every, size_t rows, size_t channels, uint32_t seed = 1) {
-  TestStream stream(rows, channels, seed);
-  stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(every);
-  return stream;
-}
-
 TEST(RealNoise, FlagsThatBlinkTogetherAreQuietButOneThatStaysUpIsNot) {
   TestStream stream = Promising(10'000, 20'000, 8);
   stream.Fill({0, 20'000}, {2, 8}, 0);

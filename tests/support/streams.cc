@@ -106,4 +106,16 @@ double NamingScore(const v1::Alarm& alarm, const std::set<std::string>& truth) {
   return 2 * static_cast<double>(shared) / static_cast<double>(named.size() + truth.size());
 }
 
+size_t OpenedIn(const std::vector<v1::Alarm>& alarms, Span rows) {
+  return std::ranges::count_if(alarms, [&](const v1::Alarm& alarm) {
+    return alarm.opened_row() >= rows.begin && alarm.opened_row() < rows.end;
+  });
+}
+
+TestStream Promising(uint64_t every, size_t rows, size_t channels, uint32_t seed) {
+  TestStream stream(rows, channels, seed);
+  stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(every);
+  return stream;
+}
+
 }  // namespace lockstep

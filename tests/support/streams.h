@@ -57,6 +57,10 @@ class TestStream {
   std::normal_distribution<double> normal_;
 };
 
+// One with a false alarm allowed in so many rows.
+TestStream Promising(uint64_t every, size_t rows, size_t channels, uint32_t seed = 1);
+size_t OpenedIn(const std::vector<v1::Alarm>& alarms, Span rows);
+
 // Each alarm's last state, in order of id.
 std::vector<v1::Alarm> LatestAlarms(const std::vector<v1::AlarmEvent>& events);
 

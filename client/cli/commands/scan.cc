@@ -117,6 +117,8 @@ absl::Status CheckOutputs(const ScanOptions& options) {
       return Invalid("{} would replace the file that is scanned", flag);
     if (IsSameFile(path, options.source.groups_path))
       return Invalid("{} would replace the file of groups", flag);
+    if (IsSameFile(path, options.source.verdicts_path))
+      return Invalid("{} would replace the file of verdicts", flag);
   }
   if (IsSameFile(options.scores_path, options.report_path))
     return Invalid("--scores and --report name the same file");
@@ -131,7 +133,8 @@ absl::Status Scan(const ScanOptions& options) {
   PreviewScan preview(options.source.settings, !options.scores_path.empty());
   SourceOptions source_options = options.source;
   // Groups are matched with the final channels. A report and shares need the monitor at every row.
-  if (source_options.groups_path.empty() && options.report_path.empty() && !options.shares)
+  if (source_options.groups_path.empty() && source_options.verdicts_path.empty() &&
+      options.report_path.empty() && !options.shares)
     source_options.table.preview = &preview;
   absl::StatusOr<Source> source = Source::Open(source_options);
   if (!source.ok()) return source.status();
@@ -190,6 +193,8 @@ Command ScanCommand() {
                   options->shares),
        {"--report", "FILE", "Also write the charts and the alarms as one HTML file.",
         StoreIn(options->report_path)},
+       {"--verdicts", "FILE", "Follows the verdicts that `lockstep verdicts --json` printed.",
+        StoreIn(options->source.verdicts_path)},
        {"--interval", "DURATION",
         "Gathers the file into one row per interval, which holds each channel's last value.",
         StoreLengthIn(options->source.table.interval)},

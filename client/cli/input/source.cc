@@ -14,6 +14,7 @@
 #include "service/tables/groups.h"
 #include "service/tables/input.h"
 #include "service/tables/table_fit.h"
+#include "service/tables/verdict_file.h"
 
 namespace lockstep::cli {
 
@@ -22,7 +23,8 @@ Flag GroupsFlag(std::string& path) {
           .value_name = "FILE",
           .help =
               "CSV of channel,group. A group may be a path such as plant/line/pump. With a "
-              "header, it may also have the columns transform, direction, min_shift and sets.",
+              "header, it may also have the columns transform, direction, min_shift, sets, lowest, "
+              "highest, input and peers.",
           .set = StoreIn(path),
           .heading = "Stream settings"};
 }
@@ -56,6 +58,10 @@ absl::StatusOr<Source> Source::Of(std::string name, std::unique_ptr<Table> table
   if (!options.groups_path.empty()) {
     const absl::Status status = source.AddGroups(options);
     if (!status.ok()) return ErrorAt(options.groups_path, status);
+  }
+  if (!options.verdicts_path.empty()) {
+    if (absl::Status status = ReadVerdicts(options.verdicts_path, source.config_); !status.ok())
+      return status;
   }
   return source;
 }

@@ -18,6 +18,7 @@ namespace lockstep::cli {
 struct SourceOptions {
   std::string path;
   std::string groups_path;
+  std::string verdicts_path;
   // Only what the user gave.
   v1::Settings settings;
   TableOptions table;

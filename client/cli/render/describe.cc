@@ -84,7 +84,7 @@ void AddFindings(const v1::Alarm& alarm, std::vector<std::string>& lines) {
       text += std::format(", usually {:.2f}", alarm.usual_correlation());
     }
     lines.push_back(Field("correlation", text));
-  } else {
+  } else if (alarm.pattern() != v1::PATTERN_SILENT && alarm.pattern() != v1::PATTERN_NOT_POSITIVE) {
     for (int i = 0; i < std::min(alarm.channels_size(), 3); ++i) {
       const v1::NamedChannel& channel = alarm.channels(i);
       const int digits = DigitsToCompare(channel.observed(), channel.expected());
@@ -92,6 +92,10 @@ void AddFindings(const v1::Alarm& alarm, std::vector<std::string>& lines) {
                             std::format("{}: {:.{}g}, expected {:.{}g}", channel.name(),
                                         channel.observed(), digits, channel.expected(), digits)));
     }
+  }
+  if (!alarm.channels().empty() && alarm.channels(0).has_routine()) {
+    lines.push_back(
+        Field("routine", alarm.channels(0).name() + ": " + RoutineBreakText(alarm.channels(0))));
   }
   std::vector<std::string> detectors;
   for (const v1::Evidence& evidence : alarm.evidence()) {

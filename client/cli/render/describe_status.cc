@@ -39,8 +39,18 @@ std::string CycleText(const v1::CycleStatus& cycle) {
   return std::format("{} in {}", period, Counted(cycle.channels(), "channel"));
 }
 
+constexpr int kMostShown = 10;
+
+void AddRoutines(const v1::StreamStatus& status, std::vector<std::string>& lines) {
+  for (int i = 0; i < std::min(status.routines_size(), kMostShown); ++i) {
+    const v1::Routine& routine = status.routines(i);
+    lines.push_back(
+        Field(i == 0 ? "routines" : "", routine.channel() + " " + RoutineText(routine)));
+  }
+  if (status.routines_size() > kMostShown) lines.push_back(Field("", "--json lists more"));
+}
+
 void AddWaiting(const v1::StreamStatus& status, std::vector<std::string>& lines) {
-  constexpr int kMostShown = 10;
   if (status.waiting_channels() == 0) return;
   lines.push_back(Field("waiting", Counted(status.waiting_channels(), "channel")));
   for (int i = 0; i < std::min(status.waiting_size(), kMostShown); ++i) {
@@ -89,6 +99,7 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
   add_count("factors", status.factors(), "common factor");
   if (!status.cycles().empty())
     lines.push_back(Field("cycles", Listed(status.cycles(), CycleText)));
+  AddRoutines(status, lines);
   AddWaiting(status, lines);
   std::string_view label = "detectors";
   for (const v1::DetectorStatus& detector : status.detectors()) {

@@ -1,5 +1,7 @@
 #include "client/cli/render/explain.h"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 #include <cmath>
 #include <format>
@@ -116,10 +118,24 @@ std::string Movement(const v1::NamedChannel& channel, v1::Pattern pattern,
   if (pattern == v1::PATTERN_STUCK) {
     return std::format("its {} stays at {:.5g}", quantity, channel.observed());
   }
+  if (pattern == v1::PATTERN_SILENT) return "it gives no value";
+  if (pattern == v1::PATTERN_NOT_POSITIVE)
+    return std::format("its price is {:.5g}", channel.observed());
   const int digits = DigitsToCompare(channel.observed(), channel.expected());
+  if (pattern == v1::PATTERN_LIMIT) {
+    return std::format("its {} was {:.{}g}, past its limit of {:.{}g}", quantity,
+                       channel.observed(), digits, channel.expected(), digits);
+  }
   std::string mean = std::format("its mean {} was {:.{}g} against {:.{}g} expected ({:+.3g})",
                                  quantity, channel.observed(), digits, channel.expected(), digits,
                                  channel.observed() - channel.expected());
+  if (!channel.companions().empty()) {
+    const double shift = channel.observed() - channel.expected();
+    mean += std::format(", which is {:.3g} {} what {} {}", std::abs(shift),
+                        shift < 0 ? "below" : "above", absl::StrJoin(channel.companions(), " and "),
+                        channel.companions_size() == 1 ? "implies" : "imply");
+  }
+  if (channel.has_routine()) mean += "; " + RoutineBreakText(channel);
   if (pattern != v1::PATTERN_SPREAD) return mean;
   return (channel.score() < 0 ? "calmer; " : "noisier; ") + mean;
 }
@@ -176,10 +192,18 @@ std::string_view Finding(std::string_view detector) {
       {"surge", "several channels jumping at once"},
       {"shift", "a lasting shift"},
       {"drift", "a slow drift"},
+      {"rise", "a channel staying above its forecast"},
+      {"fall", "a channel staying below its forecast"},
       {"noisy", "more noise than usual"},
       {"calm", "less noise than usual"},
       {"breakaway", "a channel leaving its usual companions"},
-      {"stuck", "one value repeating"}};
+      {"stuck", "one value repeating"},
+      {"silent", "a channel giving no values"},
+      {"not positive", "a price of zero or less"},
+      {"missed", "a usual spike staying away"},
+      {"limit", "a value past a limit"},
+      {"apart", "a channel unlike its peers"},
+      {"known fault", "the like of an alarm that was real"}};
   const auto found = kFindings.find(detector);
   return found == kFindings.end() ? "a change" : found->second;
 }

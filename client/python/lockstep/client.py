@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from lockstep.connection import Connection, LockstepError
 from lockstep.ingest import ingest
-from lockstep.options import differences, fill
+from lockstep.options import differences, enum_word, fill
 from lockstep.results import Alarm, Selection, Sent, Status
 from lockstep.table import Table, to_table
 from lockstep.v1 import service_pb2 as api
@@ -166,6 +166,37 @@ class Client:
         request = api.CreateSilenceRequest(stream=stream, note=note)
         fill({"duration": duration, "channels": channels, "groups": groups}, request)
         return int(self.call("CreateSilence", request).id)
+
+    def set_channel(self, stream: str, channel: str, **rules: Any) -> None:
+        """Changes a channel's rules, such as highest=80, input=True or peers="pumps".
+
+        A rule that is None is removed. A channel that the stream lacks is added.
+        """
+        known = self.call("GetStream", api.GetStreamRequest(stream=stream)).config.channels
+        request = api.UpdateStreamRequest(stream=stream)
+        changed = request.put_channels.add(name=channel)
+        changed.MergeFrom(next((one for one in known if one.name == channel), changed.__class__()))
+        fill(dict.fromkeys(rules), changed)
+        for name in rules:
+            changed.ClearField(name)
+        fill(rules, changed)
+        self.call("UpdateStream", request)
+
+    def verdict(self, stream: str, alarm_id: int, verdict: str | None) -> None:
+        """Says that an alarm was "normal" or "real". None withdraws what was said."""
+        request = api.UpdateStreamRequest(stream=stream)
+        if verdict is None:
+            request.withdraw_verdicts.append(alarm_id)
+        else:
+            alarm = self.call("GetAlarm", api.GetAlarmRequest(stream=stream, alarm_id=alarm_id))
+            fill({"kind": verdict}, request.add_verdicts.add(alarm=alarm))
+        self.call("UpdateStream", request)
+
+    def verdicts(self, stream: str) -> dict[int, str]:
+        """Those in force, by the alarm's id."""
+        config = self.call("GetStream", api.GetStreamRequest(stream=stream)).config
+        return {one.alarm.id: enum_word(one.Kind.DESCRIPTOR, one.kind)
+                for one in config.verdicts if not one.HasField("until_row")}
 
     def test(self, values: ArrayLike, test: str, **options: Any) -> vector_pb2.TestResult:
         """Tests one vector for a correlated set. `options` are TestOptions and SetClass fields."""

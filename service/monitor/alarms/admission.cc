@@ -12,8 +12,6 @@ constexpr size_t kMostTracks = 64;
 // A group stands out from an event if it has this many channels, and the event this many times
 // more.
 constexpr size_t kStandOut = 6;
-// Channels that leave their ranges within so many rows of each other are one event.
-constexpr uint64_t kSpreadingRows = 32;
 // A detector that passes the threshold by this factor on one row has seen something sudden.
 constexpr float kGross = 1.5F;
 
@@ -29,8 +27,11 @@ Episode& Alarms::Admit(const Crossing& crossing) {
   const auto median = free_rows.begin() + std::ssize(free_rows) / 2;
   std::ranges::nth_element(free_rows, median);
   Track track(channels(), crossing, context_.baseline, row(), std::min(*median, row()));
-  Episode& episode =
-      tracks < kMostTracks ? EpisodeFor(track.seed(), crossing.surprise, &track) : episodes_.back();
+  Episode& episode = tracks < kMostTracks
+                         ? EpisodeFor(track.seed(), crossing.surprise, &track)
+                         : *std::ranges::find_if(
+                               episodes_ | std::views::reverse,
+                               [](const Episode& one) { return !one.tracks().empty(); });
   episode.AddEvidence(crossing.spec->name, crossing.surprise, threshold_, row());
   Review(episode, track);
   if (tracks < kMostTracks) episode.tracks().push_back(std::move(track));
@@ -98,7 +99,8 @@ bool Alarms::Overshadows(std::span<const Member> seed, float surprise, const Tra
 // it, or whose own evidence already pointed there.
 Episode& Alarms::EpisodeFor(std::span<const Member> seed, float surprise, const Track* track) {
   const auto is_apart = [&](const Episode& episode) {
-    return Overshadows(seed, surprise, track, episode) ||
+    return episode.breach() != v1::PATTERN_UNSPECIFIED ||
+           Overshadows(seed, surprise, track, episode) ||
            (track != nullptr && StandsOut(*track, episode));
   };
   for (Episode& episode : episodes_ | std::views::reverse) {
@@ -109,7 +111,7 @@ Episode& Alarms::EpisodeFor(std::span<const Member> seed, float surprise, const 
     if ((2 * shared >= seed.size() || beyond_chance) && !is_apart(episode)) return episode;
   }
   for (Episode& episode : episodes_ | std::views::reverse) {
-    if (episode.first_row() == row()) return episode;
+    if (episode.first_row() == row() && episode.breach() == v1::PATTERN_UNSPECIFIED) return episode;
     if (is_apart(episode) || !episode.opened()) continue;
     const auto explains = [&](const Track& older) {
       return older.Explains(seed) || (track != nullptr && older.Causes(*track));

@@ -10,17 +10,20 @@ namespace lockstep {
 
 Alarms::Alarms(const v1::StreamConfig& config, const ScanOrder& order, const Timeline& timeline,
                const Baseline& baseline, const Calibration& calibration)
-    : context_{config, order, timeline, baseline, former_},
+    : normal_(JudgedChannels(config, order, v1::Verdict::KIND_NORMAL)),
+      limited_until_(order.columns().size()),
+      context_{config, order, timeline, baseline, former_, normal_, limited_until_},
       calibration_(calibration),
       owners_(channels()),
       free_since_(channels()) {}
 
-Outcome Alarms::Step(const Crossings& crossings, float threshold, double relearn_rows) {
+Outcome Alarms::Step(const Crossings& crossings, std::span<const Breach> breaches, float threshold,
+                     double relearn_rows) {
   threshold_ = threshold;
   Outcome outcome;
   for (Episode& episode : episodes_) episode.Step(context_.baseline);
   // New events claim their channels before older ones look for more.
-  std::set<uint64_t> changed;
+  std::set<uint64_t> changed = AdmitBreaches(breaches);
   for (const Crossing& crossing : crossings.detectors) {
     if (!crossing.finding.seed.empty()) changed.insert(Admit(crossing).key());
   }
@@ -37,19 +40,35 @@ Outcome Alarms::Step(const Crossings& crossings, float threshold, double relearn
     if (episode.RetireEndedTracks()) changed.insert(episode.key());
     // The figures of an alarm that has no track are brought up to date each time that it doubles in
     // age.
-    if (changed.contains(episode.key()) || episode.changes().empty() ||
+    if (changed.contains(episode.key()) ||
+        (episode.changes().empty() && episode.breach() == v1::PATTERN_UNSPECIFIED) ||
         std::has_single_bit(row() - episode.first_row()))
       Report(episode, outcome);
     const bool over = episode.IsOver(row());
     const bool lasted = static_cast<double>(episode.observed_rows()) >=
                         (episode.IsRepair(context_) ? 2 * kQuietRows : relearn_rows);
-    if (!over && !lasted) continue;
+    if (!over && !(lasted && MayBecomeNormal(episode))) continue;
     episode.Refresh(context_);
     Close(episode, over ? v1::CLOSE_REASON_RECOVERED : v1::CLOSE_REASON_LASTED, outcome);
     changed.insert(episode.key());
   }
   if (!changed.empty()) outcome.claims = Tidy();
   return outcome;
+}
+
+bool Alarms::MayBecomeNormal(const Episode& episode) const {
+  const auto calls_it_real = [&](const v1::Verdict& verdict) {
+    return verdict.kind() == v1::Verdict::KIND_REAL &&
+           verdict.alarm().id() == episode.alarm().id() &&
+           verdict.alarm().opened_row() == episode.alarm().opened_row() &&
+           IsInForce(verdict, row());
+  };
+  const v1::Pattern breach = episode.breach();
+  // A stream with no values at all is never in order.
+  return breach != v1::PATTERN_LIMIT && breach != v1::PATTERN_KNOWN_FAULT &&
+         (breach == v1::PATTERN_UNSPECIFIED || breach == v1::PATTERN_APART ||
+          context_.baseline.HasScores()) &&
+         std::ranges::none_of(context_.config.verdicts(), calls_it_real);
 }
 
 float Alarms::SurpriseOf(const Track& track) const {
@@ -127,6 +146,8 @@ void Alarms::Close(Episode& episode, v1::CloseReason reason, Outcome& outcome) {
   std::vector<uint32_t> channels = episode.Channels();
   // A later event has taken some over.
   std::erase_if(channels, [&](uint32_t channel) { return owners_[channel] > episode.key(); });
+  if (episode.breach() != v1::PATTERN_UNSPECIFIED && reason == v1::CLOSE_REASON_RECOVERED)
+    channels.clear();
   for (const uint32_t channel : channels) free_since_[channel] = row() + 1;
   outcome.ended.append_range(channels);
   if (reason == v1::CLOSE_REASON_LASTED || reason == v1::CLOSE_REASON_ACCEPTED) {
@@ -159,6 +180,7 @@ Claims Alarms::Tidy() {
   std::vector<uint64_t> owners(channels());
   Claims claims;
   for (const Episode& episode : episodes_) {
+    if (episode.breach() != v1::PATTERN_UNSPECIFIED) continue;
     for (const uint32_t channel : episode.Channels()) {
       if (owners[channel] == 0 || owners_[channel] == episode.key())
         owners[channel] = episode.key();
@@ -184,6 +206,7 @@ void Alarms::Persist(Archive& archive) {
   archive("episodes_begun", episodes_begun_)("opened", opened_)("revision", revision_);
   archive.PerChannel("owners", owners_);
   archive.PerChannel("free_since", free_since_);
+  if (archive.Has("limited_until")) archive.PerChannel("limited_until", limited_until_);
   archive.Channels("former", former_, channels());
   std::ranges::sort(former_, {}, &FormerLevel::channel);
   archive.Resized("episodes", episodes_, Episode(channels()));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct Outcome {
   std::optional<Claims> claims;      // if they have changed
 };
 
+// Channels that leave their ranges within so many rows of each other are one event.
+inline constexpr uint64_t kSpreadingRows = 32;
+
 class Alarms {
  public:
   // All of these outlive it.
@@ -35,7 +39,8 @@ class Alarms {
 
   bool idle() const { return episodes_.empty(); }
   // Takes the newest row's crossings. Alarms open for `relearn_rows` become the new normal.
-  Outcome Step(const Crossings& crossings, float threshold, double relearn_rows);
+  Outcome Step(const Crossings& crossings, std::span<const Breach> breaches, float threshold,
+               double relearn_rows);
   // The highest surprise among the events that showed on that row, which detectors leave out.
   float ongoing_surprise() const;
 
@@ -61,6 +66,9 @@ class Alarms {
                    const Episode& episode) const;
   bool StandsOut(const Track& track, const Episode& episode) const;
   void Review(Episode& episode, Track& track);
+  // In breaches.cc. Returns the keys of the episodes that have gained channels.
+  std::set<uint64_t> AdmitBreaches(std::span<const Breach> breaches);
+  bool MayBecomeNormal(const Episode& episode) const;
   float SurpriseOf(const Track& track) const;
   void Report(Episode& episode, Outcome& outcome);
   void Close(Episode& episode, v1::CloseReason reason, Outcome& outcome);
@@ -69,6 +77,8 @@ class Alarms {
   Claims Tidy();
 
   std::vector<FormerLevel> former_;
+  std::vector<JudgedChannel> normal_;
+  std::vector<uint64_t> limited_until_;
   const Context context_;
   const Calibration& calibration_;
   std::vector<Episode> episodes_;

@@ -48,6 +48,7 @@ void ChannelChange::Add(const Reading& reading, bool event_is_on) {
   if (std::isnan(offset)) return;
   running_ = {running_.rows + 1, running_.offsets + offset, running_.sizes + std::abs(offset),
               running_.cycles + reading.cycles};
+  if (std::abs(offset) > std::abs(largest_)) largest_ = offset;
   const bool far = std::abs(offset) > kUsualSpreads * expectation_.spread;
   far_rows_ += far ? 1 : 0;
   const double level = reading.value - reading.cycles;
@@ -62,6 +63,15 @@ void ChannelChange::Add(const Reading& reading, bool event_is_on) {
   // The figures stop at the last row of the event, so that the quiet after it does not dilute them.
   const bool faint = std::abs(told_.offsets) <= kUsualSpreads * expectation_.spread * told_.rows;
   if ((far && returns_ == 0) || (event_is_on && faint)) told_ = running_;
+}
+
+std::optional<double> ChannelChange::FaultLevel() const {
+  const double level = expectation_.level + shift();
+  const double edge =
+      std::clamp(level, expectation_.lowest, std::max(expectation_.lowest, expectation_.highest));
+  if (!(std::abs(level - edge) > (expectation_.highest - expectation_.lowest) / 2))
+    return std::nullopt;
+  return std::midpoint(level, edge);
 }
 
 bool ChannelChange::IsSpread() const {

@@ -36,6 +36,9 @@ class ChannelChange {
   double expected() const { return expectation_.level + told_.cycles / told_.rows; }
   double observed() const { return expected() + shift(); }
   double shift() const { return told_.offsets / told_.rows; }
+  double largest_shift() const { return largest_; }
+  // Between its usual range and its event, less its cycles, if those are far apart.
+  std::optional<double> FaultLevel() const;
   // Whether it has been far off on both sides, more than on one.
   bool IsSpread() const;
   bool displaced() const { return quiet_ < kQuietRows; }
@@ -59,12 +62,13 @@ class ChannelChange {
   Time onset_time_;
   uint64_t far_rows_ = 0;
   uint64_t returns_ = 0;  // to its usual range
+  double largest_ = 0;
   Expectation expectation_;
   Totals running_;
   Totals told_;  // up to the last row of the event
 
   LOCKSTEP_FIELDS(ChannelChange, channel, quiet_, onset_, onset_time_, far_rows_, returns_,
-                  expectation_, running_, told_)
+                  largest_, expectation_, running_, told_)
 };
 
 // Turns each member whose values went against the others' in the latest rows. A detector's signs

@@ -1,15 +1,18 @@
 // What an episode's alarm says.
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "service/monitor/alarms/episode.h"
 #include "service/monitor/grid.h"
+#include "service/stats/median.h"
 
 namespace lockstep {
 namespace {
 
 // An estimate adds its channels to the alarm if it has this share of the strongest one's strength.
 constexpr float kTellingShare = 0.25F;
+constexpr double kClearlyLarger = 1.5;
 // Each channel as the strongest estimate that names it has it, in the scan order.
 std::vector<Named> TellingChannels(std::span<const ChangeEstimate* const> estimates,
                                    const ChangeEstimate& departed) {
@@ -27,6 +30,11 @@ std::vector<Named> TellingChannels(std::span<const ChangeEstimate* const> estima
   return channels;
 }
 
+const Companions::Link* LinkOf(uint32_t channel, const Context& context) {
+  const Companions* companions = context.baseline.companions();
+  return companions != nullptr ? companions->LinkOf(channel) : nullptr;
+}
+
 bool IsExcused(const v1::Channel& rules, double shift) {
   return std::abs(shift) < rules.min_shift() ||
          rules.direction() == (shift > 0 ? v1::DIRECTION_DOWN : v1::DIRECTION_UP);
@@ -42,6 +50,22 @@ bool IsWayBack(const ChannelChange& change, const Context& context) {
   return change.shift() * way_back > 0 &&
          std::abs(change.shift()) <
              std::abs(way_back) + 2 * kUsualSpreads * former->expectation.spread;
+}
+
+// Whether it is no clearly larger than an event that was judged normal before this one began.
+bool IsLikeNormal(const ChannelChange& change, v1::Pattern pattern, uint64_t row,
+                  const Context& context) {
+  const auto is_like = [&](const JudgedChannel& judged) {
+    const double times = change.largest_shift() / judged.named->largest_shift();
+    const bool is_far = change.displaced() && times > 0;
+    return IsInForce(*judged.verdict, row) &&
+           (is_far ||
+            (pattern == judged.verdict->alarm().pattern() && pattern != v1::PATTERN_SHIFT)) &&
+           (std::abs(times) < kClearlyLarger || !change.displaced());
+  };
+  return std::ranges::any_of(
+      std::ranges::equal_range(context.normal, change.channel, {}, &JudgedChannel::channel),
+      is_like);
 }
 
 }  // namespace
@@ -73,7 +97,8 @@ void Episode::Follow(std::span<const Named> channels, uint64_t onset, const Cont
 }
 
 // A shift trips other detectors too, so a channel whose shift is excused is left out altogether.
-void Episode::DropExcused(std::vector<Named>& channels, const Context& context) const {
+void Episode::DropExcused(std::vector<Named>& channels, v1::Pattern pattern,
+                          const Context& context) const {
   const auto clearest = [&] {
     float most = 0;
     for (const Named& one : channels) most = std::max(most, std::abs(one.score));
@@ -88,7 +113,9 @@ void Episode::DropExcused(std::vector<Named>& channels, const Context& context) 
   const float needed = std::min(clearest(), kClearScore);
   std::erase_if(channels, [&](const Named& one) {
     const ChannelChange& change = ChangeOf(one.channel);
-    return IsWayBack(change, context) ||
+    // One that is past a limit has that alarm.
+    return IsWayBack(change, context) || IsLikeNormal(change, pattern, first_row_, context) ||
+           (!opened() && context.limited_until[one.channel] > first_row_) ||
            (IsExcused(context.order.ChannelAt(context.config, one.channel), change.shift()) &&
             std::ranges::binary_search(shifted, one.channel));
   });
@@ -156,22 +183,78 @@ void Episode::DescribeChannels(std::vector<Named> channels, const Context& conte
   alarm_.clear_channels();
   for (const Named& one : channels) {
     const ChannelChange& change = ChangeOf(one.channel);
-    v1::NamedChannel& named = *alarm_.add_channels();
-    named.set_name(order.ChannelAt(context.config, one.channel).name());
+    v1::NamedChannel& named = AddChannel(one.channel, change.onset(), context);
     named.set_weight(one.weight);
     named.set_score(one.score);
     named.set_observed(change.observed());
     named.set_expected(change.expected());
-    named.set_onset_row(change.onset());
+    named.set_largest_shift(change.largest_shift());
+    if (const std::optional<double> level = change.FaultLevel()) named.set_fault_level(*level);
     if (const std::optional<Time> time = change.onset_time())
       *named.mutable_onset_time() = ToTimestamp(*time);
+    if (const Companions::Link* link = LinkOf(one.channel, context)) {
+      for (const uint32_t source : link->companions())
+        named.add_companions(order.ChannelAt(context.config, source).name());
+    }
+    AddRoutine(one.channel, change.largest_shift(), v1::ROUTINE_BREAK_OFF_SCHEDULE, context, named);
+  }
+  BlameCompanions(context);
+}
+
+// When several followers leave a companion in step, it is the companion that has moved.
+void Episode::BlameCompanions(const Context& context) {
+  std::map<uint32_t, std::vector<double>> shifts;
+  for (const ChannelChange& change : changes_) {
+    const Companions::Link* link = LinkOf(change.channel, context);
+    for (size_t k = 0; link != nullptr && k < link->count; ++k)
+      shifts[link->sources[k]].push_back(-change.shift() / link->slopes[k]);
+  }
+  for (auto& [source, own] : shifts) {
+    const v1::Channel& rules = context.order.ChannelAt(context.config, source);
+    const double shift = Median(own);
+    const double value = context.baseline.values()[source];
+    const auto agree = std::ranges::count_if(own, [&](double one) { return one * shift > 0; });
+    const auto all = std::ranges::count_if(
+        context.baseline.companions()->links(), [&](const Companions::Link& link) {
+          return std::ranges::contains(link.companions(), source);
+        });
+    if (agree < 2 || 3 * agree < all || rules.input() || std::isnan(value) ||
+        std::ranges::binary_search(changes_, source, {}, &ChannelChange::channel))
+      continue;
+    v1::NamedChannel& named = AddChannel(source, alarm_.onset_row(), context);
+    named.set_weight(1);
+    named.set_score(std::copysign(alarm_.channels(0).score(), shift));
+    named.set_observed(value);
+    named.set_expected(value - shift);
+    named.set_largest_shift(shift);
+    auto& channels = *alarm_.mutable_channels();
+    std::rotate(channels.pointer_begin(), channels.pointer_end() - 1, channels.pointer_end());
   }
 }
 
-bool Episode::Refresh(const Context& context) {
-  const Timeline& timeline = context.timeline;
+v1::NamedChannel& Episode::AddChannel(uint32_t channel, uint64_t onset, const Context& context) {
+  v1::NamedChannel& named = *alarm_.add_channels();
+  named.set_name(context.order.ChannelAt(context.config, channel).name());
+  named.set_onset_row(onset);
+  if (const std::optional<Time> time = context.timeline.TimeOf(onset))
+    *named.mutable_onset_time() = ToTimestamp(*time);
+  return named;
+}
+
+void Episode::AddRoutine(uint32_t channel, double shift, v1::RoutineBreak otherwise,
+                         const Context& context, v1::NamedChannel& named) {
+  const Habits* habits = context.baseline.habits();
+  const Habit* habit = habits != nullptr ? habits->Like(channel, shift) : nullptr;
+  if (habit == nullptr) return;
+  *named.mutable_routine() = RoutineOf(*habit, named.name());
+  const bool at_last_time =
+      habit->fault != v1::ROUTINE_BREAK_UNSPECIFIED && otherwise != v1::ROUTINE_BREAK_MISSED;
+  named.set_routine_break(at_last_time ? habit->fault : otherwise);
+}
+
+std::vector<uint32_t> Episode::DescribeEstimates(const Context& context) {
   const std::vector<const ChangeEstimate*> estimates = Estimates();
-  if (estimates.empty()) return false;
+  if (estimates.empty()) return {};
   // Departures say only that channels are far off. A track of like strength says how.
   const ChangeEstimate* lead = estimates.front();
   if (lead == &departed_ && estimates.size() > 1 && estimates[1]->pattern == v1::PATTERN_TOGETHER &&
@@ -179,18 +262,25 @@ bool Episode::Refresh(const Context& context) {
     lead = estimates[1];
   std::vector<Named> channels = TellingChannels(estimates, departed_);
   Follow(channels, lead->onset, context);
-  DropExcused(channels, context);
-  if (channels.empty()) return false;
-  const v1::Pattern before = alarm_.pattern();
+  DropExcused(channels, lead->pattern, context);
+  if (channels.empty()) return {};
   DescribePattern(*lead, channels, context);
-  const bool same_pattern = alarm_.pattern() == before;
+
   std::vector<uint32_t> positions = ChannelsOf(channels);
   DescribeChannels(std::move(channels), context);
+  return positions;
+}
+
+bool Episode::Refresh(const Context& context) {
+  const v1::Pattern before = alarm_.pattern();
+  std::vector<uint32_t> positions =
+      breaches_.empty() ? DescribeEstimates(context) : DescribeBreaches(context);
+  if (positions.empty()) return false;
   alarm_.set_rarity(ToRarity(surprise_));
 
-  const uint64_t row = timeline.rows() - 1;
+  const uint64_t row = context.timeline.rows() - 1;
   const auto detectors = static_cast<uint64_t>(alarm_.evidence_size());
-  if (same_pattern && positions == told_channels_ && detectors == told_detectors_ &&
+  if (alarm_.pattern() == before && positions == told_channels_ && detectors == told_detectors_ &&
       row - told_row_ <= told_row_ - alarm_.onset_row()) {
     return false;
   }

@@ -28,7 +28,7 @@ void Episode::Open(uint64_t id, const Timeline& timeline) {
 }
 
 void Episode::Step(const Baseline& baseline) {
-  bool observed = false;
+  bool observed = !breaches_.empty();
   for (Track& track : tracks_) observed |= track.Step(baseline);
   const bool on = std::ranges::any_of(tracks_, &Track::clearly_on);
   for (ChannelChange& change : changes_) observed |= change.Step(baseline, on);
@@ -104,7 +104,7 @@ bool Episode::RetireEndedTracks() {
 }
 
 std::vector<uint32_t> Episode::Channels() const {
-  std::vector<uint32_t> channels;
+  std::vector<uint32_t> channels = ChannelsOf(breaches_);
   for (const Track& track : tracks_) {
     for (const Member member : track.members()) channels.push_back(member.channel);
   }
@@ -143,6 +143,8 @@ void Episode::Persist(Archive& archive) {
                                                                   paged_channels_);
   archive.Channels("changes", changes_, channels_);
   std::ranges::sort(changes_, {}, &ChannelChange::channel);
+  if (archive.Has("breaches")) archive.Channels("breaches", breaches_, channels_);
+  std::ranges::sort(breaches_, {}, &Breach::channel);
   archive.Resized("tracks", tracks_, Track(channels_));
   archive.Resized("past", past_);
   archive.Channels("told_channels", told_channels_, channels_);

@@ -9,6 +9,7 @@
 #include "service/monitor/alarms/track.h"
 #include "service/monitor/scan_order.h"
 #include "service/monitor/timeline.h"
+#include "service/monitor/verdicts.h"
 
 namespace lockstep {
 
@@ -32,6 +33,9 @@ struct Context {
   const Timeline& timeline;
   const Baseline& baseline;
   const std::vector<FormerLevel>& former;  // in the scan order
+  const std::vector<JudgedChannel>& normal;
+  // Per channel: the row after the last on which it was past a limit.
+  const std::vector<uint64_t>& limited_until;
 };
 
 class Episode {
@@ -61,6 +65,11 @@ class Episode {
   void AddEvidence(std::string_view detector, float surprise, float threshold, uint64_t row);
   // Channels that have left their references.
   void AddDeparted(std::span<const Named> named, v1::Scope scope, size_t at_once, uint64_t row);
+  // In breaches.cc. An episode that has breaches has no other evidence.
+  void AddBreaches(std::span<const Breach> breaches, float threshold, uint64_t row);
+  // Their pattern, which is unspecified if it has none.
+  v1::Pattern breach() const;
+  bool HasBreach(uint32_t channel) const;
   // The sign of its clearest departure, or 0.
   float DepartedSign(uint32_t channel) const;
   // The most that have done so on one row.
@@ -100,10 +109,17 @@ class Episode {
   // In description.cc:
   const ChannelChange& ChangeOf(uint32_t channel) const;
   void Follow(std::span<const Named> channels, uint64_t onset, const Context& context);
-  void DropExcused(std::vector<Named>& channels, const Context& context) const;
+  void DropExcused(std::vector<Named>& channels, v1::Pattern pattern, const Context& context) const;
   void DescribePattern(const ChangeEstimate& lead, std::vector<Named>& channels,
                        const Context& context);
   void DescribeChannels(std::vector<Named> channels, const Context& context);
+  void BlameCompanions(const Context& context);
+  v1::NamedChannel& AddChannel(uint32_t channel, uint64_t onset, const Context& context);
+  static void AddRoutine(uint32_t channel, double shift, v1::RoutineBreak otherwise,
+                         const Context& context, v1::NamedChannel& named);
+  // These two return the channels that the alarm now names, or none to leave it as it is.
+  std::vector<uint32_t> DescribeEstimates(const Context& context);
+  std::vector<uint32_t> DescribeBreaches(const Context& context);
 
   size_t channels_;
   uint64_t key_ = 0;
@@ -113,6 +129,7 @@ class Episode {
   std::vector<ChangeEstimate> past_;
   ChangeEstimate departed_{.pattern = v1::PATTERN_SHIFT};
   std::vector<ChannelChange> changes_;  // in the scan order
+  std::vector<Breach> breaches_;        // in the scan order
   uint64_t most_departed_ = 0;
   float surprise_ = 0;
   uint64_t grown_row_ = 0;

@@ -18,13 +18,24 @@ PAGING_PAGE: Paging
 PAGING_RESOLVE: Paging
 PAGING_SILENCED: Paging
 PAGING_UNSPECIFIED: Paging
+PATTERN_APART: Pattern
 PATTERN_BREAKAWAY: Pattern
+PATTERN_KNOWN_FAULT: Pattern
+PATTERN_LIMIT: Pattern
+PATTERN_MISSED: Pattern
+PATTERN_NOT_POSITIVE: Pattern
 PATTERN_PILE: Pattern
 PATTERN_SHIFT: Pattern
+PATTERN_SILENT: Pattern
 PATTERN_SPREAD: Pattern
 PATTERN_STUCK: Pattern
 PATTERN_TOGETHER: Pattern
 PATTERN_UNSPECIFIED: Pattern
+ROUTINE_BREAK_LARGER: RoutineBreak
+ROUTINE_BREAK_LONGER: RoutineBreak
+ROUTINE_BREAK_MISSED: RoutineBreak
+ROUTINE_BREAK_OFF_SCHEDULE: RoutineBreak
+ROUTINE_BREAK_UNSPECIFIED: RoutineBreak
 SCOPE_COMMON: Scope
 SCOPE_SPECIFIC: Scope
 SCOPE_UNSPECIFIED: Scope
@@ -151,22 +162,32 @@ class Evidence(_message.Message):
     def __init__(self, detector: _Optional[str] = ..., row: _Optional[int] = ..., score: _Optional[float] = ..., threshold: _Optional[float] = ...) -> None: ...
 
 class NamedChannel(_message.Message):
-    __slots__ = ["expected", "name", "observed", "onset_row", "onset_time", "score", "weight"]
+    __slots__ = ["companions", "expected", "fault_level", "largest_shift", "name", "observed", "onset_row", "onset_time", "routine", "routine_break", "score", "weight"]
+    COMPANIONS_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_FIELD_NUMBER: _ClassVar[int]
+    FAULT_LEVEL_FIELD_NUMBER: _ClassVar[int]
+    LARGEST_SHIFT_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     OBSERVED_FIELD_NUMBER: _ClassVar[int]
     ONSET_ROW_FIELD_NUMBER: _ClassVar[int]
     ONSET_TIME_FIELD_NUMBER: _ClassVar[int]
+    ROUTINE_BREAK_FIELD_NUMBER: _ClassVar[int]
+    ROUTINE_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    companions: _containers.RepeatedScalarFieldContainer[str]
     expected: float
+    fault_level: float
+    largest_shift: float
     name: str
     observed: float
     onset_row: int
     onset_time: _timestamp_pb2.Timestamp
+    routine: Routine
+    routine_break: RoutineBreak
     score: float
     weight: float
-    def __init__(self, name: _Optional[str] = ..., weight: _Optional[float] = ..., score: _Optional[float] = ..., observed: _Optional[float] = ..., expected: _Optional[float] = ..., onset_row: _Optional[int] = ..., onset_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., weight: _Optional[float] = ..., score: _Optional[float] = ..., observed: _Optional[float] = ..., expected: _Optional[float] = ..., onset_row: _Optional[int] = ..., onset_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., largest_shift: _Optional[float] = ..., fault_level: _Optional[float] = ..., companions: _Optional[_Iterable[str]] = ..., routine: _Optional[_Union[Routine, _Mapping]] = ..., routine_break: _Optional[_Union[RoutineBreak, str]] = ...) -> None: ...
 
 class Opening(_message.Message):
     __slots__ = ["channels", "clearest", "pattern", "rarity"]
@@ -179,6 +200,29 @@ class Opening(_message.Message):
     pattern: Pattern
     rarity: float
     def __init__(self, pattern: _Optional[_Union[Pattern, str]] = ..., rarity: _Optional[float] = ..., channels: _Optional[int] = ..., clearest: _Optional[_Iterable[_Union[NamedChannel, _Mapping]]] = ...) -> None: ...
+
+class Routine(_message.Message):
+    __slots__ = ["channel", "clock", "companions", "next_local_seconds", "size"]
+    class Clock(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    CHANNEL_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_DAILY: Routine.Clock
+    CLOCK_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_HOURLY: Routine.Clock
+    CLOCK_LAST_WEEKDAY: Routine.Clock
+    CLOCK_MONTHLY: Routine.Clock
+    CLOCK_MONTH_END: Routine.Clock
+    CLOCK_UNSPECIFIED: Routine.Clock
+    CLOCK_WEEKLY: Routine.Clock
+    COMPANIONS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_LOCAL_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    channel: str
+    clock: Routine.Clock
+    companions: _containers.RepeatedScalarFieldContainer[str]
+    next_local_seconds: int
+    size: float
+    def __init__(self, channel: _Optional[str] = ..., companions: _Optional[_Iterable[str]] = ..., clock: _Optional[_Union[Routine.Clock, str]] = ..., size: _Optional[float] = ..., next_local_seconds: _Optional[int] = ...) -> None: ...
 
 class Silence(_message.Message):
     __slots__ = ["channels", "end_time", "groups", "id", "note", "start_time"]
@@ -203,6 +247,9 @@ class Scope(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class CloseReason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class RoutineBreak(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class Paging(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):

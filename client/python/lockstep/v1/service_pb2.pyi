@@ -277,22 +277,26 @@ class Stream(_message.Message):
     def __init__(self, name: _Optional[str] = ..., config: _Optional[_Union[_config_pb2.StreamConfig, _Mapping]] = ..., feed: _Optional[_Union[_feed_pb2.FeedSettings, _Mapping]] = ..., layout: _Optional[int] = ...) -> None: ...
 
 class UpdateStreamRequest(_message.Message):
-    __slots__ = ["add_maintenance", "config", "feed", "put_channels", "retire_channels", "stream", "update_mask"]
+    __slots__ = ["add_maintenance", "add_verdicts", "config", "feed", "put_channels", "retire_channels", "stream", "update_mask", "withdraw_verdicts"]
     ADD_MAINTENANCE_FIELD_NUMBER: _ClassVar[int]
+    ADD_VERDICTS_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     FEED_FIELD_NUMBER: _ClassVar[int]
     PUT_CHANNELS_FIELD_NUMBER: _ClassVar[int]
     RETIRE_CHANNELS_FIELD_NUMBER: _ClassVar[int]
     STREAM_FIELD_NUMBER: _ClassVar[int]
     UPDATE_MASK_FIELD_NUMBER: _ClassVar[int]
+    WITHDRAW_VERDICTS_FIELD_NUMBER: _ClassVar[int]
     add_maintenance: _containers.RepeatedCompositeFieldContainer[_config_pb2.Maintenance]
+    add_verdicts: _containers.RepeatedCompositeFieldContainer[_config_pb2.Verdict]
     config: _config_pb2.StreamConfig
     feed: _feed_pb2.FeedSettings
     put_channels: _containers.RepeatedCompositeFieldContainer[_config_pb2.Channel]
     retire_channels: _containers.RepeatedScalarFieldContainer[str]
     stream: str
     update_mask: _field_mask_pb2.FieldMask
-    def __init__(self, stream: _Optional[str] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., config: _Optional[_Union[_config_pb2.StreamConfig, _Mapping]] = ..., feed: _Optional[_Union[_feed_pb2.FeedSettings, _Mapping]] = ..., retire_channels: _Optional[_Iterable[str]] = ..., put_channels: _Optional[_Iterable[_Union[_config_pb2.Channel, _Mapping]]] = ..., add_maintenance: _Optional[_Iterable[_Union[_config_pb2.Maintenance, _Mapping]]] = ...) -> None: ...
+    withdraw_verdicts: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, stream: _Optional[str] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., config: _Optional[_Union[_config_pb2.StreamConfig, _Mapping]] = ..., feed: _Optional[_Union[_feed_pb2.FeedSettings, _Mapping]] = ..., retire_channels: _Optional[_Iterable[str]] = ..., put_channels: _Optional[_Iterable[_Union[_config_pb2.Channel, _Mapping]]] = ..., add_maintenance: _Optional[_Iterable[_Union[_config_pb2.Maintenance, _Mapping]]] = ..., withdraw_verdicts: _Optional[_Iterable[int]] = ..., add_verdicts: _Optional[_Iterable[_Union[_config_pb2.Verdict, _Mapping]]] = ...) -> None: ...
 
 class WatchAlarmsRequest(_message.Message):
     __slots__ = ["after_revision", "resume", "stream"]

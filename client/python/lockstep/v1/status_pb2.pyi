@@ -1,4 +1,5 @@
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from lockstep.v1 import alarm_pb2 as _alarm_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -76,7 +77,7 @@ class FeedStatus(_message.Message):
     def __init__(self, phase: _Optional[_Union[FeedStatus.Phase, str]] = ..., last_arrival_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., stale_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., late_ticks: _Optional[int] = ...) -> None: ...
 
 class StreamStatus(_message.Message):
-    __slots__ = ["alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "rarity", "revision", "rows", "silences", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
+    __slots__ = ["alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "rarity", "revision", "routines", "rows", "silences", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
     ALARMS_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     CYCLES_FIELD_NUMBER: _ClassVar[int]
@@ -92,6 +93,7 @@ class StreamStatus(_message.Message):
     OPEN_ALARM_IDS_FIELD_NUMBER: _ClassVar[int]
     RARITY_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    ROUTINES_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     SILENCES_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
@@ -114,6 +116,7 @@ class StreamStatus(_message.Message):
     open_alarm_ids: _containers.RepeatedScalarFieldContainer[int]
     rarity: float
     revision: int
+    routines: _containers.RepeatedCompositeFieldContainer[_alarm_pb2.Routine]
     rows: int
     silences: int
     state: State
@@ -121,7 +124,7 @@ class StreamStatus(_message.Message):
     waiting: _containers.RepeatedCompositeFieldContainer[WaitingChannel]
     waiting_channels: int
     warmup_progress: float
-    def __init__(self, name: _Optional[str] = ..., state: _Optional[_Union[State, str]] = ..., feed: _Optional[_Union[FeedStatus, _Mapping]] = ..., id: _Optional[int] = ..., damage: _Optional[str] = ..., silences: _Optional[int] = ..., rows: _Optional[int] = ..., warmup_progress: _Optional[float] = ..., last_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., channels: _Optional[int] = ..., rarity: _Optional[float] = ..., detectors: _Optional[_Iterable[_Union[DetectorStatus, _Mapping]]] = ..., open_alarm_ids: _Optional[_Iterable[int]] = ..., alarms: _Optional[int] = ..., revision: _Optional[int] = ..., false_alarm_every_rows: _Optional[float] = ..., unusable_values: _Optional[int] = ..., factors: _Optional[int] = ..., cycles: _Optional[_Iterable[_Union[CycleStatus, _Mapping]]] = ..., observed_alarm_every_rows: _Optional[float] = ..., waiting_channels: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[WaitingChannel, _Mapping]]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., state: _Optional[_Union[State, str]] = ..., feed: _Optional[_Union[FeedStatus, _Mapping]] = ..., id: _Optional[int] = ..., damage: _Optional[str] = ..., silences: _Optional[int] = ..., rows: _Optional[int] = ..., warmup_progress: _Optional[float] = ..., last_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., channels: _Optional[int] = ..., rarity: _Optional[float] = ..., detectors: _Optional[_Iterable[_Union[DetectorStatus, _Mapping]]] = ..., open_alarm_ids: _Optional[_Iterable[int]] = ..., alarms: _Optional[int] = ..., revision: _Optional[int] = ..., false_alarm_every_rows: _Optional[float] = ..., unusable_values: _Optional[int] = ..., factors: _Optional[int] = ..., cycles: _Optional[_Iterable[_Union[CycleStatus, _Mapping]]] = ..., routines: _Optional[_Iterable[_Union[_alarm_pb2.Routine, _Mapping]]] = ..., observed_alarm_every_rows: _Optional[float] = ..., waiting_channels: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[WaitingChannel, _Mapping]]] = ...) -> None: ...
 
 class WaitingChannel(_message.Message):
     __slots__ = ["constant", "name", "values_needed", "values_seen"]
