@@ -21,7 +21,7 @@ constexpr TailLaw kSurgeLaw = {.offset = 10, .scale = 0.21F, .doubt = 4.5F, .mem
 // Of the budget, on the scale of the detectors' shares. In Gaussian noise the detectors hear an
 // event first, so there these two keep only a part of theirs.
 constexpr float kDepartureShare = 100;
-constexpr float kSurgeShare = 170;
+constexpr float kSurgeShare = 185;
 constexpr float kTameShare = .05F;
 
 // A stream with factors or memory is taken to be wild until it has had this many rows to show that
@@ -195,7 +195,8 @@ void Calibration::Fit() {
     source.charge = std::log(total / shares[i]);
     if (!source.channel_tails) continue;
     source.charge += std::log(static_cast<float>(baseline_.channels()));
-    source.channel_tails->Fit(wildness, kLeastSurprise + source.charge);
+    source.channel_tails->Fit(bank_.spec(i).needs.history ? 1 : wildness,
+                              kLeastSurprise + source.charge);
   }
   if (departures_)
     departures_->Fit(baseline_, wildness, kLeastSurprise + sources_[bank_.size()].charge);

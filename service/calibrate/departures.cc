@@ -30,10 +30,8 @@ constexpr float kLeastRecord = 0.1F;
 // wholly wild at twice that. One channel counts for at most the second.
 constexpr float kTameSurplus = 0.5F;
 constexpr float kLargestSurplus = 4;
-// A Gaussian channel's oddness stays under the first, and is measured twice as well as its top. The
-// second is twice that of Student's t with three degrees of freedom.
-constexpr float kUsualOddness = 1.5F;
-constexpr float kWildOddness = 2.5F;
+// Twice that of Student's t with three degrees of freedom.
+constexpr float kWildSurplus = 2.5F;
 // A channel counts towards the stream's wildness sooner than it is set apart by itself.
 constexpr float kStretchesToMeasure = 8;
 constexpr float kStretchesToBeWild = 32;
@@ -120,10 +118,12 @@ void DepartureTails::EndStretch() {
   surplus_ -= surplus_ / kLaw.memory;
 }
 
-// How far its typical peaks are from Gaussian ones, either way: a flag or a count has too few.
-float DepartureTails::Oddness(size_t channel) const {
-  return std::max(std::abs(tails_[2 * kJump].surplus(channel)),
-                  std::abs(tails_[2 * kJump + 1].surplus(channel)));
+// Whether its typical peaks are far from Gaussian ones, either way: a flag or a count has too few.
+bool DepartureTails::IsWild(size_t channel) const {
+  const Tails& up = tails_[2 * kJump];
+  const Tails& down = tails_[2 * kJump + 1];
+  return up.stretches(channel) > kStretchesToBeWild &&
+         std::max(std::abs(up.surplus(channel)), std::abs(down.surplus(channel))) > kWildSurplus;
 }
 
 void DepartureTails::MeasureWildness(float factor_variance) {
@@ -134,9 +134,9 @@ void DepartureTails::MeasureWildness(float factor_variance) {
 
   for (size_t i = 0; i < channels_; ++i) {
     if (up.stretches(i) < kStretchesToMeasure) continue;
-    sum += std::clamp(
-        std::max({up.TopSurplus(i), down.TopSurplus(i), 2 * (Oddness(i) - kUsualOddness)}), -1.F,
-        kLargestSurplus);
+    sum += IsWild(i)
+               ? kLargestSurplus
+               : std::clamp(std::max(up.TopSurplus(i), down.TopSurplus(i)), -1.F, kLargestSurplus);
     ++count;
   }
   if (count == 0) return;
@@ -152,8 +152,7 @@ float DepartureTails::Wildness() const { return std::clamp(surplus_ / kTameSurpl
 std::vector<uint32_t> DepartureTails::WildChannels() const {
   std::vector<uint32_t> wild;
   for (uint32_t i = 0; i < channels_; ++i) {
-    if (tails_[2 * kJump].stretches(i) > kStretchesToBeWild && Oddness(i) > kWildOddness)
-      wild.push_back(i);
+    if (IsWild(i)) wild.push_back(i);
   }
   return wild;
 }

@@ -48,7 +48,7 @@ class DepartureTails {
 
   Departed Record(const LearnedChannels& learned, uint32_t channel) const;
   float AddRecords(const LearnedChannels& learned);
-  float Oddness(size_t channel) const;
+  bool IsWild(size_t channel) const;
   void MeasureWildness(float factor_variance);
 
   size_t channels_;

@@ -11,6 +11,7 @@ std::span<const DetectorSpec> DetectorSpecs() {
   using enum Scoring;
   using enum View;
   constexpr Needs kFactors = {.factors = true};
+  constexpr Needs kHistory = {.learned_baseline = true, .history = true};
   // The first tests of the two commonest events, a tie and a shift, get most of the budget. Slower
   // and rarer ones gather evidence so fast that a small share costs them little.
   static constexpr DetectorSpec kSpecs[] = {
@@ -25,8 +26,8 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"shift", 40, kOne, kResidual, 4, MakeShiftDetector},
       {"hidden-shift", 6, kOne, kOwn, 4, MakeShiftDetector, kFactors},
       {"drift", 2, kOne, kResidual, 32, MakeShiftDetector},
-      {"rise", 6, kPerChannel, kResidual, 1, MakeRiseDetector, {.learned_baseline = true}},
-      {"fall", 6, kPerChannel, kResidual, 1, MakeFallDetector, {.learned_baseline = true}},
+      {"rise", 6, kPerChannel, kResidual, 1, MakeRiseDetector, kHistory},
+      {"fall", 6, kPerChannel, kResidual, 1, MakeFallDetector, kHistory},
       {"noisy", 6, kPerChannel, kResidual, 1, MakeNoisyDetector},
       {"calm", 2, kPerChannel, kResidual, 1, MakeCalmDetector},
       {"breakaway", 2, kPerChannel, kOwn, 1, MakeNoisyDetector, kFactors},

@@ -15,6 +15,7 @@ struct Needs {
   bool wide_search = false;
   bool learned_baseline = false;
   bool factors = false;
+  bool history = false;  // its theory fails on errors that persist, so only its own past judges it
 };
 
 // Whether a detector gives one score, or one for each channel.

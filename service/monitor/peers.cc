@@ -18,8 +18,8 @@ constexpr double kMemoryRows = 4096;
 constexpr double kFewestRows = 16;
 constexpr float kNewcomerRows = 250;
 // A spike is the member's own history's to judge, so scores are clipped and then averaged.
-constexpr double kClippedScore = 12;
-constexpr float kScoreRows = 8;
+constexpr double kClippedScore = 24;
+constexpr float kScoreRows = 16;
 // Peers differ more than Gaussian noise would: as Student's t with this many degrees of freedom.
 constexpr float kFreedom = 15;
 

@@ -311,8 +311,8 @@ void Pipeline::Persist(Archive& archive) {
   archive.Version("monitor", 2);
   archive("every_rows", every_rows_)("relearn_rows", relearn_rows_)("rarity", rarity_);
   archive("timeline", timeline_)("baseline", baseline_)("detectors", detectors_)("alarms", alarms_);
-  archive("calibration", calibration_);
   if (archive.Has("peers")) archive("peers", peers_);
+  archive("calibration", calibration_);
   threshold_ = static_cast<float>(std::log(every_rows_));
 }
 

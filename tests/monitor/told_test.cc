@@ -163,13 +163,13 @@ TEST(Verdict, RealKeepsAnOpenAlarmFromBeingLearned) {
 
 TEST(Verdict, RealBringsBackAFaultThatWasLearned) {
   TestStream stream(2500, 4);
-  stream.Shift({1000, 2000}, {1, 2}, 15);
+  stream.Shift({1000, 1900}, {1, 2}, 15);
   EXPECT_EQ(stream.Scan().size(), 1);
   const std::vector<v1::Alarm> alarms = Judged(stream, v1::Verdict::KIND_REAL, 1500);
   ASSERT_EQ(alarms.size(), 2) << Summary(alarms);
   EXPECT_EQ(alarms[1].pattern(), v1::PATTERN_KNOWN_FAULT);
   EXPECT_EQ(alarms[1].opened_row(), 1500);
-  EXPECT_NEAR(alarms[1].closed_row(), 2010, 2);
+  EXPECT_NEAR(alarms[1].closed_row(), 1910, 2);
 }
 
 }  // namespace

@@ -131,7 +131,7 @@ uint32_t Habits::SlotOf(const Habit& habit) const {
                                 kHourSeconds);
 }
 
-void Habits::Learn(Time time, const LearnedChannels& channels, const double* values) {
+void Habits::Learn(Time time, LearnedChannels& channels, const double* values) {
   const double now = calendar_.MomentOf(time);
   // It creeps up, in case rows have become fewer.
   if (const double step = now - std::exchange(last_, now); step > 0)
@@ -143,6 +143,7 @@ void Habits::Learn(Time time, const LearnedChannels& channels, const double* val
     habits_.insert(own.end(),
                    {burst.channel, *clock, PeriodsLater(*clock, burst.start, 1).value_or(INFINITY),
                     burst.seconds, burst.size, 3});
+    channels.Renew(burst.channel);
   }
   for (uint32_t i = 0; channels.has_jumps() && i < channels_; ++i) {
     if (std::abs(channels.plain_errors()[i]) <= kUsualSpreads) continue;

@@ -43,8 +43,8 @@ class Habits {
   // Makes missing the values that a habit accounts for, and reports the habits that have not come.
   void Excuse(Time time, const LearnedChannels& channels, double* values,
               std::vector<Breach>& breaches);
-  // Takes that row once the channels have judged it.
-  void Learn(Time time, const LearnedChannels& channels, const double* values);
+  // Takes that row once the channels have judged it. Those that gain a habit are renewed.
+  void Learn(Time time, LearnedChannels& channels, const double* values);
 
   std::span<const Habit> all() const { return habits_; }
   // The habit that a shift of the channel is most like, or null.

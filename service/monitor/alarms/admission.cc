@@ -108,7 +108,10 @@ Episode& Alarms::EpisodeFor(std::span<const Member> seed, float surprise, const 
         seed, [&](Member member) { return owners_[member.channel] == episode.key(); });
     const bool beyond_chance =
         shared > 1 && shared * channels() > 4 * seed.size() * episode.changes().size();
-    if ((2 * shared >= seed.size() || beyond_chance) && !is_apart(episode)) return episode;
+    // What is excused must not open an alarm on the channels that chance put beside it.
+    const bool excused = shared > 0 && !episode.opened();
+    if ((2 * shared >= seed.size() || beyond_chance || excused) && !is_apart(episode))
+      return episode;
   }
   for (Episode& episode : episodes_ | std::views::reverse) {
     if (episode.first_row() == row() && episode.breach() == v1::PATTERN_UNSPECIFIED) return episode;

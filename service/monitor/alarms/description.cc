@@ -57,11 +57,11 @@ bool IsLikeNormal(const ChannelChange& change, v1::Pattern pattern, uint64_t row
                   const Context& context) {
   const auto is_like = [&](const JudgedChannel& judged) {
     const double times = change.largest_shift() / judged.named->largest_shift();
-    const bool is_far = change.displaced() && times > 0;
+    const bool is_far = change.went_far() && times > 0;
     return IsInForce(*judged.verdict, row) &&
            (is_far ||
             (pattern == judged.verdict->alarm().pattern() && pattern != v1::PATTERN_SHIFT)) &&
-           (std::abs(times) < kClearlyLarger || !change.displaced());
+           (std::abs(times) < kClearlyLarger || !change.went_far());
   };
   return std::ranges::any_of(
       std::ranges::equal_range(context.normal, change.channel, {}, &JudgedChannel::channel),
@@ -180,6 +180,11 @@ void Episode::DescribeChannels(std::vector<Named> channels, const Context& conte
     *alarm_.mutable_box() = BoxAround(order.arrangement().grid.shape, positions);
   }
   std::ranges::stable_sort(channels, std::greater(), [](auto& one) { return std::abs(one.score); });
+  // How a routine was broken is clear at the time, and no longer once its next time is due.
+  std::map<std::string, v1::NamedChannel> told;
+  for (const v1::NamedChannel& named : alarm_.channels()) {
+    if (named.has_routine()) told[named.name()] = named;
+  }
   alarm_.clear_channels();
   for (const Named& one : channels) {
     const ChannelChange& change = ChangeOf(one.channel);
@@ -197,6 +202,10 @@ void Episode::DescribeChannels(std::vector<Named> channels, const Context& conte
         named.add_companions(order.ChannelAt(context.config, source).name());
     }
     AddRoutine(one.channel, change.largest_shift(), v1::ROUTINE_BREAK_OFF_SCHEDULE, context, named);
+    if (const auto before = told.find(named.name()); before != told.end()) {
+      *named.mutable_routine() = before->second.routine();
+      named.set_routine_break(before->second.routine_break());
+    }
   }
   BlameCompanions(context);
 }
@@ -218,16 +227,17 @@ void Episode::BlameCompanions(const Context& context) {
         context.baseline.companions()->links(), [&](const Companions::Link& link) {
           return std::ranges::contains(link.companions(), source);
         });
-    if (agree < 2 || 3 * agree < all || rules.input() || std::isnan(value) ||
-        std::ranges::binary_search(changes_, source, {}, &ChannelChange::channel))
-      continue;
+    if (agree < 2 || 3 * agree < all || rules.input() || std::isnan(value)) continue;
+    auto& channels = *alarm_.mutable_channels();
+    if (const auto own = std::ranges::find(channels, rules.name(), &v1::NamedChannel::name);
+        own != channels.end())
+      channels.erase(own);
     v1::NamedChannel& named = AddChannel(source, alarm_.onset_row(), context);
     named.set_weight(1);
     named.set_score(std::copysign(alarm_.channels(0).score(), shift));
     named.set_observed(value);
     named.set_expected(value - shift);
     named.set_largest_shift(shift);
-    auto& channels = *alarm_.mutable_channels();
     std::rotate(channels.pointer_begin(), channels.pointer_end() - 1, channels.pointer_end());
   }
 }
