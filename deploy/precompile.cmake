@@ -46,6 +46,8 @@ endforeach()
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   foreach(name cluster commands migrate notify server store streams)
     set_target_properties(lockstep_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+    # It takes every included file for a header.
+    target_compile_options(lockstep_${name} PRIVATE -Wno-subobject-linkage)
   endforeach()
 endif()
 

@@ -9,14 +9,14 @@ namespace lockstep {
 namespace {
 
 // They mostly wait for the brokers.
-constexpr size_t kThreads = 16;
-constexpr std::chrono::milliseconds kLookAgain{50};
+constexpr size_t kPartitionThreads = 16;
+constexpr std::chrono::milliseconds kLookAtOwnersAgain{50};
 constexpr std::chrono::seconds kRestAfterFailure{1};
 
 }  // namespace
 
 PartitionManager::PartitionManager(Api& api, jetstream::JetStreamStore& store)
-    : api_(api), store_(store), workers_(kThreads) {
+    : api_(api), store_(store), workers_(kPartitionThreads) {
   while (slots_.size() < jetstream::kPartitions) slots_.emplace_back(workers_);
 }
 
@@ -110,7 +110,7 @@ absl::Status PartitionManager::Take(size_t partition) {
 
 // A claim without a lease would be safe, but would shut out the rightful owner for a moment.
 absl::Status PartitionManager::WaitForLease(size_t partition) const {
-  for (;; std::this_thread::sleep_for(kLookAgain)) {
+  for (;; std::this_thread::sleep_for(kLookAtOwnersAgain)) {
     const std::lock_guard lock(mutex_);
     if (!slots_[partition].wanted || slots_[partition].moves > 1) return absl::CancelledError();
     if (store_.has_lease()) return absl::OkStatus();

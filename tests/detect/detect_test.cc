@@ -132,7 +132,7 @@ TEST_P(DetectorKernels, UsualVariancesRiseOnlyPastTheirError) {
 struct Cusums : ChannelDetector {
   explicit Cusums(size_t channels) : ChannelDetector(channels, v1::PATTERN_SPREAD, 1, 1) {}
   std::span<const float> Update(const float* row) override { return AddRuns(row); }
-  using ChannelDetector::AddSquares;
+  using ChannelDetector::AddGains;
 };
 
 TEST_P(DetectorKernels, ChannelDetectorsKeepPlainCusums) {
@@ -145,11 +145,12 @@ TEST_P(DetectorKernels, ChannelDetectorsKeepPlainCusums) {
     const Floats row = Row(kSize, 0.2F);
     for (size_t i = 0; i < kSize; ++i) {
       if (std::isnan(row[i])) continue;
-      square_totals[i] =
-          std::max(square_totals[i] + 0.5F * std::min(row[i] * row[i], 4.F) - 0.4F, 0.F);
+      square_totals[i] = std::max(square_totals[i] + 0.5F * std::min(row[i] * row[i], 4.F) +
+                                      std::clamp(row[i], -2.F, 2.F) / 4 - 0.4F,
+                                  0.F);
       run_totals[i] = row[i] > 0 ? run_totals[i] + row[i] : 0;
     }
-    const std::span<const float> by_squares = squares.AddSquares(row.data(), {0.5F, -0.4F, 4});
+    const std::span<const float> by_squares = squares.AddGains(row.data(), {0.5F, 0.25F, -0.4F, 2});
     const std::span<const float> by_runs = runs.Update(row.data());
     for (size_t i = 0; i < kSize; ++i) {
       ASSERT_NEAR(by_squares[i], square_totals[i], 1e-4);

@@ -198,6 +198,24 @@ TEST(Reconfigure, WithNewSettingsKeepsTheBaseline) {
   EXPECT_LE(LatestAlarms(monitor.Apply(stream.Slice({600, 700}))).at(0).opened_row(), 602);
 }
 
+TEST(Reconfigure, EveryFewRowsLeavesTheSearchForScatteredSetsItsSight) {
+  TestStream stream(1200, 48);
+  const std::vector<size_t> tied = {1, 7, 12, 20, 26, 33, 39, 44};
+  stream.Tie({1000, 1200}, tied, 0.6, 4);
+  Monitor monitor = Monitor::Create(stream.config).value();
+  std::vector<v1::AlarmEvent> events = monitor.Apply(stream.Slice({0, 900}));
+  for (size_t row = 900; row < 1200; row += 5) {
+    v1::StreamConfig config = monitor.config();
+    config.mutable_channels(47)->set_name("pod " + std::to_string(row));
+    events.append_range(monitor.Apply(Reconfigure{config}));
+    events.append_range(monitor.Apply(stream.Slice({row, row + 5})));
+  }
+  const std::vector<v1::Alarm> alarms = LatestAlarms(events);
+  ASSERT_EQ(alarms.size(), 1) << Summary(alarms);
+  EXPECT_EQ(alarms[0].evidence(0).detector(), "scattered");
+  EXPECT_LT(alarms[0].opened_row(), 1060);
+}
+
 TEST(Reconfigure, AddsAndRetiresChannelsAroundAnOpenAlarm) {
   // Channel 0 is retired and channel 40 added, so every other one moves.
   TestStream before(700, 40);
@@ -224,7 +242,7 @@ TEST(Reconfigure, AddsAndRetiresChannelsAroundAnOpenAlarm) {
   EXPECT_EQ(monitor.Status().waiting_channels(), 1);
 
   const std::vector<v1::Alarm> alarms = LatestAlarms(monitor.Apply(after.Slice({0, 400})));
-  ASSERT_EQ(alarms.size(), 3);
+  ASSERT_EQ(alarms.size(), 3) << Summary(alarms);
   EXPECT_EQ(alarms[0].id(), 2);
   EXPECT_EQ(Names(alarms[0]), Numbered({20, 21}));
   EXPECT_NEAR(alarms[0].closed_row(), 820, 10);

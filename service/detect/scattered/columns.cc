@@ -101,8 +101,14 @@ void Columns::Combine(std::span<const uint32_t> channels, const Fixed* weights,
 
 void Columns::Persist(Archive& archive) {
   archive.Version("columns", 1);
-  archive("newest", newest_)("values", values_);
+  archive("newest", newest_);
   archive.Require(newest_ < rows_);
+  if (archive.map() == nullptr) return void(archive("values", values_));
+  const std::vector<Fixed> old = archive.Take<Fixed>("values");
+  for (size_t channel = 0; channel < channels_; ++channel) {
+    if (const uint32_t source = archive.map()->sources[channel]; source != ChannelMap::kNone)
+      std::copy_n(&old[source * stride()], stride(), &values_[channel * stride()]);
+  }
 }
 
 }  // namespace lockstep

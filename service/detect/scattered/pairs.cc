@@ -99,9 +99,14 @@ class PairsDetector final : public SetDetector {
 
   void Persist(Archive& archive) override {
     archive.Version("pairs detector", 1);
-    if (archive.map() != nullptr) return;
-    archive("rows", rows_)("history", history_)("seen", seen_);
-    archive("signs", signs_)("seat_history", seat_history_)("squares", squares_);
+    archive("rows", rows_)("history", history_)("signs", signs_);
+    archive.PerChannel("squares", squares_);
+    if (archive.map() != nullptr) {
+      // Each is seated as a newcomer is.
+      for (size_t seat = 0; seat < seated_.size(); ++seat) Seat(seated_[seat], seat);
+      return;
+    }
+    archive("seen", seen_)("seat_history", seat_history_);
     archive("seated", seated_)("blocks", blocks_);
     std::ranges::fill(is_seated_, 0);
     for (const uint32_t channel : seated_) {
@@ -205,7 +210,7 @@ class PairsDetector final : public SetDetector {
     for (size_t age = 0; age < kKeptRows; ++age) {
       const float value = seat_history_[age][seat] = history_[age][channel];
       const float weight = value * std::exp(-static_cast<float>(age) / kRecentRows) / kRecentRows;
-      for (size_t other = 0; other < kMostSeats; ++other)
+      for (size_t other = 0; other < width_; ++other)
         products[other] += weight * seat_history_[age][other];
     }
     // The latest two words may hold the event.

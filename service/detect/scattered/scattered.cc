@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <optional>
 
 #include "service/baseline/row_ring.h"
@@ -71,7 +72,7 @@ class ScatteredDetector final : public SetDetector {
   explicit ScatteredDetector(const DetectorSetup& setup)
       : SetDetector(setup),
         channels_(setup.channels),
-        window_(channels_ <= kFewChannels ? kShortWindow : SparseFactors::kLongestWindow),
+        window_(WindowFor(channels_)),
         every_(channels_ <= kFewChannels ? kFour : kSlowSearchEvery),
         // The spare lanes keep the rows out of one cache set.
         history_(window_, (PaddedFixed(channels_) / PaddedFixed(1) | 1) * PaddedFixed(1), 0),
@@ -120,16 +121,31 @@ class ScatteredDetector final : public SetDetector {
 
   void Persist(Archive& archive) override {
     archive.Version("scattered detector", 1);
-    // The window may have changed.
-    if (archive.map() != nullptr) return;
-    archive("rows", rows_)("stale", stale_)("best_score", best_score_)("best_rows", best_rows_)(
-        "signs", signs_)("history", history_)("columns", columns_)("row_sums", row_sums_)("factors",
-                                                                                          factors_);
-    archive("usual_since", usual_since_);
+    // A longer or shorter window starts afresh.
+    if (archive.map() != nullptr && WindowFor(archive.map()->targets.size()) != window_) return;
+    archive("rows", rows_)("history", history_)("columns", columns_)("factors", factors_);
+    archive.PerChannel("signs", signs_);
+    archive.PerChannel("usual_since", usual_since_);
+    if (archive.map() != nullptr) return AddUpRows();
+    archive("stale", stale_)("best_score", best_score_)("best_rows", best_rows_)("row_sums",
+                                                                                 row_sums_);
     archive.Channels("best", best_, channels_);
   }
 
  private:
+  static size_t WindowFor(size_t channels) {
+    return channels <= kFewChannels ? kShortWindow : SparseFactors::kLongestWindow;
+  }
+
+  void AddUpRows() {
+    for (size_t age = 0; age < window_; ++age) {
+      row_sums_[PlaceOf(age)] =
+          static_cast<float>(std::reduce(history_[age], history_[age] + channels_, int64_t{0})) /
+          kFixedOne;
+    }
+    stale_ = true;
+  }
+
   float Reach(size_t size) const {
     if (size < kLargeSet) return 1;
     return window_ == kShortWindow ? kShortWindowReach : kLongWindowReach;

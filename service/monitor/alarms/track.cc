@@ -232,7 +232,9 @@ bool Track::MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const {
 
 bool Track::Explains(std::span<const Member> channels) const {
   float sum = 0;
-  for (const Member member : channels) sum += member.sign * scores_[member.channel];
+  // One channel that is far off must not speak for a whole set.
+  for (const Member member : channels)
+    sum += member.sign * std::clamp(scores_[member.channel], -kUsualSpreads, kUsualSpreads);
   return std::abs(sum) > kPointedScore * std::sqrt(static_cast<float>(channels.size()));
 }
 
