@@ -108,8 +108,11 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
   Put(Beyond(lowest, highest, mean(kFar), mean(kFar)) + unjudged, row.departures[kHeldLevel] + i);
   Put(Get(&block.quick[lane]) - mean(kMid) + unjudged, row.departures[kSwell] + i);
 
-  Put(Where(Present(Get(row.residuals + i)), StepRange(block, lane, lowest, highest, oldest)),
-      row.records + i);
+  const Vec range_rows = hn::Min(Get(&block.range_rows[lane]) + there, All(kReferenceRows[kFar]));
+  Put(range_rows, &block.range_rows[lane]);
+  const Mask has_range =
+      hn::And(Present(Get(row.residuals + i)), range_rows > All(kReferenceRows[kMid]));
+  Put(Where(has_range, StepRange(block, lane, lowest, highest, oldest)), row.records + i);
 
   const Vec learned = there * Get(row.learning + i);
   const Vec measured = Where(Present(error), learned);
@@ -186,6 +189,7 @@ void ReferenceBlock::Start(size_t lane, float level, float rows) {
   recent_variance[lane] = 1;
   quantum[lane] = 0;
   lowest[lane] = highest[lane] = level;
+  range_rows[lane] = rows;
   quick[lane] = level;
   mean_rows[lane] = variance_rows[lane] = rows;
 }

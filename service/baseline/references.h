@@ -47,7 +47,8 @@ struct ReferenceBlock {
   Lanes quantum;                             // the smallest move so far, or 0
   Lanes lowest;  // of the values before those, fading towards the far mean
   Lanes highest;
-  Lanes mean_rows;  // that they rest on
+  Lanes range_rows;  // that those two rest on
+  Lanes mean_rows;   // that they rest on
   Lanes variance_rows;
 
   void Start(size_t lane, float level, float rows);
@@ -59,7 +60,7 @@ struct ReferenceBlock {
   void Adopt(size_t lane, float growth);
 
   LOCKSTEP_FIELDS(ReferenceBlock, recent, quick, means, variances, recent_variance, quantum, lowest,
-                  highest, mean_rows, variance_rows)
+                  highest, range_rows, mean_rows, variance_rows)
 };
 
 struct ReferenceRow {

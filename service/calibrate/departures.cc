@@ -81,7 +81,7 @@ Departed DepartureTails::Record(const LearnedChannels& learned, uint32_t channel
   const float size = learned.records()[channel];
   if (std::abs(size) <= kLeastRecord) return {channel, 1, 0};
   // Any one of n rows is as likely as another to be the highest.
-  const float rows = learned.references()[channel / kLanes].mean_rows[channel % kLanes];
+  const float rows = learned.references()[channel / kLanes].range_rows[channel % kLanes];
   return {
       channel, std::copysign(1.F, size),
       std::log(rows / static_cast<float>(channels_)) + kRecordTail * std::log1p(std::abs(size))};

@@ -101,7 +101,7 @@ TEST_P(BaselineKernels, DeparturesKeepAStepsSizeAndIgnoreASpike) {
   for (size_t lane = 0; lane < kLanes; ++lane) blocks[0].Start(lane, 0, 1);
   const Floats zeros(kLanes);
   const Floats ones(kLanes, 1);
-  std::vector<Floats> out(kDepartures + 1, zeros);
+  std::vector<Floats> out(kDepartures + 2, zeros);
   const auto step = [&](const Floats& values, const Floats& learning) {
     return StepReferences(blocks, {values.data(),
                                    zeros.data(),
@@ -110,7 +110,8 @@ TEST_P(BaselineKernels, DeparturesKeepAStepsSizeAndIgnoreASpike) {
                                    false,
                                    values.data(),
                                    {out[0].data(), out[1].data(), out[2].data(), out[3].data()},
-                                   out[4].data()});
+                                   out[4].data(),
+                                   out[5].data()});
   };
   for (int row = 0; row < 3000; ++row) step(Row(kLanes, 0.1F), ones);
   for (size_t lane = 0; lane < kLanes; ++lane) {

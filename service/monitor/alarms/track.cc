@@ -225,6 +225,11 @@ bool Track::MayHaveBegunAt(uint64_t onset, const Baseline& baseline) const {
   const size_t rows = first_row_ + 1 - onset;
   const std::vector<float> signal = shape_.Signals(baseline.history(view_), members_);
   if (rows > signal.size()) return estimate_.onset < onset;
+  // A few strong rows carry a long stretch of ordinary ones before them.
+  if (kSameOnsetShare * static_cast<float>(rows) >
+      static_cast<float>(first_row_ + 1 - std::min(estimate_.onset, first_row_)) +
+          kOnsetDoubtRows / 2.F)
+    return false;
   const ChangeFit best = FitChange(shape_.raises(), signal, UsualSpread(), 1, signal.size());
   return FitChange(shape_.raises(), signal, UsualSpread(), rows, rows).log_ratio >
          std::min(best.log_ratio - kSameOnsetLogRatio, kSameOnsetShare * best.log_ratio);
