@@ -9,8 +9,8 @@ Limits::Limits(const v1::StreamConfig& config, const ScanOrder& order) {
   for (uint32_t position = 0; position < order.columns().size(); ++position) {
     const v1::Channel& channel = order.ChannelAt(config, position);
     if (!channel.has_lowest() && !channel.has_highest()) continue;
-    ranges_.push_back({position, channel.has_lowest() ? channel.lowest() : -INFINITY,
-                       channel.has_highest() ? channel.highest() : INFINITY});
+    ranges_.push_back({position, channel.has_lowest() ? channel.lowest() : -HUGE_VAL,
+                       channel.has_highest() ? channel.highest() : HUGE_VAL});
   }
   for (const JudgedChannel& one : JudgedChannels(config, order, v1::Verdict::KIND_REAL)) {
     if (one.named->has_fault_level()) faults_.push_back(one);

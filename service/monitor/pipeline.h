@@ -11,7 +11,7 @@
 #include "service/monitor/entry.h"
 #include "service/monitor/limits.h"
 #include "service/monitor/maintenance.h"
-#include "service/monitor/peers.h"
+#include "service/monitor/peer_groups.h"
 #include "service/monitor/trace.h"
 
 namespace lockstep {
@@ -64,7 +64,7 @@ class Pipeline {
   ScanOrder order_;
   Maintenance maintenance_;
   Limits limits_;
-  Peers peers_;
+  PeerGroups peers_;
   Timeline timeline_;
   Baseline baseline_;
   DetectorBank detectors_;

@@ -18,7 +18,7 @@ namespace lockstep {
 namespace {
 
 constexpr size_t kBytesPerStream = 80'000;
-constexpr size_t kBytesPerChannel = 9'300;
+constexpr size_t kBytesPerChannel = 10'400;
 // One stream's requests in hand may take this share of the memory, or the largest request's size.
 // All requests may take as much as this many streams'.
 constexpr uint64_t kStreamShare = 32;

@@ -82,7 +82,8 @@ absl::Status SetDirection(std::string_view cell, v1::Channel& channel) {
 
 // Nothing for an empty cell.
 absl::StatusOr<std::optional<double>> ReadAmount(std::string_view column, std::string_view cell) {
-  if (IsMissing(cell)) return std::nullopt;
+  // A spreadsheet's error must not pass for the absence of a limit.
+  if (IsMissing(cell) && !cell.starts_with('#')) return std::nullopt;
   const std::optional<double> with_point = ParseNumber(cell, {.mark = '.'});
   const std::optional<double> number = with_point ? with_point : ParseNumber(cell, {.mark = ','});
   const size_t comma = cell.find(',');

@@ -21,7 +21,7 @@ constexpr uint64_t kMostRows = 8192;
 Absences::Absences(std::span<const v1::Transform> transforms) : channels_(transforms.size()) {
   if (!std::ranges::contains(transforms, v1::TRANSFORM_LOG_RETURN)) return;
   for (const v1::Transform transform : transforms)
-    floors_.push_back(transform == v1::TRANSFORM_LOG_RETURN ? 0 : -INFINITY);
+    floors_.push_back(transform == v1::TRANSFORM_LOG_RETURN ? 0 : -HUGE_VAL);
 }
 
 void Absences::Step(std::span<const double> values, std::vector<Breach>& breaches) {

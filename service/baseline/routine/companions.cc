@@ -136,31 +136,39 @@ void Companions::FindLinks(const LearnedChannels& learned) {
     for (size_t i = first; i < std::min(first + kNeighbours, channels_); ++i) {
       if (LinkOf(i) == nullptr && !std::ranges::contains(channels, i)) channels.push_back(i);
     }
-    const StepCorrelations steps(samples_, channels);
-    std::vector<size_t> order(std::from_range, std::views::iota(0UZ, channels.size()));
-    std::ranges::stable_sort(order, std::greater(), [&](size_t one) {
-      return std::pair(static_cast<bool>(leads[channels[one]]), steps.Centrality(one));
-    });
-    std::vector<size_t> leaders;
-    for (const size_t one : order) {
-      Link link = {channels[one]};
-      if (!leads[link.channel] && learned.learning()[link.channel] != 0) {
-        for (const size_t source : steps.ChooseSources(one, leaders, kMost))
-          link.sources[link.count++] = channels[source];
-      }
-      const std::optional<Regression> fit =
-          link.count > 0 ? Regress(samples_, link.channel, link.companions()) : std::nullopt;
-      if (!fit || !IsWorthIt(*fit, learned.UsualError(link.channel))) {
-        leaders.push_back(one);
-        continue;
-      }
-      Adopt(*fit, 1, link);
-      found.push_back(link);
-      changed_.push_back(link.channel);
-    }
+    found.append_range(FindLinksAmong(channels, leads, learned));
   }
+  for (const Link& link : found) changed_.push_back(link.channel);
   links_.append_range(found);
   std::ranges::sort(links_, {}, &Link::channel);
+}
+
+std::vector<Companions::Link> Companions::FindLinksAmong(std::span<const uint32_t> channels,
+                                                         const std::vector<bool>& leads,
+                                                         const LearnedChannels& learned) const {
+  const StepCorrelations steps(samples_, channels);
+  std::vector<size_t> order(std::from_range, std::views::iota(0UZ, channels.size()));
+  std::ranges::stable_sort(order, std::greater(), [&](size_t one) {
+    return std::pair(leads[channels[one]], steps.Centrality(one));
+  });
+  std::vector<size_t> leaders;
+  std::vector<Link> found;
+  for (const size_t one : order) {
+    Link link = {channels[one]};
+    if (!leads[link.channel] && learned.learning()[link.channel] != 0) {
+      for (const size_t source : steps.ChooseSources(one, leaders, kMost))
+        link.sources[link.count++] = channels[source];
+    }
+    const std::optional<Regression> fit =
+        link.count > 0 ? Regress(samples_, link.channel, link.companions()) : std::nullopt;
+    if (fit && IsWorthIt(*fit, learned.UsualError(link.channel))) {
+      Adopt(*fit, 1, link);
+      found.push_back(link);
+    } else {
+      leaders.push_back(one);
+    }
+  }
+  return found;
 }
 
 void Companions::Unlink(std::function_ref<bool(const Link&)> is_broken) {

@@ -61,6 +61,10 @@ class Companions {
   void RefitLinks(const LearnedChannels& learned);
   void Adopt(const Regression& fit, double rate, Link& link) const;
   void FindLinks(const LearnedChannels& learned);
+  // Those that `leads` marks come first, and then those with the least noise of their own.
+  std::vector<Link> FindLinksAmong(std::span<const uint32_t> channels,
+                                   const std::vector<bool>& leads,
+                                   const LearnedChannels& learned) const;
   void Unlink(std::function_ref<bool(const Link&)> is_broken);
 
   size_t channels_;

@@ -17,6 +17,18 @@ constexpr float kGross = 1.5F;
 
 }  // namespace
 
+std::set<uint64_t> Alarms::AdmitCrossings(const Crossings& crossings) {
+  std::set<uint64_t> keys;
+  for (const Crossing& crossing : crossings.detectors) {
+    if (!crossing.finding.seed.empty()) keys.insert(Admit(crossing).key());
+  }
+  if (const Episode* episode = AdmitDeparted(kSurgeName, crossings.surged))
+    keys.insert(episode->key());
+  if (const Episode* episode = AdmitDeparted(kDepartureName, crossings.departed))
+    keys.insert(episode->key());
+  return keys;
+}
+
 Episode& Alarms::Admit(const Crossing& crossing) {
   size_t tracks = 0;
   for (const Episode& episode : episodes_) tracks += episode.tracks().size();

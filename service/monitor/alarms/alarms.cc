@@ -24,13 +24,7 @@ Outcome Alarms::Step(const Crossings& crossings, std::span<const Breach> breache
   for (Episode& episode : episodes_) episode.Step(context_.baseline);
   // New events claim their channels before older ones look for more.
   std::set<uint64_t> changed = AdmitBreaches(breaches);
-  for (const Crossing& crossing : crossings.detectors) {
-    if (!crossing.finding.seed.empty()) changed.insert(Admit(crossing).key());
-  }
-  if (const Episode* episode = AdmitDeparted(kSurgeName, crossings.surged))
-    changed.insert(episode->key());
-  if (const Episode* episode = AdmitDeparted(kDepartureName, crossings.departed))
-    changed.insert(episode->key());
+  changed.merge(AdmitCrossings(crossings));
   for (Episode& episode : episodes_) {
     for (Track& track : episode.tracks()) {
       if (!track.WantsReview(row())) continue;

@@ -57,7 +57,8 @@ class Alarms {
   size_t channels() const { return context_.order.columns().size(); }
   uint64_t row() const { return context_.timeline.rows() - 1; }
 
-  // In admission.cc. The first two return the episode that took the evidence, if one did.
+  // In admission.cc. The first three give the episodes that took the evidence.
+  std::set<uint64_t> AdmitCrossings(const Crossings& crossings);
   Episode& Admit(const Crossing& crossing);
   Episode* AdmitDeparted(std::string_view source, std::span<const Departed> departed);
   // The episode that new evidence belongs to, which may be a new one.

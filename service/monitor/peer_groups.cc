@@ -1,4 +1,4 @@
-#include "service/monitor/peers.h"
+#include "service/monitor/peer_groups.h"
 
 #include <algorithm>
 #include <cmath>
@@ -25,7 +25,7 @@ constexpr float kFreedom = 15;
 
 }  // namespace
 
-Peers::Peers(const v1::StreamConfig& config, const ScanOrder& order)
+PeerGroups::PeerGroups(const v1::StreamConfig& config, const ScanOrder& order)
     : members_(order.columns().size()) {
   std::map<std::string, std::vector<uint32_t>> by_name;
   for (uint32_t position = 0; position < members_.size(); ++position) {
@@ -38,11 +38,11 @@ Peers::Peers(const v1::StreamConfig& config, const ScanOrder& order)
   }
 }
 
-void Peers::Step(std::span<const double> values, std::vector<Breach>& breaches) {
+void PeerGroups::Step(std::span<const double> values, std::vector<Breach>& breaches) {
   for (Group& group : groups_) Step(group, values, breaches);
 }
 
-void Peers::Step(Group& group, std::span<const double> values, std::vector<Breach>& breaches) {
+void PeerGroups::Step(Group& group, std::span<const double> values, std::vector<Breach>& breaches) {
   Usual& usual = group.usual;
   const bool young = usual.rows < kFewestRows;
   scratch_.clear();
@@ -84,14 +84,14 @@ void Peers::Step(Group& group, std::span<const double> values, std::vector<Breac
   }
 }
 
-void Peers::Accept(std::span<const uint32_t> channels) {
+void PeerGroups::Accept(std::span<const uint32_t> channels) {
   for (const uint32_t channel : channels) {
     Member& member = members_[channel];
     if (std::abs(member.score) >= kUsualSpreads) member = {0, 0, member.offset, member.offset};
   }
 }
 
-void Peers::Persist(Archive& archive) {
+void PeerGroups::Persist(Archive& archive) {
   archive.Version("peers", 1);
   archive.PerChannel("members", members_);
   for (Group& group : groups_) {

@@ -16,9 +16,9 @@
 
 namespace lockstep {
 
-class Peers {
+class PeerGroups {
  public:
-  Peers(const v1::StreamConfig& config, const ScanOrder& order);
+  PeerGroups(const v1::StreamConfig& config, const ScanOrder& order);
 
   // Takes a row of transformed values.
   void Step(std::span<const double> values, std::vector<Breach>& breaches);
