@@ -1,4 +1,3 @@
-
 #include "service/baseline/baseline.h"
 
 #include <algorithm>

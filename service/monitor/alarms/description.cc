@@ -12,7 +12,9 @@ namespace {
 
 // An estimate adds its channels to the alarm if it has this share of the strongest one's strength.
 constexpr float kTellingShare = 0.25F;
+// Times as far as an event that was judged normal.
 constexpr double kClearlyLarger = 1.5;
+
 // Each channel as the strongest estimate that names it has it, in the scan order.
 std::vector<Named> TellingChannels(std::span<const ChangeEstimate* const> estimates,
                                    const ChangeEstimate& departed) {
@@ -207,7 +209,7 @@ void Episode::DescribeChannels(std::vector<Named> channels, const Context& conte
       named.set_routine_break(before->second.routine_break());
     }
   }
-  BlameCompanions(context);
+  if (alarm_.pattern() == v1::PATTERN_SHIFT) BlameCompanions(context);
 }
 
 // When several followers leave a companion in step, it is the companion that has moved.
