@@ -41,4 +41,17 @@ class ChannelDetector : public Detector {
   float sign_;
 };
 
+// One whose log-likelihood ratio is a Gain.
+class GainDetector final : public ChannelDetector {
+ public:
+  GainDetector(size_t channels, v1::Pattern pattern, float sign, float crossing_rate,
+               const Gain& gain)
+      : ChannelDetector(channels, pattern, sign, crossing_rate), gain_(gain) {}
+
+  std::span<const float> Update(const float* row) override { return AddGains(row, gain_); }
+
+ private:
+  Gain gain_;
+};
+
 }  // namespace lockstep

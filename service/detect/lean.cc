@@ -12,26 +12,19 @@ constexpr float kCrossingRate = 0.16F;
 // One wild value is the jump detector's business.
 constexpr float kLargestCounted = 4;
 
-class LeanDetector final : public ChannelDetector {
- public:
-  LeanDetector(const DetectorSetup& setup, float sign)
-      : ChannelDetector(setup.channels, v1::PATTERN_SHIFT, sign, kCrossingRate),
-        gain_{0, sign, -0.5F, kLargestCounted} {}
-
-  std::span<const float> Update(const float* row) override { return AddGains(row, gain_); }
-
- private:
-  Gain gain_;
-};
+std::unique_ptr<Detector> MakeLeanDetector(const DetectorSetup& setup, float sign) {
+  return std::make_unique<GainDetector>(setup.channels, v1::PATTERN_SHIFT, sign, kCrossingRate,
+                                        Gain{0, sign, -0.5F, kLargestCounted});
+}
 
 }  // namespace
 
 std::unique_ptr<Detector> MakeRiseDetector(const DetectorSetup& setup) {
-  return std::make_unique<LeanDetector>(setup, 1);
+  return MakeLeanDetector(setup, 1);
 }
 
 std::unique_ptr<Detector> MakeFallDetector(const DetectorSetup& setup) {
-  return std::make_unique<LeanDetector>(setup, -1);
+  return MakeLeanDetector(setup, -1);
 }
 
 }  // namespace lockstep

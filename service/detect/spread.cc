@@ -13,27 +13,23 @@ namespace {
 
 // With a learned baseline, one wild value is the jump detector's business.
 constexpr float kLargestCounted = 4;
-class SpreadDetector final : public ChannelDetector {
- public:
-  SpreadDetector(const DetectorSetup& setup, float ratio, float crossing_rate)
-      : ChannelDetector(setup.channels, v1::PATTERN_SPREAD, ratio > 1 ? 1 : -1, crossing_rate),
-        gain_{(1 - 1 / ratio) / 2, 0, -std::log(ratio) / 2,
-              setup.learned ? kLargestCounted : 1e3F} {}
 
-  std::span<const float> Update(const float* row) override { return AddGains(row, gain_); }
-
- private:
-  Gain gain_;
-};
+std::unique_ptr<Detector> MakeSpreadDetector(const DetectorSetup& setup, float ratio,
+                                             float crossing_rate) {
+  const Gain gain = {(1 - 1 / ratio) / 2, 0, -std::log(ratio) / 2,
+                     setup.learned ? kLargestCounted : 1e3F};
+  return std::make_unique<GainDetector>(setup.channels, v1::PATTERN_SPREAD, ratio > 1 ? 1 : -1,
+                                        crossing_rate, gain);
+}
 
 }  // namespace
 
 std::unique_ptr<Detector> MakeNoisyDetector(const DetectorSetup& setup) {
-  return std::make_unique<SpreadDetector>(setup, 4, 0.06F);
+  return MakeSpreadDetector(setup, 4, 0.06F);
 }
 
 std::unique_ptr<Detector> MakeCalmDetector(const DetectorSetup& setup) {
-  return std::make_unique<SpreadDetector>(setup, 1.F / 9, 0.35F);
+  return MakeSpreadDetector(setup, 1.F / 9, 0.35F);
 }
 
 }  // namespace lockstep

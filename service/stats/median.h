@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
+#include <ranges>
 
 namespace lockstep {
 
@@ -10,7 +10,7 @@ namespace lockstep {
 inline constexpr double kMedianAbsNormal = 0.6745;
 
 // The upper one, of one value or more. It reorders them.
-inline double Median(std::span<double> values) {
+auto Median(std::ranges::random_access_range auto& values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);
   return *middle;

@@ -44,7 +44,8 @@ std::optional<Regression> Regress(const RowRing& samples, uint32_t channel,
   if (squares.info() != Eigen::Success || y.isZero(0)) return std::nullopt;
   const Eigen::VectorXd slopes = squares.solve(x.transpose().lazyProduct(y));
   // Sizes, not squares, or a few shared spikes would pass for a lasting tie.
-  Eigen::VectorXd sizes = y.cwiseAbs();
+  std::vector<double> sizes(rows);
+  Eigen::VectorXd::Map(sizes.data(), rows) = y.cwiseAbs();
   const Eigen::VectorXd implied = x.lazyProduct(slopes);
   const Eigen::VectorXd errors = y - implied;
   const Eigen::VectorXd left = errors.cwiseAbs();
@@ -53,7 +54,7 @@ std::optional<Regression> Regress(const RowRing& samples, uint32_t channel,
                                 kGrowthNoise / implied.squaredNorm());
   return Regression{{slopes.begin(), slopes.end()},
                     {means.begin(), means.begin() + count},
-                    Median({sizes.data(), static_cast<size_t>(rows)}),
+                    Median(sizes),
                     left.mean(),
                     left.mean() / step,
                     growth};

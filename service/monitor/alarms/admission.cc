@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "service/monitor/alarms/alarms.h"
+#include "service/stats/median.h"
 
 namespace lockstep {
 namespace {
@@ -36,9 +37,8 @@ Episode& Alarms::Admit(const Crossing& crossing) {
   free_rows.reserve(crossing.finding.seed.size());
   for (const Member member : crossing.finding.seed)
     free_rows.push_back(free_since_[member.channel]);
-  const auto median = free_rows.begin() + std::ssize(free_rows) / 2;
-  std::ranges::nth_element(free_rows, median);
-  Track track(channels(), crossing, context_.baseline, row(), std::min(*median, row()));
+
+  Track track(channels(), crossing, context_.baseline, row(), std::min(Median(free_rows), row()));
   Episode& episode = tracks < kMostTracks
                          ? EpisodeFor(track.seed(), crossing.surprise, &track)
                          : *std::ranges::find_if(

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "service/stats/median.h"
+
 #include "service/stats/normal.h"
 
 namespace lockstep {
@@ -115,9 +117,8 @@ std::vector<float> Track::Scores(const Baseline& baseline) const {
     std::vector<float> sizes(channels_);
     std::ranges::transform(std::span(scores).first(channels_), sizes.begin(),
                            [](float x) { return std::abs(x); });
-    const auto median = sizes.begin() + std::ssize(sizes) / 2;
-    std::ranges::nth_element(sizes, median);
-    std::ranges::replace_if(others, [&](float x) { return std::abs(x) > 2 * *median; }, kMissing);
+    const float median = Median(sizes);
+    std::ranges::replace_if(others, [&](float x) { return std::abs(x) > 2 * median; }, kMissing);
     baseline.RemoveCommon(others.data(), scores.data());
   }
   return scores;
