@@ -139,7 +139,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   std::unique_ptr<Server> server(new Server);
   absl::Status status = server->OpenApi(options, *plan);
   if (status.ok()) status = server->StartNotifiers(options, *plan);
-  if (status.ok() && server->cluster_) status = server->cluster_->Join(*server->api_);
+  if (status.ok())
+    status = server->cluster_ ? server->cluster_->Join(*server->api_)
+                              : server->api_->registry().Recover();
   if (!status.ok()) return status;
   // One stream that cannot be as it is declared must not stop the watch on all the others.
   for (const v1::CreateStreamRequest& stream : options.streams) {
@@ -169,23 +171,30 @@ absl::Status Server::OpenApi(const ServerOptions& options, Plan& plan) {
     store = cluster_->TakeStore();
   }
 
-  absl::StatusOr<std::unique_ptr<Access>> access = std::make_unique<Access>();
+  absl::StatusOr<std::unique_ptr<Access>> access = OpenAccess(options, plan);
+  if (!access.ok()) return access.status();
+  api_ = std::make_unique<Api>(*std::move(store), *std::move(access), plan.limits);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Access>> Server::OpenAccess(const ServerOptions& options,
+                                                           Plan& plan) {
+  if (options.security.insecure()) return std::make_unique<Access>();
+  const std::filesystem::path folder = plan.directory / kKeysFolder;
+  if (!plan.secure) {
+    absl::StatusOr<TokenStore> tokens = cluster_ ? cluster_->OpenTokens() : TokenFile(folder);
+    return tokens.ok() ? Access::OpenLocal(*std::move(tokens)) : tokens.status();
+  }
+  absl::StatusOr<std::unique_ptr<Access>> access;
   const auto open_keys = [&] {
-    const auto keys = LoadTlsKeys(options.security, plan.directory / kKeysFolder);
+    const auto keys = LoadTlsKeys(options.security, folder);
     if (!keys.ok()) return keys.status();
     plan.tls = *keys;
-    access = Access::Open(plan.directory / kKeysFolder, keys->trust);
+    access = Access::Open(folder, keys->trust);
     return access.status();
   };
-  absl::Status status;
-  if (plan.secure) {
-    status = cluster_ ? cluster_->OpenKeys(open_keys) : open_keys();
-  } else if (cluster_ && !options.security.insecure()) {
-    status = cluster_->CheckHasNoKeys();
-  }
-  if (!status.ok()) return status;
-  api_ = std::make_unique<Api>(*std::move(store), *std::move(access), plan.limits);
-  return cluster_ ? absl::OkStatus() : api_->registry().Recover();
+  const absl::Status status = cluster_ ? cluster_->OpenKeys(open_keys) : open_keys();
+  return status.ok() ? std::move(access) : status;
 }
 
 absl::Status Server::StartNotifiers(const ServerOptions& options, const Plan& plan) {

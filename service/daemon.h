@@ -12,6 +12,7 @@
 
 namespace lockstep {
 
+class Access;
 class Api;
 class Cluster;
 class GrpcServer;
@@ -45,6 +46,7 @@ class Server {
 
   static absl::StatusOr<Plan> CheckedPlan(const ServerOptions& options);
   absl::Status OpenApi(const ServerOptions& options, Plan& plan);
+  absl::StatusOr<std::unique_ptr<Access>> OpenAccess(const ServerOptions& options, Plan& plan);
   absl::Status StartNotifiers(const ServerOptions& options, const Plan& plan);
   absl::Status Listen(const ServerOptions& options, const Plan& plan);
 

@@ -7,7 +7,7 @@ add_library(lockstep_commands
   commands/scan.cc commands/select.cc commands/send.cc commands/silence.cc commands/silences.cc
   commands/status.cc commands/test.cc commands/tokens.cc commands/unsilence.cc commands/update.cc
   commands/verdict.cc commands/watch.cc
-  input/preview_scan.cc input/prometheus.cc input/source.cc input/vector_file.cc
+  input/moment.cc input/preview_scan.cc input/prometheus.cc input/source.cc input/vector_file.cc
   render/alarm_list.cc render/describe.cc render/describe_status.cc render/explain.cc
   render/report.cc render/scores.cc render/spreadsheet.cc render/terminal.cc render/wording.cc)
 target_link_libraries(lockstep_commands

@@ -22,7 +22,7 @@ namespace lockstep {
 inline constexpr char kDefaultServer[] = "127.0.0.1:7557";
 
 struct ClientOptions {
-  // With any field set, the connection uses TLS.
+  // With any field set the connection uses TLS, but for a token alone to a server on loopback.
   v1::Credentials credentials;
   // For each call but Ingest, Watch and Backup.
   std::chrono::milliseconds timeout = std::chrono::minutes(1);
@@ -59,9 +59,10 @@ class Ingest {
 
   // Sends the rows that follow those sent before as one batch, waiting only while the server is
   // behind. About 1 MB a batch is fastest. An error may concern an earlier batch, and is final.
-  absl::Status Send(const Rows& rows);
+  // `more` may set other fields of the batch, such as `history`.
+  absl::Status Send(const Rows& rows, const v1::Batch& more = {});
   // The same for ticks. The Ingest must have been started with an empty layout.
-  absl::Status SendTicks(std::span<const v1::Tick> ticks);
+  absl::Status SendTicks(std::span<const v1::Tick> ticks, const v1::Batch& more = {});
   // Waits until every batch sent so far is applied.
   absl::StatusOr<v1::Ack> Flush();
   // Waits until every batch is durable, and ends the call.
@@ -153,7 +154,8 @@ class Client {
   absl::StatusOr<v1::Selection> SelectSignals(std::span<const double> values,
                                               const v1::SelectOptions& options = {}) const;
 
-  // Gives `write` the bytes of a database, in order.
+  // Gives `write` the bytes of a database, in order. Then fails with DATA_LOSS if a stream is
+  // damaged.
   absl::Status Backup(const std::function<absl::Status(std::string_view)>& write) const;
   absl::StatusOr<v1::Credentials> CreateToken(const v1::Token& token) const;
   absl::StatusOr<v1::ListTokensResponse> ListTokens() const;

@@ -32,8 +32,9 @@ class Ingest::Call {
     Connect();
   }
 
-  absl::Status SendRows(const Rows& rows) {
+  absl::Status SendRows(const Rows& rows, const v1::Batch& more) {
     v1::PushRequest request = blank_;
+    request.mutable_batch()->MergeFrom(more);
     request.mutable_batch()->mutable_packed()->Swap(&spare_);
     request.mutable_batch()->mutable_packed()->set_width(blank_.batch().packed().width());
     const size_t count = Pack(rows, *request.mutable_batch()->mutable_packed());
@@ -42,8 +43,9 @@ class Ingest::Call {
     return Send(std::move(request));
   }
 
-  absl::Status SendTicks(std::span<const v1::Tick> ticks) {
+  absl::Status SendTicks(std::span<const v1::Tick> ticks, const v1::Batch& more) {
     v1::PushRequest request = blank_;
+    request.mutable_batch()->MergeFrom(more);
     request.mutable_batch()->mutable_ticks()->Assign(ticks.begin(), ticks.end());
     return Send(std::move(request));
   }
@@ -203,8 +205,12 @@ Ingest::Ingest(std::unique_ptr<Call> call) : call_(std::move(call)) {}
 Ingest::Ingest(Ingest&&) noexcept = default;
 Ingest::~Ingest() = default;
 
-absl::Status Ingest::Send(const Rows& rows) { return call_->SendRows(rows); }
-absl::Status Ingest::SendTicks(std::span<const v1::Tick> ticks) { return call_->SendTicks(ticks); }
+absl::Status Ingest::Send(const Rows& rows, const v1::Batch& more) {
+  return call_->SendRows(rows, more);
+}
+absl::Status Ingest::SendTicks(std::span<const v1::Tick> ticks, const v1::Batch& more) {
+  return call_->SendTicks(ticks, more);
+}
 const v1::Ack& Ingest::ack() const { return call_->ack(); }
 
 absl::StatusOr<v1::Ack> Ingest::Flush() {

@@ -20,7 +20,6 @@ spec:
   serviceName: nats
   replicas: 3
   podManagementPolicy: Parallel
-  # Time for a restarted broker to catch up before the next one goes.
   minReadySeconds: 60
   selector:
     matchLabels: {app: nats}
@@ -50,8 +49,10 @@ spec:
             - name: NAME
               valueFrom:
                 fieldRef: {fieldPath: metadata.name}
+          # A drain or a rollout takes the next broker only once this one has caught up.
           readinessProbe:
-            tcpSocket: {port: 4222}
+            exec: {command: [broker-ready]}
+            timeoutSeconds: 10
           resources:
             requests: {cpu: "1", memory: 2Gi}
           securityContext:

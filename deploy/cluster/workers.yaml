@@ -66,8 +66,11 @@ spec:
           volumeMounts:
             - {name: keys, mountPath: /var/lib/lockstep}
             - {name: secrets, mountPath: /run/secrets, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - name: keys
+          emptyDir: {}
+        - name: tmp
           emptyDir: {}
         - name: secrets
           secret:

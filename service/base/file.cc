@@ -28,7 +28,10 @@ absl::StatusOr<File> File::Temporary() {
   std::string path = folder + "/lockstep-XXXXXX";
   const int descriptor = mkstemp(path.data());
   if (descriptor < 0) {
-    return absl::ErrnoToStatus(errno, "cannot make a temporary file in " + folder);
+    // Whatever the cause, it is a fault of this machine and not of the caller.
+    return absl::InternalError(
+        absl::ErrnoToStatus(errno, "cannot make a temporary file in " + folder + " (see TMPDIR)")
+            .message());
   }
   unlink(path.c_str());
   return File(fdopen(descriptor, "r+"));

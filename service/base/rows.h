@@ -1,6 +1,7 @@
 // Rows as the engine, the readers and the client pass them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -18,6 +19,17 @@ struct Rows {
 
 inline size_t CountRows(const Rows& rows, size_t channels) {
   return std::visit([](auto values) { return values.size(); }, rows.values) / channels;
+}
+
+// Up to `count` of the rows, from `first` on.
+inline Rows Slice(Rows rows, size_t channels, size_t first, size_t count = SIZE_MAX) {
+  const size_t all = CountRows(rows, channels);
+  first = std::min(first, all);
+  count = std::min(count, all - first);
+  std::visit([&](auto& values) { values = values.subspan(first * channels, count * channels); },
+             rows.values);
+  if (!rows.times.empty()) rows.times = rows.times.subspan(first, count);
+  return rows;
 }
 
 }  // namespace lockstep

@@ -12,8 +12,10 @@ namespace {
 
 // A first move is this many of the channel's units.
 constexpr double kFirstMove = 100;
-// A change of less than this share of the value is arithmetic, not a move.
-constexpr double kRounding = 1e-11;
+// A change of less than this share of the value is arithmetic, not a move. A first move is an
+// alarm, so for one that has long been constant there is room for the error of a long sum.
+constexpr double kRounding = 1e-14;
+constexpr double kSummedRounding = 1e-11;
 constexpr double kSmallestUnit = 1e-200;
 
 // A standard deviation that outliers do not sway and ties do not make 0.
@@ -41,7 +43,10 @@ FirstModel SimpleModel(double origin, double unit, double last, bool wanders, do
 std::optional<FirstModel> ChannelStart::Add(double value, uint64_t ready_after) {
   if (std::isnan(value)) return std::nullopt;
   if (seen_ >= kValues && moves_ > 0) return FromValues();
-  if (seen_ > 0 && std::abs(value - values_[0]) <= kRounding * std::abs(value)) value = values_[0];
+  // Whole numbers are exact.
+  const double rounding =
+      seen_ < kValues || value == std::trunc(value) ? kRounding : kSummedRounding;
+  if (seen_ > 0 && std::abs(value - values_[0]) <= rounding * std::abs(value)) value = values_[0];
   if (seen_ >= kValues && value != values_[0]) {
     if (seen_ >= ready_after) return FromFirstMove(value);
     seen_ = 0;

@@ -122,7 +122,7 @@ Transforms::Transforms(std::span<const v1::Transform> transforms)
 
 size_t Transforms::Apply(double* values, std::optional<Time> time) {
   const size_t unusable = HWY_DYNAMIC_DISPATCH(DropFaults)(kinds_.size(), values);
-  if (rows_ == 0) first_time_ = time.value_or(Time());
+  if (rows_ == 0 || (time && *time < first_time_)) first_time_ = time.value_or(Time());
   const auto row = static_cast<double>(rows_++);
   if (has_steps_) {
     const double seconds = time ? Between(first_time_, *time).count() : row;

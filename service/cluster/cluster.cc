@@ -15,6 +15,7 @@
 #include "service/cluster/relay.h"
 #include "service/cluster/shared_keys.h"
 #include "service/store/directory.h"
+#include "service/store/jetstream/versions.h"
 
 namespace lockstep {
 namespace {
@@ -61,6 +62,7 @@ struct Cluster::Parts {
   jetstream::JetStreamStore* store = nullptr;
   std::optional<Directory> lock;
   std::unique_ptr<SharedKeys> keys;
+  bool shares_tokens = false;  // without keys
 
   Api* api = nullptr;
   std::unique_ptr<GrpcServer> peer_server;
@@ -123,10 +125,14 @@ absl::Status Cluster::OpenKeys(const std::function<absl::Status()>& open) {
   return parts_->keys->Open(open);
 }
 
-absl::Status Cluster::CheckHasNoKeys() const {
+absl::StatusOr<TokenStore> Cluster::OpenTokens() {
   const absl::StatusOr<bool> exist = SharedKeys::Exist(*parts_->broker);
-  if (!exist.value_or(false)) return exist.status();
-  return Invalid("the cluster uses TLS and tokens, so give --secure, or --insecure to do without");
+  if (!exist.ok()) return exist.status();
+  if (*exist)
+    return Invalid(
+        "the cluster uses TLS and tokens, so give --secure, or --insecure to do without");
+  parts_->shares_tokens = true;
+  return SharedTokens(*parts_->broker);
 }
 
 absl::StatusOr<std::unique_ptr<Bookmarks>> Cluster::OpenBookmarks(const std::string& target,
@@ -153,13 +159,14 @@ absl::Status Cluster::Join(Api& api) {
   api.SetRouter([&parts](const Method& method, std::shared_ptr<Call> call) {
     RelayCall(*parts.api, *parts.peers, method, std::move(call), parts.relaying);
   });
-  if (parts.keys) {
-    api.access().ShareThrough([&parts](const std::function<absl::Status()>& change) {
-      absl::Status status = parts.keys->Change(change);
-      if (status.ok()) std::this_thread::sleep_for(kKeysSpread);
-      return status;
-    });
-  }
+  api.access().ShareThrough([&parts](const std::function<absl::Status()>& change) {
+    absl::Status status;
+    do {
+      status = parts.keys ? parts.keys->Change(change) : change();
+    } while (absl::IsAborted(status));
+    if (status.ok()) std::this_thread::sleep_for(kKeysSpread);
+    return status;
+  });
   parts.membership = std::make_unique<Membership>(*parts.lease_broker, *parts.store,
                                                   *parts.partitions, *parts.peers, *address);
   parts.inbox = std::make_unique<Inbox>(
@@ -179,7 +186,8 @@ absl::StatusOr<std::string> Cluster::ListenForPeers(const v1::SavedPeerKeys& key
   if (!own_host.ok()) return own_host.status();
   const Address own{Bracketed(*own_host)};
   const auto start = [&parts, secret = keys.secret()](const Method& method,
-                                                      grpc::CallbackServerContext& context) {
+                                                      grpc::CallbackServerContext& context,
+                                                      const Address& /*server*/) {
     absl::StatusOr<PeerCall> call = PeerCall::Read(context, secret);
     if (!call.ok()) return Refuse(call.status());
     const std::optional<uint64_t> version = call->owners_version;
@@ -197,9 +205,11 @@ absl::StatusOr<std::string> Cluster::ListenForPeers(const v1::SavedPeerKeys& key
 }
 
 GrpcServer::Starter Cluster::Starter() {
-  return [&parts = *parts_](const Method& method, grpc::CallbackServerContext& context) {
-    if (IsUnary(method) || method.name() == "Backup") return StartCall(*parts.api, method, context);
-    absl::StatusOr<Caller> caller = Admit(*parts.api, method, context);
+  return [&parts = *parts_](const Method& method, grpc::CallbackServerContext& context,
+                            const Address& server) {
+    if (IsUnary(method) || method.name() == "Backup")
+      return StartCall(*parts.api, method, context, server);
+    absl::StatusOr<Caller> caller = Admit(*parts.api, method, context, server);
     return caller.ok() ? StartRelay(*parts.api, *parts.peers, method, *std::move(caller), context)
                        : Refuse(caller.status());
   };
@@ -222,8 +232,11 @@ void Cluster::RunHousekeeping(const std::stop_token& stop) {
   for (auto raise_time = Clock::now() + kRaiseReplicasEvery; !stop.stop_requested();
        std::this_thread::sleep_for(kHousekeepingEvery)) {
     if (parts.keys) parts.keys->Refresh([&] { return parts.api->access().Reload(); }).IgnoreError();
+    if (parts.shares_tokens) parts.api->access().Reload().IgnoreError();
     if (Clock::now() < raise_time || !parts.partitions->Serves(kLeadingPartition)) continue;
     parts.topology.RaiseReplicas(*parts.broker);
+    if (const absl::Status status = jetstream::CheckVersions(*parts.broker); !status.ok())
+      spdlog::error("{}", std::string(status.message()));
     raise_time = Clock::now() + kRaiseReplicasEvery;
   }
 }

@@ -31,8 +31,8 @@ class Cluster {
   std::unique_ptr<Store> TakeStore();
   // Runs `open` on the cluster's keys, in the directory's folder of keys.
   absl::Status OpenKeys(const std::function<absl::Status()>& open);
-  // In place of that: fails if other workers use keys.
-  absl::Status CheckHasNoKeys() const;
+  // In place of those, for workers on loopback. Fails if the cluster has keys.
+  absl::StatusOr<TokenStore> OpenTokens();
   absl::StatusOr<std::unique_ptr<Bookmarks>> OpenBookmarks(const std::string& target, Time now);
   std::unique_ptr<Recipient> AlarmSubjects();
 

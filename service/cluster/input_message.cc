@@ -13,18 +13,8 @@
 namespace lockstep {
 namespace {
 
-// No message has this number, so a push with it only asks how far the writer has come.
-constexpr uint64_t kQueryNumber = 1;
-
-absl::Status ApplyTable(Api& api, const std::string& stream, const WriterSequence& sequence,
-                        const std::string& table) {
-  absl::Status status = Upload(api, OwnCaller(), {{"stream", stream}}, table, sequence).status();
-  if (!absl::IsOutOfRange(status)) return status;
-  // Its rows are also old if it has been applied before.
-  const auto ack = Ask<v1::Ack>(api, OwnCaller(), "Push",
-                                WriterSequence{sequence.writer, kQueryNumber}.Request(stream));
-  return ack.ok() && ack->batches() < sequence.number ? status : ack.status();
-}
+// Streams have stored their writers' numbers, so this cannot change.
+constexpr uint64_t kNumberOffset = 1;
 
 absl::Status ReadTick(const jetstream::BrokerMessage& message, v1::Tick& tick) {
   double value = 0;
@@ -55,9 +45,9 @@ absl::Status ApplyMessage(Api& api, uint64_t writer, const jetstream::BrokerMess
   if (!IsUtf8(stream)) return Invalid("the stream's name is not UTF-8");
   if (stream.empty())
     return Invalid("a value's subject is {}STREAM.CHANNEL", jetstream::kValuePrefix);
-  const WriterSequence sequence{writer, kQueryNumber + message.sequence};
+  const WriterSequence sequence{writer, kNumberOffset + message.sequence};
   if (message.subject.starts_with(jetstream::kRowsPrefix))
-    return ApplyTable(api, stream, sequence, message.data);
+    return Upload(api, OwnCaller(), {{"stream", stream}}, message.data, sequence).status();
 
   v1::PushRequest push = sequence.Request(stream);
   absl::Status status;
@@ -69,7 +59,8 @@ absl::Status ApplyMessage(Api& api, uint64_t writer, const jetstream::BrokerMess
              push.batch().ticks().empty()) {
     status = Invalid("the batch has no rows or ticks");
   }
-  return status.ok() ? Ask<v1::Ack>(api, OwnCaller(), "Push", push).status() : status;
+  const auto ack = status.ok() ? Ask<v1::Ack>(api, OwnCaller(), "Push", push) : status;
+  return ack.ok() ? CheckNoneDropped(push, *ack) : ack.status();
 }
 
 }  // namespace lockstep

@@ -97,6 +97,10 @@ bool Membership::Heartbeat() {
 
 void Membership::Follow(const v1::SavedOwners& table) {
   for (const size_t partition : Surplus(table, id_)) releasing_.set(partition);
+  const PartitionManager::Partitions unaffordable = partitions_.Unaffordable();
+  // The last worker with room stays so, since what is empty, or fits later, needs an owner.
+  full_ = (unaffordable.any() || (full_ && !partitions_.HasRoom())) && HasOtherWithRoom(table, id_);
+  if (full_) releasing_ |= unaffordable;
   PartitionManager::Partitions held;
   for (size_t partition = 0; partition < jetstream::kPartitions; ++partition)
     held[partition] = OwnerOf(table, partition) == id_;
@@ -141,6 +145,7 @@ void Membership::Revise(v1::SavedOwners& table) {
     return;
   }
   if (!HasWorker(table, id_)) AddWorker(table, id_, address_);
+  SetFull(table, id_, full_);
   // What it has just given up must be seen to be gone before it can be taken again.
   if (releasing_.none()) TakeShare(table, id_);
 }

@@ -51,6 +51,7 @@ class Membership {
   // Only for its thread.
   PartitionManager::Partitions releasing_;
   std::map<uint64_t, LeaseObservation> observations_;
+  bool full_ = false;
   int heartbeats_unchanged_ = 0;
   uint64_t revision_ = 0;
   int workers_ = 0;

@@ -11,12 +11,22 @@ auto FindWorker(const v1::SavedOwners& table, uint64_t worker) {
   return std::ranges::find(table.workers(), worker, &v1::SavedOwners::Worker::id);
 }
 
-// The shares add up to all partitions, and differ by one at most.
+// Those of the workers with room differ by one at most. If there is one, the shares add up to all
+// partitions.
 size_t ShareOf(const v1::SavedOwners& table, uint64_t worker) {
-  if (!HasWorker(table, worker)) return 0;
-  const auto place = static_cast<size_t>(FindWorker(table, worker) - table.workers().begin());
-  const auto workers = static_cast<size_t>(table.workers_size());
-  return jetstream::kPartitions / workers + (place < jetstream::kPartitions % workers ? 1 : 0);
+  const auto limit = [](const v1::SavedOwners::Worker* one) -> size_t {
+    return one->has_most_partitions() ? one->most_partitions() : jetstream::kPartitions;
+  };
+  std::vector workers(table.workers().pointer_begin(), table.workers().pointer_end());
+  std::ranges::stable_sort(workers, {}, limit);
+  size_t left = jetstream::kPartitions;
+  for (size_t place = 0; place < workers.size(); ++place) {
+    const size_t takers = workers.size() - place;
+    const size_t share = std::min((left + takers - 1) / takers, limit(workers[place]));
+    if (workers[place]->id() == worker) return share;
+    left -= share;
+  }
+  return 0;
 }
 
 }  // namespace
@@ -35,6 +45,20 @@ void AddWorker(v1::SavedOwners& table, uint64_t worker, const std::string& addre
 void RemoveWorker(v1::SavedOwners& table, uint64_t worker) {
   if (HasWorker(table, worker)) table.mutable_workers()->erase(FindWorker(table, worker));
   std::ranges::replace(*table.mutable_owners(), worker, 0);
+}
+
+void SetFull(v1::SavedOwners& table, uint64_t worker, bool full) {
+  for (v1::SavedOwners::Worker& one : *table.mutable_workers()) {
+    if (one.id() != worker) continue;
+    full ? one.set_most_partitions(std::ranges::count(table.owners(), worker))
+         : one.clear_most_partitions();
+  }
+}
+
+bool HasOtherWithRoom(const v1::SavedOwners& table, uint64_t worker) {
+  return std::ranges::any_of(table.workers(), [&](const v1::SavedOwners::Worker& one) {
+    return one.id() != worker && !one.has_most_partitions();
+  });
 }
 
 uint64_t OwnerOf(const v1::SavedOwners& table, size_t partition) {

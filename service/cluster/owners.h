@@ -17,6 +17,11 @@ void AddWorker(v1::SavedOwners& table, uint64_t worker, const std::string& addre
 // Its partitions are left without an owner.
 void RemoveWorker(v1::SavedOwners& table, uint64_t worker);
 
+// A worker that is short of memory takes no more partitions than it holds, and the others share the
+// rest.
+void SetFull(v1::SavedOwners& table, uint64_t worker, bool full);
+bool HasOtherWithRoom(const v1::SavedOwners& table, uint64_t worker);
+
 // 0 if it has none.
 uint64_t OwnerOf(const v1::SavedOwners& table, size_t partition);
 // Gives the worker partitions without an owner, up to its share.

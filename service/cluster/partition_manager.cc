@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kPartitionThreads = 16;
 constexpr std::chrono::milliseconds kLookAtOwnersAgain{50};
 constexpr std::chrono::seconds kRestAfterFailure{1};
+// Far enough under the limit that partitions do not go back and forth.
+constexpr double kRoomyShare = 0.8;
 
 }  // namespace
 
@@ -70,6 +72,19 @@ bool PartitionManager::is_settled() const {
   return held_.any() && ServesAll();
 }
 
+PartitionManager::Partitions PartitionManager::Unaffordable() const {
+  const std::lock_guard lock(mutex_);
+  Partitions partitions;
+  for (size_t partition = 0; partition < jetstream::kPartitions; ++partition)
+    partitions[partition] = slots_[partition].wanted && slots_[partition].unaffordable;
+  return partitions;
+}
+
+bool PartitionManager::HasRoom() const {
+  return static_cast<double>(ResidentBytes() >> 20) <
+         kRoomyShare * static_cast<double>(api_.limiter().limits().max_memory_mib());
+}
+
 bool PartitionManager::HasReleased(size_t partition) const {
   const std::lock_guard lock(mutex_);
   return !slots_[partition].wanted && slots_[partition].moves == 0;
@@ -89,6 +104,7 @@ void PartitionManager::Move(size_t partition) {
   }
   const std::lock_guard lock(mutex_);
   Slot& slot = slots_[partition];
+  slot.unaffordable = absl::IsResourceExhausted(taken);
   slot.serving = --slot.moves == 0 && taken.ok();
   store_.SetServing(partition, slot.serving);
 }

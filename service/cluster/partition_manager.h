@@ -27,6 +27,10 @@ class PartitionManager {
   bool ServesAllOf(uint64_t version) const;
   // Whether it holds partitions, and serves them all.
   bool is_settled() const;
+  // Those that it wants, and has no memory for.
+  Partitions Unaffordable() const;
+  // Whether it is well under its limit of memory.
+  bool HasRoom() const;
   // Whether it is not wanted, and all that was written to it is durable.
   bool HasReleased(size_t partition) const;
 
@@ -37,6 +41,7 @@ class PartitionManager {
     Strand strand;
     bool wanted = false;
     bool serving = false;
+    bool unaffordable = false;
     size_t moves = 0;  // that are posted and not over
   };
 

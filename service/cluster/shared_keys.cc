@@ -6,16 +6,29 @@
 
 #include "service/base/file.h"
 #include "service/base/new_file.h"
-#include "service/server/auth/access.h"
+
 #include "service/server/auth/tls.h"
 
 namespace lockstep {
 namespace {
 
 constexpr char kKey[] = "keys";
+constexpr char kTokensKey[] = "tokens";
 constexpr std::array kFiles = {kKeyFile, kCertificateFile, kAdminFile, kTokensFile};
 
 }  // namespace
+
+TokenStore SharedTokens(jetstream::Broker& broker) {
+  const jetstream::Bucket settings(broker, jetstream::kSettingsBucket);
+  const auto revision = std::make_shared<uint64_t>();
+  return {
+      [=](v1::SavedTokens& saved) {
+        const auto found = settings.Retry([&] { return settings.Get(kTokensKey, saved); });
+        *revision = found.value_or(*revision);
+        return found.status();
+      },
+      [=](const v1::SavedTokens& saved) { return settings.Replace(kTokensKey, *revision, saved); }};
+}
 
 absl::StatusOr<bool> SharedKeys::Exist(jetstream::Broker& broker) {
   v1::SavedKeys shared;

@@ -6,10 +6,15 @@
 #include <mutex>
 
 #include "lockstep/v1/cluster.pb.h"
+#include "service/server/auth/access.h"
 #include "service/store/jetstream/bucket.h"
 #include "service/store/jetstream/topology.h"
 
 namespace lockstep {
+
+// For workers on loopback, which have no keys. A write fails with ABORTED if another worker has
+// written since the last read.
+TokenStore SharedTokens(jetstream::Broker& broker);
 
 // The cluster's copy is in the key-value store. The first worker's folder starts it. Thread-safe.
 class SharedKeys {

@@ -87,10 +87,10 @@ absl::StatusOr<CheckedBatch> CheckedBatch::Check(const v1::Batch& batch,
   if (!status.ok()) return status;
   checked.skipped_ = std::min<uint64_t>(checked.count_, position.rows - first_row);
   status = checked.CheckTimesArePresent(config.settings(), position);
-  status.Update(checked.CheckTimeOrder(position, now));
+  status.Update(checked.CheckTimeOrder(position, batch.skip_old_rows(), now));
   if (!status.ok()) return status;
 
-  checked.DropSkippedRows();
+  checked.rows_ = Slice(checked.rows_, checked.width_, checked.skipped_);
   if (!columns->empty()) checked.Reorder(*columns);
   return checked;
 }
@@ -152,8 +152,11 @@ absl::Status CheckedBatch::CheckTimesArePresent(const v1::Settings& settings,
   return absl::OkStatus();
 }
 
-absl::Status CheckedBatch::CheckTimeOrder(const StreamPosition& position, Time now) const {
-  std::optional<Time> previous = skipped_ == 0 ? position.last_time : std::nullopt;
+absl::Status CheckedBatch::CheckTimeOrder(const StreamPosition& position, bool may_be_old,
+                                          Time now) const {
+  std::optional<Time> previous;
+  if (skipped_ == 0 && !may_be_old && !rows_.times.empty())
+    previous = position.Before(FromNanos(rows_.times[0]));
   for (size_t row = 0; row < rows_.times.size(); ++row) {
     const Time time = FromNanos(rows_.times[row]);
     const auto error = [&](std::string_view fault, Time other) {
@@ -181,11 +184,6 @@ absl::Status CheckedBatch::CheckTimeOrder(const StreamPosition& position, Time n
     previous = time;
   }
   return absl::OkStatus();
-}
-
-void CheckedBatch::DropSkippedRows() {
-  std::visit([&](auto& values) { values = values.subspan(skipped_ * width_); }, rows_.values);
-  if (!rows_.times.empty()) rows_.times = rows_.times.subspan(skipped_);
 }
 
 void CheckedBatch::Reorder(const std::vector<uint32_t>& channel_of_column) {

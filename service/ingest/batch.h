@@ -12,18 +12,13 @@
 #include "lockstep/v1/config.pb.h"
 #include "service/base/rows.h"
 #include "service/base/time.h"
+#include "service/ingest/time_rules.h"
 
 namespace lockstep {
 
 inline constexpr size_t kMaxBatchValues = size_t{1} << 22;
 
 absl::Status CheckBatchSize(size_t rows, size_t width);
-
-// How far a stream has come.
-struct StreamPosition {
-  uint64_t rows = 0;
-  std::optional<Time> last_time;
-};
 
 // Packed rows in the stream's own order are not copied, so the batch must outlive this.
 class CheckedBatch {
@@ -34,7 +29,8 @@ class CheckedBatch {
 
   CheckedBatch(CheckedBatch&&) = default;
 
-  // The rows that the stream does not have yet, in the order of its channels.
+  // The rows whose numbers the stream does not have yet, in the order of its channels. With
+  // `skip_old_rows`, their times are yet to be compared with its last.
   const Rows& rows() const { return rows_; }
   size_t new_rows() const { return count_ - skipped_; }
   size_t skipped_rows() const { return skipped_; }
@@ -46,8 +42,7 @@ class CheckedBatch {
   absl::Status ReadTyped(const v1::Batch& batch);
   absl::Status CheckTimesArePresent(const v1::Settings& settings,
                                     const StreamPosition& position) const;
-  absl::Status CheckTimeOrder(const StreamPosition& position, Time now) const;
-  void DropSkippedRows();
+  absl::Status CheckTimeOrder(const StreamPosition& position, bool may_be_old, Time now) const;
   void Reorder(const std::vector<uint32_t>& channel_of_column);
   absl::Status RowError(size_t row, std::string_view cause) const;
 

@@ -29,10 +29,32 @@ absl::Status CheckFeedSettings(const v1::FeedSettings& settings, const v1::Strea
 }
 
 void Feed::AddRows(std::span<const int64_t> times, Time now) {
-  for (const auto time : times) row_times_.Add(FromNanos(time));
+  for (const auto time : times) {
+    WatchForLeap(FromNanos(time), now);
+    row_times_.Add(FromNanos(time));
+  }
   const std::optional<Time> delivery = deliveries_.last();
-  if (!delivery || now - *delivery >= kOneDelivery) deliveries_.Add(now);
+  if (!loading_ && (!delivery || now - *delivery >= kOneDelivery)) deliveries_.Add(now);
+  if (row_times_.runs_on_weekends()) deliveries_.MarkAsRunningOnWeekends();
   if (!times.empty()) JudgePace(FromNanos(times.back()), now);
+}
+
+void Feed::WatchForLeap(Time time, Time now) {
+  if (leap_ && leap_->Holds(time)) leap_.reset();
+  if (time <= now + kClockTolerance) return;
+  const Time before = row_times_.last().value_or(Time::min());
+  const Duration widest = leap_ ? Elapsed(leap_->from, leap_->to) : row_times_.patience() / 2;
+  if (Elapsed(before, time) > widest) leap_ = Leap{before, time};
+}
+
+void Feed::Advance(Time now) {
+  if (leap_ && now >= leap_->to) leap_.reset();
+}
+
+void Feed::Configure(const v1::StreamConfig& config) {
+  prices_ =
+      config.settings().transform() == v1::TRANSFORM_LOG_RETURN ||
+      std::ranges::contains(config.channels(), v1::TRANSFORM_LOG_RETURN, &v1::Channel::transform);
 }
 
 void Feed::JudgePace(Time time, Time now) {
@@ -50,8 +72,7 @@ bool Feed::IsRecent(Time time, Time now) const {
 }
 
 Duration Feed::Patience() const {
-  const Duration patience = std::max(row_times_.patience() + row_times_.RegularPause(),
-                                     deliveries_.patience() + deliveries_.RegularPause());
+  const Duration patience = std::max(row_times_.Allowance(prices_), deliveries_.Allowance(prices_));
   return patience > 0s ? patience : kFirstPatience;
 }
 
@@ -66,6 +87,7 @@ void Feed::Persist(Archive& archive) {
   archive.Version("feed", 1);
   archive("created", created_)("restarted", restarted_)("last_arrival", last_arrival_)(
       "row_times", row_times_)("deliveries", deliveries_)("anchor", anchor_)("live", live_);
+  if (archive.Has("leap")) archive("leap", leap_)("loading", loading_);
 }
 
 }  // namespace lockstep

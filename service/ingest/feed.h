@@ -11,6 +11,7 @@
 #include "service/base/fields.h"
 #include "service/base/time.h"
 #include "service/ingest/gap_estimator.h"
+#include "service/ingest/time_rules.h"
 
 namespace lockstep {
 
@@ -27,8 +28,21 @@ class Feed {
   void MarkArrival(Time now) { last_arrival_ = now; }
 
   // Rows are live if they are recent, or if they come no faster than their times pass, as those of
-  // a delayed feed or a wrong clock do. Rows without times are always live.
-  bool live() const { return live_; }
+  // a delayed feed or a wrong clock do. Rows without times are live unless their sender
+  // says that they are history.
+  bool live() const { return live_ && !loading_; }
+  bool loading() const { return loading_; }
+  void SetLoading(bool loading) { loading_ = loading; }
+  // Whether live rows have come, so that a stop is news.
+  bool is_expected() const { return live() && deliveries_.last(); }
+
+  // A jump ahead of the clock is in doubt until the clock gets there.
+  std::optional<Leap> leap() const { return leap_; }
+  void Advance(Time now);
+  void SetClockBack(Time time) { leap_ = Leap{time, Time::max()}; }
+
+  // Takes from the config whether the rows are prices.
+  void Configure(const v1::StreamConfig& config);
   bool IsRecent(Time time, Time now) const;
   std::optional<Time> last_arrival() const { return last_arrival_; }
   // When the feed counts as stopped, unless more comes first.
@@ -50,6 +64,7 @@ class Feed {
 
   Duration Patience() const;
   void JudgePace(Time time, Time now);
+  void WatchForLeap(Time time, Time now);
 
   Time created_;
   Time restarted_;
@@ -59,6 +74,9 @@ class Feed {
   GapEstimator deliveries_;
   std::optional<Anchor> anchor_;
   bool live_ = true;
+  bool loading_ = false;
+  bool prices_ = false;
+  std::optional<Leap> leap_;
 };
 
 }  // namespace lockstep

@@ -15,6 +15,16 @@ constexpr size_t kMostPauses = 64;
 constexpr Duration kPauseMemory = std::chrono::days(35);
 // Wide enough for a clock change.
 constexpr Duration kSameTimeOfDay = 65min;
+constexpr Duration kNight = 8h;
+constexpr Duration kLongWeekend = std::chrono::days(4);
+// From Friday 00:00 UTC: when the Americas have closed, and before New Zealand opens.
+constexpr Duration kWeekendStart = 30h;
+constexpr Duration kWeekendEnd = 66h;
+
+Duration SinceFriday(Time time) {
+  constexpr Duration kWeek = std::chrono::weeks(1);
+  return (time.time_since_epoch() % kWeek - 24h + 2 * kWeek) % kWeek;  // 1970 began on a Thursday
+}
 
 }  // namespace
 
@@ -29,6 +39,8 @@ void GapEstimator::Add(Time time) {
     if (gaps_seen_ < kRecentGaps || gaps_seen_ % kRecentGaps == 0) UpdatePatience();
   }
   last_ = time;
+  runs_on_weekends_ =
+      runs_on_weekends_ || (SinceFriday(time) >= kWeekendStart && SinceFriday(time) < kWeekendEnd);
 }
 
 void GapEstimator::UpdatePatience() {
@@ -42,7 +54,7 @@ void GapEstimator::UpdatePatience() {
                         kLongGaps * of_rank((count - 1) * 31 / 32)});
 }
 
-Duration GapEstimator::RegularPause() const {
+Duration GapEstimator::Allowance(bool prices) const {
   int seen = 0;
   Duration longest{};
   for (const Pause& pause : pauses_) {
@@ -53,7 +65,16 @@ Duration GapEstimator::RegularPause() const {
     longest = std::max(longest, pause.length);
   }
   // One pause is an outage. Half as long again allows for a holiday beside a weekend.
-  return seen < 2 ? 0s : longest + longest / 2;
+  const Duration allowance = patience_ + (seen < 2 ? 0s : longest + longest / 2);
+  return ClosesForWeekend(prices, longest) ? std::max(allowance, kLongWeekend) : allowance;
+}
+
+bool GapEstimator::ClosesForWeekend(bool prices, Duration longest_pause) const {
+  if (!last_ || runs_on_weekends_ || SinceFriday(*last_) >= kWeekendStart) return false;
+  if (std::max(patience_, longest_pause) >= kNight) return true;
+  // Markets close on the hour or the half hour, which an outage seldom does.
+  const Duration past = SinceFriday(*last_) % 30min;
+  return prices && std::min(past, 30min - past) <= patience_ / kUsualGaps;
 }
 
 void GapEstimator::Persist(Archive& archive) {
@@ -61,6 +82,11 @@ void GapEstimator::Persist(Archive& archive) {
   archive("last", last_)("gaps_seen", gaps_seen_)("recent_gaps", recent_gaps_)("patience",
                                                                                patience_);
   archive.Resized("pauses", pauses_);
+  if (archive.Has("runs_on_weekends")) {
+    archive("runs_on_weekends", runs_on_weekends_);
+  } else {
+    runs_on_weekends_ = true;  // the guess that misses no page
+  }
 }
 
 }  // namespace lockstep

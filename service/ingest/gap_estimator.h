@@ -19,9 +19,13 @@ class GapEstimator {
   std::optional<Time> last() const { return last_; }
   // The longest gap that is no surprise: at least a minute, or 0 before the first gap.
   Duration patience() const { return patience_; }
-  // The time to add to that if the series has paused before at the time of day of its last entry,
-  // as a market does at its close.
-  Duration RegularPause() const;
+
+  // The longest gap that is no surprise after the last entry, for all that is known of its pauses.
+  // A series of `prices` is expected to keep a market's hours before it has shown any.
+  Duration Allowance(bool prices) const;
+
+  bool runs_on_weekends() const { return runs_on_weekends_; }
+  void MarkAsRunningOnWeekends() { runs_on_weekends_ = true; }
 
   void Persist(Archive& archive);
 
@@ -36,6 +40,8 @@ class GapEstimator {
   };
 
   void UpdatePatience();
+  // Whether it is Friday, and the series looks like one that rests until Monday.
+  bool ClosesForWeekend(bool prices, Duration longest_pause) const;
 
   std::optional<Time> last_;
   uint64_t gaps_seen_ = 0;
@@ -43,6 +49,7 @@ class GapEstimator {
   Duration patience_{};
   // The latest gaps that outlasted the patience.
   std::vector<Pause> pauses_;
+  bool runs_on_weekends_ = false;
 };
 
 }  // namespace lockstep

@@ -19,6 +19,9 @@ namespace {
 // What a row costs besides its cells, in cells.
 constexpr size_t kRowOverhead = 8;
 
+// The longest that a cluster takes to serve a stream again.
+constexpr Duration kLongestFailover = 20s;
+
 size_t MostWaitingRows(size_t channels) { return 2 * kMaxBatchValues / (channels + kRowOverhead); }
 
 Duration WaitOf(const v1::FeedSettings& settings) {
@@ -48,6 +51,7 @@ absl::Status Gatherer::CheckSettings(const v1::FeedSettings& settings, size_t ch
 void Gatherer::Configure(const v1::FeedSettings& settings, const v1::StreamConfig& config) {
   interval_ = ToDuration(settings.interval());
   wait_ = WaitOf(settings);
+  has_default_wait_ = !settings.has_straggler_wait();
   const auto old_columns = std::exchange(columns_, {});
   if (interval_ == 0s) return;
   std::vector<std::pair<uint32_t, uint32_t>> moves;
@@ -65,7 +69,7 @@ void Gatherer::Configure(const v1::FeedSettings& settings, const v1::StreamConfi
 }
 
 absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosition& position,
-                                       Time now) {
+                                       Time now, OldRows* old) {
   if (batch.has_packed() || !batch.rows().empty() || batch.has_sequence() ||
       !batch.channels().empty()) {
     return Invalid("a batch of ticks has no `rows`, `packed`, `sequence` or `channels`");
@@ -81,8 +85,9 @@ absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosit
   for (int i = 0; i < batch.ticks_size(); ++i) {
     const absl::StatusOr<PlacedTick> tick = Place(batch.ticks(i), now);
     if (!tick.ok()) return ErrorAt(std::format("tick {} of the batch", i), tick.status());
-    if (position.last_time && tick->start <= *position.last_time) {
+    if (tick->start <= position.Before(tick->start)) {
       ++late;
+      if (old != nullptr && !std::isnan(tick->cell.value)) old->AddTick(tick->start, tick->column);
     } else if (!std::isnan(tick->cell.value)) {
       ticks.push_back(*tick);
     }
@@ -97,6 +102,7 @@ absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosit
     if (!newest_ || time >= newest_->time) newest_ = Newest{time, now};
   }
   late_ticks_ += late;
+  may_pause_ = batch.may_pause();
   return late;
 }
 
@@ -132,7 +138,12 @@ absl::Status Gatherer::CheckRoom(const std::vector<PlacedTick>& ticks) const {
 
 std::optional<Time> Gatherer::NextDue() const {
   if (waiting_.empty() || !newest_) return std::nullopt;
-  return newest_->arrival + (waiting_.begin()->first + interval_ + wait_ - newest_->time);
+  const Duration to_end = waiting_.begin()->first + interval_ - newest_->time;
+  const Time due = newest_->arrival + to_end + wait_;
+  if (!has_default_wait_ || waiting_.size() > MostWaitingRows(columns_.size()) / 2) return due;
+  // Until a later tick shows that the feed runs, its ticks may only be held up.
+  const bool in_doubt = may_pause_ && due > newest_->arrival;
+  return std::max({due, grace_end_, in_doubt ? newest_->arrival + to_end + kLongestFailover : due});
 }
 
 GatheredRows Gatherer::TakeDue(Time now) {
@@ -145,13 +156,17 @@ GatheredRows Gatherer::TakeDue(Time now) {
   return rows;
 }
 
-void Gatherer::Restart(Time now) {
-  if (newest_) newest_->arrival = now;
+void Gatherer::Restart(Time now, Duration grace) {
+  if (!newest_) return;
+  if (newest_->arrival - newest_->time < kClockTolerance || grace_end_ > newest_->arrival)
+    grace_end_ = now + grace;
+  newest_->arrival = now;
 }
 
 void Gatherer::Persist(Archive& archive) {
   archive.Version("ticks", 1);
   archive("newest", newest_)("late_ticks", late_ticks_);
+  if (archive.Has("may_pause")) archive("may_pause", may_pause_)("grace_end", grace_end_);
   std::vector<Time> starts;
   starts.reserve(waiting_.size());
   for (const auto& [start, cells] : waiting_) starts.push_back(start);

@@ -17,6 +17,7 @@
 #include "service/base/archive.h"
 #include "service/base/time.h"
 #include "service/ingest/batch.h"
+#include "service/ingest/old_rows.h"
 
 namespace lockstep {
 
@@ -47,8 +48,10 @@ class Gatherer {
   // Take every row before changing the interval.
   void Configure(const v1::FeedSettings& settings, const v1::StreamConfig& config);
 
-  // Takes the batch's ticks, or refuses them all. Returns how many were late, and so dropped.
-  absl::StatusOr<uint64_t> Add(const v1::Batch& batch, const StreamPosition& position, Time now);
+  // Takes the batch's ticks, or refuses them all. Returns how many were late, and so dropped, and
+  // tells `old` of each.
+  absl::StatusOr<uint64_t> Add(const v1::Batch& batch, const StreamPosition& position, Time now,
+                               OldRows* old = nullptr);
 
   // The wall-clock time at which the oldest interval's wait is over.
   std::optional<Time> NextDue() const;
@@ -58,8 +61,9 @@ class Gatherer {
   bool empty() const { return waiting_.empty(); }
   uint64_t late_ticks() const { return late_ticks_; }
 
-  // The feed's clock stood still while the server was down, so resent ticks are not late.
-  void Restart(Time now);
+  // The feed's clock stood still while the server was down, so resent ticks are not late. Live
+  // intervals also wait out the `grace`, lest the first sender that is back make the others late.
+  void Restart(Time now, Duration grace);
   // Restore it after Configure.
   void Persist(Archive& archive);
 
@@ -87,11 +91,14 @@ class Gatherer {
 
   Duration interval_{};
   Duration wait_{};
+  bool has_default_wait_ = true;
   absl::flat_hash_map<std::string, uint32_t> columns_;
   // By the start of their interval.
   std::map<Time, std::vector<Cell>> waiting_;
   std::optional<Newest> newest_;
   uint64_t late_ticks_ = 0;
+  bool may_pause_ = false;
+  Time grace_end_;
 };
 
 }  // namespace lockstep

@@ -1,17 +1,43 @@
 // The rules for rows' times. Batches and files share them.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "lockstep/v1/config.pb.h"
+#include "service/base/fields.h"
 #include "service/base/time.h"
 
 namespace lockstep {
 
-// One row far in the future would make every later row late. A day allows for local times that are
-// read as UTC.
+// A day allows for local times that are read as UTC.
 inline constexpr Duration kFurthestAhead = 24h;
+// A row that is further ahead than this may be from a fast clock.
+inline constexpr Duration kClockTolerance = 1min;
+
+// A stretch of time that a stream's rows have jumped over, perhaps wrongly. A row within it is new
+// however late it comes, and sets the stream's clock back.
+struct Leap {
+  Time from;
+  Time to;
+
+  bool Holds(Time time) const { return from < time && time < to; }
+
+  LOCKSTEP_FIELDS(Leap, from, to)
+};
+
+// How far a stream has come.
+struct StreamPosition {
+  uint64_t rows = 0;
+  std::optional<Time> last_time;
+  std::optional<Leap> leap;
+
+  // The time that a row of this time must be later than.
+  std::optional<Time> Before(Time time) const {
+    return leap && leap->Holds(time) ? leap->from : last_time;
+  }
+};
 
 enum class TimeFault { kNone, kRepeats, kRunsBackwards, kFarInFuture };
 

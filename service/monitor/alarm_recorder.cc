@@ -91,6 +91,17 @@ std::optional<v1::AlarmRows> AlarmRecorder::Unfinished(uint64_t id,
   return Cut(id, config);
 }
 
+std::span<const double> AlarmRecorder::RowAt(Time time) const {
+  const auto kept = std::span(times_).first(std::min(rows_, kRows));
+  const auto found = std::ranges::find(kept, ToNanos(time));
+  if (found == kept.end()) return {};
+  return std::span(values_).subspan((found - kept.begin()) * channels_, channels_);
+}
+
+bool AlarmRecorder::MayHaveForgotten(Time time) const {
+  return rows_ > kRows && ToNanos(time) < times_[rows_ % kRows];
+}
+
 void AlarmRecorder::Reconfigure(const v1::StreamConfig& old, const v1::StreamConfig& next) {
   const size_t old_channels = std::exchange(channels_, next.channels_size());
   const auto old_values = std::exchange(values_, std::vector<double>(kRows * channels_, kMissing));

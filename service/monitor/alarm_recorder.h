@@ -10,6 +10,7 @@
 
 #include "lockstep/v1/alarm.pb.h"
 #include "service/base/archive.h"
+#include "service/base/time.h"
 #include "service/monitor/entry.h"
 
 namespace lockstep {
@@ -34,6 +35,11 @@ class AlarmRecorder {
 
   // What there is so far of a recording that is not finished.
   std::optional<v1::AlarmRows> Unfinished(uint64_t id, const v1::StreamConfig& config) const;
+
+  // One of the latest rows, or nothing if none has this time.
+  std::span<const double> RowAt(Time time) const;
+  // Whether a row of this time may have been among those that are no longer kept.
+  bool MayHaveForgotten(Time time) const;
 
   // Only the rows. The alarms on record say what to expect.
   void Persist(Archive& archive);

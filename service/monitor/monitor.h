@@ -38,7 +38,7 @@ class Monitor {
   Monitor& operator=(Monitor&&) noexcept;
   ~Monitor();
 
-  // Rows must already be checked: whole, and in time order.
+  // Rows must already be checked: whole, and in time order but where a clock is set back.
   std::vector<v1::AlarmEvent> Apply(const Entry& entry);
 
   // Of each row in the last Rows: something so surprising comes about once in 10^rarity rows.

@@ -66,7 +66,7 @@ std::string Frequency(double rarity) {
 }  // namespace
 
 std::string Headline(const v1::Alarm& alarm) {
-  return Headline(alarm.pattern(), alarm.channels_size(), alarm.channels());
+  return Headline(alarm.pattern(), CountChannels(alarm), alarm.channels());
 }
 
 std::string Headline(const v1::Opening& opening) {
@@ -126,8 +126,12 @@ std::string CloseReasonText(v1::CloseReason reason) {
 }
 
 v1::Alarm WithClearest(v1::Alarm alarm, int channels) {
-  if (alarm.channels_size() > channels)
-    alarm.mutable_channels()->DeleteSubrange(channels, alarm.channels_size() - channels);
+  if (const int more = alarm.channels_size() - channels; more > 0) {
+    alarm.mutable_channels()->DeleteSubrange(channels, more);
+    alarm.set_unlisted_channels(alarm.unlisted_channels() + more);
+  }
+  if (const int more = alarm.groups_size() - channels; more > 0)
+    alarm.mutable_groups()->DeleteSubrange(channels, more);
   return alarm;
 }
 

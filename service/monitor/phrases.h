@@ -20,7 +20,11 @@ std::string RoutineBreakText(const v1::NamedChannel& channel);
 std::string RarityText(double rarity);
 std::string CloseReasonText(v1::CloseReason reason);
 
-// The alarm with at most that many of its channels.
+// The alarm with at most that many of its channels, and of its groups.
 v1::Alarm WithClearest(v1::Alarm alarm, int channels);
+// All that it names, listed or not.
+inline uint32_t CountChannels(const v1::Alarm& alarm) {
+  return alarm.channels_size() + alarm.unlisted_channels();
+}
 
 }  // namespace lockstep

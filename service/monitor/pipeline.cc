@@ -225,7 +225,7 @@ v1::Overview Pipeline::Overview(std::span<const v1::Alarm> alarms) const {
     *summary.mutable_alarm() = WithClearest(alarm, AlarmRecorder::kMostChannels);
     summary.set_headline(Headline(alarm));
     if (alarm.has_closed_row()) summary.set_ending(CloseReasonText(alarm.close_reason()));
-    summary.set_channels(alarm.channels_size());
+    summary.set_channels(CountChannels(alarm));
     std::set<size_t> bands;
     for (const v1::NamedChannel& channel : alarm.channels()) {
       if (const auto found = positions.find(channel.name()); found != positions.end())

@@ -17,7 +17,9 @@ constexpr double kLongestStep = 10;
 
 double Timeline::AddRow(std::optional<Time> time) {
   double gap = 0;
-  if (const std::optional<Time> last = last_time(); time && last) {
+  if (const std::optional<Time> last = last_time(); time && time <= last) {
+    gap = 1;  // the clock has been set back
+  } else if (time && last) {
     const double step = Between(*last, *time).count();
     if (step_seconds_ == 0) spacing_seconds_ = step_seconds_ = step;
     gaps_in_a_row_ = step > kGapSteps * step_seconds_ ? gaps_in_a_row_ + 1 : 0;

@@ -15,7 +15,7 @@ constexpr int kMostJudgedChannels = 100;
 
 absl::Status CheckVerdicts(const v1::StreamConfig& config) {
   if (config.verdicts_size() > kMostVerdicts)
-    return Invalid("a stream has at most {} verdicts, withdrawn ones included", kMostVerdicts);
+    return Invalid("a stream has at most {} verdicts", kMostVerdicts);
   for (const v1::Verdict& verdict : config.verdicts()) {
     if (verdict.kind() != v1::Verdict::KIND_NORMAL && verdict.kind() != v1::Verdict::KIND_REAL)
       return Invalid("the verdict on alarm {} must be normal or real", verdict.alarm().id());
@@ -44,6 +44,9 @@ void AddVerdict(const v1::Verdict& verdict, uint64_t row, v1::StreamConfig& conf
   added.mutable_alarm()->set_pattern(verdict.alarm().pattern());
   *added.mutable_alarm()->mutable_channels() =
       WithClearest(verdict.alarm(), kMostJudgedChannels).channels();
+  auto& verdicts = *config.mutable_verdicts();
+  const auto withdrawn = std::ranges::find_if(verdicts, &v1::Verdict::has_until_row);
+  if (verdicts.size() > kMostVerdicts && withdrawn != verdicts.end()) verdicts.erase(withdrawn);
 }
 
 std::vector<JudgedChannel> JudgedChannels(const v1::StreamConfig& config, const ScanOrder& order,

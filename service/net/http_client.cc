@@ -51,6 +51,16 @@ struct Transfer {
   Clock::time_point last_moved = Clock::now();
 };
 
+// Empty without a token.
+absl::StatusOr<std::string> Bearer(const std::string& token_file) {
+  if (token_file.empty()) return "";
+  absl::StatusOr<std::string> token = ReadWholeFile(token_file);
+  if (!token.ok()) return token;
+  absl::StripAsciiWhitespace(&*token);
+  if (Printable(*token) != *token) return Invalid("{} holds more than a token", token_file);
+  return token->empty() ? "" : "Bearer " + *token;
+}
+
 bool Parses(const Libcurl& curl, const std::string& url) {
   const Owned<CURLU> parsed(curl.url(), curl.url_cleanup);
   return curl.url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
@@ -68,7 +78,7 @@ struct HttpClient::Parts {
   std::string host;
   std::string path;
   std::string query;
-  std::string authorization;
+  std::string basic_login;
   // Only through this can another thread end a wait.
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi{curl.multi_init(), curl.multi_cleanup};
   std::atomic<bool> interrupted = false;
@@ -122,15 +132,9 @@ absl::StatusOr<HttpClient> HttpClient::Open(const HttpClientOptions& options) {
     return Invalid("expected a URL such as http://localhost:9090");
   }
   auto parts = std::make_unique<Parts>(**curl, options, url[1], url[4], url[5], url[6]);
-  if (!options.token_file.empty()) {
-    const absl::StatusOr<std::string> token = ReadWholeFile(options.token_file);
-    if (!token.ok()) return token.status();
-    const std::string bare(absl::StripAsciiWhitespace(*token));
-    if (Printable(bare) != bare) return Invalid("{} holds more than a token", options.token_file);
-    if (!bare.empty()) parts->authorization = "Bearer " + bare;
-  }
+  if (absl::Status status = Bearer(options.token_file).status(); !status.ok()) return status;
   if (url[2].matched) {
-    parts->authorization =
+    parts->basic_login =
         "Basic " + absl::Base64Escape(UrlDecoded(url.str(2)) + ":" + UrlDecoded(url.str(3)));
   }
   if (!options.ca_file.empty()) {
@@ -153,10 +157,15 @@ absl::StatusOr<HttpReply> HttpClient::Post(const std::string& path, const std::s
       path.empty() ? parts.path : std::string(absl::StripSuffix(parts.path, "/")) + path;
   const std::string url = parts.scheme + parts.host + whole_path + parts.query;
 
+  const absl::StatusOr<std::string> authorization =
+      parts.basic_login.empty() ? Bearer(parts.options.token_file) : parts.basic_login;
+  // The file may be in the middle of being replaced.
+  if (!authorization.ok()) return absl::UnavailableError(authorization.status().message());
+
   // A header with no value is not sent. With Expect, a large body would wait to be asked for.
   Owned<curl_slist> headers(nullptr, curl.slist_free_all);
   for (const std::string& header :
-       {"Content-Type: " + type, "Authorization: " + parts.authorization, std::string("Expect:")})
+       {"Content-Type: " + type, "Authorization: " + *authorization, std::string("Expect:")})
     headers.reset(curl.slist_append(headers.release(), header.c_str()));
 
   Transfer transfer{parts.options.max_reply_bytes};

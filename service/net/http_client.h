@@ -13,7 +13,7 @@ namespace lockstep {
 struct HttpClientOptions {
   // It may begin with user:password@.
   std::string url;
-  // Holds a bearer token.
+  // Holds a bearer token. It is read for each call, since tokens are rotated.
   std::string token_file;
   // The certificates to trust, in place of the system's.
   std::string ca_file;

@@ -43,9 +43,10 @@ absl::StatusOr<std::unique_ptr<Bookmarks>> OpenBookmarkFile(const std::filesyste
   const std::filesystem::path path = directory / ("notified-" + target + ".json");
   v1::SavedDelivery saved;
   saved.set_since(ToNanos(now));
+  const bool is_new = !std::filesystem::exists(path);
   absl::Status status = ReadJsonFile(path, saved);
   auto file = std::make_unique<BookmarkFile>(path, std::move(saved));
-  if (status.ok()) status = file->Put({});
+  if (status.ok() && is_new) status = file->Put({});
   if (!status.ok()) return status;
   return file;
 }

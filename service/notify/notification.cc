@@ -19,10 +19,7 @@ namespace {
 
 using Fields = boost::json::object;
 
-constexpr int kMostChannels = 100;
 constexpr int kChannelsInSummary = 5;
-// Alertmanager pages for no alert that ends within its group_wait, which is 30 s by default.
-constexpr Duration kKeepFiring = 1min;
 
 std::string ChannelNames(const v1::Alarm& alarm) {
   return absl::StrJoin(
@@ -50,14 +47,16 @@ std::string Step(const v1::AlarmEvent& event) {
   return event.paging() == v1::PAGING_PAGE ? "page" : "resolve";
 }
 
-// These are the alert's identity, so none may change while it fires.
-Fields Labels(const v1::Notification& notification) {
+// These are the alert's identity, so none may change while it fires. Alertmanager notifies only for
+// a new alert, so each repeated page is one more.
+Fields Labels(const v1::Notification& notification, uint32_t repeat) {
   Fields labels;
   for (const auto& [name, value] : notification.labels()) labels[name] = value;
   const bool is_alarm = notification.event().has_alarm();
   labels["alertname"] = is_alarm ? "LockstepAlarm" : "LockstepFeedStopped";
   labels["stream"] = notification.stream();
   if (is_alarm) labels["alarm"] = std::to_string(notification.event().alarm().id());
+  if (repeat > 0) labels["alarm_escalation"] = std::to_string(repeat);
   return labels;
 }
 
@@ -83,15 +82,24 @@ absl::StatusOr<HttpClient> OpenTarget(const v1::NotifyTarget& target) {
   if (target.name().size() > 64 || !std::regex_match(target.name(), std::regex("[a-z0-9_-]+"))) {
     return Invalid("`name` must be up to 64 lower-case letters, digits, - and _");
   }
+  if (target.has_keep_firing_for()) {
+    if (target.alertmanager().empty()) return Invalid("`keep_firing_for` is for an Alertmanager");
+    if (absl::Status status = CheckDuration("keep_firing_for", target.keep_firing_for());
+        !status.ok())
+      return status;
+  }
   return HttpClient::Open(
       {target.webhook() + target.alertmanager(), target.token_file(), target.ca_file()});
 }
 
 absl::Status CheckLabelName(const std::string& name) {
   if (name.size() <= kMaxNameBytes &&
-      std::regex_match(name, std::regex("(?!(alertname|stream|alarm)$)[a-zA-Z_]\\w*")))
+      std::regex_match(name,
+                       std::regex("(?!(alertname|stream|alarm|alarm_escalation)$)[a-zA-Z_]\\w*")))
     return absl::OkStatus();
-  return Invalid("a label's name is letters, digits and _, and not alertname, stream or alarm");
+  return Invalid(
+      "a label's name is letters, digits and _, and not alertname, stream, alarm or "
+      "alarm_escalation");
 }
 
 v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
@@ -107,23 +115,22 @@ v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
     notification.set_url(std::format("{}#stream={}{}", page_url, UrlEncoded(stream),
                                      event.has_alarm() ? "&alarm=" + subject : ""));
   }
-  if (event.has_alarm())
-    *event.mutable_alarm() = WithClearest(std::move(*event.mutable_alarm()), kMostChannels);
+
   *notification.mutable_event() = std::move(event);
   *notification.mutable_labels() = target.labels();
   return notification;
 }
 
-std::string AlertsJson(std::span<const v1::Notification> notifications, Time now) {
+std::string AlertsJson(std::span<const v1::Notification> notifications, Time now, Time end) {
   boost::json::array alerts;
   for (const v1::Notification& notification : notifications) {
-    Fields alert = {{"labels", Labels(notification)},
-                    {"annotations", Annotations(notification)},
-                    {"startsAt", TimeText(now)}};
-    if (notification.event().paging() == v1::PAGING_RESOLVE)
-      alert["endsAt"] = TimeText(now + kKeepFiring);
+    Fields alert = {{"annotations", Annotations(notification)}, {"startsAt", TimeText(now)}};
+    if (notification.event().paging() == v1::PAGING_RESOLVE) alert["endsAt"] = TimeText(end);
     if (!notification.url().empty()) alert["generatorURL"] = notification.url();
-    alerts.emplace_back(std::move(alert));
+    for (uint32_t repeat = 0; repeat <= notification.event().repeated_pages(); ++repeat) {
+      alert["labels"] = Labels(notification, repeat);
+      alerts.emplace_back(alert);
+    }
   }
   return boost::json::serialize(alerts);
 }

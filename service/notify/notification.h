@@ -22,7 +22,7 @@ v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
                                   v1::AlarmEvent event, const v1::NotifyTarget& target,
                                   const std::string& page_url);
 
-// The body for Alertmanager's /api/v2/alerts.
-std::string AlertsJson(std::span<const v1::Notification> notifications, Time now);
+// The body for Alertmanager's /api/v2/alerts. What is resolved ends at `end`.
+std::string AlertsJson(std::span<const v1::Notification> notifications, Time now, Time end);
 
 }  // namespace lockstep

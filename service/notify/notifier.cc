@@ -7,7 +7,7 @@
 
 #include "service/base/quoting.h"
 #include "service/base/time.h"
-#include "service/base/wording.h"
+
 #include "service/notify/notification.h"
 
 namespace lockstep {
@@ -43,8 +43,7 @@ std::shared_ptr<Notifier> Notifier::Start(Registry& registry, const Store& store
                                                   std::move(recipient), std::move(bookmarks),
                                                   std::move(page_url)));
   registry.ListenToEveryStream(notifier);
-  for (const auto& listed : registry.List(notifier->streams_, "", SIZE_MAX))
-    listed->Post([notifier](Stream& stream) { notifier->OnAdopted(stream); });
+
   notifier->thread_ = std::thread(&Notifier::Run, notifier.get());
   return notifier;
 }
@@ -77,6 +76,13 @@ void Notifier::OnEvents(Stream& stream, uint64_t first, uint64_t last) {
   wake_.notify_one();
 }
 
+uint64_t Notifier::PagesSentUpTo(const Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  const auto found = progress_.find(stream.state().id());
+  if (found == progress_.end()) return UINT64_MAX;
+  return found->second.bookmark ? found->second.done : 0;
+}
+
 void Notifier::OnDeleted(Stream& stream) {
   const std::lock_guard lock(mutex_);
   const uint64_t id = stream.Status().id();
@@ -84,7 +90,7 @@ void Notifier::OnDeleted(Stream& stream) {
 }
 
 void Notifier::OnAdopted(Stream& stream) {
-  if (stream.CheckUsable().ok()) OnEvents(stream, stream.published() + 1, stream.published());
+  OnEvents(stream, stream.published() + 1, stream.published());
 }
 
 // The next owner is about to read the bookmark.
@@ -141,7 +147,7 @@ void Notifier::TakeTurn(std::unique_lock<std::mutex>& lock) {
   const absl::StatusOr<uint64_t> bookmark =
       before.bookmark ? *before.bookmark : bookmarks_->Get(id);
   uint64_t done = before.done;
-  if (before.bookmark && done < before.last) done = Deliver(*before.stream, done + 1);
+  if (before.bookmark && done < before.last) done = Deliver(*before.stream, done, before.last);
   lock.lock();
   if (!bookmark.ok()) wake_.wait_for(lock, kFirstBackoff, [&] { return stopping_; });
   const auto found = progress_.find(id);
@@ -156,24 +162,25 @@ void Notifier::TakeTurn(std::unique_lock<std::mutex>& lock) {
   GiveTurn(id, progress);
 }
 
-uint64_t Notifier::Deliver(const Stream& stream, uint64_t revision) {
+uint64_t Notifier::Deliver(const Stream& stream, uint64_t done, uint64_t last) {
   const AlarmHistory& history = stream.state().pager().history();
-  const uint64_t oldest = history.oldest_revision();
-  absl::StatusOr<v1::AlarmEvent> event = history.Event(std::max(revision, oldest));
-  if (!event.ok()) return revision - 1;  // it has only just been dropped
+  std::optional<v1::AlarmEvent> event = history.EventAfter(done);
+  if (!event) return last;
+  const uint64_t revision = event->revision();
   const bool is_news = ToTime(event->time()) >= bookmarks_->since();
-  if (oldest > revision) {
-    if (!is_news) return oldest - 1;
-    spdlog::error("notify {}: {} of stream {} were dropped before they could be sent", name(),
-                  Counted(oldest - revision, "event"), Quoted(stream.name()));
-    const std::lock_guard lock(mutex_);
-    counts_.lost += oldest - revision;
-    return oldest - 1;
+  if (revision > done + 1) {
+    if (is_news && history.last_lost_page() > done) {
+      spdlog::error("notify {}: pages of stream {} were dropped before they could be sent", name(),
+                    Quoted(stream.name()));
+      const std::lock_guard lock(mutex_);
+      ++counts_.lost;
+    }
+    return std::min(revision - 1, last);
   }
   if (!is_news || !recipient_->Wants(*event)) return revision;
   const v1::Notification notification =
       MakeNotification(stream.name(), stream.state().id(), *std::move(event), target_, page_url_);
-  return Send({&notification, 1}) ? revision : revision - 1;
+  return Send({&notification, 1}) ? revision : done;
 }
 
 void Notifier::RepeatUnresolved() {

@@ -33,7 +33,7 @@ struct DeliveryCounts {
 // history. So a target that stalls holds one notification and delays nobody. Thread-safe.
 class Notifier final : public Listener {
  public:
-  // Of `target` it uses the name, the prefixes and the labels.
+  // Call it before any stream is read. Of `target` it uses the name, the prefixes and the labels.
   static std::shared_ptr<Notifier> Start(Registry& registry, const Store& store,
                                          v1::NotifyTarget target,
                                          std::unique_ptr<Recipient> recipient,
@@ -46,6 +46,7 @@ class Notifier final : public Listener {
   DeliveryCounts counts() const;
 
   void OnEvents(Stream& stream, uint64_t first, uint64_t last) override;
+  uint64_t PagesSentUpTo(const Stream& stream) override;
   void OnDeleted(Stream& stream) override;
   void OnAdopted(Stream& stream) override;
   void OnReleased(Stream& stream) override;
@@ -74,8 +75,8 @@ class Notifier final : public Listener {
   // On its own thread:
   void Run();
   void TakeTurn(std::unique_lock<std::mutex>& lock);
-  // Returns the revision that it has dealt with.
-  uint64_t Deliver(const Stream& stream, uint64_t revision);
+  // Deals with the next event after `done` and up to `last`. Returns how far it has then come.
+  uint64_t Deliver(const Stream& stream, uint64_t done, uint64_t last);
   void RepeatUnresolved();
   // Tries until it is taken. False if the server stops or the stream leaves it first.
   bool Send(std::span<const v1::Notification> notifications);

@@ -8,6 +8,7 @@
 
 #include "lockstep/v1/server.pb.h"
 #include "lockstep/v1/service.pb.h"
+#include "service/streams/alarm_history.h"
 
 namespace lockstep {
 
@@ -26,9 +27,5 @@ class Recipient {
 
 // A webhook or an Alertmanager. It makes no call.
 absl::StatusOr<std::unique_ptr<Recipient>> OpenHttpRecipient(const v1::NotifyTarget& target);
-
-inline bool IsPaging(const v1::AlarmEvent& event) {
-  return event.paging() == v1::PAGING_PAGE || event.paging() == v1::PAGING_RESOLVE;
-}
 
 }  // namespace lockstep

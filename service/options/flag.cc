@@ -62,9 +62,12 @@ Flag ListFlag(std::string name, std::string value_name, std::string help,
 }
 
 Flag SwitchFlag(std::string name, std::string help, bool& target) {
-  return {std::move(name), "", std::move(help), [&target](const std::string&) {
-            target = true;
-            return absl::OkStatus();
+  return {std::move(name), "", std::move(help), [&target](const std::string& text) {
+            // In a URL, a switch has a value.
+            const absl::StatusOr<size_t> choice =
+                ParseChoice(text.empty() ? "true" : text, {"false", "true"});
+            if (choice.ok()) target = *choice == 1;
+            return choice.status();
           }};
 }
 

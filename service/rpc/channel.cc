@@ -3,7 +3,19 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <regex>
+
 namespace lockstep {
+namespace {
+
+// A server on loopback has tokens without TLS.
+bool UsesTls(const std::string& address, v1::Credentials credentials) {
+  if (std::regex_match(address, std::regex(R"((localhost|127(\.\d+){3}|\[::1\]):\d+)")))
+    credentials.clear_token();
+  return credentials.ByteSizeLong() > 0;
+}
+
+}  // namespace
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const v1::Credentials& credentials,
@@ -29,7 +41,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
     arguments.SetSslTargetNameOverride(credentials.server_name());
   return grpc::CreateCustomChannel(
       address,
-      credentials.ByteSizeLong() > 0
+      UsesTls(address, credentials)
           ? grpc::SslCredentials({credentials.trusted_certificates(), credentials.client_key(),
                                   credentials.client_certificate()})
           : grpc::InsecureChannelCredentials(),

@@ -4,7 +4,8 @@ pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 add_library(lockstep_server
-  address.cc api.cc declared_streams.cc listing.cc metrics.cc upload.cc auth/access.cc auth/tls.cc
+  address.cc api.cc declared_streams.cc listing.cc metrics.cc upload.cc auth/access.cc auth/local_user.cc
+  auth/tls.cc
   grpc/backup_call.cc grpc/calls.cc grpc/grpc_server.cc grpc/ingest_call.cc grpc/watch_call.cc
   http/http_routes.cc http/http_server.cc)
 target_link_libraries(lockstep_server

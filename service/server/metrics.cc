@@ -77,6 +77,9 @@ void AddStream(Scrape& scrape, const Stream& stream, const v1::StreamStatus& sta
                  "Infinite or absurd values, taken as missing.", labels, status.unusable_values());
   scrape.Counter("lockstep_stream_late_ticks_total", "Ticks that came too late for their row.",
                  labels, status.feed().late_ticks());
+  scrape.Counter("lockstep_stream_late_rows_total",
+                 "Rows that came after later ones, and were dropped.", labels,
+                 status.feed().late_rows());
   scrape.Counter("lockstep_stream_refused_changes_total",
                  "Batches and commands that it refused as invalid.", labels,
                  stream.refused_changes());

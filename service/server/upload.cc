@@ -1,11 +1,13 @@
 #include "service/server/upload.h"
 
 #include <algorithm>
+#include <format>
 #include <utility>
 
 #include "service/base/invalid.h"
 #include "service/base/quoting.h"
 #include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/options/settings.h"
 #include "service/server/ask.h"
 #include "service/tables/table_flags.h"
@@ -15,10 +17,12 @@ namespace lockstep {
 namespace {
 
 absl::Status ReadParameters(const std::multimap<std::string, std::string>& parameters,
-                            v1::CreateStreamRequest& wanted, TableOptions& options) {
+                            v1::CreateStreamRequest& wanted, TableOptions& options,
+                            SendingOptions& sending) {
   std::vector<Flag> flags = {{"--stream", "NAME", "", StoreIn(*wanted.mutable_stream())}};
-  for (const auto& more : {SettingsFlags(*wanted.mutable_config()->mutable_settings()),
-                           SettingsFlags(*wanted.mutable_feed()), TableFlags(options)}) {
+  for (const auto& more :
+       {SettingsFlags(*wanted.mutable_config()->mutable_settings()),
+        SettingsFlags(*wanted.mutable_feed()), TableFlags(options), SendingFlags(sending)}) {
     flags.insert(flags.end(), more.begin(), more.end());
   }
   for (const auto& [key, text] : parameters) {
@@ -55,6 +59,13 @@ absl::StatusOr<GatheredRows> ReadAll(Table& table) {
   }
 }
 
+absl::Status CheckNoneMistimed(const Table& table) {
+  if (table.mistimed_rows() == 0) return absl::OkStatus();
+  return absl::OutOfRangeError(std::format(
+      "dropped {} far out of time order, or more than a day in the future, and took any others",
+      Counted(table.mistimed_rows(), "row")));
+}
+
 // A stream of this server, which takes the whole table as one batch.
 class LocalStream final : public Destination {
  public:
@@ -68,7 +79,8 @@ class LocalStream final : public Destination {
 
   // As it was found at first.
   const absl::StatusOr<v1::Stream>& stream() const { return stream_; }
-  const v1::Ack& ack() const { return ack_; }
+  v1::Ack ack() const { return ack_.value_or(v1::Ack()); }
+  const absl::Status& dropped() const { return dropped_; }
 
   absl::StatusOr<v1::Stream> GetOrCreate(const v1::StreamConfig& config,
                                          const v1::FeedSettings& feed) override {
@@ -91,32 +103,41 @@ class LocalStream final : public Destination {
     if (columns.width > 0) batch.mutable_packed()->set_width(columns.width);
   }
 
-  absl::Status PushRows(const Rows& rows) override {
+  absl::Status PushRows(const Rows& rows, const v1::Batch& more) override {
+    v1::PushRequest push = Next(more);
     const auto values = std::get<std::span<const double>>(rows.values);
-    if (push_.skips_numbers() && values.empty()) {
-      return absl::OutOfRangeError(
-          "it has no row that is later than the stream's last, and at most a day ahead of the "
-          "clock");
-    }
-    v1::PackedRows& packed = *push_.mutable_batch()->mutable_packed();
-    packed.set_doubles(values.data(), values.size_bytes());
+    v1::PackedRows& packed = *push.mutable_batch()->mutable_packed();
+    packed.mutable_doubles()->assign(reinterpret_cast<const char*>(values.data()),
+                                     values.size_bytes());
     packed.mutable_times()->Assign(rows.times.begin(), rows.times.end());
-    return Push();
+    return Push(push);
   }
 
-  absl::Status PushTicks(std::vector<v1::Tick> ticks) override {
-    for (v1::Tick& tick : ticks) *push_.mutable_batch()->add_ticks() = std::move(tick);
-    return Push();
+  absl::Status PushTicks(std::vector<v1::Tick> ticks, const v1::Batch& more) override {
+    v1::PushRequest push = Next(more);
+    for (v1::Tick& tick : ticks) *push.mutable_batch()->add_ticks() = std::move(tick);
+    return Push(push);
   }
 
  private:
+  // Only the first has the table. What may follow it is empty, and needs no number.
+  v1::PushRequest Next(const v1::Batch& more) const {
+    v1::PushRequest push = push_;
+    push.mutable_batch()->MergeFrom(more);
+    if (ack_) push.clear_writer();
+    return push;
+  }
+
   absl::StatusOr<v1::Stream> Get() const {
     return Ask<v1::Stream>(api_, caller_, "GetStream", About<v1::GetStreamRequest>(name_));
   }
 
-  absl::Status Push() {
-    const absl::StatusOr<v1::Ack> ack = Ask<v1::Ack>(api_, caller_, "Push", push_);
-    if (ack.ok()) ack_ = *ack;
+  absl::Status Push(const v1::PushRequest& push) {
+    const absl::StatusOr<v1::Ack> ack = Ask<v1::Ack>(api_, caller_, "Push", push);
+    if (ack.ok() && !ack_) {
+      ack_ = *ack;
+      dropped_ = CheckNoneDropped(push, *ack);
+    }
     return ack.status();
   }
 
@@ -125,7 +146,8 @@ class LocalStream final : public Destination {
   const std::string name_;
   v1::PushRequest push_;
   const absl::StatusOr<v1::Stream> stream_;
-  v1::Ack ack_;
+  std::optional<v1::Ack> ack_;
+  absl::Status dropped_;
 };
 
 }  // namespace
@@ -138,13 +160,26 @@ v1::PushRequest WriterSequence::Request(const std::string& stream) const {
   return push;
 }
 
+absl::Status CheckNoneDropped(const v1::PushRequest& push, const v1::Ack& ack) {
+  // A batch that is sent again gets the Ack of its writer's latest.
+  if (ack.dropped() == 0 || (push.writer() != 0 && ack.batches() != push.number()))
+    return absl::OkStatus();
+  const bool ticks = !push.batch().ticks().empty();
+  return absl::OutOfRangeError(std::format(
+      "dropped {} that came too late, and took any others: {}",
+      Counted(ack.dropped(), ticks ? "value" : "row"),
+      ticks ? "the stream has a row for that interval or a later one (see straggler_wait)"
+            : "each row must be later than the stream's last, unless it was sent before"));
+}
+
 absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
                                      const std::multimap<std::string, std::string>& parameters,
                                      std::string body,
                                      const std::optional<WriterSequence>& sequence) {
   v1::CreateStreamRequest wanted;
   TableOptions options{.as_ticks = true};
-  absl::Status status = ReadParameters(parameters, wanted, options);
+  SendingOptions sending;
+  absl::Status status = ReadParameters(parameters, wanted, options, sending);
   status.Update(api.limiter().CheckMemoryToParse(body.size()));
   if (!status.ok()) return status;
   LocalStream destination(api, caller, wanted.stream(), sequence);
@@ -160,8 +195,14 @@ absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
   const absl::StatusOr<GatheredRows> rows = ReadAll(**table);
   if (!rows.ok()) return rows.status();
 
+  SentRows sent(wanted.config(), stream.value_or(v1::Stream()));
+  sent.Add(rows->View());
   absl::StatusOr<TableSender> sender =
-      TableSender::Open(destination, wanted.config(), wanted.feed(), !rows->times.empty());
+      TableSender::Open(destination, wanted.config(), wanted.feed(), sending,
+                        {.has_times = !rows->times.empty(),
+                         .is_whole = true,
+                         .sent_rows = sent.count(),
+                         .sends_old_rows = true});
   if (!sender.ok()) return sender.status();
   // The rows are about to be widened to the stream's channels.
   if (!sender->as_ticks()) {
@@ -169,12 +210,23 @@ absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
                             sender->stream().config().channels_size());
   }
   if (status.ok()) status = sender->Send(rows->View());
+  if (status.ok()) status = sender->CatchUp();
+  status.Update(destination.dropped());
+  status.Update(CheckNoneMistimed(**table));
   if (!status.ok()) return status;
 
   v1::RowsTaken taken;
   *taken.mutable_ack() = destination.ack();
-  if (!sender->as_ticks()) taken.mutable_ack()->set_skipped_rows(sender->skipped_rows());
-  taken.set_state(destination.GetStatus().value_or(v1::StreamStatus()).state());
+  const v1::StreamStatus after = destination.GetStatus().value_or(v1::StreamStatus());
+  v1::Ack& ack = *taken.mutable_ack();
+  ack.set_skipped_rows(ack.skipped_rows() + sender->skipped_rows());
+  if (ack.batches() == 0) {
+    ack.set_rows(after.rows());
+    ack.set_revision(after.revision());
+  }
+  taken.set_state(after.state());
+  if (sender->skipped_rows() > 0)
+    taken.add_notes("skipped the rows that were sent before; see append");
   for (const std::string& note : (*table)->TakeNotes()) taken.add_notes(AsUtf8(note));
   return taken;
 }

@@ -19,9 +19,12 @@ struct WriterSequence {
   v1::PushRequest Request(const std::string& stream) const;
 };
 
-// The parameters are `stream` and the flags of `lockstep send`. The table is taken whole or not at
-// all. It waits for the stream. With a `sequence`, a table that has no new row fails
-// with OUT_OF_RANGE, since no one would read the count.
+// Fails with OUT_OF_RANGE if the batch that `ack` answers had rows or ticks that came too late.
+absl::Status CheckNoneDropped(const v1::PushRequest& push, const v1::Ack& ack);
+
+// The parameters are `stream` and the flags of `lockstep send`. It waits for the stream. A table
+// that is refused changes nothing, but for one with rows that come too late: that fails with
+// OUT_OF_RANGE once its other rows are taken.
 absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,
                                      const std::multimap<std::string, std::string>& parameters,
                                      std::string body,

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <format>
 #include <tuple>
@@ -12,6 +13,9 @@ namespace lockstep {
 namespace {
 
 constexpr char kLockName[] = "lockstep.lock";
+constexpr char kReserveName[] = "reserve";
+// Twice what a checkpoint may add to the database.
+constexpr uint64_t kReserveBytes = uint64_t{32} << 20;
 
 }  // namespace
 
@@ -40,6 +44,26 @@ uint64_t Directory::FreeBytes() const {
   // If it cannot be told, it is the largest number, and writes find out for themselves.
   std::error_code ignored;
   return std::filesystem::space(path_, ignored).available;
+}
+
+void Directory::KeepReserve(uint64_t leave_free) {
+  if (has_reserve_) return;
+  std::error_code unknown;
+  const std::filesystem::space_info space = std::filesystem::space(path_, unknown);
+  const uint64_t bytes = std::min<uint64_t>(kReserveBytes, space.capacity / 8);
+  if (space.available < bytes + leave_free) return;
+  const int file = open((path_ / kReserveName).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+  if (file < 0) return;
+  has_reserve_ = posix_fallocate(file, 0, static_cast<off_t>(bytes)) == 0;
+  close(file);
+}
+
+bool Directory::SpendReserve() {
+  has_reserve_ = false;
+  std::error_code error;
+  const uint64_t bytes = std::filesystem::file_size(path_ / kReserveName, error);
+  if (!error) std::filesystem::resize_file(path_ / kReserveName, bytes / 2, error);
+  return !error && bytes > 0;
 }
 
 void Directory::NoteCommits(uint64_t commits) {

@@ -22,6 +22,12 @@ class Directory {
   std::filesystem::path database() const { return path_ / kDatabaseName; }
   uint64_t FreeBytes() const;
 
+  // Freeing space takes space, so a file holds some for when another process has filled the disk.
+  // This makes it whole, if that leaves so much free.
+  void KeepReserve(uint64_t leave_free);
+  // Gives up half of it, since that process may take what is freed. False if none is left.
+  bool SpendReserve();
+
   // SQLite takes a damaged write-ahead log for one that a crash cut short, and drops the rest in
   // silence. So the number of commits is noted outside it too. The note may lag, but never leads.
   void NoteCommits(uint64_t commits);
@@ -36,6 +42,7 @@ class Directory {
 
   std::filesystem::path path_;
   LockFile lock_;
+  bool has_reserve_ = false;  // whole
 };
 
 }  // namespace lockstep

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,13 @@ struct StoreTraits {
   std::optional<Duration> renew_every;
   // Whether it must have every change, whatever the stream's settings say.
   bool needs_log = false;
+};
+
+struct StoreCopy {
+  // With every stream. It is gone once it is closed.
+  File database;
+  // The streams that cannot be read from it.
+  std::set<std::string> damaged;
 };
 
 // Thread-safe. Reads block, and see what is durable. Writes return at once, and are done in order
@@ -49,8 +57,8 @@ class Store {
   // The AlarmRows of one alarm, if they are kept.
   virtual absl::StatusOr<std::optional<std::string>> FindAlarmRows(const std::string& stream,
                                                                    uint64_t alarm_id) const = 0;
-  // A database with every stream, which is gone once it is closed. One at a time.
-  virtual absl::StatusOr<File> Backup() const = 0;
+  // One at a time.
+  virtual absl::StatusOr<StoreCopy> Backup() const = 0;
 
   // Ask before making a change. The error says what is wrong.
   virtual absl::Status CheckWritable() const = 0;

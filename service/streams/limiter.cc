@@ -114,7 +114,7 @@ Limiter::Limiter(v1::Limits limits)
       vector_calls_(QuotaOn("calls about one vector at once", limits_.max_vector_calls(),
                             "max_vector_calls")),
       http_connections_(
-          QuotaOn("HTTP connections", limits_.max_http_connections(), "max_http_connections")),
+          QuotaOn("HTTP requests in hand", limits_.max_http_connections(), "max_http_connections")),
       backups_(1, "another backup is being made"),
       request_bytes_(
           kBusyStreams * StreamRequestBytes(limits_),

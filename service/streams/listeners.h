@@ -20,11 +20,14 @@ class Listener {
   virtual void OnDeleted(Stream& stream) = 0;
   virtual void OnShutdown() = 0;
 
-  // In a cluster: the stream has come from another worker, or is going to one.
+  // The stream has been read from the store, or is going to another worker of a cluster.
   virtual void OnAdopted(Stream& /*stream*/) {}
   virtual void OnReleased(Stream& /*stream*/) {}
   // Streams with some names, even ones yet to be created, will be elsewhere. Any thread may say so.
   virtual void OnPartitionsChanged() {}
+
+  // The stream keeps its pages after this revision, however old they are.
+  virtual uint64_t PagesSentUpTo(const Stream& /*stream*/) { return UINT64_MAX; }
 
   // The events that it has heard of and not passed on. Any thread may ask.
   virtual uint64_t Backlog() { return 0; }

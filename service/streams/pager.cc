@@ -1,11 +1,12 @@
 #include "service/streams/pager.h"
 
 #include <algorithm>
-#include <iterator>
+
 #include <utility>
 #include <vector>
 
 #include "service/base/time.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep {
 namespace {
@@ -66,7 +67,7 @@ absl::StatusOr<v1::Silence> Pager::StartSilence(const v1::CreateSilenceRequest& 
   absl::StatusOr<v1::Silence> silence = silences_.Starting(request, config, moment.now);
   if (!silence.ok()) return silence;
   AppendSilence(Event::KIND_SILENCE_STARTED, *silence, moment);
-  silences_.Resolve(config);
+  if (!request.groups().empty()) silences_.Resolve(config);
   return silence;
 }
 
@@ -75,7 +76,8 @@ absl::StatusOr<v1::Silence> Pager::EndSilence(uint64_t id, const v1::StreamConfi
   absl::StatusOr<v1::Silence> silence = silences_.Ending(id, moment.now);
   if (!silence.ok()) return silence;
   AppendSilence(Event::KIND_SILENCE_ENDED, *silence, moment);
-  Review(config, moment);
+  if (!silence->groups().empty()) silences_.Resolve(config);
+  Release(moment);
   return silence;
 }
 
@@ -84,12 +86,19 @@ void Pager::ExpireSilences(const v1::StreamConfig& config, const Moment& moment)
   for (const v1::Silence& silence : ended) {
     AppendSilence(Event::KIND_SILENCE_ENDED, silence, moment);
   }
-  if (!ended.empty()) Review(config, moment);
+  const auto has_groups = [](const v1::Silence& silence) { return !silence.groups().empty(); };
+  if (std::ranges::any_of(ended, has_groups)) silences_.Resolve(config);
+  if (!ended.empty()) Release(moment);
 }
 
 void Pager::Review(const v1::StreamConfig& config, const Moment& moment) {
   silences_.Resolve(config);
+  Release(moment);
+}
+
+void Pager::Release(const Moment& moment) {
   for (const auto& [id, open] : open_) {
+    if (open.known() && !open.held_escalation) continue;
     // The history keeps every open alarm.
     v1::Alarm alarm = history_.Alarm(id).value();
     const Event::Kind kind = open.held_escalation ? Event::KIND_ESCALATED : Event::KIND_RELEASED;
@@ -128,7 +137,9 @@ std::vector<uint64_t> Pager::OpenAlarmIds() const {
 std::vector<Event> Pager::Unresolved() const {
   std::vector<Event> events;
   for (const auto& [id, open] : open_) {
-    if (open.paged) events.push_back(EventOf(history_.Alarm(id).value()));
+    if (!open.paged) continue;
+    events.push_back(EventOf(WithClearest(history_.Alarm(id).value(), kEventChannels)));
+    events.back().set_repeated_pages(open.repeated_pages);
   }
   if (stop_ == v1::PAGING_PAGE) events.emplace_back().set_kind(Event::KIND_STALE);
   for (Event& event : events) event.set_paging(v1::PAGING_PAGE);
@@ -147,9 +158,12 @@ void Pager::Append(Event::Kind kind, v1::Paging paging, const Moment& moment, Ev
   event.set_row(moment.row);
   event.set_paging(paging);
   *event.mutable_time() = ToTimestamp(moment.now);
-  new_events_.push_back({Record::kEvent, event.revision(), event.SerializeAsString()});
+  if (const auto open = open_.find(event.alarm().id()); open != open_.end()) {
+    const bool again = open->second.paged && paging == v1::PAGING_PAGE;
+    event.set_repeated_pages(open->second.repeated_pages + (again ? 1 : 0));
+  }
   Follow(event);
-  AddToHistory(event);
+  history_.Append(std::move(event));
 }
 
 void Pager::Follow(const Event& event) {
@@ -161,6 +175,7 @@ void Pager::Follow(const Event& event) {
       open.held_escalation = open.known() && event.paging() != v1::PAGING_PAGE;
     if (event.kind() == Event::KIND_ACKNOWLEDGED) open.held_escalation = false;
     open.paged |= event.paging() == v1::PAGING_PAGE;
+    open.repeated_pages = event.repeated_pages();
     if (event.alarm().has_acknowledgement()) open.acknowledgement = event.alarm().acknowledgement();
   }
   if (event.kind() == Event::KIND_SILENCE_STARTED) silences_.Add(event.silence());
@@ -169,16 +184,13 @@ void Pager::Follow(const Event& event) {
   if (event.kind() == Event::KIND_RESUMED) stop_ = v1::PAGING_UNSPECIFIED;
 }
 
-void Pager::AddToHistory(const Event& event) {
-  std::ranges::copy(history_.Append(event), std::back_inserter(dropped_events_));
-}
-
 v1::SavedPager Pager::Save() const {
   v1::SavedPager saved;
   saved.set_revision(history_.revision());
   for (const auto& [id, open] : open_) {
     (*saved.mutable_paged())[id] = open.paged;
     if (open.held_escalation) saved.add_held_escalations(id);
+    if (open.repeated_pages > 0) (*saved.mutable_repeated_pages())[id] = open.repeated_pages;
   }
   *saved.mutable_silences() = silences_.List().silences();
   saved.set_last_silence_id(silences_.last_id());
@@ -195,13 +207,15 @@ absl::Status Pager::Restore(const v1::SavedPager& saved, const std::vector<std::
   for (; next != events.end(); ++next) {
     if (!event.ParseFromString(*next)) return unreadable();
     if (event.revision() > saved.revision()) break;
-    AddToHistory(event);
+    history_.Append(event);
   }
   if (history_.revision() != saved.revision()) return missing();
   for (const auto& [id, paged] : saved.paged()) {
     const absl::StatusOr<v1::Alarm> alarm = history_.Alarm(id);
     if (!alarm.ok() || alarm->has_closed_row()) return missing();
     open_[id].paged = paged;
+    if (saved.repeated_pages().contains(id))
+      open_[id].repeated_pages = saved.repeated_pages().at(id);
     open_[id].held_escalation = std::ranges::contains(saved.held_escalations(), id);
     if (alarm->has_acknowledgement()) open_[id].acknowledgement = alarm->acknowledgement();
   }
@@ -213,8 +227,9 @@ absl::Status Pager::Restore(const v1::SavedPager& saved, const std::vector<std::
     if (!event.ParseFromString(*next)) return unreadable();
     if (event.revision() != history_.revision() + 1) return missing();
     Follow(event);
-    AddToHistory(event);
+    history_.Append(event);
   }
+  history_.TakeNewEvents();  // they are stored already
   silences_.Resolve(config);
   return absl::OkStatus();
 }

@@ -12,7 +12,7 @@
 
 #include "lockstep/v1/saved.pb.h"
 #include "service/base/time.h"
-#include "service/store/record.h"
+
 #include "service/streams/alarm_history.h"
 #include "service/streams/silences.h"
 
@@ -55,9 +55,6 @@ class Pager {
   // For a new pager. `events` are all that were kept, encoded, from before `saved` and after.
   absl::Status Restore(const v1::SavedPager& saved, const std::vector<std::string>& events,
                        const v1::StreamConfig& config);
-  // What has been added to the history, and has dropped out of it, since the last call.
-  std::vector<Record> TakeNewEvents() { return std::exchange(new_events_, {}); }
-  std::vector<uint64_t> TakeDroppedEvents() { return std::exchange(dropped_events_, {}); }
 
   std::vector<uint64_t> OpenAlarmIds() const;
   // An event for each page that is not resolved yet.
@@ -65,10 +62,12 @@ class Pager {
   bool stale() const { return stop_ != v1::PAGING_UNSPECIFIED; }
   const Silences& silences() const { return silences_; }
   const AlarmHistory& history() const { return history_; }
+  AlarmHistory& history() { return history_; }
 
  private:
   struct OpenAlarm {
     bool paged = false;
+    uint32_t repeated_pages = 0;
     // It has escalated since its page or acknowledgement, and nobody has been paged for that.
     bool held_escalation = false;
     std::optional<v1::Acknowledgement> acknowledgement;
@@ -82,16 +81,14 @@ class Pager {
   void AppendSilence(v1::AlarmEvent::Kind kind, const v1::Silence& silence, const Moment& moment);
   void Append(v1::AlarmEvent::Kind kind, v1::Paging paging, const Moment& moment,
               v1::AlarmEvent event = {});
+  void Release(const Moment& moment);
   void Follow(const v1::AlarmEvent& event);
-  void AddToHistory(const v1::AlarmEvent& event);
 
   AlarmHistory history_;
   Silences silences_;
   std::map<uint64_t, OpenAlarm> open_;
   // While the feed is stopped: what its STALE event asked for.
   v1::Paging stop_ = v1::PAGING_UNSPECIFIED;
-  std::vector<Record> new_events_;
-  std::vector<uint64_t> dropped_events_;
 };
 
 }  // namespace lockstep

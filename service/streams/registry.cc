@@ -48,10 +48,7 @@ absl::Status Registry::Recover() {
 
 void Registry::Adopt(const std::string& name, const absl::StatusOr<StoredStream>& stored) {
   const auto adopted = std::make_shared<Stream>(name, context_);
-  VisitAndWait({adopted}, [&](Stream& stream, size_t /*place*/) {
-    stream.Recover(stored);
-    for (const auto& listener : context_.listeners.Alive()) listener->OnAdopted(stream);
-  });
+  VisitAndWait({adopted}, [&](Stream& stream, size_t /*place*/) { stream.Recover(stored); });
   const std::lock_guard lock(mutex_);
   streams_[name] = adopted;
 }

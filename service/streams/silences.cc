@@ -79,42 +79,41 @@ absl::StatusOr<v1::Silence> Silences::Ending(uint64_t id, Time now) const {
 
 std::vector<v1::Silence> Silences::Expired(Time now) const {
   std::vector<v1::Silence> ended;
-  if (!next_end_ || *next_end_ > now) return ended;
-  for (const auto& [id, silence] : silences_) {
-    if (EndOf(silence) <= now) ended.push_back(silence);
-  }
+  for (auto next = ends_.begin(); next != ends_.end() && next->first <= now; ++next)
+    ended.push_back(silences_.at(next->second));
   return ended;
 }
 
+std::optional<Time> Silences::next_end() const {
+  return ends_.empty() ? std::nullopt : std::optional(ends_.begin()->first);
+}
+
 void Silences::Add(const v1::Silence& silence) {
-  silences_[silence.id()] = silence;
+  if (!silences_.emplace(silence.id(), silence).second) return;
+  ends_.emplace(EndOf(silence), silence.id());
+  names_.Count(silence, 1);
   last_id_ = std::max(last_id_, silence.id());
 }
 
+void Silences::Remove(uint64_t id) {
+  const auto removed = silences_.extract(id);
+  if (!removed) return;
+  ends_.erase({EndOf(removed.mapped()), id});
+  names_.Count(removed.mapped(), -1);
+}
+
 void Silences::Resolve(const v1::StreamConfig& config) {
-  whole_stream_ = false;
-  channels_.clear();
-  next_end_.reset();
-  Names groups;
-  for (const auto& [id, silence] : silences_) {
-    whole_stream_ |= silence.channels().empty() && silence.groups().empty();
-    channels_.insert(silence.channels().begin(), silence.channels().end());
-    groups.insert(silence.groups().begin(), silence.groups().end());
-    next_end_ = std::min(next_end_.value_or(Time::max()), EndOf(silence));
-  }
-  if (groups.empty()) return;
-  const auto is_silenced = [&](std::string_view group) { return groups.contains(group); };
+  in_groups_.clear();
   for (const v1::Channel& channel : config.channels()) {
-    if (std::ranges::any_of(GroupAndParents(channel.group()), is_silenced))
-      channels_.insert(channel.name());
+    if (names_.HasGroup(channel.group())) in_groups_.insert(channel.name());
   }
 }
 
 bool Silences::Cover(const v1::Alarm& alarm) const {
   const auto is_silenced = [&](const v1::NamedChannel& channel) {
-    return channels_.contains(channel.name());
+    return names_.HasChannel(channel.name()) || in_groups_.contains(channel.name());
   };
-  return whole_stream_ ||
+  return CoverStream() ||
          (!alarm.channels().empty() && std::ranges::all_of(alarm.channels(), is_silenced));
 }
 

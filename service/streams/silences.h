@@ -6,12 +6,15 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "lockstep/v1/service.pb.h"
 #include "service/base/time.h"
+#include "service/monitor/coverage.h"
 
 namespace lockstep {
 
@@ -28,13 +31,13 @@ class Silences {
   std::vector<v1::Silence> Expired(Time now) const;
 
   void Add(const v1::Silence& silence);
-  void Remove(uint64_t id) { silences_.erase(id); }
-  // Works out what is covered. Call it after any change to the silences or to the channels.
+  void Remove(uint64_t id);
+  // Works out what the silenced groups cover. Call it after a change to those or to the channels.
   void Resolve(const v1::StreamConfig& config);
 
-  bool CoverStream() const { return whole_stream_; }
+  bool CoverStream() const { return names_.whole_stream(); }
   bool Cover(const v1::Alarm& alarm) const;
-  std::optional<Time> next_end() const { return next_end_; }
+  std::optional<Time> next_end() const;
   size_t size() const { return silences_.size(); }
   v1::ListSilencesResponse List() const;
   uint64_t last_id() const { return last_id_; }
@@ -42,10 +45,9 @@ class Silences {
  private:
   uint64_t last_id_;
   std::map<uint64_t, v1::Silence> silences_;
-  // Set by Resolve.
-  bool whole_stream_ = false;
-  std::unordered_set<std::string> channels_;
-  std::optional<Time> next_end_;
+  std::set<std::pair<Time, uint64_t>> ends_;  // with their ids
+  Coverage names_;
+  std::unordered_set<std::string> in_groups_;  // set by Resolve
 };
 
 }  // namespace lockstep

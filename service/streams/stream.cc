@@ -71,6 +71,7 @@ void Stream::Recover(const absl::StatusOr<StoredStream>& stored) {
   published_durably_ = published_ = announced_ = state_->pager().history().revision();
   const Time now = Now();
   journal_->Add(state_->Restart(now));
+  for (const auto& listener : AllListeners()) listener->OnAdopted(*this);
   FollowUp(now);
 }
 
@@ -78,6 +79,8 @@ absl::StatusOr<v1::Ack> Stream::Push(v1::PushRequest request, const v1::Ack& ack
   const bool sync = request.sync();
   const uint64_t writer = request.writer();
   const uint64_t number = request.number();
+  if (context_.store.is_shared() && !request.batch().ticks().empty())
+    request.mutable_batch()->set_may_pause(true);
   absl::StatusOr<v1::Ack> next;
   const absl::Status status = MakeChange([&](v1::LogEntry& entry) {
     next = state_->Push(request, ack, FromNanos(entry.now()));
@@ -189,7 +192,12 @@ void Stream::Publish(uint64_t revision, bool durable) {
   if (!unusable_.ok() || revision <= published_) return;
   const uint64_t first = std::exchange(published_, revision) + 1;
   if (durable) published_durably_ = revision;
-  for (const auto& listener : AllListeners()) listener->OnEvents(*this, first, revision);
+  uint64_t sent = revision;
+  for (const auto& listener : AllListeners()) {
+    listener->OnEvents(*this, first, revision);
+    sent = std::min(sent, listener->PagesSentUpTo(*this));
+  }
+  state_->MarkPagesSent(sent);
   for (uint64_t next = first; next <= revision; ++next) {
     if (const auto event = state_->pager().history().Event(next); event.ok())
       LogEvent(name_, *event);

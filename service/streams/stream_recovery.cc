@@ -11,6 +11,9 @@
 namespace lockstep {
 namespace {
 
+// A client takes up to eight seconds to leave a worker that hangs.
+constexpr uint32_t kGraceSeconds = 10;
+
 absl::Status Unreadable(std::string_view what) {
   return absl::DataLossError(std::format("{} cannot be read", what));
 }
@@ -23,6 +26,7 @@ std::string StreamState::Save() {
   *saved.mutable_feed() = settings_;
   *saved.mutable_pager() = pager_->Save();
   saved.mutable_writers()->Assign(writers_.all().begin(), writers_.all().end());
+  saved.mutable_tables()->Assign(tables_.begin(), tables_.end());
   absl::Status status;
   Archive archive(Archive::kSave, *saved.mutable_state(), status);
   Persist(archive);
@@ -34,10 +38,13 @@ void StreamState::Persist(Archive& archive) {
   archive("id", id_)("layout", layout_)("ticks", gatherer_)("feed", feed_)("latest_rows",
                                                                            recorder_);
   archive.Resized("past_widths", past_widths_);
+  if (archive.Has("late_rows")) archive("late_rows", late_rows_);
 }
 
 std::vector<Record> StreamState::TakeNewRecords() {
-  std::vector<Record> records = pager_->TakeNewEvents();
+  std::vector<Record> records;
+  for (auto& [revision, bytes] : pager_->history().TakeNewEvents())
+    records.push_back({Record::kEvent, revision, std::move(bytes)});
   for (const v1::AlarmRows& rows : std::exchange(new_recordings_, {})) {
     records.push_back({Record::kAlarmRows, rows.alarm_id(), rows.SerializeAsString()});
   }
@@ -55,6 +62,7 @@ absl::StatusOr<std::unique_ptr<StreamState>> StreamState::Restore(const std::str
   for (const v1::SavedWriter& writer : saved.writers()) {
     state->writers_.Remember(writer.id(), writer.ack());
   }
+  state->tables_.assign_range(saved.tables());
   MigrateStream(*saved.mutable_state());
   Archive archive(Archive::kRestore, *saved.mutable_state(), status);
   state->Persist(archive);
@@ -116,6 +124,7 @@ v1::LogEntry StreamState::Restart(Time now) {
   v1::LogEntry entry;
   entry.set_now(ToNanos(now));
   v1::LogEntry::Restart& restart = *entry.mutable_restart();
+  restart.set_grace_seconds(kGraceSeconds);
   restart.set_last_alarm_id(pager_->history().last_alarm_id());
   const v1::StreamStatus replayed = monitor_.Status();
   for (const uint64_t id : pager_->OpenAlarmIds()) {
@@ -132,7 +141,8 @@ v1::LogEntry StreamState::Restart(Time now) {
 void StreamState::Resume(const v1::LogEntry& restart) {
   const auto& open = restart.restart().open_alarm_ids();
   feed_.Restart(FromNanos(restart.now()));
-  gatherer_.Restart(FromNanos(restart.now()));
+  gatherer_.Restart(FromNanos(restart.now()),
+                    std::chrono::seconds(restart.restart().grace_seconds()));
   ApplyCommand(
       FollowRecord{restart.restart().last_alarm_id(), {open.data(), open.data() + open.size()}},
       FromNanos(restart.now()));

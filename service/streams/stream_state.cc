@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <iterator>
+#include <ranges>
 #include <utility>
 
 #include "service/base/invalid.h"
@@ -12,6 +13,9 @@
 namespace lockstep {
 
 constexpr uint64_t kTracedRows = 4096;
+constexpr size_t kRememberedTables = 64;
+// Until the pager has them, each of the Monitor's events lists all the channels that it names.
+constexpr size_t kValuesAtOnce = size_t{1} << 18;
 
 StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings settings, Time now)
     : name_(std::move(name)),
@@ -21,6 +25,7 @@ StreamState::StreamState(std::string name, Monitor monitor, v1::FeedSettings set
       feed_(now),
       recorder_(monitor_.config().channels_size()) {
   gatherer_.Configure(settings_, monitor_.config());
+  feed_.Configure(monitor_.config());
   monitor_.StartTrace(kTracedRows);
 }
 
@@ -60,25 +65,48 @@ absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, Time no
   if (absl::Status status = CheckLayout(batch); !status.ok()) return status;
   const auto checked = CheckedBatch::Check(batch, monitor_.config(), Position(), now);
   if (!checked.ok()) return checked.status();
-  ack.set_skipped_rows(ack.skipped_rows() + checked->skipped_rows());
-  if (checked->new_rows() == 0) return absl::OkStatus();
-  if (!gatherer_.empty()) {
+  const size_t channels = monitor_.config().channels_size();
+  OldRows old(recorder_);
+  const Rows rows = batch.skip_old_rows() ? old.Sift(checked->rows(), channels, Position(), now)
+                                          : checked->rows();
+  const size_t count = CountRows(rows, channels);
+  if (count > 0 && !gatherer_.empty()) {
     return absl::FailedPreconditionError("the stream takes no rows while ticks are waiting");
   }
+  ack.set_skipped_rows(ack.skipped_rows() + checked->skipped_rows() + checked->new_rows() - count);
+  ack.set_dropped(old.dropped());
+  late_rows_ += old.dropped();
+  FollowSender(batch, old.dropped(), now);
+  if (count == 0) return absl::OkStatus();
   MarkArrival(now);
-  ApplyRows(checked->rows(), now);
+  ApplyRows(rows, now);
   return absl::OkStatus();
 }
 
 absl::Status StreamState::PushTicks(const v1::Batch& batch, v1::Ack& ack, Time now) {
-  const absl::StatusOr<uint64_t> late = gatherer_.Add(batch, Position(), now);
+  OldRows old(recorder_);
+  const absl::StatusOr<uint64_t> late = gatherer_.Add(batch, Position(), now, &old);
   if (!late.ok()) return late.status();
   const uint64_t accepted = batch.ticks_size() - *late;
   ack.set_accepted_ticks(ack.accepted_ticks() + accepted);
   ack.set_late_ticks(ack.late_ticks() + *late);
+  ack.set_dropped(old.dropped());
+  FollowSender(batch, old.dropped(), now);
   if (accepted > 0) MarkArrival(now);
   ApplyGathered(gatherer_.TakeDue(now), now);
   return absl::OkStatus();
+}
+
+void StreamState::FollowSender(const v1::Batch& batch, uint64_t dropped, Time now) {
+  const bool has_loaded = feed_.loading() && !batch.history();
+  feed_.SetLoading(batch.history());
+  if (has_loaded) pager_->Review(monitor_.config(), At(now));
+  if (!batch.has_table() || dropped > 0) return;
+  std::erase_if(tables_,
+                [&](const v1::TableMark& mark) { return mark.start() == batch.table().start(); });
+  if (tables_.size() >= kRememberedTables) tables_.erase(tables_.begin());
+  tables_.push_back(batch.table());
+  tables_.back().DiscardUnknownFields();
 }
 
 // A writer that has missed an update usually gives itself away by its width. This covers the rest.
@@ -108,13 +136,18 @@ void StreamState::ApplyRows(const Rows& rows, Time now) {
   feed_.AddRows(rows.times, now);
   // The batch that reaches the present may begin far in the past.
   const bool all_live = rows.times.empty() || (was_live && feed_.live());
-  std::vector<v1::AlarmEvent> events = monitor_.Apply(rows);
-  std::ranges::move(recorder_.Add(rows, events, monitor_.config()),
-                    std::back_inserter(new_recordings_));
-  for (v1::AlarmEvent& event : events) {
-    const uint64_t row = event.row();
-    const bool live = all_live || feed_.IsRecent(FromNanos(rows.times[row - first_row]), now);
-    pager_->Report(std::move(event), {now, row, live});
+  const size_t channels = monitor_.config().channels_size();
+  const size_t step = std::max<size_t>(kValuesAtOnce / channels, 1);
+  for (size_t done = 0; done < CountRows(rows, channels); done += step) {
+    const Rows part = Slice(rows, channels, done, step);
+    std::vector<v1::AlarmEvent> events = monitor_.Apply(part);
+    new_recordings_.append_range(recorder_.Add(part, events, monitor_.config()) |
+                                 std::views::as_rvalue);
+    for (v1::AlarmEvent& event : events) {
+      const uint64_t row = event.row();
+      const bool live = all_live || feed_.IsRecent(FromNanos(rows.times[row - first_row]), now);
+      pager_->Report(std::move(event), {now, row, live && !feed_.loading()});
+    }
   }
   if (!was_live && feed_.live()) pager_->Review(monitor_.config(), At(now));
 }
@@ -144,6 +177,9 @@ absl::StatusOr<v1::Stream> StreamState::Update(const v1::UpdateStreamRequest& re
   layout_ = next->layout();
   settings_ = next->feed();
   gatherer_.Configure(settings_, next->config());
+  feed_.Configure(next->config());
+  if (request.has_set_clock_back())
+    feed_.SetClockBack(ToTime(request.set_clock_back()).value_or(now));
   if (next->config().SerializeAsString() != monitor_.config().SerializeAsString()) {
     ApplyCommand(Reconfigure{next->config()}, now);
     pager_->Review(monitor_.config(), At(now));
@@ -185,12 +221,13 @@ absl::StatusOr<v1::Silence> StreamState::DeleteSilence(const v1::DeleteSilenceRe
 }
 
 void StreamState::Advance(Time now) {
+  feed_.Advance(now);
   ApplyGathered(gatherer_.TakeDue(now), now);
   pager_->ExpireSilences(monitor_.config(), At(now));
   if (pager_->stale() || now < feed_.StaleTime(settings_)) return;
   // Only a feed that was live, or that its owner said to expect, is missed.
   Moment moment = At(now);
-  moment.live = (feed_.live() && feed_.last_arrival()) || settings_.has_stale_after();
+  moment.live = feed_.is_expected() || settings_.has_stale_after();
   pager_->FeedStopped(moment);
 }
 
@@ -213,6 +250,7 @@ v1::Stream StreamState::Describe() const {
   *stream.mutable_config() = monitor_.config();
   *stream.mutable_feed() = settings_;
   stream.set_layout(layout_);
+  stream.mutable_tables()->Assign(tables_.begin(), tables_.end());
   return stream;
 }
 
@@ -248,6 +286,9 @@ v1::StreamStatus StreamState::Status() const {
   }
   *feed.mutable_stale_time() = ToTimestamp(feed_.StaleTime(settings_));
   feed.set_late_ticks(gatherer_.late_ticks());
+  feed.set_late_rows(late_rows_);
+  if (const std::optional<Leap> leap = feed_.leap())
+    *feed.mutable_resume_time() = ToTimestamp(std::max(leap->from, Time()));
   return status;
 }
 

@@ -16,6 +16,7 @@
 #include "service/ingest/gatherer.h"
 #include "service/monitor/alarm_recorder.h"
 #include "service/monitor/monitor.h"
+#include "service/store/record.h"
 #include "service/streams/pager.h"
 #include "service/streams/writers.h"
 
@@ -38,7 +39,8 @@ class StreamState {
   std::string Save();
   // The events and the alarm rows that have come about since the last call.
   std::vector<Record> TakeNewRecords();
-  std::vector<uint64_t> TakeDroppedEvents() { return pager_->TakeDroppedEvents(); }
+  std::vector<uint64_t> TakeDroppedEvents() { return pager_->history().TakeDroppedEvents(); }
+  void MarkPagesSent(uint64_t revision) { pager_->history().MarkSent(revision); }
 
   // Returns `ack`, or the writer's own if the request has one, with the batch added.
   absl::StatusOr<v1::Ack> Push(const v1::PushRequest& request, v1::Ack ack, Time now);
@@ -58,7 +60,7 @@ class StreamState {
   const Pager& pager() const { return *pager_; }
   const Writers& writers() const { return writers_; }
   StreamPosition Position() const {
-    return {monitor_.rows(), monitor_.last_time().transform(FromNanos)};
+    return {monitor_.rows(), monitor_.last_time().transform(FromNanos), feed_.leap()};
   }
   std::optional<v1::AlarmRows> UnfinishedRows(uint64_t alarm_id) const {
     return recorder_.Unfinished(alarm_id, monitor_.config());
@@ -73,6 +75,8 @@ class StreamState {
   absl::Status PushRows(const v1::Batch& batch, v1::Ack& ack, Time now);
   absl::Status PushTicks(const v1::Batch& batch, v1::Ack& ack, Time now);
   absl::Status CheckLayout(const v1::Batch& batch) const;
+  // For a batch that is being taken.
+  void FollowSender(const v1::Batch& batch, uint64_t dropped, Time now);
   void MarkArrival(Time now);
   void ApplyRows(const Rows& rows, Time now);
   void ApplyGathered(const GatheredRows& rows, Time now);
@@ -96,6 +100,8 @@ class StreamState {
   Gatherer gatherer_;
   Feed feed_;
   Writers writers_;
+  std::vector<v1::TableMark> tables_;  // the latest last
+  uint64_t late_rows_ = 0;
   AlarmRecorder recorder_;
   std::vector<v1::AlarmRows> new_recordings_;
   std::unique_ptr<Pager> pager_ = std::make_unique<Pager>();

@@ -13,6 +13,7 @@
 #include "service/ingest/feed.h"
 #include "service/ingest/time_rules.h"
 #include "service/monitor/config.h"
+#include "service/monitor/maintenance.h"
 #include "service/monitor/verdicts.h"
 
 namespace lockstep {
@@ -59,6 +60,15 @@ void PutChannels(const v1::UpdateStreamRequest& request, v1::StreamConfig& confi
   }
 }
 
+absl::Status CheckSetBack(const google::protobuf::Timestamp& given,
+                          const StreamPosition& position) {
+  if (!position.last_time) return Invalid("the stream has no row with a time, so it has no clock");
+  if (const std::optional<Time> time = ToTime(given); time && time < position.last_time)
+    return absl::OkStatus();
+  return Invalid("the clock can be set back only to before the stream's last row, at {}",
+                 TimeText(*position.last_time));
+}
+
 absl::Status CheckNeedsNoTimes(const v1::Stream& stream) {
   if (const auto setting = SettingThatNeedsTimes(stream.config().settings())) {
     return Invalid("the stream's rows have no times, so {} must be a number of rows", *setting);
@@ -84,6 +94,9 @@ absl::StatusOr<v1::Stream> UpdatedStream(const v1::Stream& current, const Stream
   if (!status.ok()) return status;
   PutChannels(request, config);
   config.mutable_maintenance()->MergeFrom(request.add_maintenance());
+  DropEndedMaintenance(position.rows, position.leap ? position.leap->from : position.last_time,
+                       config);
+  if (request.has_set_clock_back()) status = CheckSetBack(request.set_clock_back(), position);
   for (const uint64_t id : request.withdraw_verdicts())
     status.Update(WithdrawVerdict(id, position.rows, config));
   if (!status.ok()) return status;

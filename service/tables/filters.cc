@@ -32,6 +32,11 @@ class Inflater {
     while (stream_.avail_out == room) {
       const std::string_view bytes = source.Peek(1).substr(0, kMostBytesAtOnce);
       if (bytes.empty() && stream_.total_in == 0) break;
+      // Tapes and block devices pad with zeros.
+      if (stream_.total_in == 0 && bytes.starts_with('\0')) {
+        source.Skip(std::min(bytes.find_first_not_of('\0'), bytes.size()));
+        continue;
+      }
       stream_.next_in = reinterpret_cast<const Bytef*>(bytes.data());
       stream_.avail_in = bytes.size();
       const int result = inflate(&stream_, Z_NO_FLUSH);

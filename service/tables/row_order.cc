@@ -57,6 +57,11 @@ std::optional<FileRow> RowSorter::Take() {
   return row;
 }
 
+void RowSorter::CatchUp(Time now) {
+  now_ = now;
+  if (last_taken_ > now + kClockTolerance) last_taken_.reset();
+}
+
 std::vector<std::string> RowSorter::TakeNotes() {
   std::vector<std::string> notes;
   if (moved_.rows > 0)
@@ -69,13 +74,16 @@ std::vector<std::string> RowSorter::TakeNotes() {
   note_skipped(repeated_, "with a repeated time");
   note_skipped(misplaced_, std::format("more than {} rows out of time order", kWindowRows));
   note_skipped(future_, "dated more than a day in the future");
+  told_mistimed_ = mistimed_rows();
   moved_ = repeated_ = misplaced_ = future_ = {};
   return notes;
 }
 
 absl::Status RowStack::Push(const FileRow& row) {
   if (block_.size() >= kMinBlockBytes) {
-    if (absl::Status status = file_.Append(block_); !status.ok()) return status;
+    if (!file_.ok()) file_ = File::Temporary();
+    if (!file_.ok()) return file_.status();
+    if (absl::Status status = file_->Append(block_); !status.ok()) return status;
     block_bytes_ = block_.size();
     ++blocks_in_file_;
     block_.clear();
@@ -94,7 +102,7 @@ absl::StatusOr<bool> RowStack::Pop(FileRow& row) {
   if (block_.empty()) {
     if (blocks_in_file_ == 0) return false;
     block_.resize(block_bytes_);
-    absl::Status status = file_.ReadAt(--blocks_in_file_ * block_bytes_, block_);
+    absl::Status status = file_->ReadAt(--blocks_in_file_ * block_bytes_, block_);
     if (!status.ok()) return status;
   }
   const auto pop = [this](void* data, size_t size) {

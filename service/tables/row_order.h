@@ -36,7 +36,10 @@ class RowSorter {
   // The earliest row held.
   std::optional<FileRow> Take();
 
-  void SetNow(Time now) { now_ = now; }
+  // For a growing file, once every row has been taken. If the last is ahead of the clock, earlier
+  // ones are then let through, for the stream to judge.
+  void CatchUp(Time now);
+  uint64_t mistimed_rows() const { return told_mistimed_ + misplaced_.rows + future_.rows; }
 
   // What was moved and skipped since the last call.
   std::vector<std::string> TakeNotes();
@@ -61,19 +64,18 @@ class RowSorter {
   Tally repeated_;
   Tally misplaced_;
   Tally future_;
+  uint64_t told_mistimed_ = 0;
 };
 
-// Gives rows of one width back last first. They wait in a temporary file.
+// Gives rows of one width back last first. Most wait in a temporary file.
 class RowStack {
  public:
-  explicit RowStack(File file) : file_(std::move(file)) {}
-
   absl::Status Push(const FileRow& row);
   // `row` must have the width of those pushed. False once there are none left.
   absl::StatusOr<bool> Pop(FileRow& row);
 
  private:
-  File file_;
+  absl::StatusOr<File> file_;  // made when the first block is full
   // The top of the stack. The rest is in the file, in blocks of one size.
   std::vector<char> block_;
   size_t block_bytes_ = 0;

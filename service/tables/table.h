@@ -68,6 +68,9 @@ class Table {
   // From 0 to 1; nothing if the size of the input is unknown.
   virtual std::optional<double> FractionRead() const = 0;
 
+  // Of those read so far, the rows that were skipped for a time far out of order or in the future.
+  virtual uint64_t mistimed_rows() const { return 0; }
+
   // What the user should know about how the file was read. Each note is returned once: those on
   // the layout from the start, and counts of skipped rows after the last row.
   virtual std::vector<std::string> TakeNotes() { return {}; }

@@ -94,12 +94,8 @@ absl::Status CheckFits(const v1::StreamConfig& table, const v1::FeedSettings& fe
       Excerpt(stream.name()), std::string(status.message()));
 }
 
-TableFit::TableFit(const v1::StreamConfig& table, const v1::Stream& stream,
-                   const v1::StreamStatus& status)
-    : table_width_(table.channels_size()),
-      width_(stream.config().channels_size()),
-      last_time_(status.has_last_time() ? ToTime(status.last_time()).value_or(Time::min())
-                                        : Time::min()) {
+TableFit::TableFit(const v1::StreamConfig& table, const v1::Stream& stream)
+    : table_width_(table.channels_size()), width_(stream.config().channels_size()) {
   const auto name = &v1::Channel::name;
   if (std::ranges::equal(table.channels(), stream.config().channels(), {}, name, name)) return;
   std::unordered_set<std::string_view> listed;
@@ -110,11 +106,7 @@ TableFit::TableFit(const v1::StreamConfig& table, const v1::Stream& stream,
   }
 }
 
-Rows TableFit::NewRows(Rows rows) {
-  const size_t old = std::ranges::upper_bound(rows.times, ToNanos(last_time_)) - rows.times.begin();
-  skipped_rows_ += old;
-  rows.times = rows.times.subspan(old);
-  std::visit([&](auto& values) { values = values.subspan(old * table_width_); }, rows.values);
+Rows TableFit::Widened(const Rows& rows) {
   if (table_width_ == width_) return rows;
   const size_t count = CountRows(rows, table_width_);
   widened_.assign(count * width_, std::numeric_limits<double>::quiet_NaN());

@@ -32,23 +32,20 @@ absl::Status CheckFits(const v1::StreamConfig& table, const v1::FeedSettings& fe
 // For a table that has passed CheckFits.
 class TableFit {
  public:
-  TableFit(const v1::StreamConfig& table, const v1::Stream& stream, const v1::StreamStatus& status);
+  TableFit(const v1::StreamConfig& table, const v1::Stream& stream);
 
   size_t width() const { return width_; }
   // The table's channels, then those that it lacks. Empty if that is the stream's own order.
   const std::vector<std::string>& channels() const { return channels_; }
 
-  // The rows that are later than the stream's last, widened with missing values. Valid until the
-  // next call.
-  Rows NewRows(Rows rows);
-  uint64_t skipped_rows() const { return skipped_rows_; }
+  // With missing values for the channels that the table lacks. Valid until the next call.
+  Rows Widened(const Rows& rows);
 
  private:
   size_t table_width_;
   size_t width_;
   std::vector<std::string> channels_;
-  Time last_time_;
-  uint64_t skipped_rows_ = 0;
+
   std::vector<double> widened_;
 };
 

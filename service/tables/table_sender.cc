@@ -1,5 +1,6 @@
 #include "service/tables/table_sender.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 #include <variant>
@@ -8,6 +9,9 @@
 
 namespace lockstep {
 namespace {
+
+// No more than the default warm-up, so more likely the start of a feed than its past.
+constexpr uint64_t kFewRows = 250;
 
 std::vector<v1::Tick> TicksOf(const Rows& rows, const v1::StreamConfig& table) {
   const size_t width = table.channels_size();
@@ -28,34 +32,85 @@ std::vector<v1::Tick> TicksOf(const Rows& rows, const v1::StreamConfig& table) {
 
 }  // namespace
 
+std::vector<Flag> SendingFlags(SendingOptions& options) {
+  return {
+      {"--history", "on|off",
+       "Whether the rows are past, so that only an alarm that is open at their end pages. "
+       "Default: their times say; without times, on for a stream's first file of over 250 rows.",
+       [&options](const std::string& text) {
+         const absl::StatusOr<size_t> choice = ParseChoice(text, {"off", "on"});
+         if (choice.ok()) options.history = *choice == 1;
+         return choice.status();
+       }},
+      SwitchFlag("--append", "Send rows without times even if they were sent before.",
+                 options.append)};
+}
+
 absl::StatusOr<TableSender> TableSender::Open(Destination& destination,
                                               const v1::StreamConfig& table,
-                                              const v1::FeedSettings& feed, bool has_times) {
+                                              const v1::FeedSettings& feed,
+                                              const SendingOptions& options,
+                                              const TableTraits& traits) {
   absl::StatusOr<v1::Stream> stream = destination.GetOrCreate(table, feed);
   if (!stream.ok()) return stream.status();
   if (absl::Status status = CheckFits(table, feed, *stream); !status.ok()) return status;
   absl::StatusOr<v1::StreamStatus> before = destination.GetStatus();
   if (!before.ok()) return before.status();
-  return TableSender(destination, table, *std::move(stream), *std::move(before), has_times);
+  return TableSender(destination, table, *std::move(stream), *std::move(before), options, traits);
 }
 
 TableSender::TableSender(Destination& destination, const v1::StreamConfig& table, v1::Stream stream,
-                         v1::StreamStatus before, bool has_times)
+                         v1::StreamStatus before, const SendingOptions& options,
+                         const TableTraits& traits)
     : destination_(destination),
       table_(table),
       stream_(std::move(stream)),
-      before_(std::move(before)) {
-  if (stream_.feed().has_interval() && has_times) {
+      before_(std::move(before)),
+      marker_(table),
+      sent_before_(options.append ? 0 : traits.sent_rows) {
+  const bool was_cut_short =
+      sent_before_ > 0 && before_.feed().phase() == v1::FeedStatus::PHASE_HISTORY;
+  if (!traits.has_times && traits.is_whole && (before_.rows() == 0 || was_cut_short))
+    history_after_ = kFewRows;
+  if (options.history) history_after_ = *options.history ? 0 : UINT64_MAX;
+  if (stream_.feed().has_interval() && traits.has_times) {
     destination_.Begin({});
-  } else {
-    fit_.emplace(table_, stream_, before_);
-    destination_.Begin({fit_->width(), fit_->channels(), stream_.layout()});
+    return;
   }
+  if (before_.has_last_time() && !traits.sends_old_rows) {
+    const auto& last =
+        before_.feed().has_resume_time() ? before_.feed().resume_time() : before_.last_time();
+    skip_up_to_ = ToTime(last).value_or(Time::min());
+  }
+  fit_.emplace(table_, stream_);
+  destination_.Begin({fit_->width(), fit_->channels(), stream_.layout()});
 }
 
 absl::Status TableSender::Send(const Rows& rows) {
-  return fit_ ? destination_.PushRows(fit_->NewRows(rows))
-              : destination_.PushTicks(TicksOf(rows, table_));
+  const size_t channels = table_.channels_size();
+  const size_t count = CountRows(rows, channels);
+  const size_t old = std::max<size_t>(
+      std::min<uint64_t>(count, sent_before_ - std::min(sent_before_, marker_.mark().rows())),
+      std::ranges::upper_bound(rows.times, ToNanos(skip_up_to_)) - rows.times.begin());
+  marker_.Add(rows);
+  skipped_rows_ += old;
+  if (old == count) return absl::OkStatus();
+  v1::Batch more;
+  more.set_skip_old_rows(!rows.times.empty() && fit_);
+  more.set_history(marker_.mark().rows() > history_after_);
+  if (marker_.is_distinctive()) *more.mutable_table() = marker_.mark();
+  has_sent_history_ |= more.history();
+  return Push(Slice(rows, channels, old), more);
+}
+
+absl::Status TableSender::CatchUp() {
+  if (std::exchange(history_after_, UINT64_MAX) >= marker_.mark().rows()) return absl::OkStatus();
+  return Push({}, {});
+}
+
+absl::Status TableSender::Push(const Rows& rows, const v1::Batch& more) {
+  return fit_ ? destination_.PushRows(fit_->Widened(rows), more)
+              : destination_.PushTicks(TicksOf(rows, table_), more);
 }
 
 }  // namespace lockstep

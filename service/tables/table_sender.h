@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "lockstep/v1/service.pb.h"
+#include "service/options/flag.h"
 #include "service/tables/table_fit.h"
+#include "service/tables/table_mark.h"
 
 namespace lockstep {
 
@@ -30,9 +32,28 @@ class Destination {
                                                  const v1::FeedSettings& feed) = 0;
   virtual absl::StatusOr<v1::StreamStatus> GetStatus() = 0;
   virtual void Begin(const Columns& columns) = 0;
-  // There may be no rows.
-  virtual absl::Status PushRows(const Rows& rows) = 0;
-  virtual absl::Status PushTicks(std::vector<v1::Tick> ticks) = 0;
+  // There may be no rows or ticks. `more` has the batch's other fields.
+  virtual absl::Status PushRows(const Rows& rows, const v1::Batch& more) = 0;
+  virtual absl::Status PushTicks(std::vector<v1::Tick> ticks, const v1::Batch& more) = 0;
+};
+
+// What the user has said of a table's rows.
+struct SendingOptions {
+  std::optional<bool> history;
+  bool append = false;
+};
+
+std::vector<Flag> SendingFlags(SendingOptions& options);
+
+// What its reader knows of them.
+struct TableTraits {
+  bool has_times = false;
+  // Unlike a pipe, it has an end that is the present at the latest.
+  bool is_whole = false;
+  // Its first rows, which the stream has been sent before.
+  uint64_t sent_rows = 0;
+  // Whether old rows are sent too, for the stream to say if it has them.
+  bool sends_old_rows = false;
 };
 
 class TableSender {
@@ -40,7 +61,8 @@ class TableSender {
   // Creates the stream if it is absent, and fails if the table does not fit it. The destination and
   // `table` must outlive the result.
   static absl::StatusOr<TableSender> Open(Destination& destination, const v1::StreamConfig& table,
-                                          const v1::FeedSettings& feed, bool has_times);
+                                          const v1::FeedSettings& feed,
+                                          const SendingOptions& options, const TableTraits& traits);
 
   const v1::Stream& stream() const { return stream_; }
   // Before any of the table's rows.
@@ -48,19 +70,31 @@ class TableSender {
   // Whether each value goes as a tick, since the stream gathers its own rows.
   bool as_ticks() const { return !fit_; }
 
-  // Rows that are not later than the stream's last are left out, and counted.
   absl::Status Send(const Rows& rows);
-  uint64_t skipped_rows() const { return fit_ ? fit_->skipped_rows() : 0; }
+  // Ends the history, if the rows so far were that. Alarms that are still open then page.
+  absl::Status CatchUp();
+  // Those that it has left out itself, as old or as sent before.
+  uint64_t skipped_rows() const { return skipped_rows_; }
+  bool has_sent_history() const { return has_sent_history_; }
 
  private:
   TableSender(Destination& destination, const v1::StreamConfig& table, v1::Stream stream,
-              v1::StreamStatus before, bool has_times);
+              v1::StreamStatus before, const SendingOptions& options, const TableTraits& traits);
+
+  absl::Status Push(const Rows& rows, const v1::Batch& more);
 
   Destination& destination_;
   const v1::StreamConfig& table_;
   v1::Stream stream_;
   v1::StreamStatus before_;
   std::optional<TableFit> fit_;
+  TableMarker marker_;
+  uint64_t sent_before_;
+  Time skip_up_to_ = Time::min();
+  // A batch that ends after so many of the table's rows is history.
+  uint64_t history_after_ = UINT64_MAX;
+  bool has_sent_history_ = false;
+  uint64_t skipped_rows_ = 0;
 };
 
 }  // namespace lockstep

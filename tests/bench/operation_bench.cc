@@ -2,6 +2,7 @@
 //
 //   operation_bench restart          kills a server with 1,000 streams, and times its return
 //   operation_bench alarms           lists a million alarms, and one stream's full history
+//   operation_bench growth           times few and many silences and maintenance periods
 //   operation_bench soak [SECONDS]   prints memory and disk while streams and watchers come and go
 
 #include <chrono>
@@ -109,6 +110,34 @@ void Alarms() {
   ListAlarms(20, 50'000);
 }
 
+void Growth(int count) {
+  const ServerProcess server;
+  const Client client(server.address());
+  const EventfulStream rows(1000);
+  client.CreateStream("s", rows.config()).value();
+  v1::CreateSilenceRequest silence;
+  silence.set_stream("s");
+  silence.mutable_duration()->set_seconds(3600);
+  for (const v1::Channel& channel : rows.config().channels()) silence.add_channels(channel.name());
+  auto start = Clock::now();
+  for (int i = 0; i < count; ++i) client.CreateSilence(silence).value();
+  std::print("{} silences of 1,000 names: {:.2f} s\n", count, SecondsSince(start));
+
+  v1::UpdateStreamRequest update;
+  update.set_stream("s");
+  for (int i = 0; i < count; ++i) {
+    v1::Maintenance& period = *update.add_add_maintenance();
+    period.set_start_row(i);
+    period.set_end_row(i + count);
+    period.add_channels(rows.config().channels(i).name());
+  }
+  start = Clock::now();
+  client.UpdateStream(update).value();
+  Feed(client, "s", rows, 0, 2 * count / EventfulStream::kBatchRows);
+  std::print("{} overlapping maintenance periods, and their rows: {:.2f} s\n", count,
+             SecondsSince(start));
+}
+
 // One stream stays, and each of fifty others lives for a few seconds, half of them without a log.
 void Soak(double seconds) {
   const ServerProcess server;
@@ -154,10 +183,12 @@ int main(int argc, char** argv) try {
     lockstep::Restart();
   } else if (mode == "alarms") {
     lockstep::Alarms();
+  } else if (mode == "growth") {
+    for (const int count : {100, 1000}) lockstep::Growth(count);
   } else if (mode == "soak") {
     lockstep::Soak(argc > 2 ? std::stod(argv[2]) : 600);
   } else {
-    throw std::invalid_argument("give restart, alarms or soak [SECONDS]");
+    throw std::invalid_argument("give restart, alarms, growth or soak [SECONDS]");
   }
   return 0;
 } catch (const std::exception& error) {

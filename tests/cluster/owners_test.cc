@@ -43,5 +43,18 @@ TEST(Owners, APartitionComesFromTheNamesCrc32) {
   EXPECT_EQ(jetstream::PartitionOf("123456789"), 0xCBF43926U * 0x9E3779B1U >> 24);
 }
 
+TEST(Owners, AFullWorkerLeavesTheRestToOthers) {
+  v1::SavedOwners table;
+  for (uint64_t id = 1; id <= 3; ++id) AddWorker(table, id, "");
+  for (int partition = 0; partition < 10; ++partition) table.set_owners(partition, 2);
+  SetFull(table, 2, true);
+  for (uint64_t id = 1; id <= 3; ++id) TakeShare(table, id);
+  EXPECT_EQ(std::ranges::count(table.owners(), 1), 123);
+  EXPECT_EQ(std::ranges::count(table.owners(), 2), 10);
+  EXPECT_EQ(std::ranges::count(table.owners(), 3), 123);
+  SetFull(table, 2, false);
+  EXPECT_EQ(Surplus(table, 1).size() + Surplus(table, 3).size(), 75);
+}
+
 }  // namespace
 }  // namespace lockstep

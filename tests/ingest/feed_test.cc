@@ -71,6 +71,43 @@ TEST_F(FeedTest, AnIntradayFeedMayPauseAtTheCloseButNotAtNoon) {
   EXPECT_EQ(stops_, 0);
 }
 
+TEST_F(FeedTest, AMarketsFirstWeekendsAreNoStop) {
+  for (const Duration step : {Duration(1min), Duration(1h)}) {
+    feed_ = Feed(kMonday);
+    for (int day = 0; day < 21; ++day) {
+      if (day % 7 >= 5) continue;
+      for (const Time time : Times(kMonday + day * kDay + 14h, step, static_cast<int>(7h / step)))
+        Deliver({time}, time + 1s);
+      if (day == 2) stops_ = 0;  // its first nights are news
+    }
+    EXPECT_EQ(stops_, 0) << step;
+  }
+}
+
+TEST_F(FeedTest, PricesRoundTheClockMayCloseOnFridayButAServerMayNot) {
+  const std::vector<Time> week = Times(kMonday, 1min, (4 * 24 + 22) * 60);
+  Deliver(week, week.back());
+  EXPECT_EQ(Allowance(), 5min);
+  v1::StreamConfig prices;
+  prices.mutable_settings()->set_transform(v1::TRANSFORM_LOG_RETURN);
+  feed_.Configure(prices);
+  EXPECT_GT(Allowance(), 2 * kDay);
+  const std::vector<Time> every_day = Times(week.back() + 1min, 1min, 7 * 24 * 60);
+  Deliver(every_day, every_day.back());
+  EXPECT_EQ(Allowance(), 5min);
+}
+
+TEST_F(FeedTest, ALeapAheadOfTheClockIsInDoubtUntilARowFallsWithinIt) {
+  for (const Time time : Times(kMonday, 1min, 100)) Deliver({time}, time);
+  EXPECT_FALSE(feed_.leap());
+  const Time now = kMonday + 100min;
+  Deliver(Times(now + 9h, 1min, 3), now);
+  EXPECT_EQ(feed_.leap().value_or(Leap()).from, now - 1min);
+  EXPECT_EQ(feed_.leap().value_or(Leap()).to, now + 9h);
+  Deliver({now}, now);
+  EXPECT_FALSE(feed_.leap());
+}
+
 TEST_F(FeedTest, OneOutageIsNotLearnedAsUsual) {
   for (const Time time : Times(kMonday, 1s, 100)) Deliver({time}, time);
   for (const Time time : Times(kMonday + kDay, 1s, 100)) Deliver({time}, time);
@@ -134,6 +171,7 @@ class GathererTest : public testing::Test {
   // The number of late ticks, or the error.
   std::string Add(const Ticks& ticks, int now) {
     v1::Batch batch;
+    batch.set_may_pause(in_cluster_);
     for (const auto& [channel, second, value] : ticks) {
       v1::Tick& tick = *batch.add_ticks();
       tick.set_channel(channel);
@@ -161,6 +199,7 @@ class GathererTest : public testing::Test {
   v1::FeedSettings settings_;
   StreamPosition position_;
   Gatherer gatherer_;
+  bool in_cluster_ = false;
 };
 
 TEST_F(GathererTest, KeepsEachChannelsLastValueAndFillsNothing) {
@@ -179,6 +218,22 @@ TEST_F(GathererTest, WaitsForStragglersAndThenCountsThemLate) {
   EXPECT_EQ(Add({{"b", 9, 5}, {"b", 11, 6}}, 14), "1");
   EXPECT_EQ(gatherer_.late_ticks(), 1);
   EXPECT_EQ(Take(30), "10: nan 6; ");
+}
+
+TEST_F(GathererTest, ByDefaultTicksMayWaitOutAFailover) {
+  settings_.clear_straggler_wait();
+  Configure({"a", "b"});
+  in_cluster_ = true;
+  Add({{"a", 8, 1}}, 8);
+  EXPECT_EQ(Take(27), "");
+  EXPECT_EQ(Add({{"b", 9, 2}, {"a", 27, 3}}, 27), "0");
+  EXPECT_EQ(Take(27), "0: 1 2; ") << "a later tick shows that the feed runs";
+
+  gatherer_.Restart(kMonday + 60s, 10s);
+  Add({{"a", 61, 4}}, 61);
+  EXPECT_EQ(Take(62), "") << "the first sender that is back makes no other late";
+  Add({{"b", 28, 5}}, 68);
+  EXPECT_EQ(Take(70), "20: 3 5; ");
 }
 
 TEST_F(GathererTest, OldTicksGetTheSameWait) {

@@ -16,6 +16,10 @@ import pandas as pd
 import lockstep
 
 
+# tests/other-versions names another.
+NATS_SERVER = os.environ.get("LOCKSTEP_NATS_SERVER", "nats-server")
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -74,6 +78,7 @@ class Hook(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), HookHandler)
         self.url = f"http://127.0.0.1:{self.server_port}/in?key=secret"
         self.status, self.attempts, self.taken = 200, 0, []
+        self.most_bytes = 1 << 30
 
     def seen(self):
         return [(one["stream"], one["event"]["paging"]) for one in self.taken]
@@ -83,6 +88,8 @@ class HookHandler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         status = self.server.status if self.path == "/in?key=secret" else 404
+        if int(self.headers["Content-Length"]) > self.server.most_bytes:
+            status = 413
         self.server.authorization = self.headers["Authorization"]
         self.server.attempts += 1
         if status == 200:
@@ -116,14 +123,17 @@ class Process:
 
 
 class Server(Process):
-    def __init__(self, folder, flags):
+    def __init__(self, folder, flags, prefix=()):
         self.folder = folder
         self.address, self.http = (f"127.0.0.1:{free_port()}" for _ in range(2))
         self.url = f"http://{self.http}"
-        super().__init__(["lockstepd", "--listen", self.address, "--http", self.http, "--data-dir",
-                          folder, *flags], folder.with_suffix(".log"))
+        super().__init__([*prefix, "lockstepd", "--listen", self.address, "--http", self.http,
+                          "--data-dir", folder, *flags], folder.with_suffix(".log"))
         keys = folder / "keys/admin.json"
         self.client = lockstep.Client(self.address, keys if keys.exists() else None)
+
+    def cli(self, *words, **options):
+        return run("lockstep", *words, "--server", self.address, **options)
 
     def start(self):
         starts = self.log().count("listening on") if self.log_path.exists() else 0
@@ -148,11 +158,11 @@ class Programs:
         self.started.append(Process(words, self._place().with_suffix(".log"), **options))
         return self.started[-1]
 
-    def lockstepd(self, *flags, config=None):
+    def lockstepd(self, *flags, config=None, prefix=()):
         if config is not None:
             (self.folder / "lockstep.yaml").write_text(config)
             flags += ("--config", self.folder / "lockstep.yaml")
-        self.started.append(Server(self._place(), flags))
+        self.started.append(Server(self._place(), flags, prefix))
         return self.started[-1]
 
     def _serve(self, program, config, port, *flags):
@@ -164,9 +174,10 @@ class Programs:
         eventually(lambda: http(started.url + "/-/ready")[0] == 200)
         return started
 
-    def alertmanager(self, webhook=None):
+    def alertmanager(self, webhook=None, **route):
         receiver = {"name": "all", "webhook_configs": [{"url": webhook}] if webhook else []}
-        config = {"route": {"receiver": "all", "group_wait": "1s"}, "receivers": [receiver]}
+        config = {"route": {"receiver": "all", "group_wait": "1s", **route},
+                  "receivers": [receiver]}
         return self._serve("prometheus-alertmanager", config, free_port(), "--storage.path",
                            self._place(), "--cluster.listen-address=")
 

@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import select
+import signal
 import socket
 import threading
 import time
@@ -17,19 +18,19 @@ import pytest
 from conftest import ROOT
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from support import eventually, free_port, http, run
+from support import NATS_SERVER, eventually, free_port, http, metric, plant, run
 
 import lockstep
 
 
-def start_brokers(programs, tmp_path):
+def start_brokers(programs, tmp_path, program=NATS_SERVER):
     """The script's ports are fixed, so each broker has a loopback address of its own."""
     hosts = [f"127.{os.getpid() % 250 + 1}.0.{last}" for last in (1, 2, 3)]
     for name in ("workers", "devices"):
         (tmp_path / f"{name}-password").write_text(secrets.token_hex(16) + "\n")
     for i, host in enumerate(hosts):
         places = {"SECRETS": tmp_path, "DATA": tmp_path / f"nats-{i}", "TMPDIR": tmp_path,
-                  "LISTEN_HOST": host}
+                  "LISTEN_HOST": host, "NATS_SERVER": program}
         programs.start(ROOT / "deploy/cluster/start-broker", f"nats-{i}", *hosts,
                        env=os.environ | places)
     return hosts
@@ -80,6 +81,8 @@ def test_a_client_with_a_list_a_sensor_and_a_webhook_outlast_a_worker(programs, 
     eventually(lambda: client.status("declared").rows == 1)
     run("mosquitto_pub", "-h", hosts[1], "-t", "lockstep/rows/declared", "-m", "{}", ok=False)
     hook.shutdown()
+    for host in hosts:
+        eventually(lambda: run(ROOT / "deploy/cluster/broker-ready", host))
 
     rules = ROOT / "deploy/cluster/prometheus-rules.yml"
     run("promtool", "check", "rules", rules)
@@ -87,6 +90,65 @@ def test_a_client_with_a_list_a_sensor_and_a_webhook_outlast_a_worker(programs, 
     run("promtool", "check", "metrics", input=scrape)
     for name in re.findall(r"lockstep_\w+", rules.read_text()):
         assert f"TYPE {name} " in scrape
+
+
+def one_broker(programs, tmp_path, config=""):
+    port = free_port()
+    (tmp_path / "nats.conf").write_text(f"listen: 127.0.0.1:{port}\n" + (
+        config or "jetstream { store_dir: STORE }").replace("STORE", f'"{tmp_path}"'))
+    programs.start(NATS_SERVER, "--config", tmp_path / "nats.conf")
+    return ["--nats", f"127.0.0.1:{port}"]
+
+
+def account(limits):
+    return ("jetstream { store_dir: STORE }\nno_auth_user: u\n"
+            f"accounts {{ A {{ jetstream {{ {limits} }}, users: [{{ user: u, password: p }}] }} }}")
+
+
+@pytest.mark.parametrize("config", [
+    account("max_file: 1G"), account("max_file: 1G, max_bytes_required: true"),
+    account("max_bytes_required: true, disk_max_stream_bytes: 100M"),
+    "jetstream { store_dir: STORE, max_file_store: 1G }"])
+def test_a_worker_fits_into_a_small_account(programs, tmp_path, config):
+    worker = programs.lockstepd(*one_broker(programs, tmp_path, config))
+    assert worker.client.send("s", plant()).rows == 600
+
+
+def test_an_account_that_cannot_do_is_named(programs, tmp_path):
+    flags = one_broker(programs, tmp_path, account("max_streams: 3"))
+    said = run("lockstepd", *flags, "--data-dir", tmp_path / "unused", ok=False, timeout=20).stderr
+    assert "account does not allow it" in said and "maximum number of streams" in said
+
+
+def test_a_full_worker_leaves_its_partitions_to_one_with_room(programs, tmp_path):
+    flags = one_broker(programs, tmp_path)
+    roomy = programs.lockstepd(*flags)
+    streams = [f"stream-{i}" for i in range(12)]
+    for stream in streams:
+        roomy.client.send(stream, np.zeros((1, 3)))
+    full = programs.lockstepd(*flags, "--max-memory-mib", 1)
+    eventually(lambda: "cannot take" in full.log())
+    eventually(lambda: sum(
+        metric(one, "lockstep_cluster_partitions") for one in (roomy, full)) == 256, 20)
+    assert [full.client.status(stream).rows for stream in streams] == [1] * len(streams)
+
+
+def test_the_client_leaves_a_worker_that_hangs(programs, tmp_path):
+    flags = one_broker(programs, tmp_path)
+    workers = [programs.lockstepd(*flags) for _ in range(2)]
+    client = lockstep.Client([worker.address for worker in workers], timeout=30)
+    client.send("s", np.zeros((1, 3)))
+    workers[client._connection._turn].process.send_signal(signal.SIGSTOP)
+    assert client.status("s").rows == 1
+
+
+@pytest.mark.skipif("LOCKSTEP_NATS_2_10" not in os.environ, reason="see tests/other-versions")
+def test_a_cluster_of_nats_2_10_is_refused_by_name(programs, tmp_path):
+    hosts = start_brokers(programs, tmp_path, os.environ["LOCKSTEP_NATS_2_10"])
+    said = run("lockstepd", "--nats", ",".join(hosts), "--nats-user", "workers",
+               "--nats-secret-file", tmp_path / "workers-password", "--data-dir",
+               tmp_path / "unused", ok=False, timeout=40).stderr
+    assert "is NATS 2.10." in said
 
 
 class Cable:
@@ -113,7 +175,7 @@ class Cable:
 
 def test_a_worker_that_is_cut_off_sends_its_clients_to_the_others(programs, tmp_path):
     port = free_port()
-    programs.start("nats-server", "-a", "127.0.0.1", "-p", port, "-js", "-sd", tmp_path)
+    programs.start(NATS_SERVER, "-a", "127.0.0.1", "-p", port, "-js", "-sd", tmp_path)
     cable = Cable(port)
     whole = programs.lockstepd("--nats", f"127.0.0.1:{port}")
     cut = programs.lockstepd("--nats", f"127.0.0.1:{cable.port}")
@@ -179,7 +241,7 @@ def test_a_worker_logs_in_with_a_creds_file(programs, tmp_path):
         f"-----BEGIN {title}-----\n{text}\n------END {title}------\n" for title, text in [
             ("NATS USER JWT", account.vouch(user, type="user", **unlimited)),
             ("USER NKEY SEED", user.seed)]))
-    programs.start("nats-server", "--config", tmp_path / "nats.conf")
+    programs.start(NATS_SERVER, "--config", tmp_path / "nats.conf")
 
     flags = ["--nats", f"127.0.0.1:{port}"]
     worker = programs.lockstepd(*flags, "--nats-credentials", tmp_path / "user.creds")

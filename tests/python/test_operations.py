@@ -84,7 +84,8 @@ def test_alertmanager_pages_for_a_short_alarm_and_is_reminded_of_an_open_one(pro
     assert alert["labels"] == {
         "alertname": "LockstepAlarm", "stream": HOSTILE, "alarm": "1", "severity": "page"}
     [alert] = alerts(alertmanager)
-    assert pd.Timestamp(alert["endsAt"]) < pd.Timestamp.now("UTC") + pd.Timedelta("61s")
+    left = pd.Timestamp(alert["endsAt"]) - pd.Timestamp.now("UTC")
+    assert pd.Timedelta("5min") < left <= pd.Timedelta("6min"), "it outlasts group_interval"
 
     server.client.send("stopped", QUIET, stale_after="100ms")
     send(server, "open", LOUD)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from stored_streams import LINGER, STREAMS, report
-from support import Server, eventually, free_port
+from support import NATS_SERVER, Server, eventually, free_port
 
 KINDS = ("server", "cluster")
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
@@ -23,7 +23,7 @@ def start(programs, kind, data):
     broker, flags = None, []
     if kind == "cluster":
         port = free_port()
-        broker = programs.start("nats-server", "-a", "127.0.0.1", "-p", port, "-js", "-sd", data)
+        broker = programs.start(NATS_SERVER, "-a", "127.0.0.1", "-p", port, "-js", "-sd", data)
         broker.port = port
         eventually(lambda: "Server is ready" in broker.log())
         data, flags = data.with_name(f"{data.name}-worker"), ["--nats", f"127.0.0.1:{port}"]

@@ -112,7 +112,7 @@ TEST_F(Format, KeepsLargeEntriesInSegmentsUntilTheNextSnapshot) {
     PushAll(stream, 0, 2);
   }
   ASSERT_EQ(segments(), 2);
-  File backup = api_->store().Backup().value();
+  File backup = api_->store().Backup().value().database;
   std::string bytes(backup.size().value_or(0), '\0');
   ASSERT_EQ(backup.ReadAt(0, bytes), absl::OkStatus());
 

@@ -90,5 +90,59 @@ TEST(AlarmHistory, ListsByRarityWithTiesInOrderOfId) {
   EXPECT_FALSE(rest.more);
 }
 
+v1::AlarmEvent Wide(const AlarmHistory& history, uint64_t id, bool closed) {
+  v1::AlarmEvent event;
+  event.set_revision(history.revision() + 1);
+  event.mutable_alarm()->set_id(id);
+  for (int i = 0; i < 5000; ++i) event.mutable_alarm()->add_channels()->set_name(std::to_string(i));
+  if (closed) event.mutable_alarm()->set_closed_row(1);
+  return event;
+}
+
+TEST(AlarmHistory, AWideAlarmHasSmallEventsAndEvictsNoOther) {
+  AlarmHistory history({.bytes = 20'000, .wide_alarms = 2});
+  Append(history, 1, kClosed);
+  history.Append(Wide(history, 2, kOpen));
+  for (uint64_t id = 3; id <= 5; ++id) history.Append(Wide(history, id, kClosed));
+  EXPECT_THAT(Ids(history.List(0, kNoLimit, kNoLimit)), ElementsAre(1, 2, 3, 4, 5));
+  EXPECT_EQ(history.Event(5).value().alarm().channels_size(), 100);
+  EXPECT_EQ(history.Event(5).value().alarm().unlisted_channels(), 4900);
+
+  AlarmHistory restored;
+  for (const auto& [revision, bytes] : history.TakeNewEvents()) {
+    v1::AlarmEvent event;
+    ASSERT_TRUE(event.ParseFromString(bytes));
+    restored.Append(event);
+  }
+  for (const auto& [id, listed] : {std::pair(2, 5000), {3, 100}, {4, 100}, {5, 5000}}) {
+    EXPECT_EQ(history.Alarm(id).value().channels_size(), listed) << id;
+    EXPECT_EQ(restored.Alarm(id).value().channels_size(), listed) << id;
+  }
+}
+
+TEST(AlarmHistory, KeepsAPageUntilItIsSent) {
+  AlarmHistory history({.events = 2, .unsent_pages = 2});
+  const auto add = [&](v1::Paging paging) {
+    v1::AlarmEvent event;
+    event.set_revision(history.revision() + 1);
+    event.set_paging(paging);
+    history.Append(event);
+  };
+  for (const v1::Paging paging : {v1::PAGING_NONE, v1::PAGING_PAGE, v1::PAGING_NONE,
+                                  v1::PAGING_RESOLVE, v1::PAGING_PAGE, v1::PAGING_PAGE})
+    add(paging);
+  const auto next = [&](uint64_t revision) {
+    return history.EventAfter(revision).value_or(v1::AlarmEvent()).revision();
+  };
+  EXPECT_THAT((std::vector{next(0), next(2), next(4), next(6)}), ElementsAre(2, 4, 5, 0));
+  EXPECT_THAT(history.TakeDroppedEvents(), ElementsAre(1, 3));
+  history.MarkSent(2);
+  EXPECT_THAT(history.TakeDroppedEvents(), ElementsAre(2));
+  add(v1::PAGING_NONE);
+  EXPECT_EQ(history.last_lost_page(), 0);
+  add(v1::PAGING_NONE);
+  EXPECT_EQ(history.last_lost_page(), 4);
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <sstream>
 
 namespace lockstep {
@@ -23,6 +24,12 @@ int FreePort() {
     close(probe);
     if (is_free) return port;
   }
+}
+
+// tests/other-versions names another.
+std::string NatsServer() {
+  const char* other = std::getenv("LOCKSTEP_NATS_SERVER");
+  return other != nullptr ? other : "/usr/sbin/nats-server";
 }
 
 }  // namespace
@@ -71,7 +78,7 @@ void Brokers::Start(size_t index) {
   Broker& broker = brokers_[index];
   // A test that crashes leaves no broker behind.
   broker.program = std::make_unique<Program>(std::vector<std::string>{
-      "setpriv", "--pdeathsig", "KILL", "/usr/sbin/nats-server", "--config", broker.config_path});
+      "setpriv", "--pdeathsig", "KILL", NatsServer(), "--config", broker.config_path});
   if (!broker.program->WaitFor("Server is ready"))
     throw std::runtime_error("nats-server did not start: " + broker.program->Output());
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "service/monitor/phrases.h"
 #include "tests/support/streams.h"
 
 namespace lockstep {
@@ -11,7 +12,7 @@ namespace lockstep {
 // An event without what a server adds to it.
 inline std::string Essence(const v1::AlarmEvent& event) {
   return std::to_string(event.revision()) + " " + std::to_string(event.kind()) + " " +
-         event.alarm().SerializeAsString();
+         WithClearest(event.alarm(), 100).SerializeAsString();
 }
 
 class EventfulStream {

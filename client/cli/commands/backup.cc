@@ -23,8 +23,16 @@ absl::Status Backup(const Client& client, const BackupOptions& options) {
     return Invalid("{} is not empty; a backup needs a folder of its own", options.path);
   }
   NewFile file(folder / "lockstep.db");
-  absl::Status status = client.Backup([&](std::string_view bytes) { return file.Append(bytes); });
-  if (status.ok()) status = file.Commit();
+  bool has_bytes = false;
+  absl::Status status = client.Backup([&](std::string_view bytes) {
+    has_bytes = true;
+    return file.Append(bytes);
+  });
+  // The streams that are whole are worth keeping.
+  if (status.ok() || (has_bytes && absl::IsDataLoss(status))) {
+    if (absl::Status written = file.Commit(); !written.ok()) return written;
+    if (!status.ok()) Tell("saved only some streams, so keep the earlier backups");
+  }
   if (status.ok())
     Tell(
         "saved every stream; to restore, give lockstepd a copy of the folder as --data-dir, or "

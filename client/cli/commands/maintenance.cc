@@ -1,6 +1,4 @@
 // `lockstep maintenance`: lists, adds and removes periods of maintenance.
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <format>
 #include <memory>
@@ -10,6 +8,7 @@
 #include <vector>
 
 #include "client/cli/command.h"
+#include "client/cli/input/moment.h"
 #include "client/cli/render/describe.h"
 #include "client/cli/render/terminal.h"
 #include "client/cli/server_command.h"
@@ -19,8 +18,6 @@
 #include "service/base/time.h"
 #include "service/base/wording.h"
 #include "service/options/settings.h"
-#include "service/tables/dates.h"
-#include "service/tables/time_reader.h"
 
 namespace lockstep::cli {
 namespace {
@@ -32,24 +29,6 @@ struct MaintenanceOptions : Target {
   std::vector<std::string> groups;
   std::optional<uint64_t> remove;
 };
-
-Time ThisSecond() { return std::chrono::floor<std::chrono::seconds>(Now()); }
-
-// "now", a time in the stream's zone, or a duration after `base`.
-absl::StatusOr<Time> ParseMoment(const std::string& text, Time base, const std::string& zone) {
-  if (absl::AsciiStrToLower(text) == "now") return ThisSecond();
-  if (google::protobuf::Duration length; ParseDuration(text, length).ok()) {
-    // It stops at the last time that there is.
-    return std::min(base, Time::max() - ToDuration(length)) + ToDuration(length);
-  }
-  const std::optional<WrittenTime> written = ParseWrittenTime(text);
-  if (!written || !written->order) {
-    return Invalid(
-        "expected now, a time such as \"2025-03-01 09:00\" or a duration such as 2h, not {}",
-        Excerpt(text));
-  }
-  return TimeReader({.timezone = zone}).Read(text);
-}
 
 absl::Status SetRows(const MaintenanceOptions& options, uint64_t next_row,
                      v1::Maintenance& period) {

@@ -79,26 +79,28 @@ class AlarmPrinter {
   std::map<uint64_t, v1::Alarm> waiting_;
 };
 
-void Summarise(const v1::StreamStatus& status, bool for_people) {
+// Why a scan never left its warm-up.
+std::string WhyUnjudged(const v1::StreamStatus& status, const v1::Settings& settings) {
+  if (status.rows() < settings.warmup())
+    return "the file ended during warm-up, so no alarm was possible; see --warmup";
+  return std::format(
+      "no channel had enough values to learn from, so no alarm was possible{}",
+      settings.transform() == v1::TRANSFORM_LOG_RETURN
+          ? "; log-return takes only values above zero, so for others give --transform diff"
+          : "");
+}
+
+void Summarise(const Monitor& monitor, bool for_people) {
+  const v1::StreamStatus status = monitor.Status();
   if (for_people) {
     PrintLine(std::format("{} in {} of {}.", Counted(status.alarms(), "alarm"),
                           Counted(status.rows(), "row"), Counted(status.channels(), "channel")));
   }
-  if (status.state() == v1::STATE_WARMING_UP) {
-    Tell("the file ended during warm-up, so no alarm was possible; see --warmup");
-  }
+  if (status.state() == v1::STATE_WARMING_UP)
+    Tell(WhyUnjudged(status, monitor.config().settings()));
   if (status.unusable_values() > 0) {
     Tell(std::format("treated {} as missing", Counted(status.unusable_values(), "unusable value")));
   }
-}
-
-// Leaves out as many rows as `to_skip` says, and counts it down.
-Rows SkipRows(Rows rows, size_t channels, uint64_t& to_skip) {
-  const size_t count = std::min<uint64_t>(to_skip, rows.times.size());
-  to_skip -= count;
-  std::visit([&](auto& values) { values = values.subspan(count * channels); }, rows.values);
-  rows.times = rows.times.subspan(count);
-  return rows;
 }
 
 // Neither need exist yet.
@@ -160,7 +162,9 @@ absl::Status Scan(const ScanOptions& options) {
   const size_t channels = source->config().channels_size();
   const size_t batch_rows = options.shares ? 1 : std::max<size_t>(1, kBatchValues / channels);
   absl::Status status = source->Read(batch_rows, [&](const Rows& file_rows) {
-    const Rows rows = SkipRows(file_rows, channels, done.rows);
+    // The preview has had the first ones.
+    const Rows rows = Slice(file_rows, channels, done.rows);
+    done.rows -= std::min<uint64_t>(done.rows, CountRows(file_rows, channels));
     std::vector<v1::AlarmEvent> events = monitor->Apply(rows);
     if (report) report->Add(rows, events);
     for (v1::AlarmEvent& event : events) printer.Add(std::move(event));
@@ -170,7 +174,7 @@ absl::Status Scan(const ScanOptions& options) {
   });
   if (!status.ok()) return status;
   printer.Finish();
-  Summarise(monitor->Status(), printer.for_people());
+  Summarise(*monitor, printer.for_people());
   return report ? report->Finish(std::filesystem::path(source->name()).filename()) : status;
 }
 

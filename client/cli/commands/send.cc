@@ -33,6 +33,7 @@ struct SendOptions : Target {
   SourceOptions source;
   PrometheusOptions prometheus;
   v1::FeedSettings feed;
+  SendingOptions sending;
   std::optional<uint64_t> batch_rows;
   bool follow = false;
 };
@@ -63,12 +64,13 @@ class RemoteStream final : public Destination {
         name_, {.width = columns.width, .channels = columns.channels, .version = columns.layout}));
   }
 
-  absl::Status PushRows(const Rows& rows) override {
-    const bool empty = std::visit([](auto values) { return values.empty(); }, rows.values);
-    return empty ? absl::OkStatus() : ingest_->Send(rows);
+  absl::Status PushRows(const Rows& rows, const v1::Batch& more) override {
+    return ingest_->Send(rows, more);
   }
 
-  absl::Status PushTicks(std::vector<v1::Tick> ticks) override { return ingest_->SendTicks(ticks); }
+  absl::Status PushTicks(std::vector<v1::Tick> ticks, const v1::Batch& more) override {
+    return ingest_->SendTicks(ticks, more);
+  }
 
   Ingest& ingest() { return *ingest_; }
 
@@ -99,7 +101,11 @@ absl::StatusOr<v1::Ack> SendAll(Source& source, TableSender& sender, Ingest& ing
                                 size_t batch_rows) {
   absl::Status status = source.Read(
       batch_rows, [&](const Rows& rows) { return sender.Send(rows); },
-      [&] { return ingest.Flush().status(); });
+      [&] {
+        const absl::Status ended = sender.CatchUp();
+        return ended.ok() ? ingest.Flush().status() : ended;
+      });
+  if (status.ok()) status = sender.CatchUp();
   status.Update(ingest.Finish().status());
   v1::Ack ack = ingest.ack();
   if (ack.late_ticks() > 0) {
@@ -117,33 +123,41 @@ absl::StatusOr<v1::Ack> SendAll(Source& source, TableSender& sender, Ingest& ing
 }
 
 void WarnOfDifferences(const Source& source, const v1::Stream& stream,
-                       const v1::StreamStatus& before) {
+                       const v1::StreamStatus& before, const TableTraits& traits) {
   const int absent = stream.config().channels_size() - source.config().channels_size();
   if (absent > 0) {
     Tell(std::format("the file lacks {} of the stream, which will count as missing",
                      Counted(absent, "channel")));
   }
-  if (before.rows() > 0 && !before.has_last_time() && !source.has_times()) {
+  if (before.rows() > 0 && !before.has_last_time() && !source.has_times() &&
+      traits.sent_rows == 0) {
     Tell(std::format("the file has no times, so all of it follows the stream's {}",
                      Counted(before.rows(), "row")));
   }
 }
 
 absl::Status SendSource(const Client& client, Source& source, const SendOptions& options,
-                        bool quiet) {
+                        const TableTraits& traits, bool quiet) {
   // Series come and go, which columns in a file should not.
   RemoteStream destination(client, options.stream,
                            /*adds_channels=*/!options.prometheus.http.url.empty());
   absl::StatusOr<TableSender> sender =
-      TableSender::Open(destination, source.config(), options.feed, source.has_times());
+      TableSender::Open(destination, source.config(), options.feed, options.sending, traits);
   if (!sender.ok()) return sender.status();
   const v1::StreamStatus& before = sender->before();
-  if (!quiet) WarnOfDifferences(source, sender->stream(), before);
+  if (!quiet) WarnOfDifferences(source, sender->stream(), before, traits);
 
   const absl::StatusOr<v1::Ack> ack =
       SendAll(source, *sender, destination.ingest(), BatchRows(*sender, options.batch_rows));
   if (!ack.ok() || quiet) return ack.status();
-  if (ack->skipped_rows() > 0) {
+  if (sender->has_sent_history() && !options.sending.history)
+    Tell(
+        "took the stream's first rows as history, so only alarms that are still open page; see "
+        "--history");
+  if (traits.sent_rows > 0) {
+    Tell(std::format("skipped {}: they were sent before; see --append",
+                     Counted(traits.sent_rows, "row")));
+  } else if (ack->skipped_rows() > 0) {
     Tell(std::format(
         "skipped {}: the stream already has rows up to {}", Counted(ack->skipped_rows(), "row"),
         Describer(sender->stream().config().settings()).ZonedTime(before.last_time())));
@@ -161,6 +175,29 @@ absl::Status SendSource(const Client& client, Source& source, const SendOptions&
   return absl::OkStatus();
 }
 
+// A file without times is read once more, as far as it was sent before.
+absl::StatusOr<TableTraits> TraitsOf(const Source& source, const SourceOptions& file,
+                                     const v1::Stream& stream, bool append) {
+  std::error_code unknown;
+  TableTraits traits{
+      .has_times = source.has_times(),
+      .is_whole = file.path != "-" && std::filesystem::is_regular_file(file.path, unknown)};
+  if (traits.has_times || !traits.is_whole || append || stream.tables().empty()) return traits;
+  TableOptions options = file.table;
+  ReadFor(stream, file.settings, options);
+  const absl::StatusOr<std::unique_ptr<Table>> table = OpenTable(file.path, options);
+  if (!table.ok()) return table.status();
+  SentRows sent(source.config(), stream);
+  const size_t batch_rows =
+      std::max<size_t>(kDefaultBatchValues / source.config().channels_size(), 1);
+  // An error is met again, and reported, when the rows are sent.
+  while (const std::optional<Rows> rows = (*table)->Next(batch_rows).value_or(std::nullopt)) {
+    if (!sent.Add(*rows)) break;
+  }
+  traits.sent_rows = sent.count();
+  return traits;
+}
+
 absl::Status SendFile(const Client& client, const SendOptions& options) {
   // A second header in one file is met again each time that the file is read.
   std::optional<uint64_t> rows_before;
@@ -173,12 +210,13 @@ absl::Status SendFile(const Client& client, const SendOptions& options) {
     if (!stream.ok() && !absl::IsNotFound(stream.status())) return stream.status();
     absl::StatusOr<Source> source = Source::Open(file, stream.value_or(v1::Stream()));
     if (!source.ok()) return source.status();
+    const absl::StatusOr<TableTraits> traits =
+        TraitsOf(*source, file, stream.value_or(v1::Stream()), options.sending.append);
+    if (!traits.ok()) return traits.status();
     if (options.follow) Tell("following the file; Ctrl-C stops");
-    absl::Status status = SendSource(client, *source, options, /*quiet=*/false);
+    absl::Status status = SendSource(client, *source, options, *traits, /*quiet=*/false);
     status.Update(FlushResults());
-    std::error_code unknown;
-    if (!status.ok() || !options.follow || !std::filesystem::is_regular_file(file.path, unknown))
-      return status;
+    if (!status.ok() || !options.follow || !traits->is_whole) return status;
     const uint64_t rows = client.GetStatus(options.stream).value_or(v1::StreamStatus()).rows();
     if (std::exchange(rows_before, rows) == rows || !source->has_times())
       return Invalid("{} goes on with other columns", file.path);
@@ -198,7 +236,8 @@ absl::Status SendPrometheus(const Client& client, const SendOptions& options) {
         absl::StatusOr<Source> source =
             Source::Of("Prometheus", std::move(table), options.source, quiet);
         if (!source.ok()) return source.status();
-        absl::Status status = SendSource(client, *source, options, std::exchange(quiet, true));
+        absl::Status status =
+            SendSource(client, *source, options, {.has_times = true}, std::exchange(quiet, true));
         status.Update(FlushResults());
         return status;
       });
@@ -228,6 +267,7 @@ Command SendCommand() {
        JsonFlag(options->json)});
   command.Add(SourceFlags(options->source));
   FlagNamed(command.flags, "FILE").use = Flag::Use::kOptional;
+  command.Add(SendingFlags(options->sending));
   command.Add(SettingsFlags(options->feed));
   command.Add(PrometheusFlags(options->prometheus));
   return command;

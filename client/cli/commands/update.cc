@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/cli/command.h"
+#include "client/cli/input/moment.h"
 #include "client/cli/input/source.h"
 #include "client/cli/render/terminal.h"
 #include "client/cli/server_command.h"
@@ -30,6 +31,7 @@ struct UpdateOptions : Target {
   std::vector<std::string> added;
   std::vector<std::string> retired;
   std::string groups_path;
+  std::string clock;
 };
 
 absl::Status AddSettings(const UpdateOptions& options, v1::UpdateStreamRequest& request) {
@@ -85,8 +87,15 @@ absl::Status Update(const Client& client, const UpdateOptions& options) {
   absl::Status status = AddSettings(options, request);
   status.Update(AddChannels(options, before->config(), request));
   if (!status.ok()) return status;
+  if (!options.clock.empty()) {
+    const auto time =
+        ParseMoment(options.clock, ThisSecond(), before->config().settings().timezone());
+    if (!time.ok()) return ErrorAt("--set-clock-back", time.status());
+    *request.mutable_set_clock_back() = ToTimestamp(*time);
+  }
   return Report(client.UpdateStream(request), options, [&](const v1::Stream& after) {
-    const bool same = after.SerializeAsString() == before->SerializeAsString();
+    const bool same =
+        options.clock.empty() && after.SerializeAsString() == before->SerializeAsString();
     return std::format("{} {}. It has {}.", same ? "Nothing changed in" : "Updated", after.name(),
                        Counted(after.config().channels_size(), "channel"));
   });
@@ -99,12 +108,14 @@ Command UpdateCommand() {
   Command command = ServerCommand(
       "update", "Change a stream's settings or channels, keeping what it has learned.", options,
       Update);
-  command.Add(
-      {ListFlag("--add-channel", "NAME", "A new channel. May be repeated.", options->added),
-       ListFlag("--retire-channel", "NAME", "A channel to forget. May be repeated.",
-                options->retired),
-       ListFlag("--reset", "SETTING", "A setting to put back to its default. May be repeated.",
-                options->resets)});
+  command.Add({ListFlag("--add-channel", "NAME", "A new channel. May be repeated.", options->added),
+               ListFlag("--retire-channel", "NAME", "A channel to forget. May be repeated.",
+                        options->retired),
+               ListFlag("--reset", "SETTING",
+                        "A setting to put back to its default. May be repeated.", options->resets),
+               {"--set-clock-back", "now|TIME",
+                "After rows from a fast clock: take the next row that is later than this.",
+                StoreIn(options->clock)}});
   command.Add(SettingsFlags(options->settings));
   command.Add({GroupsFlag(options->groups_path)});
   command.Add(SettingsFlags(options->feed));

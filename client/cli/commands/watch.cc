@@ -9,6 +9,7 @@
 #include "client/cli/render/terminal.h"
 #include "client/cli/server_command.h"
 #include "service/base/invalid.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep::cli {
 namespace {
@@ -28,10 +29,10 @@ class EventPrinter {
     const v1::Alarm& alarm = event.alarm();
     Shown& shown = seen.open_alarms[alarm.id()];
     if (event.kind() == v1::AlarmEvent::KIND_UPDATED && event.paging() != v1::PAGING_PAGE &&
-        alarm.pattern() == shown.pattern && alarm.channels_size() < 2 * shown.channels) {
+        alarm.pattern() == shown.pattern && CountChannels(alarm) < 2 * shown.channels) {
       return;
     }
-    shown = {alarm.pattern(), alarm.channels_size()};
+    shown = {alarm.pattern(), CountChannels(alarm)};
     if (alarm.has_closed_row()) seen.open_alarms.erase(alarm.id());
     PrintLines(seen.describer.Event(stream, event));
   }
@@ -39,7 +40,7 @@ class EventPrinter {
  private:
   struct Shown {
     v1::Pattern pattern = v1::PATTERN_UNSPECIFIED;
-    int channels = 0;
+    uint32_t channels = 0;
   };
   struct Seen {
     Describer describer;

@@ -17,7 +17,9 @@ namespace lockstep::cli {
 namespace {
 
 std::string ChannelNames(const v1::Alarm& alarm) {
-  return Listed(alarm.channels(), [](const v1::NamedChannel& channel) { return channel.name(); });
+  return Listed(
+      alarm.channels(), [](const v1::NamedChannel& channel) { return channel.name(); },
+      alarm.unlisted_channels());
 }
 
 // A period of maintenance may end beyond the range of Time.

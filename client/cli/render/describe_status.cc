@@ -96,6 +96,10 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
   add_count("in force", status.silences(), "silence");
   add_count("unusable", status.unusable_values(), "value");
   add_count("dropped", status.feed().late_ticks(), "late tick");
+  add_count("dropped", status.feed().late_rows(), "late row");
+  if (status.feed().has_resume_time())
+    lines.push_back(
+        Field("clock", "the last row's time is in doubt, so earlier rows are taken too"));
   add_count("factors", status.factors(), "common factor");
   if (!status.cycles().empty())
     lines.push_back(Field("cycles", Listed(status.cycles(), CycleText)));

@@ -163,7 +163,7 @@ void AddChannels(const v1::Alarm& alarm, const v1::StreamConfig& config, Lines& 
 
 void AddScope(const v1::Alarm& alarm, const v1::StreamConfig& config, Lines& lines) {
   lines.insert(lines.end(), {"", "How wide",
-                             std::format("  It names {} of the stream's {}.", alarm.channels_size(),
+                             std::format("  It names {} of the stream's {}.", CountChannels(alarm),
                                          Counted(config.channels_size(), "channel"))});
   if (!alarm.groups().empty()) {
     lines.push_back(

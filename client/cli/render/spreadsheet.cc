@@ -46,7 +46,7 @@ std::string AlarmCsvLine(const v1::Alarm& alarm, const Describer& describer) {
        time(alarm.has_closed_time(), alarm.closed_time()), std::to_string(alarm.onset_row()),
        std::to_string(alarm.opened_row()), closed ? std::to_string(alarm.closed_row()) : "",
        CsvCell(closed ? CloseReasonText(alarm.close_reason()) : ""),
-       std::to_string(alarm.channels_size()), ListCell(alarm.channels(), &v1::NamedChannel::name),
+       std::to_string(CountChannels(alarm)), ListCell(alarm.channels(), &v1::NamedChannel::name),
        ListCell(alarm.groups(), std::identity()),
        alarm.has_correlation() ? std::format("{:.3f}", alarm.correlation()) : "",
        CsvCell(alarm.acknowledgement().note()),

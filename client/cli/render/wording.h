@@ -15,7 +15,7 @@ std::string Field(std::string_view label, std::string_view value);
 
 // As many items as fit on a line.
 template <typename Items, typename ToText>
-std::string Listed(const Items& items, ToText to_text) {
+std::string Listed(const Items& items, ToText to_text, int64_t unlisted = 0) {
   constexpr size_t kWidth = 68;
   std::string list;
   int shown = 0;
@@ -24,7 +24,8 @@ std::string Listed(const Items& items, ToText to_text) {
     if (shown > 0 && list.size() + text.size() > kWidth) break;
     list += (shown++ > 0 ? ", " : "") + text;
   }
-  if (shown < std::ssize(items)) list += std::format(" and {} more", std::ssize(items) - shown);
+  if (const int64_t more = std::ssize(items) + unlisted - shown; more > 0)
+    list += std::format(" and {} more", more);
   return list;
 }
 

@@ -24,6 +24,9 @@ from lockstep.watch import Watch
 if TYPE_CHECKING:
     import pandas as pd
 
+# No more than the default warm-up, so more likely the start of a feed than its past.
+_FEW_ROWS = 250
+
 
 def _check_fits(wanted: api.CreateStreamRequest, stream: api.Stream) -> None:
     known = {channel.name: channel for channel in stream.config.channels}
@@ -78,13 +81,16 @@ class Client:
     def send(
         self, stream: str, data: ArrayLike | pd.DataFrame, *,
         channels: Sequence[str] | None = None, times: ArrayLike | None = None,
-        groups: Mapping[str, str] | None = None, **settings: Any,
+        groups: Mapping[str, str] | None = None, history: bool | None = None, **settings: Any,
     ) -> Sent:
         """Sends rows by channels to a stream, which it creates if it is absent.
 
         A frame's columns name the channels, and its index gives the times. NaN is a missing value.
         Rows no later than the stream's last are skipped. `groups` gives channels' groups, and
         `settings` are the flags of `lockstep send`, such as false_alarm_every="1y".
+
+        Of rows that are `history`, only an alarm that is open at their end pages. By default the
+        times say; without times, a stream's first rows are history if there are over 250.
         """
         wanted = api.CreateStreamRequest(stream=stream)
         fill(settings, wanted.config.settings, wanted.feed)
@@ -102,10 +108,14 @@ class Client:
         old = 0
         status = self.status(stream).raw
         if table.times is not None and status.HasField("last_time"):
-            old = int(np.searchsorted(table.times, status.last_time.ToNanoseconds(), "right"))
+            in_doubt = status.feed.HasField("resume_time")
+            last = status.feed.resume_time if in_doubt else status.last_time
+            old = int(np.searchsorted(table.times, last.ToNanoseconds(), "right"))
             table = Table(table.channels, table.values[old:], table.times[old:])
-        ack = ingest(self._connection, table, found)
-        return Sent(ack.applied_rows, old, ack)
+        if history is None:
+            history = table.times is None and status.rows == 0 and len(table.values) > _FEW_ROWS
+        ack = ingest(self._connection, table, found, history)
+        return Sent(ack.applied_rows, old + ack.skipped_rows, ack)
 
     def status(self, stream: str) -> Status:
         return Status.of(self.call("GetStatus", api.GetStatusRequest(stream=stream)))

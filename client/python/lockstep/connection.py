@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import random
+import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,15 +27,19 @@ _OPTIONS = {
     "grpc.max_reconnect_backoff_ms": 1000,
     # Pings find a server that vanished without closing its calls.
     "grpc.keepalive_time_ms": 20_000,
+    "grpc.http2.ping_timeout_ms": 20_000,
     "grpc.http2.max_pings_without_data": 0,
 }
 # Where there is another server to turn to, one that hangs is left sooner.
 _HASTY_OPTIONS = {
     "grpc.keepalive_time_ms": 2000,
     "grpc.keepalive_timeout_ms": 5000,
+    # Newer versions of gRPC go by this in its place.
+    "grpc.http2.ping_timeout_ms": 5000,
     "grpc.min_reconnect_backoff_ms": 5000,
 }
 _CONNECT_WAIT = 0.3
+_LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\]):\d+")
 
 
 class LockstepError(Exception):
@@ -60,7 +65,8 @@ def _read_credentials(path: str | os.PathLike[str] | None) -> access_pb2.Credent
 def _open_channel(address: str, credentials: access_pb2.Credentials, hasty: bool) -> grpc.Channel:
     options: list[tuple[str, int | str]] = list(
         (_OPTIONS | _HASTY_OPTIONS if hasty else _OPTIONS).items())
-    if credentials.ByteSize() == 0:
+    only_token = credentials == access_pb2.Credentials(token=credentials.token)
+    if only_token and (not credentials.token or _LOOPBACK.fullmatch(address)):
         return grpc.insecure_channel(address, options)
     if credentials.server_name:
         options.append(("grpc.ssl_target_name_override", credentials.server_name))

@@ -27,16 +27,19 @@ def _field(tag: bytes, parts: _Parts) -> _Parts:
 
 
 class _Batches:
-    def __init__(self, table: Table, stream: service_pb2.Stream) -> None:
+    def __init__(self, table: Table, stream: service_pb2.Stream, history: bool) -> None:
         self._table = table
         self._single = table.values.dtype.kind == "f" and table.values.itemsize <= 4
         self._dtype = np.dtype("<f4" if self._single else "<f8")
         width = len(stream.config.channels)
         self._rows = max(1, _BATCH_BYTES // (width * self._dtype.itemsize + 8))
-        self.count = max(1, -(-len(table.values) // self._rows))
+        self._history = history
+        # History ends with an empty batch.
+        self.count = max(1, -(-len(table.values) // self._rows)) + history
         self._blank = service_pb2.PushRequest(stream=stream.name, writer=secrets.randbits(63) + 1)
         self._blank.batch.layout = stream.layout
         self._blank.batch.packed.width = width
+        self._blank.batch.skip_old_rows = table.times is not None
         positions = {channel.name: i for i, channel in enumerate(stream.config.channels)}
         self._columns = np.array([positions[name] for name in table.channels])
         self._in_order = np.array_equal(self._columns, np.arange(width))
@@ -57,13 +60,16 @@ class _Batches:
         if self._table.times is not None:
             packed += _field(_TIMES, [self._table.times[rows].astype("<i8").tobytes()])
         own = service_pb2.PushRequest(number=number, sync=number == self.count)
+        own.batch.history = self._history and number < self.count
         return b"".join([self._blank.SerializeToString(), own.SerializeToString(),
                          *_field(_BATCH, _field(_PACKED, packed))])
 
 
-def ingest(connection: Connection, table: Table, stream: service_pb2.Stream) -> service_pb2.Ack:
+def ingest(
+    connection: Connection, table: Table, stream: service_pb2.Stream, history: bool,
+) -> service_pb2.Ack:
     """Returns once every row is on the server's disk. The stream has all the table's channels."""
-    batches = _Batches(table, stream)
+    batches = _Batches(table, stream, history)
     outage = Outage(connection, connection.reconnect_for)
     ack = service_pb2.Ack()
     while ack.durable_batches < batches.count:

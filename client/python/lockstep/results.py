@@ -66,6 +66,11 @@ class Alarm:
         return self.closed_row is None
 
     @property
+    def channel_count(self) -> int:
+        """All that it names. In an event, `channels` has only the 100 clearest."""
+        return len(self.channels) + self.raw.unlisted_channels
+
+    @property
     def names(self) -> list[str]:
         """Of its channels, clearest first."""
         return [channel.name for channel in self.channels]

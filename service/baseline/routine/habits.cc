@@ -45,6 +45,12 @@ void Habits::Excuse(Time time, const LearnedChannels& channels, double* values,
   const double now = calendar_.MomentOf(time);
   for (Habit& habit : habits_) {
     const double jitter = JitterOf(habit.clock, step_);
+    // Further than for the end of summer time: the row before was from a fast clock.
+    while (now < last_ - kHourSeconds) {
+      const double earlier = PeriodsLater(habit.clock, habit.due, -1).value_or(-HUGE_VAL);
+      if (!std::isfinite(earlier) || earlier - jitter < now) break;
+      habit.due = earlier;
+    }
     if (now > habit.due + jitter && habit.present.size == 0) Finish(habit, now, breaches);
     if (now >= habit.due - jitter && !Follow(habit, now, channels, values) &&
         now > habit.due + jitter)

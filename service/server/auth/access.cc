@@ -5,12 +5,12 @@
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <format>
 #include <stdexcept>
 
-#include "lockstep/v1/saved.pb.h"
 #include "service/base/file.h"
 #include "service/base/invalid.h"
 #include "service/base/json.h"
@@ -56,6 +56,15 @@ absl::Status CheckToken(const v1::Token& token) {
   return Invalid("a token's role is read, write or admin");
 }
 
+absl::Status CheckOwnUser(const Endpoints& ends) {
+  const absl::StatusOr<uid_t> user = LocalUserOf(ends);
+  if (user.ok() && (*user == 0 || *user == geteuid())) return absl::OkStatus();
+  return absl::UnauthenticatedError(std::format(
+      "the call needs a token from `lockstep grant`, as `authorization: Bearer TOKEN`, since {}",
+      user.ok() ? "it is not from the server's own user or root"
+                : "its user cannot be told: " + std::string(user.status().message())));
+}
+
 template <typename Grants>
 auto FindNamed(Grants& grants, const std::string& name) {
   return std::ranges::find_if(grants,
@@ -70,6 +79,15 @@ std::string NewSecret() {
     throw std::runtime_error("the system gives no random numbers");
   }
   return "lockstep_" + absl::BytesToHexString(bytes);
+}
+
+TokenStore TokenFile(const std::filesystem::path& keys) {
+  return {[keys](v1::SavedTokens& saved) { return ReadJsonFile(keys / kTokensFile, saved); },
+          [keys](const v1::SavedTokens& saved) {
+            std::error_code reported_below;
+            std::filesystem::create_directory(keys, reported_below);
+            return WriteWholeFile(keys / kTokensFile, ToJson(saved) + '\n');
+          }};
 }
 
 absl::Status Grant::CheckMethod(const google::protobuf::MethodDescriptor& method) const {
@@ -97,18 +115,27 @@ absl::Status Grant::CheckStream(const std::string& stream) const {
 absl::StatusOr<std::unique_ptr<Access>> Access::Open(const std::filesystem::path& keys,
                                                      v1::Credentials trust) {
   auto access = std::make_unique<Access>();
-  access->keys_ = keys;
+  access->mode_ = Mode::kTokens;
+  access->store_ = TokenFile(keys);
   access->trust_ = std::move(trust);
   absl::Status status = access->Reload();
-  if (status.ok()) status = access->KeepAdminFile();
+  if (status.ok()) status = access->KeepAdminFile(keys);
   if (!status.ok()) return status;
+  return access;
+}
+
+absl::StatusOr<std::unique_ptr<Access>> Access::OpenLocal(TokenStore store) {
+  auto access = std::make_unique<Access>();
+  access->mode_ = Mode::kOwnUserOrTokens;
+  access->store_ = std::move(store);
+  if (absl::Status status = access->Reload(); !status.ok()) return status;
   return access;
 }
 
 absl::Status Access::Reload() {
   const std::lock_guard change_lock(change_mutex_);
   v1::SavedTokens saved;
-  if (absl::Status status = ReadJsonFile(keys_ / kTokensFile, saved); !status.ok()) return status;
+  if (absl::Status status = store_.read(saved); !status.ok()) return status;
   const std::lock_guard lock(mutex_);
   Grants gone = std::exchange(grants_, {});
   for (const auto& [hash, token] : saved.tokens()) {
@@ -128,8 +155,8 @@ absl::Status Access::Make(const Change& change) {
 }
 
 // The file follows a change of certificate. Its owner may also have moved it somewhere safer.
-absl::Status Access::KeepAdminFile() {
-  const std::filesystem::path path = keys_ / kAdminFile;
+absl::Status Access::KeepAdminFile(const std::filesystem::path& keys) {
+  const std::filesystem::path path = keys / kAdminFile;
   const bool issue = FindNamed(grants_, kAdmin) == grants_.end();
   v1::Credentials old;
   if (absl::Status status = ReadJsonFile(path, old); !issue && old.token().empty()) {
@@ -146,10 +173,15 @@ absl::Status Access::KeepAdminFile() {
   return status.ok() && issue ? Add(Administrator(), credentials.token()) : status;
 }
 
-absl::StatusOr<Caller> Access::Admit(std::string_view authorization,
+absl::StatusOr<Caller> Access::Admit(const Identity& identity,
                                      const google::protobuf::MethodDescriptor& method) const {
   static const Caller anyone = std::make_shared<Grant>(Administrator());
-  if (!needs_tokens()) return anyone;
+  if (mode_ == Mode::kAnyone) return anyone;
+  const std::string_view authorization = identity.authorization;
+  if (mode_ == Mode::kOwnUserOrTokens && authorization.empty()) {
+    if (absl::Status status = CheckOwnUser(identity.ends); !status.ok()) return status;
+    return anyone;
+  }
   if (absl::AsciiStrToLower(std::string(authorization.substr(0, kScheme.size()))) != kScheme) {
     return absl::UnauthenticatedError("the call needs a token, as `authorization: Bearer TOKEN`");
   }
@@ -162,8 +194,8 @@ absl::StatusOr<Caller> Access::Admit(std::string_view authorization,
 }
 
 absl::Status Access::CheckInUse() const {
-  if (needs_tokens()) return absl::OkStatus();
-  return absl::FailedPreconditionError("the server uses no tokens; start it with --secure");
+  if (mode_ != Mode::kAnyone) return absl::OkStatus();
+  return absl::FailedPreconditionError("the server uses no tokens, since it has --insecure");
 }
 
 absl::StatusOr<v1::Credentials> Access::Create(const v1::Token& token) {
@@ -231,7 +263,7 @@ Access::Grants Access::Current() const {
 absl::Status Access::Replace(Grants grants) {
   v1::SavedTokens saved;
   for (const auto& [hash, grant] : grants) (*saved.mutable_tokens())[hash] = grant->token();
-  absl::Status status = WriteWholeFile(keys_ / kTokensFile, ToJson(saved) + '\n');
+  absl::Status status = store_.write(saved);
   const std::lock_guard lock(mutex_);
   if (status.ok()) grants_ = std::move(grants);
   return status;

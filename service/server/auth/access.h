@@ -12,7 +12,8 @@
 #include <string>
 #include <utility>
 
-#include "lockstep/v1/service.pb.h"
+#include "lockstep/v1/saved.pb.h"
+#include "service/server/auth/local_user.h"
 #include "service/streams/name_filter.h"
 
 namespace lockstep {
@@ -50,6 +51,21 @@ using Caller = std::shared_ptr<const Grant>;
 // For what the server does itself.
 Caller OwnCaller();
 
+// Where the tokens are kept. Access makes one call at a time.
+struct TokenStore {
+  std::function<absl::Status(v1::SavedTokens&)> read;
+  std::function<absl::Status(const v1::SavedTokens&)> write;
+};
+
+TokenStore TokenFile(const std::filesystem::path& keys);
+
+// What a call shows of who makes it.
+struct Identity {
+  // That header.
+  std::string_view authorization;
+  Endpoints ends;
+};
+
 // Thread-safe. Only the hashes of secrets are kept, but for the one in admin.json.
 class Access {
  public:
@@ -60,12 +76,15 @@ class Access {
   static absl::StatusOr<std::unique_ptr<Access>> Open(const std::filesystem::path& keys,
                                                       v1::Credentials trust);
 
-  bool needs_tokens() const { return !keys_.empty(); }
-  // `authorization` is that header. Fails with UNAUTHENTICATED or PERMISSION_DENIED.
-  absl::StatusOr<Caller> Admit(std::string_view authorization,
+  // For a server on loopback: its own user and root may do anything, and others need a token.
+  static absl::StatusOr<std::unique_ptr<Access>> OpenLocal(TokenStore store);
+
+  bool always_needs_token() const { return mode_ == Mode::kTokens; }
+  // Fails with UNAUTHENTICATED or PERMISSION_DENIED.
+  absl::StatusOr<Caller> Admit(const Identity& identity,
                                const google::protobuf::MethodDescriptor& method) const;
 
-  // For a folder that other servers change too. `share` runs a change on the latest folder, and
+  // For tokens that other servers change too. `share` runs a change on the latest ones, and
   // passes it on. Call it before any other thread has the Access.
   using Change = std::function<absl::Status()>;
   void ShareThrough(std::function<absl::Status(const Change&)> share) { share_ = std::move(share); }
@@ -78,21 +97,23 @@ class Access {
   absl::StatusOr<v1::ListTokensResponse> List() const;
 
  private:
+  enum class Mode : uint8_t { kAnyone, kOwnUserOrTokens, kTokens };
   // By the hash of the secret.
   using Grants = std::map<std::string, std::shared_ptr<Grant>>;
 
   absl::Status CheckInUse() const;
   absl::Status Make(const Change& change);
   absl::Status Remove(const std::string& name, v1::Token& removed);
-  absl::Status KeepAdminFile();
+  absl::Status KeepAdminFile(const std::filesystem::path& keys);
   absl::Status Add(v1::Token token, const std::string& secret);
   Grants Current() const;
   absl::Status Replace(Grants grants);
 
-  std::filesystem::path keys_;  // empty without tokens
+  Mode mode_ = Mode::kAnyone;
+  TokenStore store_;
   v1::Credentials trust_;
   std::function<absl::Status(const Change&)> share_;
-  // Guards the file of tokens. It is apart, so that calls are admitted while the disk is slow.
+  // Guards the store. It is apart, so that calls are admitted while the disk is slow.
   std::mutex change_mutex_;
   // Guards grants_.
   mutable std::mutex mutex_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "service/base/invalid.h"
+#include "service/net/url.h"
 #include "service/rpc/status.h"
 
 namespace lockstep {
@@ -56,12 +57,18 @@ std::string_view HeaderOf(const grpc::CallbackServerContext& context, const char
 }
 
 absl::StatusOr<Caller> Admit(Api& api, const Method& method,
-                             const grpc::CallbackServerContext& context) {
-  return api.access().Admit(HeaderOf(context, "authorization"), method);
+                             const grpc::CallbackServerContext& context, const Address& server) {
+  // As in ipv4:127.0.0.1:50000.
+  const std::string peer = UrlDecoded(context.peer());
+  Endpoints ends{Address::Parse(peer.substr(peer.find(':') + 1)).value_or(Address()), server};
+  if (server.host == "localhost")
+    ends.server.host = peer.starts_with("ipv6") ? "[::1]" : "127.0.0.1";
+  return api.access().Admit({HeaderOf(context, "authorization"), std::move(ends)}, method);
 }
 
-Reactor* StartCall(Api& api, const Method& method, grpc::CallbackServerContext& context) {
-  absl::StatusOr<Caller> caller = Admit(api, method, context);
+Reactor* StartCall(Api& api, const Method& method, grpc::CallbackServerContext& context,
+                   const Address& server) {
+  absl::StatusOr<Caller> caller = Admit(api, method, context, server);
   return caller.ok() ? StartAdmitted(api, method, {*std::move(caller)}, context)
                      : Refuse(caller.status());
 }

@@ -16,8 +16,9 @@ using Reactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
 // Empty if it is absent.
 std::string_view HeaderOf(const grpc::CallbackServerContext& context, const char* name);
+// `server` is where the call has come in.
 absl::StatusOr<Caller> Admit(Api& api, const Method& method,
-                             const grpc::CallbackServerContext& context);
+                             const grpc::CallbackServerContext& context, const Address& server);
 
 struct Origin {
   Caller caller;
@@ -26,7 +27,8 @@ struct Origin {
 };
 
 // Each reactor frees itself when its call is done.
-Reactor* StartCall(Api& api, const Method& method, grpc::CallbackServerContext& context);
+Reactor* StartCall(Api& api, const Method& method, grpc::CallbackServerContext& context,
+                   const Address& server);
 Reactor* StartAdmitted(Api& api, const Method& method, Origin origin,
                        grpc::CallbackServerContext& context);
 Reactor* StartIngest(Api& api, Caller caller);

@@ -35,7 +35,7 @@ void LogForGrpc(gpr_log_func_args* line) {
 // the check of its token.
 class Service final : public grpc::Service {
  public:
-  explicit Service(const GrpcServer::Starter& start) {
+  Service(const GrpcServer::Starter& start, const Address& address) {
     using grpc::internal::RpcServiceMethod;
     for (int i = 0; i < LockstepService().method_count(); ++i) {
       const Method& method = *LockstepService().method(i);
@@ -44,8 +44,8 @@ class Service final : public grpc::Service {
           new RpcServiceMethod(paths_.back().c_str(), RpcServiceMethod::BIDI_STREAMING, nullptr));
       MarkMethodRawCallback(
           i, new grpc::internal::CallbackBidiHandler<grpc::ByteBuffer, grpc::ByteBuffer>(
-                 [start, &method](grpc::CallbackServerContext* context) {
-                   return start(method, *context);
+                 [start, &method, &address](grpc::CallbackServerContext* context) {
+                   return start(method, *context, address);
                  }));
     }
   }
@@ -80,10 +80,10 @@ struct GrpcServer::Parts {
   std::unique_ptr<grpc::Server> grpc;
 };
 
-GrpcServer::GrpcServer(Api& api, const Starter& start) : parts_(new Parts{api, Service(start)}) {}
+GrpcServer::GrpcServer(Api& api, const Starter& start)
+    : parts_(new Parts{api, Service(start, address_)}) {}
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, const Options& options) {
-  Address address = options.address;
   gpr_set_log_function(LogForGrpc);
   // Debian builds Abseil for debugging, so it would keep a graph of all of gRPC's mutexes.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
@@ -92,6 +92,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, const Op
 
   std::unique_ptr<GrpcServer> server(new GrpcServer(api, options.start));
   Parts& parts = *server->parts_;
+  Address& address = server->address_ = options.address;
   int port = 0;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(address.Text(), CredentialsFor(options.tls), &port);
@@ -108,7 +109,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(Api& api, const Op
   if (!parts.grpc) return CannotListen(address);
   parts.grpc->GetHealthCheckService()->SetServingStatus(LockstepService().full_name(), true);
   address.port = port;
-  server->address_ = std::move(address);
+
   return server;
 }
 

@@ -20,7 +20,8 @@ namespace lockstep {
 class GrpcServer {
  public:
   // Every call begins here, so it must check who is calling.
-  using Starter = std::function<Reactor*(const Method&, grpc::CallbackServerContext&)>;
+  using Starter =
+      std::function<Reactor*(const Method&, grpc::CallbackServerContext&, const Address& server)>;
 
   struct Options {
     Address address;
@@ -42,8 +43,8 @@ class GrpcServer {
   struct Parts;
   GrpcServer(Api& api, const Starter& start);
 
-  std::unique_ptr<Parts> parts_;
   Address address_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace lockstep

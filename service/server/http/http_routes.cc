@@ -105,8 +105,9 @@ HttpRoutes::HttpRoutes(Api& api, std::vector<std::string> host_names, MetricSour
 
 // A browser says where a page's request comes from.
 absl::Status HttpRoutes::CheckNotFromElsewhere(const HttpHead& head) const {
-  const bool own_origin = head.origin.empty() || head.origin == "https://" + head.host ||
-                          (!api_.access().needs_tokens() && head.origin == "http://" + head.host);
+  const bool own_origin =
+      head.origin.empty() || head.origin == "https://" + head.host ||
+      (!api_.access().always_needs_token() && head.origin == "http://" + head.host);
   if (own_origin && head.fetch_site != "cross-site" && head.fetch_site != "same-site")
     return absl::OkStatus();
   return absl::PermissionDeniedError("the request comes from a page of another site");
@@ -119,12 +120,16 @@ absl::Status HttpRoutes::CheckHost(const HttpHead& head) const {
   const auto is_named = [&](const std::string& name) {
     return absl::EqualsIgnoreCase(name, address.host);
   };
-  if (api_.access().needs_tokens() || address.IsNumeric() || is_named("localhost") ||
+  if (api_.access().always_needs_token() || address.IsNumeric() || is_named("localhost") ||
       std::ranges::any_of(host_names_, is_named)) {
     return absl::OkStatus();
   }
   return absl::PermissionDeniedError(
       "the server does not answer under that host name (see --http-host)");
+}
+
+bool HttpRoutes::IsPublic(const HttpHead& head) {
+  return head.method == "GET" && !head.target.starts_with("/metrics");
 }
 
 absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Route(const HttpHead& head) const {
@@ -146,7 +151,7 @@ absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Route(const HttpHead& head) cons
 
 absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Metrics(const HttpHead& head) const {
   const absl::StatusOr<Caller> caller =
-      api_.access().Admit(head.authorization, MethodNamed("ListStreams"));
+      api_.access().Admit({head.authorization, head.ends}, MethodNamed("ListStreams"));
   if (!caller.ok()) return caller.status();
   return [this, caller = *caller](const std::string&, const Respond& respond) {
     scrapes_->Post([this, caller, respond] {
@@ -158,7 +163,7 @@ absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Metrics(const HttpHead& head) co
 
 absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Rows(const HttpHead& head) const {
   const absl::StatusOr<Caller> caller =
-      api_.access().Admit(head.authorization, MethodNamed("Push"));
+      api_.access().Admit({head.authorization, head.ends}, MethodNamed("Push"));
   if (!caller.ok()) return caller.status();
   const bool like_a_form = std::ranges::count(kFormTypes, MediaType(head)) > 0;
   if (head.method != "PUT" && (head.method != "POST" || like_a_form)) {
@@ -182,7 +187,7 @@ absl::StatusOr<HttpRoutes::Handler> HttpRoutes::ApiCall(const HttpHead& head,
     return absl::NotFoundError(
         "there is no such route; calls are POST /v1/NAME, such as /v1/ListStreams");
   }
-  absl::StatusOr<Caller> caller = api_.access().Admit(head.authorization, *method);
+  absl::StatusOr<Caller> caller = api_.access().Admit({head.authorization, head.ends}, *method);
   if (!caller.ok()) return caller.status();
   if (head.method != "POST" || MediaType(head) != "application/json") {
     return Invalid("a call is a POST with `Content-Type: application/json`");

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "service/server/auth/local_user.h"
+
 namespace lockstep {
 
 class Api;
@@ -23,6 +25,7 @@ struct HttpHead {
   std::string fetch_site;
   std::string content_type;
   std::string authorization;
+  Endpoints ends;
 };
 
 struct HttpResponse {
@@ -39,9 +42,11 @@ class HttpRoutes {
   // Returns at once, and responds on any thread.
   using Handler = std::function<void(std::string body, Respond)>;
 
-  // `host_names` are those besides localhost that a server without tokens answers under.
+  // `host_names` are those besides localhost that a server without TLS answers under.
   HttpRoutes(Api& api, std::vector<std::string> host_names, MetricSources metric_sources);
 
+  // Whether it is for the page or a probe, which anyone may ask for.
+  static bool IsPublic(const HttpHead& head);
   // A request is refused here, so the body of one that may not be made is never read.
   absl::StatusOr<Handler> Route(const HttpHead& head) const;
 

@@ -9,6 +9,8 @@
 #include <boost/beast/http.hpp>
 #include <chrono>
 #include <format>
+#include <list>
+#include <optional>
 #include <set>
 #include <sstream>
 #include <thread>
@@ -42,6 +44,8 @@ struct Shared {
   bool secure;
   asio::ssl::context tls{asio::ssl::context::tls_server};
   std::set<Connection*> connections;
+  // Those with no admitted request in hand, oldest first.
+  std::list<Connection*> idle;
 };
 
 // A socket with or without TLS. One type for both halves the code that Beast generates.
@@ -72,15 +76,19 @@ class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(tcp::socket socket, Shared& shared)
       : shared_(shared),
-        permit_(shared.limiter.http_connections().Take()),
+
         transport_{{std::move(socket), shared.tls}, shared.secure},
         deadline_(transport_.get_executor()) {
     shared_.connections.insert(this);
   }
-  ~Connection() { shared_.connections.erase(this); }
+  ~Connection() {
+    LeaveIdle();
+    shared_.connections.erase(this);
+  }
 
   void Start() {
-    Allow(permit_.ok() ? kHeadTime : kLingerTime);
+    BecomeIdle();
+    Allow(kHeadTime);
     if (!transport_.secure) return ReadHead();
     transport_.stream.async_handshake(asio::ssl::stream_base::server,
                                       [self = shared_from_this()](Error error) {
@@ -95,6 +103,30 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   using Parser = http::request_parser<http::string_body>;
+
+  // Anyone can open a socket, so a new one pushes out the oldest and is never refused for them.
+  void BecomeIdle() {
+    permit_ = Permit();
+    if (!idle_place_) idle_place_ = shared_.idle.insert(shared_.idle.end(), this);
+    if (shared_.idle.size() <= shared_.limiter.limits().max_http_connections()) return;
+    Connection& oldest = *shared_.idle.front();
+    oldest.LeaveIdle();
+    oldest.Drop();
+  }
+
+  void LeaveIdle() {
+    if (idle_place_) shared_.idle.erase(*idle_place_);
+    idle_place_.reset();
+  }
+
+  Endpoints Ends() {
+    const auto address = [](const tcp::endpoint& end) {
+      return Address{end.address().to_string(), end.port()};
+    };
+    Error gone;
+    const tcp::socket& socket = transport_.stream.next_layer();
+    return {address(socket.remote_endpoint(gone)), address(socket.local_endpoint(gone))};
+  }
 
   Transport::Done Then(void (Connection::*next)()) {
     return [self = shared_from_this(), next](Error error, size_t) {
@@ -117,7 +149,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void ReadHead() {
-    if (!permit_.ok()) return Refuse(permit_.status());
+    BecomeIdle();
     Allow(kHeadTime);
     parser_ = std::make_unique<Parser>();
     parser_->body_limit(shared_.limiter.max_request_bytes());
@@ -126,11 +158,18 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Route() {
     const auto& request = parser_->get();
-    auto handler = shared_.routes.Route({request.method_string(), request.target(), request["Host"],
-                                         request["Origin"], request["Sec-Fetch-Site"],
-                                         request["Content-Type"], request["Authorization"]});
+    const HttpHead head{request.method_string(),   request.target(),
+                        request["Host"],           request["Origin"],
+                        request["Sec-Fetch-Site"], request["Content-Type"],
+                        request["Authorization"],  Ends()};
+    auto handler = shared_.routes.Route(head);
     if (!handler.ok()) return Refuse(handler.status());
     handler_ = *std::move(handler);
+    if (!HttpRoutes::IsPublic(head)) {
+      permit_ = shared_.limiter.http_connections().Take();
+      if (!permit_.ok()) return Refuse(permit_.status());
+      LeaveIdle();
+    }
     // A probe needs no token, so it may not make the server hold a body.
     if (request.method() == http::verb::get && !parser_->is_done()) {
       return Refuse(absl::InvalidArgumentError("a GET has no body"));
@@ -183,13 +222,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Linger() {
+    BecomeIdle();
     Error ignored;
     (void)transport_.stream.next_layer().shutdown(tcp::socket::shutdown_send, ignored);
     transport_.async_read_some(buffer_.prepare(4096), Then(&Connection::Linger));
   }
 
   Shared& shared_;
-  const absl::StatusOr<Permit> permit_;
+  std::optional<std::list<Connection*>::iterator> idle_place_;
+  absl::StatusOr<Permit> permit_ = Permit();
   absl::StatusOr<Permit> body_permit_ = Permit();
   Transport transport_;
   asio::steady_timer deadline_;

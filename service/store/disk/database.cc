@@ -25,6 +25,7 @@ constexpr int kApplicationId = 0x4C4B5354;  // "LKST"
 constexpr int kFormatVersion = 1;
 constexpr int kBusyMilliseconds = 10'000;
 constexpr int kCheckpointPages = 4000;
+constexpr int kShrinkPages = 500;
 // A segment costs a sync of its own, which is worth it for a stream with this much to log.
 constexpr size_t kLeastSegmentBytes = 32 << 10;
 constexpr int64_t kMostRecordBytes = int64_t{1} << 30;
@@ -208,6 +209,7 @@ struct Database::Connection {
   std::map<const char*, SQLite::Statement> prepared;
   int log_pages = 0;
   bool has_deleted = true;  // streams whose records may still be there
+  bool must_shrink = false;
   bool has_retired = true;  // segments whose files may
 };
 
@@ -216,7 +218,7 @@ absl::Status Database::Attempt(const std::function<void()>& work) {
     work();
     return absl::OkStatus();
   } catch (const SQLite::Exception& error) {
-    if (error.getErrorCode() == SQLITE_FULL)
+    if (error.getErrorCode() == SQLITE_FULL || error.getExtendedErrorCode() == SQLITE_IOERR_SHMSIZE)
       return absl::ResourceExhaustedError("the disk is full");
     if (error.getErrorCode() == SQLITE_CORRUPT) return absl::DataLossError(error.what());
     const bool sync = error.getExtendedErrorCode() == SQLITE_IOERR_FSYNC;
@@ -347,19 +349,31 @@ uint64_t Database::Commit(const std::function<void()>& work) {
   return commits;
 }
 
+// A few pages at a time, since each that moves passes through the write-ahead log, and the disk may
+// be full. The file shrinks only at a checkpoint.
+void Database::Shrink() {
+  for (int64_t steps = connection_->Run("PRAGMA freelist_count") / kShrinkPages + 1; steps > 0;
+       --steps) {
+    Commit([&] {
+      connection_->file.exec(std::format("PRAGMA incremental_vacuum({})", kShrinkPages));
+    });
+    connection_->Run("PRAGMA wal_checkpoint(PASSIVE)");
+  }
+}
+
 void Database::PurgeDeleted() {
+  constexpr char kWarning[] =
+      "the space of a deleted stream is not all freed, since the database is damaged";
   for (const int64_t id : connection_->List("SELECT id FROM streams WHERE name IS NULL")) {
+    connection_->must_shrink = true;
     const auto purge = [&] {
       connection_->Run("DELETE FROM records WHERE stream = ?", id);
       connection_->Run("DELETE FROM streams WHERE id = ?", id);
-      connection_->file.exec("PRAGMA incremental_vacuum");
     };
-    PassOverDamage([&] { Commit(purge); },
-                   "the space of a deleted stream is not all freed, since the database is damaged");
-    // The file shrinks only at a checkpoint.
-    connection_->log_pages = kCheckpointPages;
+    PassOverDamage([&] { Commit(purge); }, kWarning);
   }
-  connection_->has_deleted = false;
+  if (connection_->must_shrink) PassOverDamage([&] { Shrink(); }, kWarning);
+  connection_->has_deleted = connection_->must_shrink = false;
 }
 
 void Database::RemoveRetiredSegments() {

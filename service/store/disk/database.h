@@ -56,6 +56,7 @@ class Database {
   struct Connection;
 
   void PurgeDeleted();
+  void Shrink();
 
   std::unique_ptr<Connection> connection_;
 };

@@ -17,6 +17,7 @@ constexpr std::chrono::milliseconds kLookForSpaceEvery{250};
 // When several streams write at once, fewer and fuller commits cost far less.
 constexpr size_t kFewStreams = 3;
 constexpr std::chrono::milliseconds kCrowdedCommitEvery{2};
+constexpr uint64_t kBytesToStart = uint64_t{1} << 20;
 constexpr char kBackupName[] = "backup.tmp";
 
 size_t BytesIn(const std::vector<Record>& records) {
@@ -30,6 +31,26 @@ void Remove(const std::filesystem::path& path) {
   std::filesystem::remove(path, ignored);
 }
 
+// The disk may have damaged what a running server has no need to read.
+std::set<std::string> DamagedStreams(const std::filesystem::path& copy) {
+  Database database(copy, Database::kRead, "");
+  std::set<std::string> damaged;
+  for (const std::string& name : database.StreamNames()) {
+    if (!Database::Attempt([&] { database.Load(name, WithAlarmRows::kYes); }).ok())
+      damaged.insert(name);
+  }
+  return damaged;
+}
+
+// Repeats the work for as long as it finds the disk full, and `may_spend` and the reserve allow.
+absl::Status AttemptWithReserve(Directory& directory, const std::atomic<bool>& may_spend,
+                                const std::function<void()>& work) {
+  absl::Status status = Database::Attempt(work);
+  while (absl::IsResourceExhausted(status) && may_spend && directory.SpendReserve())
+    status = Database::Attempt(work);
+  return status;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<DiskStore>> DiskStore::Open(DiskOptions options) {
@@ -38,7 +59,9 @@ absl::StatusOr<std::unique_ptr<DiskStore>> DiskStore::Open(DiskOptions options) 
   Remove(directory->path() / kBackupName);
   std::unique_ptr<Database> database;
   uint64_t commits = 0;
-  const absl::Status opened = Database::Attempt([&] {
+  // A start writes more than the database.
+  if (directory->FreeBytes() < kBytesToStart) directory->SpendReserve();
+  const absl::Status opened = AttemptWithReserve(*directory, true, [&] {
     database = std::make_unique<Database>(directory->database(), Database::kWrite, options.vfs);
     commits = database->CountCommits();
   });
@@ -96,7 +119,7 @@ absl::StatusOr<std::optional<std::string>> DiskStore::FindAlarmRows(const std::s
   return found;
 }
 
-absl::StatusOr<File> DiskStore::Backup() const {
+absl::StatusOr<StoreCopy> DiskStore::Backup() const {
   const std::filesystem::path path = directory_.path() / kBackupName;
   absl::Status status;
   copying_ = true;
@@ -107,10 +130,13 @@ absl::StatusOr<File> DiskStore::Backup() const {
         std::format("the server's disk needs {} MiB free for it", (needed >> 20) + 1));
   }));
   copying_ = false;
+  std::set<std::string> damaged;
+  if (status.ok()) status = Database::Attempt([&] { damaged = DamagedStreams(path); });
   absl::StatusOr<File> copy =
       status.ok() ? File::Open(path.string()) : ErrorAt("cannot make a backup", status);
   Remove(path);
-  return copy;
+  if (!copy.ok()) return copy.status();
+  return StoreCopy{*std::move(copy), std::move(damaged)};
 }
 
 absl::Status DiskStore::CheckWritable() const {
@@ -167,7 +193,15 @@ void DiskStore::Snapshot(const std::string& stream, std::string snapshot,
                bytes, true});
 }
 
-void DiskStore::Delete(const std::string& stream) { Add(stream, {&Database::Delete}); }
+void DiskStore::Delete(const std::string& stream) {
+  std::unique_lock lock(mutex_);
+  queue_.Add(stream, {&Database::Delete});
+  making_room_ = true;
+  // With the reserve it is worth another try.
+  if (absl::IsResourceExhausted(failure_)) failure_ = absl::OkStatus();
+  lock.unlock();
+  wake_.notify_one();
+}
 
 void DiskStore::WhenDurable(const std::string& stream, Waiter done) {
   std::unique_lock lock(mutex_);
@@ -207,7 +241,7 @@ void DiskStore::Run() {
 void DiskStore::CommitNext(std::unique_lock<std::mutex>& lock) {
   const std::vector<WriteQueue::Turn> turns = queue_.Next();
   lock.unlock();
-  absl::Status status = Database::Attempt([&] {
+  absl::Status status = AttemptWithReserve(directory_, making_room_, [&] {
     directory_.NoteCommits(database_->Commit([&] {
       for (const WriteQueue::Turn& turn : turns) {
         for (const WriteQueue::Step* step : turn.steps) step->write(*database_, *turn.stream);
@@ -225,11 +259,12 @@ void DiskStore::CommitNext(std::unique_lock<std::mutex>& lock) {
     lock.lock();
   }
   lock.unlock();
-  status = Database::Attempt([&] {
+  status = AttemptWithReserve(directory_, making_room_, [&] {
     database_->Tidy();
     if (!copying_) database_->RemoveRetiredSegments();
   });
   lock.lock();
+  if (status.ok() && queue_.empty()) making_room_ = false;
   SetFailure(status, lock);
 }
 
@@ -247,6 +282,7 @@ void DiskStore::SetFailure(const absl::Status& failure, std::unique_lock<std::mu
 
 // Writes are refused early, which leaves room to finish those in hand and to delete streams.
 void DiskStore::CheckSpace() {
+  if (options_.min_free_bytes > 0 && !making_room_) directory_.KeepReserve(options_.min_free_bytes);
   const bool is_short = directory_.FreeBytes() < options_.min_free_bytes;
   if (std::exchange(short_of_space_, is_short) == is_short) return;
   if (!is_short) return spdlog::info("the disk has room again");

@@ -23,6 +23,7 @@ namespace lockstep {
 
 struct DiskOptions {
   std::filesystem::path directory;
+  // Unless this is 0, the directory also has a reserve.
   uint64_t min_free_bytes = 0;
   // The name of SQLite's file layer, for tests to replace.
   std::string vfs;
@@ -48,7 +49,7 @@ class DiskStore final : public Store {
   absl::StatusOr<std::optional<std::string>> FindAlarmRows(const std::string& stream,
                                                            uint64_t alarm_id) const override;
   // As of one moment.
-  absl::StatusOr<File> Backup() const override;
+  absl::StatusOr<StoreCopy> Backup() const override;
 
   absl::Status CheckWritable() const override;
   void Append(const std::string& stream, std::vector<Record> records) override;
@@ -76,6 +77,8 @@ class DiskStore final : public Store {
   std::unique_ptr<Database> database_;
 
   mutable std::atomic<bool> copying_ = false;
+  // From a deletion until its space is free, writes may use the directory's reserve.
+  std::atomic<bool> making_room_ = false;
   // Guards queue_, failure_, short_of_space_ and stopping_.
   mutable std::mutex mutex_;
   std::condition_variable wake_;

@@ -1,6 +1,7 @@
 #include "service/store/jetstream/broker.h"
 
 #include <algorithm>
+#include <boost/json/parse.hpp>
 #include <cstdlib>
 #include <format>
 #include <random>
@@ -13,6 +14,7 @@ namespace lockstep::jetstream {
 namespace {
 
 constexpr std::chrono::milliseconds kWait = 2s;
+constexpr std::chrono::milliseconds kWaitForVersions{200};
 constexpr size_t kHeaderBytes = 2048;
 // How long the brokers remember a message's id. It outlasts an election.
 constexpr std::chrono::nanoseconds kRememberIds = std::chrono::minutes(1);
@@ -46,9 +48,31 @@ absl::Status ToStatus(natsStatus status, jsErrCode code = kNoCode) {
   if (status == NATS_NOT_FOUND) return absl::NotFoundError("JetStream does not have it");
   if (status == NATS_MAX_PAYLOAD)
     return absl::OutOfRangeError("it is more than the brokers' max_payload");
-  const char* cause = code != kNoCode ? nats_GetLastError(nullptr) : natsStatus_GetText(status);
+  if (code != kNoCode) return absl::UnavailableError("JetStream refuses: " + LastError());
   return absl::UnavailableError(
-      std::format("JetStream does not answer: {}", cause != nullptr ? cause : ""));
+      std::format("JetStream does not answer: {}", natsStatus_GetText(status)));
+}
+
+// Some refusals of a JetStream stream are not mended by waiting.
+absl::Status ToDeclareStatus(natsStatus status, jsErrCode code) {
+  switch (code) {
+    case JSClusterNoPeersErr:
+      if (!LastError().contains("insufficient storage")) break;
+      [[fallthrough]];
+    case JSStorageResourcesExceededErr:
+    case JSStreamMaxStreamBytesExceededErr:
+      return absl::OutOfRangeError("the NATS account or its brokers lack the room: " + LastError());
+    case JSAccountResourcesExceededErr:
+    case JSMaximumStreamsLimitErr:
+    case JSNoLimitsErr:
+    case JSStreamInvalidConfig:
+    case JSStreamMaxBytesRequiredErr:
+    case JSStreamSubjectOverlapErr:
+      return absl::FailedPreconditionError("the NATS account does not allow it: " + LastError());
+    default:
+      break;
+  }
+  return ToStatus(status, code);
 }
 
 BrokerMessage Copied(natsMsg* message, uint64_t sequence, int64_t time) {
@@ -146,6 +170,47 @@ absl::StatusOr<std::string> Broker::LocalHost() const {
   return std::string(host);
 }
 
+// Any account may ask every broker about its own connections, and each answer says who gives it.
+std::map<std::string, std::string> Broker::Versions() {
+  natsConnection* nats = connection_->nats.get();
+  const std::string inbox = std::format("_INBOX.{:x}", RandomId());
+  natsSubscription* subscription = nullptr;
+  natsStatus status = natsConnection_SubscribeSync(&subscription, nats, inbox.c_str());
+  const NatsPtr<natsSubscription, natsSubscription_Destroy> owned(subscription);
+  if (status == NATS_OK) {
+    status = natsConnection_PublishRequestString(nats, "$SYS.REQ.ACCOUNT.PING.CONNZ", inbox.c_str(),
+                                                 R"({"limit": 1})");
+  }
+  std::map<std::string, std::string> versions;
+  for (natsMsg* next = nullptr;
+       status == NATS_OK &&
+       natsSubscription_NextMsg(&next, subscription, kWaitForVersions.count()) == NATS_OK;) {
+    const Message message(next);
+    boost::json::error_code error;
+    const boost::json::value answer = boost::json::parse(Copied(next, 0, 0).data, error);
+    const auto text = [&](const char* path) {
+      const boost::json::value* found = answer.find_pointer(path, error);
+      return found != nullptr && found->is_string() ? std::string(found->get_string()) : "";
+    };
+    versions[text("/server/name")] = text("/server/ver");
+  }
+  return versions;
+}
+
+absl::StatusOr<Broker::AccountLimits> Broker::Limits() {
+  jsAccountInfo* info = nullptr;
+  jsErrCode code = kNoCode;
+  const natsStatus status = js_GetAccountInfo(&info, connection_->jetstream.get(), nullptr, &code);
+  const NatsPtr<jsAccountInfo, jsAccountInfo_Destroy> owned(info);
+  if (status != NATS_OK) return ToStatus(status, code);
+  AccountLimits limits{std::max<int64_t>(info->Limits.MaxStore, 0), info->Limits.MaxBytesRequired};
+  for (const jsTier* tier : std::span(info->Tiers, info->TiersLen)) {
+    limits.store_bytes = std::max(limits.store_bytes, tier->Limits.MaxStore);
+    limits.needs_max_bytes |= tier->Limits.MaxBytesRequired;
+  }
+  return limits;
+}
+
 absl::Status Broker::Declare(const StreamSpec& spec, int replicas) {
   const absl::StatusOr<StreamInfo> state = InfoOf(spec.name);
   if (state.ok() ? state->replicas >= replicas : !absl::IsNotFound(state.status()))
@@ -164,14 +229,14 @@ absl::Status Broker::Declare(const StreamSpec& spec, int replicas) {
   config.Replicas = replicas;
   config.Duplicates = kRememberIds.count();
   config.MaxAge = std::chrono::nanoseconds(spec.max_age).count();
-  config.MaxBytes = spec.max_bytes;
-  if (spec.max_bytes > 0 && spec.max_age.count() == 0) config.Discard = js_DiscardNew;
+  config.MaxBytes = state.ok() ? state->max_bytes : spec.max_bytes;
+  if (config.MaxBytes > 0 && spec.max_age.count() == 0) config.Discard = js_DiscardNew;
   config.AllowRollup = spec.kind != StreamSpec::kPublic;
   if (spec.kind == StreamSpec::kBucket) config.MaxMsgsPerSubject = 1;
   jsErrCode code = kNoCode;
   const natsStatus status = (state.ok() ? js_UpdateStream : js_AddStream)(
       nullptr, connection_->jetstream.get(), &config, nullptr, &code);
-  return ToStatus(status, code);
+  return ToDeclareStatus(status, code);
 }
 
 absl::StatusOr<Broker::StreamInfo> Broker::InfoOf(const std::string& js_stream) {
@@ -185,7 +250,7 @@ absl::StatusOr<Broker::StreamInfo> Broker::InfoOf(const std::string& js_stream) 
   const char* id = info->Config->Description;
   return StreamInfo{id != nullptr ? std::strtoull(id, nullptr, 10) : 0,
                     static_cast<int>(info->Config->Replicas),
-                    info->State.Msgs > 0 ? info->State.LastSeq : 0};
+                    info->State.Msgs > 0 ? info->State.LastSeq : 0, info->Config->MaxBytes};
 }
 
 absl::StatusOr<uint64_t> Broker::Publish(const Publication& publication) {

@@ -77,13 +77,23 @@ class Broker {
   // This machine's address, as the brokers see it.
   absl::StatusOr<std::string> LocalHost() const;
 
+  // By name, of the brokers that answer within a moment.
+  std::map<std::string, std::string> Versions();
+  struct AccountLimits {
+    int64_t store_bytes = 0;  // for all copies, or 0 for no limit
+    bool needs_max_bytes = false;
+  };
+  absl::StatusOr<AccountLimits> Limits();
+
   // Creates the JetStream stream, or raises its replicas to so many. Fails with RESOURCE_EXHAUSTED
-  // if there are too few brokers, and with UNIMPLEMENTED if there is only ever one.
+  // if there are too few brokers, with UNIMPLEMENTED if there is only ever one, with OUT_OF_RANGE
+  // if its `max_bytes` is too much, and with FAILED_PRECONDITION if the account does not allow it.
   absl::Status Declare(const StreamSpec& spec, int replicas);
   struct StreamInfo {
     uint64_t id;  // tells it from an earlier JetStream stream of its name
     int replicas;
     uint64_t last_message;  // its sequence, or 0 if there is none
+    int64_t max_bytes;
   };
   absl::StatusOr<StreamInfo> InfoOf(const std::string& js_stream);
 

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <list>
+#include <mutex>
 #include <regex>
 #include <string>
 #include <thread>
@@ -41,6 +43,22 @@ absl::StatusOr<std::vector<std::string>> UrlsIn(const std::string& list) {
   return urls;
 }
 
+// libnats asks at each connection, so a rotated token is picked up.
+const char* CurrentToken(void* path) {
+  thread_local std::string token;
+  token = ReadWholeFile(static_cast<const char*>(path)).value_or("");
+  absl::StripAsciiWhitespace(&token);
+  return token.c_str();
+}
+
+// A copy that outlives every connection, whose threads end in their own time.
+char* Lasting(const std::string& text) {
+  static auto& texts = *new std::list<std::string>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  return texts.emplace_back(text).data();
+}
+
 absl::Status SetLogin(natsOptions* options, const v1::ClusterSettings& settings) {
   if (const std::string& path = settings.nats_credentials(); !path.empty()) {
     if (const absl::Status read = ReadWholeFile(path).status(); !read.ok())
@@ -55,7 +73,7 @@ absl::Status SetLogin(natsOptions* options, const v1::ClusterSettings& settings)
   if (!secret.ok()) return ErrorAt("--nats-secret-file", secret.status());
   absl::StripAsciiWhitespace(&*secret);
   settings.nats_user().empty()
-      ? natsOptions_SetToken(options, secret->c_str())
+      ? natsOptions_SetTokenHandler(options, CurrentToken, Lasting(settings.nats_secret_file()))
       : natsOptions_SetUserInfo(options, settings.nats_user().c_str(), secret->c_str());
   return absl::OkStatus();
 }
@@ -109,6 +127,11 @@ void SetReconnection(natsOptions* options) {
 
 }  // namespace
 
+std::string LastError() {
+  const char* text = nats_GetLastError(nullptr);
+  return std::regex_replace(text != nullptr ? text : "", std::regex(R"(^\(\w+\.c:\d+\): )"), "");
+}
+
 absl::StatusOr<NatsOptions> OptionsFor(const v1::ClusterSettings& settings) {
   const absl::StatusOr<std::vector<std::string>> urls = UrlsIn(settings.nats());
   if (!urls.ok()) return urls.status();
@@ -139,12 +162,9 @@ absl::StatusOr<NatsConnection> OpenConnection(const v1::ClusterSettings& setting
     if (status == NATS_OK) return NatsConnection(connection);
     const bool absent = status == NATS_NO_SERVER || status == NATS_TIMEOUT;
     if (!absent || std::chrono::steady_clock::now() >= deadline) {
-      const char* cause = absent ? nullptr : nats_GetLastError(nullptr);
-      // The library begins with the place in its own source.
-      return absl::UnavailableError(
-          "cannot connect to the brokers of --nats: " +
-          std::regex_replace(cause != nullptr ? cause : natsStatus_GetText(status),
-                             std::regex(R"(^\(\w+\.c:\d+\): )"), ""));
+      const std::string cause = absent ? "" : LastError();
+      return absl::UnavailableError("cannot connect to the brokers of --nats: " +
+                                    (cause.empty() ? natsStatus_GetText(status) : cause));
     }
     if (first) spdlog::info("waiting for a broker of --nats to answer");
     std::this_thread::sleep_for(kReconnectPause);

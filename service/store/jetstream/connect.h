@@ -20,4 +20,7 @@ absl::StatusOr<NatsOptions> OptionsFor(const v1::ClusterSettings& settings);
 // Waits a while for brokers that are still starting.
 absl::StatusOr<NatsConnection> OpenConnection(const v1::ClusterSettings& settings);
 
+// That of this thread's last call to libnats, without the place in the library's source.
+std::string LastError();
+
 }  // namespace lockstep::jetstream

@@ -146,7 +146,7 @@ absl::StatusOr<StoredStream> JetStreamStore::Load(const std::string& stream,
   return status.ok() ? stored : status;
 }
 
-absl::StatusOr<File> JetStreamStore::Backup() const {
+absl::StatusOr<StoreCopy> JetStreamStore::Backup() const {
   const std::filesystem::path folder = scratch_ / std::format("backup-{:x}.tmp", RandomId());
   const absl::Cleanup remove = [&] {
     std::error_code ignored;
@@ -154,11 +154,12 @@ absl::StatusOr<File> JetStreamStore::Backup() const {
   };
   const absl::StatusOr<std::unique_ptr<DiskStore>> copy = DiskStore::Open({folder});
   if (!copy.ok()) return ErrorAt("cannot make a backup", copy.status());
+  std::set<std::string> damaged;
   const absl::Status status =
       VisitLogs(*broker_, topology_, 0, kPartitions, [&](const std::string& name, StreamLog& log) {
         absl::StatusOr<StoredStream> stored = log.Read(WithAlarmRows::kYes);
         if (absl::IsDataLoss(stored.status())) {
-          spdlog::warn("stream {} is damaged, and left out of the backup", Quoted(name));
+          damaged.insert(name);
           return absl::OkStatus();
         }
         // An empty one has just been deleted.
@@ -167,7 +168,9 @@ absl::StatusOr<File> JetStreamStore::Backup() const {
         return PutStream(**copy, name, *std::move(stored));
       });
   if (!status.ok()) return ErrorAt("cannot make a backup", status);
-  return (*copy)->Backup();
+  absl::StatusOr<StoreCopy> backup = (*copy)->Backup();
+  if (backup.ok()) backup->damaged.merge(damaged);
+  return backup;
 }
 
 absl::StatusOr<std::optional<std::string>> JetStreamStore::FindAlarmRows(const std::string& stream,

@@ -52,7 +52,7 @@ class JetStreamStore final : public Store {
   absl::StatusOr<std::vector<std::string>> StreamNames() const override;
   absl::StatusOr<StoredStream> Load(const std::string& stream,
                                     WithAlarmRows with_alarm_rows) const override;
-  absl::StatusOr<File> Backup() const override;
+  absl::StatusOr<StoreCopy> Backup() const override;
   absl::StatusOr<std::optional<std::string>> FindAlarmRows(const std::string& stream,
                                                            uint64_t alarm_id) const override;
 

@@ -11,6 +11,7 @@
 #include "service/base/quoting.h"
 #include "service/base/time.h"
 #include "service/base/wording.h"
+#include "service/ingest/time_rules.h"
 #include "service/tables/csv/header.h"
 #include "service/tables/csv/long_form.h"
 
@@ -155,6 +156,18 @@ absl::StatusOr<DateOrder> FindDateOrder(Input& input, const Header& header,
       "line {}, column {}: no date in the file shows whether {} has the day or the month first; "
       "give --date-order dmy, mdy or ymd",
       header.rows.front().line, column + 1, Excerpt(CellAt(header.rows.front(), column)));
+}
+
+// A few such rows are skipped. If the first ones all are, the dates are misread or made up.
+absl::Status CheckNotAllInFuture(const std::vector<SampleRow>& rows, size_t column) {
+  const auto is_ahead = [now = Now()](const SampleRow& row) {
+    return CheckTime(row.time, std::nullopt, now) == TimeFault::kFarInFuture;
+  };
+  if (rows.empty() || !std::ranges::all_of(rows, is_ahead)) return absl::OkStatus();
+  return Invalid(
+      "line {}: the times, such as {}, are more than a day in the future; see --time-unit and "
+      "--date-order, or give --time-column none to take the rows as they come",
+      rows.front().record->line, Excerpt(CellAt(*rows.front().record, column)));
 }
 
 // Finds which way time runs, and refuses a file in which times keep coming back with new values.
@@ -336,6 +349,7 @@ absl::StatusOr<TableLayout> FindLayout(Input& input, const TableOptions& options
         "found no column of dates, so rows are taken as they come; see --time-column");
   }
   absl::Status status = CheckNotOneWrappedTable(*header, layout);
+  if (status.ok() && layout.time) status = CheckNotAllInFuture(rows, layout.time->column);
   if (status.ok()) status = FindNameColumns(input, *header, rows, sample->partial, options, layout);
   if (status.ok()) status = FindChannels(*header, options, layout);
   layout.gathered = !layout.name_columns.empty() || (options.interval > 0s && !options.as_ticks);

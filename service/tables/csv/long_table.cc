@@ -57,6 +57,7 @@ class LongTable final : public Table {
   const std::vector<std::string>& channels() const override { return channels_; }
   bool has_times() const override { return true; }
   bool growing() const override { return parser_->growing(); }
+  uint64_t mistimed_rows() const override { return mistimed_; }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     if (std::optional<Rows> rows = pivot_.Next(max_rows, channels_.size())) return rows;
@@ -105,6 +106,7 @@ class LongTable final : public Table {
       if (absl::Status status = ReadRow(); !status.ok()) return status;
       if (lines % kLinesPerPreview == 0) OfferPreview();
     }
+    mistimed_ += future_ + late_;
     for (const auto& [count, cause] : {std::pair(&future_, "dated more than a day in the future"),
                                        {&late_, "that came after later rows had been sent"}}) {
       if (*count > 0)
@@ -244,6 +246,7 @@ class LongTable final : public Table {
   uint64_t first_repeat_ = 0;
   uint64_t future_ = 0;
   uint64_t late_ = 0;
+  uint64_t mistimed_ = 0;
 };
 
 }  // namespace

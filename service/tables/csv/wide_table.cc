@@ -50,6 +50,7 @@ class WideTable final : public Table {
   const std::vector<std::string>& channels() const override { return channels_; }
   bool has_times() const override { return layout_.time.has_value(); }
   bool growing() const override { return parser_->growing(); }
+  uint64_t mistimed_rows() const override { return sorter_.mistimed_rows(); }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     batch_.values.clear();
@@ -92,7 +93,7 @@ class WideTable final : public Table {
       return true;
     }
     at_end_ = !growing();
-    sorter_.SetNow(Now());
+    sorter_.CatchUp(Now());
     return false;
   }
 
@@ -121,9 +122,7 @@ class WideTable final : public Table {
   }
 
   absl::Status StackAllRows() {
-    absl::StatusOr<File> file = File::Temporary();
-    if (!file.ok()) return file.status();
-    stack_ = std::make_unique<RowStack>(*std::move(file));
+    stack_ = std::make_unique<RowStack>();
     while (true) {
       const absl::StatusOr<bool> found = NextInFile();
       if (!found.ok() || !*found) return found.status();

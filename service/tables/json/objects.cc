@@ -1,8 +1,8 @@
 #include "service/tables/json/objects.h"
 
 #include <algorithm>
+#include <boost/json.hpp>
 #include <boost/json/basic_parser_impl.hpp>
-#include <boost/json/src.hpp>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -166,13 +166,21 @@ std::optional<size_t> CopyObject(Input& input, std::string& object) {
   return kMaxRecordBytes;
 }
 
+// Room for some lines of comment.
+constexpr size_t kPreambleBytes = 8 << 10;
+
+bool IsComment(std::string_view text) { return text.starts_with('#') || text.starts_with('/'); }
+
 }  // namespace
 
 bool StartsWithJsonObject(Input& input) {
-  std::string_view start = input.Peek(1024).substr(0, 1024);
+  std::string_view start = input.Peek(kPreambleBytes).substr(0, kPreambleBytes);
   if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
-  const size_t first = start.find_first_not_of(" \t\r\n[");
-  return first != std::string_view::npos && start[first] == '{';
+  while (true) {
+    start.remove_prefix(std::min(start.find_first_not_of(" \t\r\n["), start.size()));
+    if (!IsComment(start)) return start.starts_with('{');
+    start.remove_prefix(std::min(start.find('\n'), start.size()));
+  }
 }
 
 bool StartsWithJsonNumbers(Input& input) {
@@ -185,8 +193,10 @@ bool StartsWithJsonNumbers(Input& input) {
 }
 
 void SkipToJsonObject(Input& input, uint64_t& lines) {
+  bool in_comment = false;
   for (std::string_view text; !(text = input.Peek(1)).empty(); input.Skip(1)) {
-    if (kBetweenObjects.find(text.front()) == std::string_view::npos) return;
+    in_comment = text.front() != '\n' && (in_comment || IsComment(text));
+    if (!in_comment && !kBetweenObjects.contains(text.front())) return;
     lines += text.front() == '\n' ? 1 : 0;
   }
 }

@@ -49,7 +49,7 @@ class Acknowledgement(_message.Message):
     def __init__(self, time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., note: _Optional[str] = ...) -> None: ...
 
 class Alarm(_message.Message):
-    __slots__ = ["acknowledgement", "box", "channels", "close_reason", "closed_row", "closed_time", "correlation", "evidence", "groups", "id", "onset_row", "onset_time", "opened_row", "opened_time", "opening", "pattern", "rarity", "scope", "usual_correlation"]
+    __slots__ = ["acknowledgement", "box", "channels", "close_reason", "closed_row", "closed_time", "correlation", "evidence", "groups", "id", "onset_row", "onset_time", "opened_row", "opened_time", "opening", "pattern", "rarity", "scope", "unlisted_channels", "usual_correlation"]
     ACKNOWLEDGEMENT_FIELD_NUMBER: _ClassVar[int]
     BOX_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,7 @@ class Alarm(_message.Message):
     PATTERN_FIELD_NUMBER: _ClassVar[int]
     RARITY_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
+    UNLISTED_CHANNELS_FIELD_NUMBER: _ClassVar[int]
     USUAL_CORRELATION_FIELD_NUMBER: _ClassVar[int]
     acknowledgement: Acknowledgement
     box: Box
@@ -87,11 +88,12 @@ class Alarm(_message.Message):
     pattern: Pattern
     rarity: float
     scope: Scope
+    unlisted_channels: int
     usual_correlation: float
-    def __init__(self, id: _Optional[int] = ..., acknowledgement: _Optional[_Union[Acknowledgement, _Mapping]] = ..., pattern: _Optional[_Union[Pattern, str]] = ..., onset_row: _Optional[int] = ..., opened_row: _Optional[int] = ..., closed_row: _Optional[int] = ..., onset_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., opened_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., closed_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., close_reason: _Optional[_Union[CloseReason, str]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., channels: _Optional[_Iterable[_Union[NamedChannel, _Mapping]]] = ..., groups: _Optional[_Iterable[str]] = ..., correlation: _Optional[float] = ..., usual_correlation: _Optional[float] = ..., scope: _Optional[_Union[Scope, str]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., rarity: _Optional[float] = ..., opening: _Optional[_Union[Opening, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., acknowledgement: _Optional[_Union[Acknowledgement, _Mapping]] = ..., pattern: _Optional[_Union[Pattern, str]] = ..., onset_row: _Optional[int] = ..., opened_row: _Optional[int] = ..., closed_row: _Optional[int] = ..., onset_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., opened_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., closed_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., close_reason: _Optional[_Union[CloseReason, str]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., channels: _Optional[_Iterable[_Union[NamedChannel, _Mapping]]] = ..., unlisted_channels: _Optional[int] = ..., groups: _Optional[_Iterable[str]] = ..., correlation: _Optional[float] = ..., usual_correlation: _Optional[float] = ..., scope: _Optional[_Union[Scope, str]] = ..., box: _Optional[_Union[Box, _Mapping]] = ..., rarity: _Optional[float] = ..., opening: _Optional[_Union[Opening, _Mapping]] = ...) -> None: ...
 
 class AlarmEvent(_message.Message):
-    __slots__ = ["alarm", "kind", "paging", "revision", "row", "silence", "time"]
+    __slots__ = ["alarm", "kind", "paging", "repeated_pages", "revision", "row", "silence", "time"]
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     ALARM_FIELD_NUMBER: _ClassVar[int]
@@ -108,6 +110,7 @@ class AlarmEvent(_message.Message):
     KIND_UNSPECIFIED: AlarmEvent.Kind
     KIND_UPDATED: AlarmEvent.Kind
     PAGING_FIELD_NUMBER: _ClassVar[int]
+    REPEATED_PAGES_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     ROW_FIELD_NUMBER: _ClassVar[int]
     SILENCE_FIELD_NUMBER: _ClassVar[int]
@@ -115,11 +118,12 @@ class AlarmEvent(_message.Message):
     alarm: Alarm
     kind: AlarmEvent.Kind
     paging: Paging
+    repeated_pages: int
     revision: int
     row: int
     silence: Silence
     time: _timestamp_pb2.Timestamp
-    def __init__(self, revision: _Optional[int] = ..., kind: _Optional[_Union[AlarmEvent.Kind, str]] = ..., row: _Optional[int] = ..., alarm: _Optional[_Union[Alarm, _Mapping]] = ..., paging: _Optional[_Union[Paging, str]] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., silence: _Optional[_Union[Silence, _Mapping]] = ...) -> None: ...
+    def __init__(self, revision: _Optional[int] = ..., kind: _Optional[_Union[AlarmEvent.Kind, str]] = ..., row: _Optional[int] = ..., alarm: _Optional[_Union[Alarm, _Mapping]] = ..., paging: _Optional[_Union[Paging, str]] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., silence: _Optional[_Union[Silence, _Mapping]] = ..., repeated_pages: _Optional[int] = ...) -> None: ...
 
 class AlarmRows(_message.Message):
     __slots__ = ["alarm_id", "channels", "first_row", "times"]

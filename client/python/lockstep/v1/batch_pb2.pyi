@@ -7,20 +7,28 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Batch(_message.Message):
-    __slots__ = ["channels", "layout", "packed", "rows", "sequence", "ticks"]
+    __slots__ = ["channels", "history", "layout", "may_pause", "packed", "rows", "sequence", "skip_old_rows", "table", "ticks"]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    MAY_PAUSE_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    SKIP_OLD_ROWS_FIELD_NUMBER: _ClassVar[int]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
     TICKS_FIELD_NUMBER: _ClassVar[int]
     channels: _containers.RepeatedScalarFieldContainer[str]
+    history: bool
     layout: int
+    may_pause: bool
     packed: PackedRows
     rows: _containers.RepeatedCompositeFieldContainer[Row]
     sequence: int
+    skip_old_rows: bool
+    table: TableMark
     ticks: _containers.RepeatedCompositeFieldContainer[Tick]
-    def __init__(self, sequence: _Optional[int] = ..., channels: _Optional[_Iterable[str]] = ..., layout: _Optional[int] = ..., rows: _Optional[_Iterable[_Union[Row, _Mapping]]] = ..., packed: _Optional[_Union[PackedRows, _Mapping]] = ..., ticks: _Optional[_Iterable[_Union[Tick, _Mapping]]] = ...) -> None: ...
+    def __init__(self, sequence: _Optional[int] = ..., channels: _Optional[_Iterable[str]] = ..., layout: _Optional[int] = ..., rows: _Optional[_Iterable[_Union[Row, _Mapping]]] = ..., packed: _Optional[_Union[PackedRows, _Mapping]] = ..., ticks: _Optional[_Iterable[_Union[Tick, _Mapping]]] = ..., skip_old_rows: bool = ..., history: bool = ..., table: _Optional[_Union[TableMark, _Mapping]] = ..., may_pause: bool = ...) -> None: ...
 
 class PackedRows(_message.Message):
     __slots__ = ["doubles", "floats", "times", "width"]
@@ -41,6 +49,16 @@ class Row(_message.Message):
     time: _timestamp_pb2.Timestamp
     values: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, values: _Optional[_Iterable[float]] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class TableMark(_message.Message):
+    __slots__ = ["checksum", "rows", "start"]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    checksum: int
+    rows: int
+    start: int
+    def __init__(self, start: _Optional[int] = ..., rows: _Optional[int] = ..., checksum: _Optional[int] = ...) -> None: ...
 
 class Tick(_message.Message):
     __slots__ = ["channel", "time", "value"]

@@ -13,6 +13,7 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import field_mask_pb2 as google_dot_protobuf_dot_field__mask__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from lockstep.v1 import access_pb2 as lockstep_dot_v1_dot_access__pb2
 from lockstep.v1 import alarm_pb2 as lockstep_dot_v1_dot_alarm__pb2
 from lockstep.v1 import batch_pb2 as lockstep_dot_v1_dot_batch__pb2
@@ -23,7 +24,7 @@ from lockstep.v1 import status_pb2 as lockstep_dot_v1_dot_status__pb2
 from lockstep.v1 import vector_pb2 as lockstep_dot_v1_dot_vector__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19lockstep/v1/service.proto\x12\x0blockstep.v1\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x18lockstep/v1/access.proto\x1a\x17lockstep/v1/alarm.proto\x1a\x17lockstep/v1/batch.proto\x1a\x18lockstep/v1/config.proto\x1a\x16lockstep/v1/feed.proto\x1a\x1alockstep/v1/overview.proto\x1a\x18lockstep/v1/status.proto\x1a\x18lockstep/v1/vector.proto\"z\n\x06Stream\x12\x0c\n\x04name\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.lockstep.v1.StreamConfig\x12\'\n\x04\x66\x65\x65\x64\x18\x03 \x01(\x0b\x32\x19.lockstep.v1.FeedSettings\x12\x0e\n\x06layout\x18\x04 \x01(\x04\"y\n\x13\x43reateStreamRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.lockstep.v1.StreamConfig\x12\'\n\x04\x66\x65\x65\x64\x18\x03 \x01(\x0b\x32\x19.lockstep.v1.FeedSettings\"\xe9\x02\n\x13UpdateStreamRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12)\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x19.lockstep.v1.StreamConfig\x12\'\n\x04\x66\x65\x65\x64\x18\x04 \x01(\x0b\x32\x19.lockstep.v1.FeedSettings\x12\x17\n\x0fretire_channels\x18\x05 \x03(\t\x12*\n\x0cput_channels\x18\x06 \x03(\x0b\x32\x14.lockstep.v1.Channel\x12\x31\n\x0f\x61\x64\x64_maintenance\x18\x07 \x03(\x0b\x32\x18.lockstep.v1.Maintenance\x12\x19\n\x11withdraw_verdicts\x18\x08 \x03(\x04\x12*\n\x0c\x61\x64\x64_verdicts\x18\t \x03(\x0b\x32\x14.lockstep.v1.Verdict\"\"\n\x10GetStreamRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\"J\n\x12ListStreamsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\r\n\x05\x62rief\x18\x03 \x01(\x08\"Z\n\x13ListStreamsResponse\x12*\n\x07streams\x18\x01 \x03(\x0b\x32\x19.lockstep.v1.StreamStatus\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x13\x44\x65leteStreamRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\"\x16\n\x14\x44\x65leteStreamResponse\"\x9b\x01\n\x0bPushRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12!\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x12.lockstep.v1.Batch\x12\x0e\n\x06writer\x18\x03 \x01(\x06\x12\x0e\n\x06number\x18\x04 \x01(\x04\x12\x0c\n\x04sync\x18\x05 \x01(\x08\x12\x15\n\rskips_numbers\x18\x06 \x01(\x08\x12\x14\n\x0c\x61\x63k_can_wait\x18\x07 \x01(\x08\"\xbd\x01\n\x03\x41\x63k\x12\x0c\n\x04rows\x18\x01 \x01(\x04\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12\x0f\n\x07\x62\x61tches\x18\x03 \x01(\x04\x12\x14\n\x0c\x61pplied_rows\x18\x04 \x01(\x04\x12\x14\n\x0cskipped_rows\x18\x05 \x01(\x04\x12\x16\n\x0e\x61\x63\x63\x65pted_ticks\x18\x06 \x01(\x04\x12\x12\n\nlate_ticks\x18\x07 \x01(\x04\x12\x14\n\x0c\x64urable_rows\x18\x08 \x01(\x04\x12\x17\n\x0f\x64urable_batches\x18\t \x01(\x04\"\\\n\tRowsTaken\x12\x1d\n\x03\x61\x63k\x18\x01 \x01(\x0b\x32\x10.lockstep.v1.Ack\x12!\n\x05state\x18\x02 \x01(\x0e\x32\x12.lockstep.v1.State\x12\r\n\x05notes\x18\x03 \x03(\t\"\xe8\x01\n\x0cNotification\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08incident\x18\x02 \x01(\t\x12\x0e\n\x06stream\x18\x03 \x01(\t\x12\x0f\n\x07summary\x18\x04 \x01(\t\x12\x0b\n\x03url\x18\x05 \x01(\t\x12&\n\x05\x65vent\x18\x06 \x01(\x0b\x32\x17.lockstep.v1.AlarmEvent\x12\x35\n\x06labels\x18\x07 \x03(\x0b\x32%.lockstep.v1.Notification.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x10GetStatusRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\"%\n\x13GetDecisionsRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\"\xb9\x01\n\x11ListAlarmsRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x31\n\x04sort\x18\x04 \x01(\x0e\x32#.lockstep.v1.ListAlarmsRequest.Sort\":\n\x04Sort\x12\x14\n\x10SORT_UNSPECIFIED\x10\x00\x12\x0b\n\x07SORT_ID\x10\x01\x12\x0f\n\x0bSORT_RARITY\x10\x02\"{\n\x12ListAlarmsResponse\x12\"\n\x06\x61larms\x18\x01 \x03(\x0b\x32\x12.lockstep.v1.Alarm\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x16\n\x0e\x64ropped_alarms\x18\x04 \x01(\x04\"\x81\x01\n\x12WatchAlarmsRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x1b\n\x0e\x61\x66ter_revision\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12+\n\x06resume\x18\x03 \x01(\x0b\x32\x1b.lockstep.v1.WatchPositionsB\x11\n\x0f_after_revision\"\x81\x01\n\x0eWatchPositions\x12=\n\trevisions\x18\x01 \x03(\x0b\x32*.lockstep.v1.WatchPositions.RevisionsEntry\x1a\x30\n\x0eRevisionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"z\n\x13WatchAlarmsResponse\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12&\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x17.lockstep.v1.AlarmEvent\x12\x11\n\tstream_id\x18\x03 \x01(\x06\x12\x18\n\x10\x64urable_revision\x18\x04 \x01(\x04\"3\n\x0fGetAlarmRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x02 \x01(\x04\"I\n\x17\x41\x63knowledgeAlarmRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x02 \x01(\x04\x12\x0c\n\x04note\x18\x03 \x01(\t\"[\n\x13\x41\x63\x63\x65ptNormalRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x12\n\x08\x61larm_id\x18\x02 \x01(\x04H\x00\x12\x16\n\x0cwhole_stream\x18\x03 \x01(\x08H\x00\x42\x08\n\x06target\"\x83\x01\n\x14\x43reateSilenceRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12+\n\x08\x64uration\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08\x63hannels\x18\x03 \x03(\t\x12\x0e\n\x06groups\x18\x04 \x03(\t\x12\x0c\n\x04note\x18\x05 \x01(\t\"%\n\x13ListSilencesRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\">\n\x14ListSilencesResponse\x12&\n\x08silences\x18\x01 \x03(\x0b\x32\x14.lockstep.v1.Silence\":\n\x14\x44\x65leteSilenceRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x12\n\nsilence_id\x18\x02 \x01(\x04\"\x0f\n\rBackupRequest\"\x1a\n\nBackupPart\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x13\n\x11ListTokensRequest\"8\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.lockstep.v1.Token\"\"\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t2\x91\x0f\n\x08Lockstep\x12K\n\x0c\x43reateStream\x12 .lockstep.v1.CreateStreamRequest\x1a\x13.lockstep.v1.Stream\"\x04\xa8\xbb\x18\x02\x12\x45\n\tGetStream\x12\x1d.lockstep.v1.GetStreamRequest\x1a\x13.lockstep.v1.Stream\"\x04\xa8\xbb\x18\x01\x12K\n\x0cUpdateStream\x12 .lockstep.v1.UpdateStreamRequest\x1a\x13.lockstep.v1.Stream\"\x04\xa8\xbb\x18\x02\x12V\n\x0bListStreams\x12\x1f.lockstep.v1.ListStreamsRequest\x1a .lockstep.v1.ListStreamsResponse\"\x04\xa8\xbb\x18\x01\x12Y\n\x0c\x44\x65leteStream\x12 .lockstep.v1.DeleteStreamRequest\x1a!.lockstep.v1.DeleteStreamResponse\"\x04\xa8\xbb\x18\x03\x12\x38\n\x04Push\x12\x18.lockstep.v1.PushRequest\x1a\x10.lockstep.v1.Ack\"\x04\xa8\xbb\x18\x02\x12>\n\x06Ingest\x12\x18.lockstep.v1.PushRequest\x1a\x10.lockstep.v1.Ack\"\x04\xa8\xbb\x18\x02(\x01\x30\x01\x12K\n\tGetStatus\x12\x1d.lockstep.v1.GetStatusRequest\x1a\x19.lockstep.v1.StreamStatus\"\x04\xa8\xbb\x18\x01\x12I\n\x0bGetOverview\x12\x1d.lockstep.v1.GetStatusRequest\x1a\x15.lockstep.v1.Overview\"\x04\xa8\xbb\x18\x01\x12N\n\x0cGetDecisions\x12 .lockstep.v1.GetDecisionsRequest\x1a\x16.lockstep.v1.Decisions\"\x04\xa8\xbb\x18\x01\x12S\n\nListAlarms\x12\x1e.lockstep.v1.ListAlarmsRequest\x1a\x1f.lockstep.v1.ListAlarmsResponse\"\x04\xa8\xbb\x18\x01\x12\x42\n\x08GetAlarm\x12\x1c.lockstep.v1.GetAlarmRequest\x1a\x12.lockstep.v1.Alarm\"\x04\xa8\xbb\x18\x01\x12J\n\x0cGetAlarmRows\x12\x1c.lockstep.v1.GetAlarmRequest\x1a\x16.lockstep.v1.AlarmRows\"\x04\xa8\xbb\x18\x01\x12X\n\x0bWatchAlarms\x12\x1f.lockstep.v1.WatchAlarmsRequest\x1a .lockstep.v1.WatchAlarmsResponse\"\x04\xa8\xbb\x18\x01\x30\x01\x12R\n\x10\x41\x63knowledgeAlarm\x12$.lockstep.v1.AcknowledgeAlarmRequest\x1a\x12.lockstep.v1.Alarm\"\x04\xa8\xbb\x18\x02\x12Q\n\x0c\x41\x63\x63\x65ptNormal\x12 .lockstep.v1.AcceptNormalRequest\x1a\x19.lockstep.v1.StreamStatus\"\x04\xa8\xbb\x18\x02\x12N\n\rCreateSilence\x12!.lockstep.v1.CreateSilenceRequest\x1a\x14.lockstep.v1.Silence\"\x04\xa8\xbb\x18\x02\x12Y\n\x0cListSilences\x12 .lockstep.v1.ListSilencesRequest\x1a!.lockstep.v1.ListSilencesResponse\"\x04\xa8\xbb\x18\x01\x12N\n\rDeleteSilence\x12!.lockstep.v1.DeleteSilenceRequest\x1a\x14.lockstep.v1.Silence\"\x04\xa8\xbb\x18\x02\x12K\n\nTestVector\x12\x1e.lockstep.v1.TestVectorRequest\x1a\x17.lockstep.v1.TestResult\"\x04\xa8\xbb\x18\x01\x12P\n\rSelectSignals\x12!.lockstep.v1.SelectSignalsRequest\x1a\x16.lockstep.v1.Selection\"\x04\xa8\xbb\x18\x01\x12?\n\x06\x42\x61\x63kup\x12\x1a.lockstep.v1.BackupRequest\x1a\x17.lockstep.v1.BackupPart0\x01\x12;\n\x0b\x43reateToken\x12\x12.lockstep.v1.Token\x1a\x18.lockstep.v1.Credentials\x12M\n\nListTokens\x12\x1e.lockstep.v1.ListTokensRequest\x1a\x1f.lockstep.v1.ListTokensResponse\x12\x42\n\x0bRevokeToken\x12\x1f.lockstep.v1.RevokeTokenRequest\x1a\x12.lockstep.v1.Tokenb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19lockstep/v1/service.proto\x12\x0blockstep.v1\x1a\x1egoogle/protobuf/duration.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18lockstep/v1/access.proto\x1a\x17lockstep/v1/alarm.proto\x1a\x17lockstep/v1/batch.proto\x1a\x18lockstep/v1/config.proto\x1a\x16lockstep/v1/feed.proto\x1a\x1alockstep/v1/overview.proto\x1a\x18lockstep/v1/status.proto\x1a\x18lockstep/v1/vector.proto\"\xa2\x01\n\x06Stream\x12\x0c\n\x04name\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.lockstep.v1.StreamConfig\x12\'\n\x04\x66\x65\x65\x64\x18\x03 \x01(\x0b\x32\x19.lockstep.v1.FeedSettings\x12\x0e\n\x06layout\x18\x04 \x01(\x04\x12&\n\x06tables\x18\x05 \x03(\x0b\x32\x16.lockstep.v1.TableMark\"y\n\x13\x43reateStreamRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12)\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x19.lockstep.v1.StreamConfig\x12\'\n\x04\x66\x65\x65\x64\x18\x03 \x01(\x0b\x32\x19.lockstep.v1.FeedSettings\"\x9d\x03\n\x13UpdateStreamRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12/\n\x0bupdate_mask\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.FieldMask\x12)\n\x06\x63onfig\x18\x03 \x01(\x0b\x32\x19.lockstep.v1.StreamConfig\x12\'\n\x04\x66\x65\x65\x64\x18\x04 \x01(\x0b\x32\x19.lockstep.v1.FeedSettings\x12\x17\n\x0fretire_channels\x18\x05 \x03(\t\x12*\n\x0cput_channels\x18\x06 \x03(\x0b\x32\x14.lockstep.v1.Channel\x12\x31\n\x0f\x61\x64\x64_maintenance\x18\x07 \x03(\x0b\x32\x18.lockstep.v1.Maintenance\x12\x19\n\x11withdraw_verdicts\x18\x08 \x03(\x04\x12*\n\x0c\x61\x64\x64_verdicts\x18\t \x03(\x0b\x32\x14.lockstep.v1.Verdict\x12\x32\n\x0eset_clock_back\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\"\n\x10GetStreamRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\"J\n\x12ListStreamsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\r\n\x05\x62rief\x18\x03 \x01(\x08\"Z\n\x13ListStreamsResponse\x12*\n\x07streams\x18\x01 \x03(\x0b\x32\x19.lockstep.v1.StreamStatus\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"%\n\x13\x44\x65leteStreamRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\"\x16\n\x14\x44\x65leteStreamResponse\"\x9b\x01\n\x0bPushRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12!\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x12.lockstep.v1.Batch\x12\x0e\n\x06writer\x18\x03 \x01(\x06\x12\x0e\n\x06number\x18\x04 \x01(\x04\x12\x0c\n\x04sync\x18\x05 \x01(\x08\x12\x15\n\rskips_numbers\x18\x06 \x01(\x08\x12\x14\n\x0c\x61\x63k_can_wait\x18\x07 \x01(\x08\"\xce\x01\n\x03\x41\x63k\x12\x0c\n\x04rows\x18\x01 \x01(\x04\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12\x0f\n\x07\x62\x61tches\x18\x03 \x01(\x04\x12\x14\n\x0c\x61pplied_rows\x18\x04 \x01(\x04\x12\x14\n\x0cskipped_rows\x18\x05 \x01(\x04\x12\x16\n\x0e\x61\x63\x63\x65pted_ticks\x18\x06 \x01(\x04\x12\x12\n\nlate_ticks\x18\x07 \x01(\x04\x12\x14\n\x0c\x64urable_rows\x18\x08 \x01(\x04\x12\x17\n\x0f\x64urable_batches\x18\t \x01(\x04\x12\x0f\n\x07\x64ropped\x18\n \x01(\x04\"\\\n\tRowsTaken\x12\x1d\n\x03\x61\x63k\x18\x01 \x01(\x0b\x32\x10.lockstep.v1.Ack\x12!\n\x05state\x18\x02 \x01(\x0e\x32\x12.lockstep.v1.State\x12\r\n\x05notes\x18\x03 \x03(\t\"\xe8\x01\n\x0cNotification\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08incident\x18\x02 \x01(\t\x12\x0e\n\x06stream\x18\x03 \x01(\t\x12\x0f\n\x07summary\x18\x04 \x01(\t\x12\x0b\n\x03url\x18\x05 \x01(\t\x12&\n\x05\x65vent\x18\x06 \x01(\x0b\x32\x17.lockstep.v1.AlarmEvent\x12\x35\n\x06labels\x18\x07 \x03(\x0b\x32%.lockstep.v1.Notification.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\"\n\x10GetStatusRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\"%\n\x13GetDecisionsRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\"\xb9\x01\n\x11ListAlarmsRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x31\n\x04sort\x18\x04 \x01(\x0e\x32#.lockstep.v1.ListAlarmsRequest.Sort\":\n\x04Sort\x12\x14\n\x10SORT_UNSPECIFIED\x10\x00\x12\x0b\n\x07SORT_ID\x10\x01\x12\x0f\n\x0bSORT_RARITY\x10\x02\"{\n\x12ListAlarmsResponse\x12\"\n\x06\x61larms\x18\x01 \x03(\x0b\x32\x12.lockstep.v1.Alarm\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x16\n\x0e\x64ropped_alarms\x18\x04 \x01(\x04\"\x81\x01\n\x12WatchAlarmsRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x1b\n\x0e\x61\x66ter_revision\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12+\n\x06resume\x18\x03 \x01(\x0b\x32\x1b.lockstep.v1.WatchPositionsB\x11\n\x0f_after_revision\"\x81\x01\n\x0eWatchPositions\x12=\n\trevisions\x18\x01 \x03(\x0b\x32*.lockstep.v1.WatchPositions.RevisionsEntry\x1a\x30\n\x0eRevisionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"z\n\x13WatchAlarmsResponse\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12&\n\x05\x65vent\x18\x02 \x01(\x0b\x32\x17.lockstep.v1.AlarmEvent\x12\x11\n\tstream_id\x18\x03 \x01(\x06\x12\x18\n\x10\x64urable_revision\x18\x04 \x01(\x04\"3\n\x0fGetAlarmRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x02 \x01(\x04\"I\n\x17\x41\x63knowledgeAlarmRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08\x61larm_id\x18\x02 \x01(\x04\x12\x0c\n\x04note\x18\x03 \x01(\t\"[\n\x13\x41\x63\x63\x65ptNormalRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x12\n\x08\x61larm_id\x18\x02 \x01(\x04H\x00\x12\x16\n\x0cwhole_stream\x18\x03 \x01(\x08H\x00\x42\x08\n\x06target\"\x83\x01\n\x14\x43reateSilenceRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12+\n\x08\x64uration\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x10\n\x08\x63hannels\x18\x03 \x03(\t\x12\x0e\n\x06groups\x18\x04 \x03(\t\x12\x0c\n\x04note\x18\x05 \x01(\t\"%\n\x13ListSilencesRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\">\n\x14ListSilencesResponse\x12&\n\x08silences\x18\x01 \x03(\x0b\x32\x14.lockstep.v1.Silence\":\n\x14\x44\x65leteSilenceRequest\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x12\n\nsilence_id\x18\x02 \x01(\x04\"\x0f\n\rBackupRequest\"\x1a\n\nBackupPart\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x13\n\x11ListTokensRequest\"8\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.lockstep.v1.Token\"\"\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t2\x91\x0f\n\x08Lockstep\x12K\n\x0c\x43reateStream\x12 .lockstep.v1.CreateStreamRequest\x1a\x13.lockstep.v1.Stream\"\x04\xa8\xbb\x18\x02\x12\x45\n\tGetStream\x12\x1d.lockstep.v1.GetStreamRequest\x1a\x13.lockstep.v1.Stream\"\x04\xa8\xbb\x18\x01\x12K\n\x0cUpdateStream\x12 .lockstep.v1.UpdateStreamRequest\x1a\x13.lockstep.v1.Stream\"\x04\xa8\xbb\x18\x02\x12V\n\x0bListStreams\x12\x1f.lockstep.v1.ListStreamsRequest\x1a .lockstep.v1.ListStreamsResponse\"\x04\xa8\xbb\x18\x01\x12Y\n\x0c\x44\x65leteStream\x12 .lockstep.v1.DeleteStreamRequest\x1a!.lockstep.v1.DeleteStreamResponse\"\x04\xa8\xbb\x18\x03\x12\x38\n\x04Push\x12\x18.lockstep.v1.PushRequest\x1a\x10.lockstep.v1.Ack\"\x04\xa8\xbb\x18\x02\x12>\n\x06Ingest\x12\x18.lockstep.v1.PushRequest\x1a\x10.lockstep.v1.Ack\"\x04\xa8\xbb\x18\x02(\x01\x30\x01\x12K\n\tGetStatus\x12\x1d.lockstep.v1.GetStatusRequest\x1a\x19.lockstep.v1.StreamStatus\"\x04\xa8\xbb\x18\x01\x12I\n\x0bGetOverview\x12\x1d.lockstep.v1.GetStatusRequest\x1a\x15.lockstep.v1.Overview\"\x04\xa8\xbb\x18\x01\x12N\n\x0cGetDecisions\x12 .lockstep.v1.GetDecisionsRequest\x1a\x16.lockstep.v1.Decisions\"\x04\xa8\xbb\x18\x01\x12S\n\nListAlarms\x12\x1e.lockstep.v1.ListAlarmsRequest\x1a\x1f.lockstep.v1.ListAlarmsResponse\"\x04\xa8\xbb\x18\x01\x12\x42\n\x08GetAlarm\x12\x1c.lockstep.v1.GetAlarmRequest\x1a\x12.lockstep.v1.Alarm\"\x04\xa8\xbb\x18\x01\x12J\n\x0cGetAlarmRows\x12\x1c.lockstep.v1.GetAlarmRequest\x1a\x16.lockstep.v1.AlarmRows\"\x04\xa8\xbb\x18\x01\x12X\n\x0bWatchAlarms\x12\x1f.lockstep.v1.WatchAlarmsRequest\x1a .lockstep.v1.WatchAlarmsResponse\"\x04\xa8\xbb\x18\x01\x30\x01\x12R\n\x10\x41\x63knowledgeAlarm\x12$.lockstep.v1.AcknowledgeAlarmRequest\x1a\x12.lockstep.v1.Alarm\"\x04\xa8\xbb\x18\x02\x12Q\n\x0c\x41\x63\x63\x65ptNormal\x12 .lockstep.v1.AcceptNormalRequest\x1a\x19.lockstep.v1.StreamStatus\"\x04\xa8\xbb\x18\x02\x12N\n\rCreateSilence\x12!.lockstep.v1.CreateSilenceRequest\x1a\x14.lockstep.v1.Silence\"\x04\xa8\xbb\x18\x02\x12Y\n\x0cListSilences\x12 .lockstep.v1.ListSilencesRequest\x1a!.lockstep.v1.ListSilencesResponse\"\x04\xa8\xbb\x18\x01\x12N\n\rDeleteSilence\x12!.lockstep.v1.DeleteSilenceRequest\x1a\x14.lockstep.v1.Silence\"\x04\xa8\xbb\x18\x02\x12K\n\nTestVector\x12\x1e.lockstep.v1.TestVectorRequest\x1a\x17.lockstep.v1.TestResult\"\x04\xa8\xbb\x18\x01\x12P\n\rSelectSignals\x12!.lockstep.v1.SelectSignalsRequest\x1a\x16.lockstep.v1.Selection\"\x04\xa8\xbb\x18\x01\x12?\n\x06\x42\x61\x63kup\x12\x1a.lockstep.v1.BackupRequest\x1a\x17.lockstep.v1.BackupPart0\x01\x12;\n\x0b\x43reateToken\x12\x12.lockstep.v1.Token\x1a\x18.lockstep.v1.Credentials\x12M\n\nListTokens\x12\x1e.lockstep.v1.ListTokensRequest\x1a\x1f.lockstep.v1.ListTokensResponse\x12\x42\n\x0bRevokeToken\x12\x1f.lockstep.v1.RevokeTokenRequest\x1a\x12.lockstep.v1.Tokenb\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lockstep.v1.service_pb2', globals())
@@ -76,74 +77,74 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _LOCKSTEP.methods_by_name['TestVector']._serialized_options = b'\250\273\030\001'
   _LOCKSTEP.methods_by_name['SelectSignals']._options = None
   _LOCKSTEP.methods_by_name['SelectSignals']._serialized_options = b'\250\273\030\001'
-  _STREAM._serialized_start=314
-  _STREAM._serialized_end=436
-  _CREATESTREAMREQUEST._serialized_start=438
-  _CREATESTREAMREQUEST._serialized_end=559
-  _UPDATESTREAMREQUEST._serialized_start=562
-  _UPDATESTREAMREQUEST._serialized_end=923
-  _GETSTREAMREQUEST._serialized_start=925
-  _GETSTREAMREQUEST._serialized_end=959
-  _LISTSTREAMSREQUEST._serialized_start=961
-  _LISTSTREAMSREQUEST._serialized_end=1035
-  _LISTSTREAMSRESPONSE._serialized_start=1037
-  _LISTSTREAMSRESPONSE._serialized_end=1127
-  _DELETESTREAMREQUEST._serialized_start=1129
-  _DELETESTREAMREQUEST._serialized_end=1166
-  _DELETESTREAMRESPONSE._serialized_start=1168
-  _DELETESTREAMRESPONSE._serialized_end=1190
-  _PUSHREQUEST._serialized_start=1193
-  _PUSHREQUEST._serialized_end=1348
-  _ACK._serialized_start=1351
-  _ACK._serialized_end=1540
-  _ROWSTAKEN._serialized_start=1542
-  _ROWSTAKEN._serialized_end=1634
-  _NOTIFICATION._serialized_start=1637
-  _NOTIFICATION._serialized_end=1869
-  _NOTIFICATION_LABELSENTRY._serialized_start=1824
-  _NOTIFICATION_LABELSENTRY._serialized_end=1869
-  _GETSTATUSREQUEST._serialized_start=1871
-  _GETSTATUSREQUEST._serialized_end=1905
-  _GETDECISIONSREQUEST._serialized_start=1907
-  _GETDECISIONSREQUEST._serialized_end=1944
-  _LISTALARMSREQUEST._serialized_start=1947
-  _LISTALARMSREQUEST._serialized_end=2132
-  _LISTALARMSREQUEST_SORT._serialized_start=2074
-  _LISTALARMSREQUEST_SORT._serialized_end=2132
-  _LISTALARMSRESPONSE._serialized_start=2134
-  _LISTALARMSRESPONSE._serialized_end=2257
-  _WATCHALARMSREQUEST._serialized_start=2260
-  _WATCHALARMSREQUEST._serialized_end=2389
-  _WATCHPOSITIONS._serialized_start=2392
-  _WATCHPOSITIONS._serialized_end=2521
-  _WATCHPOSITIONS_REVISIONSENTRY._serialized_start=2473
-  _WATCHPOSITIONS_REVISIONSENTRY._serialized_end=2521
-  _WATCHALARMSRESPONSE._serialized_start=2523
-  _WATCHALARMSRESPONSE._serialized_end=2645
-  _GETALARMREQUEST._serialized_start=2647
-  _GETALARMREQUEST._serialized_end=2698
-  _ACKNOWLEDGEALARMREQUEST._serialized_start=2700
-  _ACKNOWLEDGEALARMREQUEST._serialized_end=2773
-  _ACCEPTNORMALREQUEST._serialized_start=2775
-  _ACCEPTNORMALREQUEST._serialized_end=2866
-  _CREATESILENCEREQUEST._serialized_start=2869
-  _CREATESILENCEREQUEST._serialized_end=3000
-  _LISTSILENCESREQUEST._serialized_start=3002
-  _LISTSILENCESREQUEST._serialized_end=3039
-  _LISTSILENCESRESPONSE._serialized_start=3041
-  _LISTSILENCESRESPONSE._serialized_end=3103
-  _DELETESILENCEREQUEST._serialized_start=3105
-  _DELETESILENCEREQUEST._serialized_end=3163
-  _BACKUPREQUEST._serialized_start=3165
-  _BACKUPREQUEST._serialized_end=3180
-  _BACKUPPART._serialized_start=3182
-  _BACKUPPART._serialized_end=3208
-  _LISTTOKENSREQUEST._serialized_start=3210
-  _LISTTOKENSREQUEST._serialized_end=3229
-  _LISTTOKENSRESPONSE._serialized_start=3231
-  _LISTTOKENSRESPONSE._serialized_end=3287
-  _REVOKETOKENREQUEST._serialized_start=3289
-  _REVOKETOKENREQUEST._serialized_end=3323
-  _LOCKSTEP._serialized_start=3326
-  _LOCKSTEP._serialized_end=5263
+  _STREAM._serialized_start=348
+  _STREAM._serialized_end=510
+  _CREATESTREAMREQUEST._serialized_start=512
+  _CREATESTREAMREQUEST._serialized_end=633
+  _UPDATESTREAMREQUEST._serialized_start=636
+  _UPDATESTREAMREQUEST._serialized_end=1049
+  _GETSTREAMREQUEST._serialized_start=1051
+  _GETSTREAMREQUEST._serialized_end=1085
+  _LISTSTREAMSREQUEST._serialized_start=1087
+  _LISTSTREAMSREQUEST._serialized_end=1161
+  _LISTSTREAMSRESPONSE._serialized_start=1163
+  _LISTSTREAMSRESPONSE._serialized_end=1253
+  _DELETESTREAMREQUEST._serialized_start=1255
+  _DELETESTREAMREQUEST._serialized_end=1292
+  _DELETESTREAMRESPONSE._serialized_start=1294
+  _DELETESTREAMRESPONSE._serialized_end=1316
+  _PUSHREQUEST._serialized_start=1319
+  _PUSHREQUEST._serialized_end=1474
+  _ACK._serialized_start=1477
+  _ACK._serialized_end=1683
+  _ROWSTAKEN._serialized_start=1685
+  _ROWSTAKEN._serialized_end=1777
+  _NOTIFICATION._serialized_start=1780
+  _NOTIFICATION._serialized_end=2012
+  _NOTIFICATION_LABELSENTRY._serialized_start=1967
+  _NOTIFICATION_LABELSENTRY._serialized_end=2012
+  _GETSTATUSREQUEST._serialized_start=2014
+  _GETSTATUSREQUEST._serialized_end=2048
+  _GETDECISIONSREQUEST._serialized_start=2050
+  _GETDECISIONSREQUEST._serialized_end=2087
+  _LISTALARMSREQUEST._serialized_start=2090
+  _LISTALARMSREQUEST._serialized_end=2275
+  _LISTALARMSREQUEST_SORT._serialized_start=2217
+  _LISTALARMSREQUEST_SORT._serialized_end=2275
+  _LISTALARMSRESPONSE._serialized_start=2277
+  _LISTALARMSRESPONSE._serialized_end=2400
+  _WATCHALARMSREQUEST._serialized_start=2403
+  _WATCHALARMSREQUEST._serialized_end=2532
+  _WATCHPOSITIONS._serialized_start=2535
+  _WATCHPOSITIONS._serialized_end=2664
+  _WATCHPOSITIONS_REVISIONSENTRY._serialized_start=2616
+  _WATCHPOSITIONS_REVISIONSENTRY._serialized_end=2664
+  _WATCHALARMSRESPONSE._serialized_start=2666
+  _WATCHALARMSRESPONSE._serialized_end=2788
+  _GETALARMREQUEST._serialized_start=2790
+  _GETALARMREQUEST._serialized_end=2841
+  _ACKNOWLEDGEALARMREQUEST._serialized_start=2843
+  _ACKNOWLEDGEALARMREQUEST._serialized_end=2916
+  _ACCEPTNORMALREQUEST._serialized_start=2918
+  _ACCEPTNORMALREQUEST._serialized_end=3009
+  _CREATESILENCEREQUEST._serialized_start=3012
+  _CREATESILENCEREQUEST._serialized_end=3143
+  _LISTSILENCESREQUEST._serialized_start=3145
+  _LISTSILENCESREQUEST._serialized_end=3182
+  _LISTSILENCESRESPONSE._serialized_start=3184
+  _LISTSILENCESRESPONSE._serialized_end=3246
+  _DELETESILENCEREQUEST._serialized_start=3248
+  _DELETESILENCEREQUEST._serialized_end=3306
+  _BACKUPREQUEST._serialized_start=3308
+  _BACKUPREQUEST._serialized_end=3323
+  _BACKUPPART._serialized_start=3325
+  _BACKUPPART._serialized_end=3351
+  _LISTTOKENSREQUEST._serialized_start=3353
+  _LISTTOKENSREQUEST._serialized_end=3372
+  _LISTTOKENSRESPONSE._serialized_start=3374
+  _LISTTOKENSRESPONSE._serialized_end=3430
+  _REVOKETOKENREQUEST._serialized_start=3432
+  _REVOKETOKENREQUEST._serialized_end=3466
+  _LOCKSTEP._serialized_start=3469
+  _LOCKSTEP._serialized_end=5406
 # @@protoc_insertion_point(module_scope)

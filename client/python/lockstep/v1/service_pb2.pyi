@@ -1,5 +1,6 @@
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import field_mask_pb2 as _field_mask_pb2
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from lockstep.v1 import access_pb2 as _access_pb2
 from lockstep.v1 import alarm_pb2 as _alarm_pb2
 from lockstep.v1 import batch_pb2 as _batch_pb2
@@ -27,10 +28,11 @@ class AcceptNormalRequest(_message.Message):
     def __init__(self, stream: _Optional[str] = ..., alarm_id: _Optional[int] = ..., whole_stream: bool = ...) -> None: ...
 
 class Ack(_message.Message):
-    __slots__ = ["accepted_ticks", "applied_rows", "batches", "durable_batches", "durable_rows", "late_ticks", "revision", "rows", "skipped_rows"]
+    __slots__ = ["accepted_ticks", "applied_rows", "batches", "dropped", "durable_batches", "durable_rows", "late_ticks", "revision", "rows", "skipped_rows"]
     ACCEPTED_TICKS_FIELD_NUMBER: _ClassVar[int]
     APPLIED_ROWS_FIELD_NUMBER: _ClassVar[int]
     BATCHES_FIELD_NUMBER: _ClassVar[int]
+    DROPPED_FIELD_NUMBER: _ClassVar[int]
     DURABLE_BATCHES_FIELD_NUMBER: _ClassVar[int]
     DURABLE_ROWS_FIELD_NUMBER: _ClassVar[int]
     LATE_TICKS_FIELD_NUMBER: _ClassVar[int]
@@ -40,13 +42,14 @@ class Ack(_message.Message):
     accepted_ticks: int
     applied_rows: int
     batches: int
+    dropped: int
     durable_batches: int
     durable_rows: int
     late_ticks: int
     revision: int
     rows: int
     skipped_rows: int
-    def __init__(self, rows: _Optional[int] = ..., revision: _Optional[int] = ..., batches: _Optional[int] = ..., applied_rows: _Optional[int] = ..., skipped_rows: _Optional[int] = ..., accepted_ticks: _Optional[int] = ..., late_ticks: _Optional[int] = ..., durable_rows: _Optional[int] = ..., durable_batches: _Optional[int] = ...) -> None: ...
+    def __init__(self, rows: _Optional[int] = ..., revision: _Optional[int] = ..., batches: _Optional[int] = ..., applied_rows: _Optional[int] = ..., skipped_rows: _Optional[int] = ..., accepted_ticks: _Optional[int] = ..., late_ticks: _Optional[int] = ..., durable_rows: _Optional[int] = ..., durable_batches: _Optional[int] = ..., dropped: _Optional[int] = ...) -> None: ...
 
 class AcknowledgeAlarmRequest(_message.Message):
     __slots__ = ["alarm_id", "note", "stream"]
@@ -265,25 +268,28 @@ class RowsTaken(_message.Message):
     def __init__(self, ack: _Optional[_Union[Ack, _Mapping]] = ..., state: _Optional[_Union[_status_pb2.State, str]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Stream(_message.Message):
-    __slots__ = ["config", "feed", "layout", "name"]
+    __slots__ = ["config", "feed", "layout", "name", "tables"]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     FEED_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
     config: _config_pb2.StreamConfig
     feed: _feed_pb2.FeedSettings
     layout: int
     name: str
-    def __init__(self, name: _Optional[str] = ..., config: _Optional[_Union[_config_pb2.StreamConfig, _Mapping]] = ..., feed: _Optional[_Union[_feed_pb2.FeedSettings, _Mapping]] = ..., layout: _Optional[int] = ...) -> None: ...
+    tables: _containers.RepeatedCompositeFieldContainer[_batch_pb2.TableMark]
+    def __init__(self, name: _Optional[str] = ..., config: _Optional[_Union[_config_pb2.StreamConfig, _Mapping]] = ..., feed: _Optional[_Union[_feed_pb2.FeedSettings, _Mapping]] = ..., layout: _Optional[int] = ..., tables: _Optional[_Iterable[_Union[_batch_pb2.TableMark, _Mapping]]] = ...) -> None: ...
 
 class UpdateStreamRequest(_message.Message):
-    __slots__ = ["add_maintenance", "add_verdicts", "config", "feed", "put_channels", "retire_channels", "stream", "update_mask", "withdraw_verdicts"]
+    __slots__ = ["add_maintenance", "add_verdicts", "config", "feed", "put_channels", "retire_channels", "set_clock_back", "stream", "update_mask", "withdraw_verdicts"]
     ADD_MAINTENANCE_FIELD_NUMBER: _ClassVar[int]
     ADD_VERDICTS_FIELD_NUMBER: _ClassVar[int]
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     FEED_FIELD_NUMBER: _ClassVar[int]
     PUT_CHANNELS_FIELD_NUMBER: _ClassVar[int]
     RETIRE_CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    SET_CLOCK_BACK_FIELD_NUMBER: _ClassVar[int]
     STREAM_FIELD_NUMBER: _ClassVar[int]
     UPDATE_MASK_FIELD_NUMBER: _ClassVar[int]
     WITHDRAW_VERDICTS_FIELD_NUMBER: _ClassVar[int]
@@ -293,10 +299,11 @@ class UpdateStreamRequest(_message.Message):
     feed: _feed_pb2.FeedSettings
     put_channels: _containers.RepeatedCompositeFieldContainer[_config_pb2.Channel]
     retire_channels: _containers.RepeatedScalarFieldContainer[str]
+    set_clock_back: _timestamp_pb2.Timestamp
     stream: str
     update_mask: _field_mask_pb2.FieldMask
     withdraw_verdicts: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, stream: _Optional[str] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., config: _Optional[_Union[_config_pb2.StreamConfig, _Mapping]] = ..., feed: _Optional[_Union[_feed_pb2.FeedSettings, _Mapping]] = ..., retire_channels: _Optional[_Iterable[str]] = ..., put_channels: _Optional[_Iterable[_Union[_config_pb2.Channel, _Mapping]]] = ..., add_maintenance: _Optional[_Iterable[_Union[_config_pb2.Maintenance, _Mapping]]] = ..., withdraw_verdicts: _Optional[_Iterable[int]] = ..., add_verdicts: _Optional[_Iterable[_Union[_config_pb2.Verdict, _Mapping]]] = ...) -> None: ...
+    def __init__(self, stream: _Optional[str] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ..., config: _Optional[_Union[_config_pb2.StreamConfig, _Mapping]] = ..., feed: _Optional[_Union[_feed_pb2.FeedSettings, _Mapping]] = ..., retire_channels: _Optional[_Iterable[str]] = ..., put_channels: _Optional[_Iterable[_Union[_config_pb2.Channel, _Mapping]]] = ..., add_maintenance: _Optional[_Iterable[_Union[_config_pb2.Maintenance, _Mapping]]] = ..., withdraw_verdicts: _Optional[_Iterable[int]] = ..., add_verdicts: _Optional[_Iterable[_Union[_config_pb2.Verdict, _Mapping]]] = ..., set_clock_back: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class WatchAlarmsRequest(_message.Message):
     __slots__ = ["after_revision", "resume", "stream"]

@@ -59,22 +59,26 @@ class DetectorStatus(_message.Message):
     def __init__(self, name: _Optional[str] = ..., score: _Optional[float] = ..., threshold: _Optional[float] = ...) -> None: ...
 
 class FeedStatus(_message.Message):
-    __slots__ = ["last_arrival_time", "late_ticks", "phase", "stale_time"]
+    __slots__ = ["last_arrival_time", "late_rows", "late_ticks", "phase", "resume_time", "stale_time"]
     class Phase(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     LAST_ARRIVAL_TIME_FIELD_NUMBER: _ClassVar[int]
+    LATE_ROWS_FIELD_NUMBER: _ClassVar[int]
     LATE_TICKS_FIELD_NUMBER: _ClassVar[int]
     PHASE_FIELD_NUMBER: _ClassVar[int]
     PHASE_HISTORY: FeedStatus.Phase
     PHASE_LIVE: FeedStatus.Phase
     PHASE_STOPPED: FeedStatus.Phase
     PHASE_UNSPECIFIED: FeedStatus.Phase
+    RESUME_TIME_FIELD_NUMBER: _ClassVar[int]
     STALE_TIME_FIELD_NUMBER: _ClassVar[int]
     last_arrival_time: _timestamp_pb2.Timestamp
+    late_rows: int
     late_ticks: int
     phase: FeedStatus.Phase
+    resume_time: _timestamp_pb2.Timestamp
     stale_time: _timestamp_pb2.Timestamp
-    def __init__(self, phase: _Optional[_Union[FeedStatus.Phase, str]] = ..., last_arrival_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., stale_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., late_ticks: _Optional[int] = ...) -> None: ...
+    def __init__(self, phase: _Optional[_Union[FeedStatus.Phase, str]] = ..., last_arrival_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., stale_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., late_ticks: _Optional[int] = ..., late_rows: _Optional[int] = ..., resume_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class StreamStatus(_message.Message):
     __slots__ = ["alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "rarity", "revision", "routines", "rows", "silences", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
