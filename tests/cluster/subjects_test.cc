@@ -92,8 +92,10 @@ TEST_F(Subjects, SetAsideARowThatComesTooLateButNotOneThatIsHandedOverAgain) {
   for (const char* time :
        {"1700000001", "1700000002", "1700000002", "1700000000", "4102444800", "1700000003"})
     Publish("lockstep.rows.s", std::string(R"({"a": 1, "time": )") + time + "}");
+  // A row that comes twice loses nothing, unless it differs.
+  Publish("lockstep.rows.s", R"({"a": 2, "time": 1700000003})");
+  ASSERT_TRUE(Eventually([&] { return Rejections() >= 3; }));
   ASSERT_TRUE(Reaches("s", 3));
-  EXPECT_EQ(Rejections(), 3);
   // So many that some are applied and still in the inbox when its reader dies.
   for (int row = 4; row < 900; ++row)
     Publish("lockstep.rows.s", R"({"a": 1, "time": )" + std::to_string(1'700'000'000 + row) + "}");

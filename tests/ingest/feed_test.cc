@@ -92,8 +92,7 @@ TEST_F(FeedTest, PricesRoundTheClockMayCloseOnFridayButAServerMayNot) {
   prices.mutable_settings()->set_transform(v1::TRANSFORM_LOG_RETURN);
   feed_.Configure(prices);
   EXPECT_GT(Allowance(), 2 * kDay);
-  const std::vector<Time> every_day = Times(week.back() + 1min, 1min, 7 * 24 * 60);
-  Deliver(every_day, every_day.back());
+  for (const Time time : Times(week.back() + 1min, 1min, 7 * 24 * 60)) Deliver({time}, time);
   EXPECT_EQ(Allowance(), 5min);
 }
 

@@ -87,7 +87,7 @@ def test_send_and_watch_outlast_a_crash(programs, tmp_path, log):
     np.save(tmp_path / "values.npy", values)
     server.client.send("s", values[:0], log=log)
     watch = server.client.watch()
-    sender = threading.Thread(target=server.client.send, args=("s", values))
+    sender = threading.Thread(target=lambda: server.client.send("s", values, history=False))
     sender.start()
     events = [next(watch)]
     server.restart()

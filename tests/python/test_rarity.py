@@ -178,7 +178,8 @@ def test_an_escalation_pages_again_though_acknowledged(programs, hook):
     send(server, slice(140, 200))
 
     def escalated():
-        [alert] = json.loads(http(alertmanager.url + "/api/v2/alerts")[1])
+        [alert] = [one for one in json.loads(http(alertmanager.url + "/api/v2/alerts")[1])
+                   if one["labels"].get("alarm_escalation") == "1"]
         return "8 channels" in alert["annotations"]["summary"] and alert
 
     alert = eventually(escalated)
