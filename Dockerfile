@@ -1,7 +1,7 @@
 FROM docker.io/mambaorg/micromamba:2.9.0 AS micromamba
 
 FROM docker.io/library/debian:bookworm-slim AS build
-# It fetches GCC and CMake from conda-forge, and Debian's image has no certificates for that.
+# It fetches the toolchain from conda-forge, and Debian's image has no certificates for that.
 COPY --from=micromamba /bin/micromamba /usr/local/bin/
 COPY --from=micromamba /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 WORKDIR /src
@@ -17,7 +17,7 @@ RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       ca-certificates libcsv3 libcurl4 libdeflate0 libfmt9 libgrpc++1.51 libhwy1 \
       libnats3.4 libprometheus-cpp-core1.0 libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 \
-      libyaml-cpp0.7 tzdata zlib1g \
+      libpugixml1v5 libyaml-cpp0.7 libzip4 tzdata zlib1g \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lockstep \
  && install -d -o lockstep -m 700 /var/lib/lockstep

@@ -59,4 +59,4 @@ endforeach()
 list(FILTER generated INCLUDE REGEX [[\.pb\.h$]])
 add_custom_target(headers DEPENDS ${generated}
   ${PROJECT_BINARY_DIR}/proto/grpc/health/v1/health.pb.h)
-add_dependencies(headers headers_optimised headers_plain)
+add_dependencies(headers headers_optimised headers_plain lockstep_bundle)

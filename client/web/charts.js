@@ -1,214 +1,191 @@
-// Draws a Trace and an AlarmRows; see overview.proto and alarm.proto.
-/* global byId, element, shape, counted, number, link, current */
-/* exported drawHeat, drawMarks, drawDetectors, drawChannels */
+// Charts over a stream's rows, which zoom together. Rows run evenly, so a weekend leaves no hole.
+import uPlot from 'uplot';
+import {element} from './dom.js';
+import {number, rowText} from './text.js';
 
-const NO_HEAT = -128;
-const NOT_RUNNING = 255;
-const BAND_LABEL_PIXELS = 15;
-
-/** @param {Api.Base64} base64 */
-function bytesOf(base64) {
-  return Uint8Array.from(atob(base64), character => character.charCodeAt(0));
-}
-
-/** @param {number} tenths */
-function heatColour(tenths) {
-  if (tenths === NO_HEAT) return [227, 230, 235, 255];
-  // Noise stays near white.
-  const strength = Math.min(1, Math.abs(tenths / 45) ** 2.5);
-  const full = tenths > 0 ? [200, 50, 43] : [33, 102, 172];
-  return [...full.map(part => 255 + (part - 255) * strength), 255];
-}
-
-/** @param {Api.Band} band */
-function bandName(band) {
-  return band.channels === 1 ? band.first_channel :
-    `${band.first_channel} to ${band.last_channel} (${counted(band.channels, 'channel')})`;
-}
+export const COLOURS = {line: '#2563b8', alarm: '#c22f2f', soft: '#56616f', grid: '#eceff3'};
+const FONT = '11px system-ui, sans-serif';
 
 /**
- * Says when a row of some stretch came, or else gives its number.
- * @param {Api.Int64} firstRow
- * @param {number | Api.Int64} rowsPerStep
- * @param {Api.Int64[]} times
- * @param {TimeText} timeText
- * @returns {(step: number) => string}
+ * @typedef {object} Chart
+ * @property {string} label What it shows, for those who cannot see it.
+ * @property {number} height
+ * @property {(number | null)[][]} lines
+ * @property {uPlot.Series[]} styles One for each line.
+ * @property {(point: number, plot: uPlot) => string} read What is under the cursor.
+ * @property {Child[]} [above]
+ * @property {uPlot.Band[]} [bands]
+ * @property {uPlot.Scale} [scale]
+ * @property {uPlot.Axis} [axis] The vertical one.
+ * @property {boolean} [bare] It leaves the time axis to the chart below.
+ * @property {(plot: uPlot) => void} [behind]
+ * @property {(row: number, plot: uPlot) => void} [click]
  */
-function rowNamer(firstRow, rowsPerStep, times, timeText) {
-  return step => times.length > 0 ? timeText(Number(times[step]) / 1e6) :
-    `row ${(Number(firstRow) + step * Number(rowsPerStep)).toLocaleString('en')}`;
-}
+/** @import {Child} from './dom.js' */
+/** @import {Clock} from './text.js' */
 
 /**
- * @param {number} steps
- * @param {(step: number) => string} nameOf
- * @param {number} count
+ * Fills the rows from `first` to `last`, over the chart's height.
+ * @param {uPlot} plot
+ * @param {number | Api.Int64} first
+ * @param {number | Api.Int64} last
+ * @param {string} colour
  */
-function axisLabels(steps, nameOf, count) {
-  if (steps === 0) return [];
-  const places = Array.from({length: count}, (_, i) => Math.round(i * (steps - 1) / (count - 1)));
-  return [...new Set(places)].map(step => element('span', {}, nameOf(step)));
+export function shade(plot, first, last, colour) {
+  const [left, right] = [first, last].map(row => plot.valToPos(Number(row), 'x', true));
+  plot.ctx.fillStyle = colour;
+  plot.ctx.fillRect(left, plot.bbox.top, Math.max(right - left, uPlot.pxRatio), plot.bbox.height);
 }
 
-/**
- * As many as fit: channels if all do, and otherwise groups where there are any.
- * @param {Api.Band[]} bands
- * @param {number} height
- */
-function bandLabels(bands, height) {
-  const pixels = height / bands.length;
-  const byGroup = pixels < BAND_LABEL_PIXELS && bands.some(band => band.group);
-  /** @type {HTMLElement[]} */
-  const labels = [];
-  let free = 0;
-  bands.forEach((band, i) => {
-    const top = (i + 0.5) * pixels;
-    if (top < free || (byGroup && i > 0 && bands[i - 1].group === band.group)) return;
-    free = top + BAND_LABEL_PIXELS * (pixels < BAND_LABEL_PIXELS && !byGroup ? 2 : 1) - 0.5;
-    const text = (byGroup && band.group) || band.first_channel;
-    labels.push(element('div', {class: 'name', style: `top:${top}px`, title: text}, text));
-  });
-  return labels;
-}
+/** @type {uPlot.Axis} */
+const NUMBERS = {
+  values: (_plot, ticks, _axis, _space, step) => ticks.map(tick => number(tick, step)),
+  size: (_plot, texts) => Math.max(46, ...(texts ?? []).map(text => 14 + 6.2 * text.length)),
+  space: 24,
+};
 
-/**
- * @param {Api.Trace} trace
- * @param {TimeText} timeText
- */
-function drawHeat(trace, timeText) {
-  const canvas = byId('heat');
-  const {columns, bands} = trace;
-  const height = Math.min(384, Math.max(96, bands.length * 20));
-  Object.assign(canvas, {width: Math.max(columns, 1), height: bands.length});
-  canvas.style.height = `${height}px`;
-  const image = new ImageData(canvas.width, canvas.height);
-  bands.forEach((band, y) => new Int8Array(bytesOf(band.heat).buffer).forEach(
-    (tenths, x) => image.data.set(heatColour(tenths), 4 * (y * columns + x))));
-  /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d')).putImageData(image, 0, 0);
-
-  const nameOf = rowNamer(trace.first_row, trace.rows_per_column, trace.times, timeText);
-  byId('bands').replaceChildren(...bandLabels(bands, height));
-  byId('axis').replaceChildren(...axisLabels(columns, nameOf, 3));
-  /** @type {HTMLElement} */ (canvas.parentNode).onmousemove = event => {
-    const box = canvas.getBoundingClientRect();
-    const column = Math.floor((event.clientX - box.left) / box.width * columns);
-    const band = bands[Math.floor((event.clientY - box.top) / box.height * bands.length)];
-    if (!band || column < 0 || column >= columns) return;
-    byId('pointer').textContent = `${nameOf(column)}: ${bandName(band)}`;
-  };
-}
-
-/**
- * [1, 2, 3, 7] gives [[1, 3], [7, 7]].
- * @param {number[]} numbers
- */
-function runsOf(numbers) {
-  /** @type {[number, number][]} */
-  const runs = [];
-  for (const next of numbers) {
-    const last = runs[runs.length - 1];
-    if (last && last[1] === next - 1) last[1] = next;
-    else runs.push([next, next]);
-  }
-  return runs;
-}
-
-/**
- * @param {Api.Overview} overview
- * @param {Api.Int64 | undefined} chosenId
- */
-function drawMarks({status, trace, alarms}, chosenId) {
-  const rows = trace.columns * Number(trace.rows_per_column);
-  /** @param {Api.Int64} row */
-  const across = row => Math.max(0, 100 * (Number(row) - Number(trace.first_row)) / rows);
-  /** @param {number} bands */
-  const down = bands => 100 * bands / trace.bands.length;
-  byId('marks').replaceChildren(...alarms.flatMap(({alarm, headline, bands}) => {
-    const left = across(alarm.onset_row);
-    const right = across(alarm.closed_row || status.rows);
-    return right > 0 ? runsOf(bands).map(([first, last]) => element('a', {
-      href: link({stream: status.name, alarm: alarm.id}),
-      title: `Alarm ${alarm.id}: ${headline}`,
-      tabindex: -1,
-      style: `left:${left}%;width:${right - left}%;` +
-        `top:${down(first)}%;height:${down(last + 1 - first)}%`,
-      ...current(alarm.id === chosenId),
-    })) : [];
+export class Charts {
+  /** @type {uPlot[]} */
+  #plots = [];
+  /** @type {number[]} */
+  #rows = [];
+  /** @type {number[]} */
+  #times = [];
+  /** @type {[number, number] | undefined} */
+  #zoom;
+  #drawn = '';
+  #resizer = new ResizeObserver(() => requestAnimationFrame(() => {
+    for (const plot of this.#plots) {
+      const width = plot.root.parentElement?.clientWidth;
+      if (width && width !== plot.width) plot.setSize({width, height: plot.height});
+    }
   }));
-}
 
-/**
- * x counts the values, and y runs from `high` at 0 down to `low` at 1. NaN breaks the line.
- * @param {number[]} values
- * @param {number} low
- * @param {number} high
- * @param {SVGElement[]} behind
- * @param {SVGElement[]} inFront
- */
-function lineChart(values, low, high, behind, inFront) {
-  const steps = values.map((value, x) => {
-    if (!Number.isFinite(value)) return '';
-    const point = `${x + 0.5},${(high > low ? (high - value) / (high - low) : 0.5).toFixed(3)}`;
-    return Number.isFinite(values[x - 1]) ? `L${point}` : `M${point}h0`;
-  });
-  return shape('svg', {viewBox: `0 -0.08 ${values.length} 1.16`, preserveAspectRatio: 'none'},
-    ...behind, shape('path', {class: 'line', d: steps.join('')}), ...inFront);
-}
-
-/** @param {Api.Trace} trace */
-function drawDetectors(trace) {
-  const top = 150;
-  const limit = 1 - 100 / top;
-  byId('detectors').replaceChildren(...trace.detectors.map(({name, percent}) => {
-    const values = Array.from(bytesOf(percent), one => one === NOT_RUNNING ? NaN : one);
-    const crossings = values.flatMap((value, x) => value >= 100 ?
-      [shape('rect', {class: 'over', x, y: 0, width: 1, height: limit})] : []);
-    const threshold = shape('path', {class: 'limit', d: `M0,${limit}h${values.length}`});
-    return element('div', {class: 'chart'}, element('div', {class: 'label'}, name),
-      lineChart(values.map(value => Math.min(value, top)), 0, top, [threshold], crossings));
-  }));
-}
-
-/**
- * @param {Api.Alarm} alarm
- * @param {Api.AlarmRows} rows
- * @param {Api.ChannelValues} channel
- */
-function channelChart(alarm, rows, {name, values: given}) {
-  const values = given.map(Number);
-  const present = values.filter(Number.isFinite);
-  const [low, high] = [Math.min(...present), Math.max(...present)];
-  /** @param {Api.Int64} row */
-  const x = row => Math.max(0, Number(row) - Number(rows.first_row));
-  const end = alarm.closed_row ? x(alarm.closed_row) : values.length;
-  const during = shape('rect',
-    {class: 'during', x: x(alarm.onset_row), y: -1, width: end - x(alarm.onset_row), height: 3});
-  const raised = shape('path', {class: 'raised', d: `M${x(alarm.opened_row) + 0.5},-1v3`});
-  const chart = lineChart(values, low, high, [during], [raised]);
-  if (present.length > 0) chart.append(shape('title', {}, `${number(low)} to ${number(high)}`));
-  const named = alarm.channels.find(channel => channel.name === name);
-  return element('div', {class: 'chart'},
-    element('div', {class: 'label'},
-      element('div', {class: 'name', title: name}, element('b', {}, name)),
-      named ? `weight ${named.weight.toFixed(2)}` : 'less clear later'),
-    chart);
-}
-
-/**
- * @param {Api.AlarmSummary} summary
- * @param {Api.AlarmRows | null | undefined} rows
- * @param {TimeText} timeText
- */
-function drawChannels({alarm, channels}, rows, timeText) {
-  if (!rows || rows.channels.length === 0) {
-    byId('channels').replaceChildren(element('small', {}, 'Its rows are not kept.'));
-    return;
+  /** @param {HTMLElement} controls */
+  constructor(controls) {
+    /** @type {[string, string, () => void][]} */
+    const buttons = [
+      ['←', 'Earlier', () => this.#move(1, -0.4)], ['→', 'Later', () => this.#move(1, 0.4)],
+      ['+', 'Zoom in', () => this.#move(0.5, 0)], ['−', 'Zoom out', () => this.#move(2, 0)],
+      ['All', 'All rows', () => this.zoomTo(undefined)]];
+    controls.append(...buttons.map(([sign, name, act]) => Object.assign(
+      element('button', {'type': 'button', 'title': name, 'aria-label': name}, sign),
+      {onclick: act})));
   }
-  const nameOf = rowNamer(rows.first_row, 1, rows.times, timeText);
-  const which = channels > rows.channels.length ? `The ${rows.channels.length} clearest. ` : '';
-  byId('channels').replaceChildren(
-    ...rows.channels.map(channel => channelChart(alarm, rows, channel)),
-    element('div', {class: 'chart'}, element('div', {}),
-      element('div', {class: 'axis'}, ...axisLabels(rows.channels[0].values.length, nameOf, 2))),
-    element('small', {}, `${which}Shaded from the onset; the red line is the alarm.`));
+
+  /** @returns {[number, number]} */
+  #whole() {
+    const first = this.#rows[0] ?? 0;
+    return [first, Math.max(this.#rows.at(-1) ?? 0, first + 1)];
+  }
+
+  /**
+   * @param {number} factor
+   * @param {number} shift
+   */
+  #move(factor, shift) {
+    const [first, last] = this.#whole();
+    const [min, max] = this.#zoom ?? [first, last];
+    const width = Math.min(Math.max((max - min) * factor, 4), last - first);
+    const wanted = (min + max - width) / 2 + shift * width;
+    const start = Math.min(Math.max(wanted, first), last - width);
+    this.zoomTo(width < last - first ? [start, start + width] : undefined);
+  }
+
+  /** @param {[number, number] | undefined} zoom */
+  zoomTo(zoom) {
+    this.#zoom = zoom;
+    const [min, max] = zoom ?? this.#whole();
+    for (const plot of this.#plots) plot.setScale('x', {min, max});
+  }
+
+  /**
+   * Begins again, unless `version` is what it has drawn. The zoom stays.
+   * @param {string} version
+   * @param {number[]} rows
+   * @param {Api.Int64[]} times
+   */
+  begin(version, rows, times) {
+    if (version === this.#drawn) return false;
+    this.#drawn = version;
+    this.#resizer.disconnect();
+    for (const plot of this.#plots.splice(0)) plot.destroy();
+    this.#rows = rows;
+    this.#times = times.map(time => Number(BigInt(time) / 1000000n));
+    return true;
+  }
+
+  /**
+   * @param {Clock} clock
+   * @returns {uPlot.Axis}
+   */
+  #timeAxis(clock) {
+    const times = this.#times;
+    return {
+      space: 84, size: 26,
+      // At points, since only those have times.
+      splits: (plot, _axis, min, max) => {
+        const count = Math.max(Math.floor(plot.bbox.width / uPlot.pxRatio / 100), 2);
+        return [...new Set(Array.from({length: count}, (_, i) =>
+          this.#rows[plot.valToIdx(min + (i + 0.5) * (max - min) / count)]))];
+      },
+      values: (plot, ticks) => {
+        const [start, end] = [plot.scales.x.min, plot.scales.x.max].map(
+          row => times[plot.valToIdx(row ?? 0)]);
+        return ticks.map(row =>
+          times.length > 0 ? clock.tick(times[plot.valToIdx(row)], end - start) : rowText(row));
+      },
+    };
+  }
+
+  /**
+   * @param {HTMLElement} parent
+   * @param {Clock} clock
+   * @param {Chart} chart
+   */
+  add(parent, clock, chart) {
+    const place = element('div', {'role': 'img', 'aria-label': chart.label});
+    const reading = element('p', {class: 'reading'});
+    parent.append(element('figure', {}, ...chart.above ?? [], place, reading));
+    const plain = {
+      font: FONT, stroke: COLOURS.soft, gap: 2, ticks: {size: 3, stroke: COLOURS.grid},
+      grid: {stroke: COLOURS.grid, width: 1}};
+    const [min, max] = this.#zoom ?? this.#whole();
+    const plot = new uPlot({
+      width: place.clientWidth || 300, height: chart.height, padding: [6, 8, chart.bare ? 6 : 0, 0],
+      legend: {show: false},
+      cursor: {y: false, drag: {setScale: false}, points: {size: 5}},
+      scales: {x: {time: false, min, max}, y: chart.scale ?? {}},
+      axes: [{...plain, ...this.#timeAxis(clock), show: !chart.bare},
+        {...plain, ...NUMBERS, ...chart.axis}],
+      series: [{}, ...chart.styles.map(style => ({width: 1.3, points: {show: false}, ...style}))],
+      bands: chart.bands,
+      hooks: {
+        drawAxes: [({ctx, bbox}) => {
+          ctx.save();
+          ctx.beginPath();
+          ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
+          ctx.clip();
+          chart.behind?.(plot);
+          ctx.restore();
+        }],
+        setSelect: [({select: {left, width}}) => {
+          if (width < 4) return;
+          this.zoomTo([plot.posToVal(left, 'x'), plot.posToVal(left + width, 'x')]);
+          plot.setSelect({left: 0, top: 0, width: 0, height: 0}, false);
+        }],
+        // The last reading stays, since a finger does not hover.
+        setCursor: [({cursor: {idx: point}}) => {
+          if (point === null || point === undefined) return;
+          const when = this.#times.length > 0 ? clock.text(this.#times[point]) :
+            rowText(this.#rows[point]);
+          reading.textContent = `${when}: ${chart.read(point, plot)}`;
+        }],
+      },
+    }, [this.#rows, ...chart.lines], place);
+    plot.over.onclick = ({offsetX}) => chart.click?.(plot.posToVal(offsetX, 'x'), plot);
+    plot.over.ondblclick = () => this.zoomTo(undefined);
+    this.#plots.push(plot);
+    this.#resizer.observe(place);
+  }
 }

@@ -1,129 +1,69 @@
-// Elements and wording. Users' text only ever becomes text nodes.
-/* exported byId, element, shape, pill, counted, number, rarityText, clock, chosen, link, current */
-'use strict';
+// Elements. Users' text only ever becomes text nodes.
 
 /** @typedef {Record<string, string | number>} Attributes */
-/** @typedef {(time: number) => string} TimeText */
-/**
- * What page.html has under each id.
- * @typedef {{
- *   [id: string]: HTMLElement,
- *   filter: HTMLInputElement,
- *   heat: HTMLCanvasElement,
- *   note: HTMLInputElement,
- *   'silence-for': HTMLSelectElement,
- *   token: HTMLInputElement,
- * }} Elements
- */
+/** @typedef {Node | string | false | undefined} Child */
 
-/**
- * @template {string} Id
- * @param {Id} id
- */
-function byId(id) {
-  return /** @type {Elements[Id]} */ (document.getElementById(id));
+/** @param {string} id */
+export function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/**
- * @template {Element} Kind
- * @param {Kind} node
- * @param {Attributes} attributes
- * @param {(Node | string)[]} children
- */
-function fill(node, attributes, children) {
-  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, String(value));
-  node.append(...children);
-  return node;
+/** @param {string} id */
+export function field(id) {
+  return /** @type {HTMLInputElement} */ (byId(id));
 }
 
 /**
  * @param {keyof HTMLElementTagNameMap} tag
  * @param {Attributes} attributes
- * @param {...(Node | string)} children
+ * @param {...Child} children
  */
-function element(tag, attributes, ...children) {
-  return fill(document.createElement(tag), attributes, children);
+export function element(tag, attributes, ...children) {
+  const node = document.createElement(tag);
+  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, String(value));
+  node.append(...children.filter(child => child !== false && child !== undefined));
+  return node;
 }
+
+/** @type {WeakMap<Element, Node>} What each was last given, before its user opened or typed. */
+const given = new WeakMap();
 
 /**
- * @param {keyof SVGElementTagNameMap} tag
- * @param {Attributes} attributes
- * @param {...(Node | string)} children
+ * Leaves alone what has not changed, and gives the focus back to the element with the same
+ * `data-key`.
+ * @param {string} id
+ * @param {Child[]} children
  */
-function shape(tag, attributes, ...children) {
-  return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+export function update(id, children) {
+  const parent = byId(id);
+  const next = element('div', {}, ...children);
+  if (given.get(parent)?.isEqualNode(next)) return;
+  given.set(parent, next.cloneNode(true));
+  const focused = parent.querySelector(':focus')?.getAttribute('data-key');
+  parent.replaceChildren(...next.childNodes);
+  for (const one of parent.querySelectorAll('[data-key]')) {
+    if (one instanceof HTMLElement && one.dataset.key === focused) one.focus();
+  }
 }
 
-/** @param {string} state */
-function pill(state) {
-  const words = state.replace('STATE_', '').replace('_', ' ').toLowerCase();
+/** @param {string} words */
+export function pill(words) {
   return element('span', {class: `pill ${words}`}, words);
 }
 
 /**
- * @param {number | Api.Int64} count
- * @param {string} noun
+ * A word that opens to say what it means.
+ * @param {string} word
+ * @param {string} meaning
  */
-function counted(count, noun) {
-  return `${Number(count).toLocaleString('en')} ${noun}${Number(count) === 1 ? '' : 's'}`;
-}
-
-/**
- * With enough digits to show how far it is from `other`.
- * @param {Api.Double} value
- * @param {Api.Double} other
- */
-function number(value, other = 0) {
-  const shared = Math.log10(Math.abs(Number(value) / (Number(value) - Number(other))));
-  const digits = Number.isFinite(shared) ? Math.min(Math.max(Math.floor(shared) + 3, 4), 17) : 4;
-  return String(Number(Number(value).toPrecision(digits)));
-}
-
-/**
- * "5.2 (once in 160,000 rows)", as on the command line.
- * @param {number} rarity
- */
-function rarityText(rarity) {
-  const rows = Math.round(10 ** rarity);
-  const rounded = rows.toLocaleString('en', {
-    maximumSignificantDigits: 2, notation: rows < 1e6 ? 'standard' : 'compact',
-    compactDisplay: 'long'});
-  const frequency = rarity > 12 ? 'less than once in a trillion rows' :
-    rows < 2 ? 'ordinary' : `once in ${rounded} rows`;
-  return `${rarity.toFixed(1)} (${frequency})`;
-}
-
-/**
- * Gives a function from milliseconds since 1970 to text.
- * @param {string} timeZone
- * @returns {TimeText}
- */
-function clock(timeZone) {
-  // Times this close to zero count from the start of a recording.
-  const longestRecording = 30 * 86400e3;
-  // Swedish happens to write dates as ISO 8601 does.
-  const format = new Intl.DateTimeFormat('sv', {timeZone, dateStyle: 'short', timeStyle: 'medium'});
-  return time => time >= 0 && time < longestRecording ?
-    `${number(time / 1000)} s` : format.format(time);
-}
-
-/**
- * The stream and the alarm are in the address, so that a link can lead to them.
- * @returns {{stream?: string, alarm?: string}}
- */
-function chosen() {
-  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-}
-
-/** @param {Record<string, string>} choice */
-function link(choice) {
-  return `#${new URLSearchParams(choice)}`;
+export function term(word, meaning) {
+  return element('details', {class: 'term'}, element('summary', {'data-key': word}, word), meaning);
 }
 
 /**
  * @param {boolean} isCurrent
  * @returns {Attributes}
  */
-function current(isCurrent) {
+export function current(isCurrent) {
   return isCurrent ? {'aria-current': 'true'} : {};
 }

@@ -17,6 +17,5 @@ export default defineConfig([
       'prefer-const': 'error',
     },
   },
-  // The build joins these into one script.
-  {files: ['*.js'], languageOptions: {sourceType: 'script', globals: globals.browser}},
+  {files: ['*.js'], languageOptions: {globals: globals.browser}},
 ]);

@@ -10,19 +10,15 @@ namespace {
 constexpr unsigned char kPage[] = {
 #embed "page.html"
 };
+// The build bundles these.
 constexpr unsigned char kStyle[] = {
-#embed "style.css"
-};
-constexpr unsigned char kSharedScript[] = {
-#embed "dom.js" suffix(, )
-#embed "charts.js" suffix(, )
-#embed "views.js"
+#embed "bundle/style.css"
 };
 constexpr unsigned char kLiveScript[] = {
-#embed "live.js"
+#embed "bundle/live.js"
 };
 constexpr unsigned char kReportScript[] = {
-#embed "report.js"
+#embed "bundle/report.js"
 };
 
 constexpr char kReportHead[] =
@@ -40,14 +36,13 @@ std::string Page(const std::string& head, const std::string& tail) {
 
 std::string LivePage() { return Page(R"(<script src="live.js" defer></script>)", ""); }
 
-std::string LiveScript() { return Text(kSharedScript) + Text(kLiveScript); }
+std::string LiveScript() { return Text(kLiveScript); }
 
 std::string ReportPage(const std::string& json) {
   // With no <, nothing in the data can end its element.
   const std::string data = absl::StrReplaceAll(json, {{"<", "\\u003c"}});
   return Page(kReportHead, R"(<script id="report" type="application/json">)" + data +
-                               "</script>\n<script>" + Text(kSharedScript) + Text(kReportScript) +
-                               "</script>");
+                               "</script>\n<script>" + Text(kReportScript) + "</script>");
 }
 
 }  // namespace lockstep::web

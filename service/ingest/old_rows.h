@@ -8,7 +8,7 @@
 
 #include "service/base/rows.h"
 #include "service/ingest/time_rules.h"
-#include "service/monitor/alarm_recorder.h"
+#include "service/monitor/latest_rows.h"
 
 namespace lockstep {
 
@@ -16,7 +16,7 @@ namespace lockstep {
 // the batch runs on into those, as a file that is sent again does.
 class OldRows {
  public:
-  explicit OldRows(const AlarmRecorder& latest) : latest_(latest) {}
+  explicit OldRows(const LatestRows& latest) : latest_(latest) {}
 
   // Returns the rows that are new, and counts the others.
   Rows Sift(const Rows& rows, size_t channels, const StreamPosition& position, Time now);
@@ -31,7 +31,7 @@ class OldRows {
   std::span<const double> RowAt(Time time);
   void Count(Time time, bool is_there);
 
-  const AlarmRecorder& latest_;
+  const LatestRows& latest_;
   // The last that was looked for, since ticks come many to a row.
   std::optional<Time> time_;
   std::span<const double> row_;

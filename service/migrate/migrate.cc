@@ -1,5 +1,7 @@
 #include "service/migrate/migrate.h"
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "service/migrate/parts.h"
@@ -52,6 +54,20 @@ void MigrateStream(v1::SavedPart& state) {
     old.Values("id layout").List("past_widths").Part("ticks", Ticks).Part("feed", Feed);
     old.Part("latest_rows", [](Positional& rows) { rows.Values("rows has_times values times"); });
   });
+}
+
+void Migrate(v1::AlarmRows& rows) {
+  if (!rows.rows().empty() || rows.channels().empty()) return;
+  for (int i = 0; i < rows.channels(0).values_size(); ++i) rows.add_rows(rows.first_row() + i);
+  for (const v1::ChannelValues& channel : rows.channels()) {
+    v1::Series& series = *rows.add_series();
+    series.set_name(channel.name());
+    const auto first =
+        std::ranges::find_if(channel.values(), [](double x) { return std::isfinite(x); });
+    if (first != channel.values().end()) series.set_level(*first);
+    for (const double value : channel.values())
+      series.add_values(static_cast<float>(value - series.level()));
+  }
 }
 
 }  // namespace lockstep

@@ -10,5 +10,7 @@ namespace lockstep {
 void Migrate(v1::SavedMonitor& saved);
 // For a SavedStream's own state.
 void MigrateStream(v1::SavedPart& state);
+// Those of 0.3.0 have only the values as they were sent.
+void Migrate(v1::AlarmRows& rows);
 
 }  // namespace lockstep

@@ -1,123 +1,126 @@
 #include "service/monitor/alarm_recorder.h"
 
 #include <algorithm>
-#include <string_view>
-#include <unordered_map>
-#include <utility>
+#include <ranges>
+
+#include "service/base/invalid.h"
+#include "service/base/quoting.h"
 
 namespace lockstep {
 namespace {
 
-std::unordered_map<std::string_view, size_t> ColumnsByName(const v1::StreamConfig& config) {
-  std::unordered_map<std::string_view, size_t> columns;
-  for (int i = 0; i < config.channels_size(); ++i) columns[config.channels(i).name()] = i;
+constexpr uint64_t kRowsBefore = 128;
+constexpr uint64_t kLeastRowsAfter = 64;
+// As far back as a baseline knows its transformed values.
+constexpr uint64_t kLatestRows = 192;
+
+// The places of those that the config has, in the order of the names.
+std::vector<size_t> ColumnsOf(const std::vector<std::string_view>& names,
+                              const v1::StreamConfig& config) {
+  ColumnIndex found;
+  for (const std::string_view name : names) found[name] = SIZE_MAX;
+  for (int i = 0; i < config.channels_size(); ++i) {
+    if (const auto one = found.find(config.channels(i).name()); one != found.end()) one->second = i;
+  }
+  std::vector<size_t> columns(names.size());
+  std::ranges::transform(names, columns.begin(),
+                         [&](std::string_view name) { return found[name]; });
+  std::erase(columns, SIZE_MAX);
   return columns;
 }
 
 }  // namespace
 
-AlarmRecorder::AlarmRecorder(size_t channels)
-    : channels_(channels), values_(kRows * channels, kMissing), times_(kRows) {}
-
-std::vector<v1::AlarmRows> AlarmRecorder::Add(const Rows& rows,
-                                              std::span<const v1::AlarmEvent> events,
-                                              const v1::StreamConfig& config) {
-  const uint64_t first_row = rows_;
-  has_times_ = !rows.times.empty();
-  std::vector<v1::AlarmRows> finished;
-  const auto finish_before = [&](uint64_t row) {
-    while (!unfinished_.empty() && unfinished_.begin()->second.end_row() <= row) {
-      KeepUpTo(unfinished_.begin()->second.end_row(), rows, first_row);
-      finished.push_back(Cut(unfinished_.begin()->first, config));
-      unfinished_.erase(unfinished_.begin());
-    }
-  };
-  for (const v1::AlarmEvent& event : events) {
-    finish_before(event.row());
-    if (event.row() <= event.alarm().opened_row() + kRowsAfter) Expect(event.alarm());
-  }
-  const uint64_t end_row = first_row + CountRows(rows, channels_);
-  finish_before(end_row);
-  KeepUpTo(end_row, rows, first_row);
-  return finished;
+std::vector<v1::AlarmEvent> AlarmRecorder::Apply(const Rows& rows, Monitor& monitor) {
+  const uint64_t first_row = monitor.rows();
+  std::vector<v1::AlarmEvent> events =
+      monitor.Apply(rows, [&](std::span<const v1::AlarmEvent> fresh) {
+        if (fresh.empty() && unfinished_.empty()) return;
+        latest_.KeepUpTo(monitor.rows(), rows, first_row);
+        FollowRow(fresh, monitor);
+      });
+  latest_.KeepUpTo(monitor.rows(), rows, first_row);
+  return events;
 }
 
-bool AlarmRecorder::Expect(const v1::Alarm& alarm) {
-  Recording recording{alarm.opened_row()};
-  if (recording.end_row() <= rows_) return false;
-  for (int i = 0; i < std::min(alarm.channels_size(), kMostChannels); ++i) {
-    recording.channels.push_back(alarm.channels(i).name());
+void AlarmRecorder::FollowRow(std::span<const v1::AlarmEvent> events, const Monitor& monitor) {
+  for (Open& open : unfinished_) {
+    if (latest_.rows() <= open.end_row)
+      open.recording.AddRow({monitor, latest_}, monitor.rarities().back());
   }
-  unfinished_[alarm.id()] = std::move(recording);
+  for (const v1::AlarmEvent& event : events) Follow(event.alarm(), monitor);
+  std::erase_if(unfinished_, [&](const Open& open) {
+    if (open.end_row <= latest_.rows()) finished_.push_back(open.Cut());
+    return open.end_row <= latest_.rows();
+  });
+}
+
+bool AlarmRecorder::Follow(const v1::Alarm& alarm, const Monitor& monitor) {
+  const uint64_t opened = alarm.opened_row();
+  const uint64_t least_end = opened + 1 + kLeastRowsAfter;
+  auto open = std::ranges::find(unfinished_, alarm.id(), &Open::id);
+  if (open == unfinished_.end()) {
+    if (least_end <= latest_.rows()) return false;
+    open =
+        unfinished_.insert(open, {.id = alarm.id(),
+                                  .opened_row = opened,
+                                  .recording = {opened - std::min(opened, kRowsBefore), latest_}});
+  }
+  if (alarm.has_closed_row()) open->end_row = std::max(least_end, alarm.closed_row() + 1);
+  const std::vector<std::string_view> names(
+      std::from_range, alarm.channels() | std::views::take(Recording::kMostChannels) |
+                           std::views::transform(&v1::NamedChannel::name));
+  open->recording.Choose(ColumnsOf(names, monitor.config()), {monitor, latest_});
   return true;
 }
 
-void AlarmRecorder::KeepUpTo(uint64_t end_row, const Rows& rows, uint64_t first_row) {
-  for (rows_ = std::max(rows_, end_row - std::min(end_row, kRows)); rows_ < end_row; ++rows_) {
-    std::visit(
-        [&](auto values) {
-          std::ranges::copy(values.subspan((rows_ - first_row) * channels_, channels_),
-                            &values_[rows_ % kRows * channels_]);
-        },
-        rows.values);
-    if (has_times_) times_[rows_ % kRows] = rows.times[rows_ - first_row];
-  }
-}
-
-v1::AlarmRows AlarmRecorder::Cut(uint64_t id, const v1::StreamConfig& config) const {
-  const Recording& recording = unfinished_.at(id);
-  v1::AlarmRows cut;
-  cut.set_alarm_id(id);
-  cut.set_first_row(recording.opened_row - std::min(recording.opened_row, kRowsBefore));
-  for (uint64_t row = cut.first_row(); has_times_ && row < rows_; ++row) {
-    cut.add_times(times_[row % kRows]);
-  }
-  const auto columns = ColumnsByName(config);
-  for (const std::string& name : recording.channels) {
-    const auto column = columns.find(name);
-    if (column == columns.end()) continue;
-    v1::ChannelValues& channel = *cut.add_channels();
-    channel.set_name(name);
-    for (uint64_t row = cut.first_row(); row < rows_; ++row) {
-      channel.add_values(values_[row % kRows * channels_ + column->second]);
-    }
-  }
-  return cut;
-}
-
-std::optional<v1::AlarmRows> AlarmRecorder::Unfinished(uint64_t id,
-                                                       const v1::StreamConfig& config) const {
-  if (!unfinished_.contains(id)) return std::nullopt;
-  return Cut(id, config);
-}
-
-std::span<const double> AlarmRecorder::RowAt(Time time) const {
-  const auto kept = std::span(times_).first(std::min(rows_, kRows));
-  const auto found = std::ranges::find(kept, ToNanos(time));
-  if (found == kept.end()) return {};
-  return std::span(values_).subspan((found - kept.begin()) * channels_, channels_);
-}
-
-bool AlarmRecorder::MayHaveForgotten(Time time) const {
-  return rows_ > kRows && ToNanos(time) < times_[rows_ % kRows];
+void AlarmRecorder::KeepOnly(std::function_ref<bool(uint64_t, uint64_t)> keep) {
+  std::erase_if(unfinished_, [&](const Open& open) { return !keep(open.id, open.opened_row); });
 }
 
 void AlarmRecorder::Reconfigure(const v1::StreamConfig& old, const v1::StreamConfig& next) {
-  const size_t old_channels = std::exchange(channels_, next.channels_size());
-  const auto old_values = std::exchange(values_, std::vector<double>(kRows * channels_, kMissing));
-  const auto columns = ColumnsByName(old);
-  for (int column = 0; column < next.channels_size(); ++column) {
-    const auto source = columns.find(next.channels(column).name());
-    if (source == columns.end()) continue;
-    for (size_t row = 0; row < kRows; ++row) {
-      values_[row * channels_ + column] = old_values[row * old_channels + source->second];
-    }
-  }
+  latest_.Reconfigure(old, next);
+  const ColumnIndex columns = ColumnsByName(next);
+  for (Open& open : unfinished_) open.recording.Reconfigure(columns);
 }
 
-void AlarmRecorder::Persist(Archive& archive) {
-  archive.Version("latest rows", 1);
-  archive("rows", rows_)("has_times", has_times_)("values", values_)("times", times_);
+v1::AlarmRows AlarmRecorder::Open::Cut() const {
+  v1::AlarmRows rows = recording.Cut();
+  rows.set_alarm_id(id);
+  return rows;
+}
+
+std::optional<v1::AlarmRows> AlarmRecorder::Unfinished(uint64_t id) const {
+  const auto open = std::ranges::find(unfinished_, id, &Open::id);
+  return open == unfinished_.end() ? std::nullopt : std::optional(open->Cut());
+}
+
+absl::StatusOr<v1::AlarmRows> AlarmRecorder::Latest(std::span<const std::string> channels,
+                                                    const Monitor& monitor) const {
+  if (channels.size() > Recording::kMostChannels)
+    return Invalid("ask for at most {} channels", Recording::kMostChannels);
+  const std::vector<size_t> columns = ColumnsOf({std::from_range, channels}, monitor.config());
+  for (size_t i = 0; i < channels.size(); ++i) {
+    if (i == columns.size() ||
+        monitor.config().channels(static_cast<int>(columns[i])).name() != channels[i])
+      return Invalid("the stream has no channel {}", Quoted(channels[i]));
+  }
+  Recording recording(latest_.rows() - std::min(latest_.rows(), kLatestRows), latest_);
+  recording.Choose(columns, {monitor, latest_});
+  return recording.Cut();
+}
+
+void AlarmRecorder::Open::Persist(Archive& archive) {
+  archive.Version("unfinished recording", 1);
+  archive("id", id)("opened_row", opened_row)("end_row", end_row)("recording", recording);
+}
+
+void AlarmRecorder::Persist(Archive& archive, const v1::StreamConfig& config) {
+  archive("latest_rows", latest_);
+  if (archive.Has("recordings")) archive.Resized("recordings", unfinished_);
+  if (!archive.restoring() || unfinished_.empty()) return;
+  const ColumnIndex columns = ColumnsByName(config);
+  for (Open& open : unfinished_) open.recording.Reconfigure(columns);
 }
 
 }  // namespace lockstep

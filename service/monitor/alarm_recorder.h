@@ -1,70 +1,60 @@
-// Cuts the rows around each alarm out of a stream.
+// Cuts the rows of each alarm out of a stream.
 #pragma once
 
+#include <absl/status/statusor.h>
+
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "lockstep/v1/alarm.pb.h"
-#include "service/base/archive.h"
-#include "service/base/time.h"
-#include "service/monitor/entry.h"
+#include "service/monitor/recording.h"
 
 namespace lockstep {
 
-// The result does not depend on how the rows were cut into batches.
+// The result does not depend on how the rows were cut into batches. Every call takes the same
+// Monitor.
 class AlarmRecorder {
  public:
-  static constexpr uint64_t kRowsBefore = 128;
-  static constexpr uint64_t kRowsAfter = 64;
-  static constexpr int kMostChannels = 32;
+  explicit AlarmRecorder(size_t channels) : latest_(channels) {}
 
-  explicit AlarmRecorder(size_t channels);
-
-  // Takes rows with the events that a Monitor made of them. Returns the recordings that they
-  // finish.
-  std::vector<v1::AlarmRows> Add(const Rows& rows, std::span<const v1::AlarmEvent> events,
-                                 const v1::StreamConfig& config);
-  // Takes an alarm's latest state. Returns false if its recording is over.
-  bool Expect(const v1::Alarm& alarm);
-  void ExpectNothing() { unfinished_.clear(); }
+  // Gives the rows to the monitor, and returns its events.
+  std::vector<v1::AlarmEvent> Apply(const Rows& rows, Monitor& monitor);
+  // Takes an alarm's latest state. Returns false if it is too late to record it.
+  bool Follow(const v1::Alarm& alarm, const Monitor& monitor);
+  // Drops the unfinished recordings for which `keep(id, opened_row)` is false.
+  void KeepOnly(std::function_ref<bool(uint64_t, uint64_t)> keep);
+  // Before the monitor has the next config.
   void Reconfigure(const v1::StreamConfig& old, const v1::StreamConfig& next);
 
-  // What there is so far of a recording that is not finished.
-  std::optional<v1::AlarmRows> Unfinished(uint64_t id, const v1::StreamConfig& config) const;
+  std::vector<v1::AlarmRows> TakeFinished() { return std::exchange(finished_, {}); }
+  std::optional<v1::AlarmRows> Unfinished(uint64_t id) const;
+  // The latest rows of any channels. Fails with INVALID_ARGUMENT.
+  absl::StatusOr<v1::AlarmRows> Latest(std::span<const std::string> channels,
+                                       const Monitor& monitor) const;
+  const LatestRows& latest() const { return latest_; }
 
-  // One of the latest rows, or nothing if none has this time.
-  std::span<const double> RowAt(Time time) const;
-  // Whether a row of this time may have been among those that are no longer kept.
-  bool MayHaveForgotten(Time time) const;
-
-  // Only the rows. The alarms on record say what to expect.
-  void Persist(Archive& archive);
+  void Persist(Archive& archive, const v1::StreamConfig& config);
 
  private:
-  static constexpr uint64_t kRows = kRowsBefore + 1 + kRowsAfter;
-
-  struct Recording {
+  struct Open {
+    uint64_t id = 0;
     uint64_t opened_row = 0;
-    std::vector<std::string> channels;
+    uint64_t end_row = UINT64_MAX;  // until its alarm closes
+    Recording recording;
 
-    uint64_t end_row() const { return opened_row + 1 + kRowsAfter; }
+    v1::AlarmRows Cut() const;
+    void Persist(Archive& archive);
   };
 
-  // `rows` start at `first_row`.
-  void KeepUpTo(uint64_t end_row, const Rows& rows, uint64_t first_row);
-  v1::AlarmRows Cut(uint64_t id, const v1::StreamConfig& config) const;
+  void FollowRow(std::span<const v1::AlarmEvent> events, const Monitor& monitor);
 
-  size_t channels_;
-  uint64_t rows_ = 0;
-  bool has_times_ = false;
-  // Rings of the latest rows.
-  std::vector<double> values_;
-  std::vector<int64_t> times_;
-  std::map<uint64_t, Recording> unfinished_;  // by id, and so in order of ending
+  LatestRows latest_;
+  std::vector<Open> unfinished_;
+  std::vector<v1::AlarmRows> finished_;
 };
 
 }  // namespace lockstep

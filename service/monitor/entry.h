@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <variant>
 
@@ -29,6 +30,8 @@ struct FollowRecord {
   uint64_t last_id = 0;
   std::span<const uint64_t> open_ids;
 };
+
+using RowHook = std::function_ref<void(std::span<const v1::AlarmEvent>)>;
 
 using Entry = std::variant<Rows, Relearn, Reconfigure, FollowRecord>;
 

@@ -41,7 +41,7 @@ Monitor::~Monitor() = default;
 std::vector<v1::AlarmEvent> Monitor::Apply(const Entry& entry) {
   Events events;
   if (const auto* rows = std::get_if<Rows>(&entry)) {
-    pipeline_->AddRows(*rows, events);
+    pipeline_->AddRows(*rows, events, [](std::span<const v1::AlarmEvent>) {});
   } else if (const auto* relearn = std::get_if<Relearn>(&entry)) {
     pipeline_->Accept(*relearn, events);
   } else if (const auto* record = std::get_if<FollowRecord>(&entry)) {
@@ -49,6 +49,12 @@ std::vector<v1::AlarmEvent> Monitor::Apply(const Entry& entry) {
   } else {
     pipeline_ = std::make_unique<Pipeline>(std::get<Reconfigure>(entry).config, *pipeline_, events);
   }
+  return events;
+}
+
+std::vector<v1::AlarmEvent> Monitor::Apply(const Rows& rows, RowHook after_row) {
+  Events events;
+  pipeline_->AddRows(rows, events, after_row);
   return events;
 }
 
@@ -61,7 +67,16 @@ std::optional<int64_t> Monitor::last_time() const {
 v1::StreamStatus Monitor::Status() const { return pipeline_->Status(); }
 v1::Decisions Monitor::Decisions() const { return pipeline_->Decisions(); }
 
-void Monitor::StartTrace(uint64_t most_rows) { pipeline_->StartTrace(most_rows); }
+v1::Series Monitor::Expect(size_t column) const { return pipeline_->Expect(column); }
+std::pair<double, double> Monitor::Read(size_t column, size_t age) const {
+  const Reading reading = pipeline_->Read(column, age);
+  return {reading.value, reading.cycles};
+}
+
+void Monitor::StartTrace(uint64_t most_rows, size_t columns) {
+  pipeline_->StartTrace(most_rows, columns);
+}
+void Monitor::PersistTrace(Archive& archive) { pipeline_->PersistTrace(archive); }
 v1::Overview Monitor::Overview(std::span<const v1::Alarm> alarms) const {
   return pipeline_->Overview(alarms);
 }

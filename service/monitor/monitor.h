@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "lockstep/v1/alarm.pb.h"
@@ -19,6 +20,7 @@ namespace v1 {
 class Overview;
 class SavedMonitor;
 }  // namespace v1
+class Archive;
 class Pipeline;
 
 // How many of the latest alarms an overview shows.
@@ -40,6 +42,8 @@ class Monitor {
 
   // Rows must already be checked: whole, and in time order but where a clock is set back.
   std::vector<v1::AlarmEvent> Apply(const Entry& entry);
+  // The same, and calls `after_row` with each row's events while the Monitor is as of that row.
+  std::vector<v1::AlarmEvent> Apply(const Rows& rows, RowHook after_row);
 
   // Of each row in the last Rows: something so surprising comes about once in 10^rarity rows.
   std::span<const float> rarities() const;
@@ -54,8 +58,16 @@ class Monitor {
   v1::StreamStatus Status() const;
   v1::Decisions Decisions() const;
 
+  // Of the channel at that place in the config: its name, transform, level and spread.
+  v1::Series Expect(size_t column) const;
+  // Its transformed value so many rows ago, and what cycles and companions add to its level then.
+  // NaN if that is too far back.
+  std::pair<double, double> Read(size_t column, size_t age) const;
+
   // From now on, keeps a picture of about the latest `most_rows` rows.
-  void StartTrace(uint64_t most_rows = UINT64_MAX);
+  void StartTrace(uint64_t most_rows = UINT64_MAX, size_t columns = 256);
+  // Once it is started. No alarm depends on it, so Save leaves it out.
+  void PersistTrace(Archive& archive);
   // The status and that picture, with these alarms placed on it.
   v1::Overview Overview(std::span<const v1::Alarm> alarms) const;
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 #include <format>
+#include <ranges>
 #include <utility>
 
 #include "service/base/wording.h"
@@ -123,6 +124,27 @@ std::string CloseReasonText(v1::CloseReason reason) {
     default:
       return Words(v1::CloseReason_Name(reason), "CLOSE_REASON_");
   }
+}
+
+v1::AlarmLine LineOf(const v1::Alarm& alarm) {
+  constexpr int kNames = 4;
+  v1::AlarmLine line;
+  line.set_id(alarm.id());
+  line.set_headline(Headline(alarm));
+  for (const std::string& group : alarm.groups() | std::views::take(kNames)) line.add_names(group);
+  for (int i = 0; alarm.groups().empty() && i < std::min(alarm.channels_size(), kNames); ++i)
+    line.add_names(alarm.channels(i).name());
+  line.set_channels(CountChannels(alarm));
+  line.set_rarity(alarm.rarity());
+  line.set_onset_row(alarm.onset_row());
+  line.set_opened_row(alarm.opened_row());
+  if (alarm.has_opened_time()) *line.mutable_opened_time() = alarm.opened_time();
+  if (alarm.has_closed_row()) {
+    line.set_closed_row(alarm.closed_row());
+    line.set_ending(CloseReasonText(alarm.close_reason()));
+  }
+  line.set_acknowledged(alarm.has_acknowledgement());
+  return line;
 }
 
 v1::Alarm WithClearest(v1::Alarm alarm, int channels) {

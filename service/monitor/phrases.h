@@ -20,6 +20,8 @@ std::string RoutineBreakText(const v1::NamedChannel& channel);
 std::string RarityText(double rarity);
 std::string CloseReasonText(v1::CloseReason reason);
 
+v1::AlarmLine LineOf(const v1::Alarm& alarm);
+
 // The alarm with at most that many of its channels, and of its groups.
 v1::Alarm WithClearest(v1::Alarm alarm, int channels);
 // All that it names, listed or not.

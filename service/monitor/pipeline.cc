@@ -6,7 +6,7 @@
 #include <set>
 
 #include "lockstep/v1/saved.pb.h"
-#include "service/monitor/alarm_recorder.h"
+#include "service/base/wording.h"
 #include "service/monitor/config.h"
 #include "service/monitor/phrases.h"
 
@@ -23,6 +23,7 @@ constexpr double kFewestRelearnRows = 50;
 // The threshold follows the spacing of rows when it has changed by this share.
 constexpr double kPaceTolerance = 0.02;
 constexpr int kMostListed = 100;
+constexpr int kSummarisedChannels = 32;
 // In nats: absences and peers together may add about a tenth to the false alarms.
 constexpr float kBreachCharge = 2.5F;
 
@@ -62,19 +63,18 @@ Pipeline::Pipeline(v1::StreamConfig config, Pipeline& old, Events& events)
   every_rows_ = 0;
   FollowPace();
   Apply(alarms_.FollowConfig(), events);
-  if (old.trace_) StartTrace(old.trace_->most_rows());
-  if (map.sources.size() == map.targets.size() && std::ranges::is_sorted(map.sources) &&
-      map.sources.back() != ChannelMap::kNone) {
-    trace_ = std::move(old.trace_);
-  }
+  if (old.trace_) trace_ = std::make_unique<Trace>(*old.trace_, map, calibration_.sources());
+}
+
+v1::Transform Pipeline::TransformOf(const v1::Channel& channel) const {
+  const v1::Transform own = channel.transform();
+  return own != v1::TRANSFORM_UNSPECIFIED ? own : config_.settings().transform();
 }
 
 std::vector<v1::Transform> Pipeline::ChannelTransforms() const {
   std::vector<v1::Transform> transforms(channels());
-  for (size_t position = 0; position < channels(); ++position) {
-    const v1::Transform own = order_.ChannelAt(config_, position).transform();
-    transforms[position] = own != v1::TRANSFORM_UNSPECIFIED ? own : config_.settings().transform();
-  }
+  for (size_t position = 0; position < channels(); ++position)
+    transforms[position] = TransformOf(order_.ChannelAt(config_, position));
   return transforms;
 }
 
@@ -103,14 +103,16 @@ ChannelMap Pipeline::MapFrom(const Pipeline& old) const {
   return map;
 }
 
-void Pipeline::AddRows(const Rows& rows, Events& events) {
+void Pipeline::AddRows(const Rows& rows, Events& events, RowHook after_row) {
   rarities_.clear();
   std::visit(
       [&](auto values) {
         for (size_t row = 0; row < values.size() / channels(); ++row) {
           Load(values.subspan(row * channels(), channels()));
+          const size_t earlier = events.size();
           Step(rows.times.empty() ? std::nullopt : std::optional(FromNanos(rows.times[row])),
                events);
+          after_row(std::span(events).subspan(earlier));
         }
       },
       rows.values);
@@ -151,7 +153,7 @@ void Pipeline::Step(std::optional<Time> time, Events& events) {
   rarity_ = rarities_.emplace_back(ToRarity(surprise));
   if (trace_)
     trace_->AddRow(baseline_.history(View::kResidual)[0], time, warm ? &calibration_ : nullptr,
-                   threshold_);
+                   threshold_, rarity_);
 }
 
 std::vector<Breach> Pipeline::FindBreaches(bool warm, float& surprise) {
@@ -210,19 +212,39 @@ void Pipeline::Accept(const Relearn& command, Events& events) {
   Apply(alarms_.Accept(command.alarm_id), events);
 }
 
-void Pipeline::StartTrace(uint64_t most_rows) {
-  trace_ = std::make_unique<Trace>(channels(), calibration_.sources(), timeline_.rows(), most_rows);
+v1::Series Pipeline::Expect(size_t column) const {
+  const v1::Channel& channel = config_.channels(static_cast<int>(column));
+  const Expectation expectation = baseline_.Expect(order_.PositionOf(column));
+  v1::Series series;
+  series.set_name(channel.name());
+  if (const v1::Transform transform = TransformOf(channel); transform != v1::TRANSFORM_NONE) {
+    series.set_transform(Words(v1::Transform_Name(transform), "TRANSFORM_"));
+    std::ranges::replace(*series.mutable_transform(), ' ', '-');
+  }
+  series.set_level(expectation.level);
+  series.set_spread(expectation.spread);
+  return series;
+}
+
+void Pipeline::StartTrace(uint64_t most_rows, size_t columns) {
+  trace_ = std::make_unique<Trace>(channels(), calibration_.sources(), timeline_.rows(), most_rows,
+                                   columns);
 }
 
 v1::Overview Pipeline::Overview(std::span<const v1::Alarm> alarms) const {
   v1::Overview overview;
   *overview.mutable_status() = Status();
   overview.set_timezone(config_.settings().timezone());
+  *overview.mutable_maintenance() = config_.maintenance();
+  for (const v1::Verdict& verdict : config_.verdicts()) {
+    if (!verdict.has_until_row())
+      (*overview.mutable_verdicts())[verdict.alarm().id()] = verdict.kind();
+  }
   if (trace_) *overview.mutable_trace() = trace_->Draw(config_, order_, calibration_);
   const auto positions = alarms.empty() || !trace_ ? Positions() : PositionsByName();
   for (const v1::Alarm& alarm : alarms) {
     v1::AlarmSummary& summary = *overview.add_alarms();
-    *summary.mutable_alarm() = WithClearest(alarm, AlarmRecorder::kMostChannels);
+    *summary.mutable_alarm() = WithClearest(alarm, kSummarisedChannels);
     summary.set_headline(Headline(alarm));
     if (alarm.has_closed_row()) summary.set_ending(CloseReasonText(alarm.close_reason()));
     summary.set_channels(CountChannels(alarm));

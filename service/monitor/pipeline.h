@@ -29,12 +29,17 @@ class Pipeline {
   const v1::StreamConfig& config() const { return config_; }
   const Timeline& timeline() const { return timeline_; }
 
-  void AddRows(const Rows& rows, Events& events);
+  void AddRows(const Rows& rows, Events& events, RowHook after_row);
   void Accept(const Relearn& command, Events& events);
   void Follow(const FollowRecord& record, Events& events) { Apply(alarms_.Follow(record), events); }
   std::span<const float> rarities() const { return rarities_; }
 
-  void StartTrace(uint64_t most_rows);
+  void StartTrace(uint64_t most_rows, size_t columns);
+  void PersistTrace(Archive& archive) { archive("trace", *trace_); }
+  v1::Series Expect(size_t column) const;
+  Reading Read(size_t column, size_t age) const {
+    return baseline_.Read(order_.PositionOf(column), age);
+  }
 
   v1::Overview Overview(std::span<const v1::Alarm> alarms) const;
   v1::StreamStatus Status() const;
@@ -47,6 +52,7 @@ class Pipeline {
   size_t channels() const { return order_.columns().size(); }
   bool learned() const { return config_.settings().baseline() == v1::BASELINE_LEARN; }
 
+  v1::Transform TransformOf(const v1::Channel& channel) const;
   std::vector<v1::Transform> ChannelTransforms() const;
   std::vector<uint32_t> Inputs() const;
   Positions PositionsByName() const { return order_.PositionsByName(config_); }

@@ -22,6 +22,9 @@ ScanOrder::ScanOrder(const v1::StreamConfig& config) : columns_(config.channels_
   }
   std::iota(columns_.begin(), columns_.end(), 0);
   std::ranges::stable_sort(columns_, [&](uint32_t a, uint32_t b) { return keys[a] < keys[b]; });
+  positions_.resize(columns_.size());
+  for (uint32_t position = 0; position < columns_.size(); ++position)
+    positions_[columns_[position]] = position;
   is_config_order_ = std::ranges::is_sorted(columns_);
 
   std::unordered_map<std::string_view, size_t> indices;

@@ -21,6 +21,7 @@ class ScanOrder {
 
   // The index in the config of the channel at each position.
   const std::vector<uint32_t>& columns() const { return columns_; }
+  uint32_t PositionOf(size_t column) const { return positions_[column]; }
   const v1::Channel& ChannelAt(const v1::StreamConfig& config, size_t position) const {
     return config.channels(static_cast<int>(columns_[position]));
   }
@@ -39,6 +40,7 @@ class ScanOrder {
   void FindSetsAndGrid(const v1::StreamConfig& config);
 
   std::vector<uint32_t> columns_;
+  std::vector<uint32_t> positions_;
   bool is_config_order_;
   Arrangement arrangement_;
   std::vector<std::string> group_names_;

@@ -8,9 +8,8 @@
 namespace lockstep {
 namespace {
 
-constexpr size_t kColumns = 256;
 constexpr size_t kMostBands = 128;
-constexpr size_t kColumnsDropped = 8;
+constexpr size_t kDropped = 8;
 constexpr int16_t kNone = INT16_MIN;
 constexpr float kNotRunning = -1;
 
@@ -35,30 +34,58 @@ char Percent(int16_t peak) {
 
 }  // namespace
 
-Trace::Trace(size_t channels, size_t detectors, uint64_t first_row, uint64_t most_rows)
+Trace::Trace(size_t channels, size_t detectors, uint64_t first_row, uint64_t most_rows,
+             size_t columns)
     : channels_(channels),
       band_channels_((channels + kMostBands - 1) / kMostBands),
       bands_(BandOf(channels - 1) + 1),
       first_row_(first_row),
       most_rows_(most_rows),
+      columns_(columns),
       smoothed_(Padded(channels)),
       peaks_(Padded(channels), kMissing),
-      score_peaks_(detectors, kNotRunning) {}
+      score_peaks_(detectors + 1, kNotRunning) {}
+
+Trace::Trace(const Trace& old, const ChannelMap& map, size_t detectors)
+    : Trace(map.sources.size(), detectors, old.first_row_, old.most_rows_, old.columns_) {
+  column_rows_ = old.column_rows_;
+  open_rows_ = old.open_rows_;
+  times_ = old.times_;
+  // The old line that each goes on from.
+  std::vector<std::optional<size_t>> lines(height());
+  for (size_t position = 0; position < channels_; ++position) {
+    const uint32_t source = map.sources[position];
+    if (source == ChannelMap::kNone) continue;
+    smoothed_[position] = old.smoothed_[source];
+    peaks_[position] = old.peaks_[source];
+    if (!lines[BandOf(position)]) lines[BandOf(position)] = old.BandOf(source);
+  }
+  if (score_peaks_.size() == old.score_peaks_.size()) {
+    score_peaks_ = old.score_peaks_;
+    for (size_t i = 0; i < detectors; ++i) lines[bands_ + i] = old.bands_ + i;
+  }
+  lines.back() = old.height() - 1;
+  for (size_t column = 0; column < old.cells_.size(); column += old.height()) {
+    for (const std::optional<size_t> line : lines)
+      cells_.push_back(line ? old.cells_[column + *line] : kNone);
+  }
+}
 
 void Trace::AddRow(const float* residuals, std::optional<Time> time, const Calibration* detectors,
-                   float threshold) {
+                   float threshold, float rarity) {
   if (open_rows_ == 0) {
-    if (cells_.size() == kColumns * height()) MakeRoom();
+    if (cells_.size() == columns_ * height()) MakeRoom();
     if (time) times_.push_back(ToNanos(*time));
   }
   SmoothAndPeak(residuals, peaks_.size(), smoothed_.data(), peaks_.data());
-  for (size_t i = 0; detectors != nullptr && i < score_peaks_.size(); ++i) {
+  for (size_t i = 0; detectors != nullptr && i < detectors->sources(); ++i) {
     if (detectors->running(i))
       score_peaks_[i] = std::max({score_peaks_[i], detectors->surprise(i) / threshold, 0.F});
   }
+  if (detectors != nullptr) score_peaks_.back() = std::max(score_peaks_.back(), rarity);
   if (++open_rows_ < column_rows_) return;
   // Doubling would leave half of the room unused for good.
-  if (cells_.size() >= kColumns / 4 * height()) cells_.reserve(kColumns * height());
+  if (cells_.size() >= columns_ / 4 * height()) cells_.reserve(columns_ * height());
   AppendOpenColumn(cells_);
   open_rows_ = 0;
   std::ranges::fill(peaks_, kMissing);
@@ -81,14 +108,13 @@ void Trace::AppendOpenColumn(std::vector<int16_t>& cells) const {
 }
 
 void Trace::MakeRoom() {
-  if (column_rows_ * kColumns >= most_rows_) {
-    cells_.erase(cells_.begin(),
-                 cells_.begin() + static_cast<ptrdiff_t>(kColumnsDropped * height()));
-    if (!times_.empty()) times_.erase(times_.begin(), times_.begin() + kColumnsDropped);
-    first_row_ += kColumnsDropped * column_rows_;
+  if (column_rows_ * columns_ >= most_rows_) {
+    cells_.erase(cells_.begin(), cells_.begin() + static_cast<ptrdiff_t>(kDropped * height()));
+    if (!times_.empty()) times_.erase(times_.begin(), times_.begin() + kDropped);
+    first_row_ += kDropped * column_rows_;
     return;
   }
-  for (size_t column = 0; column < kColumns / 2; ++column) {
+  for (size_t column = 0; column < columns_ / 2; ++column) {
     for (size_t i = 0; i < height(); ++i) {
       cells_[column * height() + i] =
           Further(cells_[2 * column * height() + i], cells_[(2 * column + 1) * height() + i]);
@@ -130,7 +156,24 @@ v1::Trace Trace::Draw(const v1::StreamConfig& config, const ScanOrder& order,
     detector.set_name(std::string(detectors.name(i)));
     detector.set_percent(percent);
   }
+  for (size_t i = height() - 1; i < cells.size(); i += height())
+    trace.add_rarities(cells[i] == kNone ? kMissing : static_cast<float>(cells[i]) / 100);
   return trace;
+}
+
+void Trace::Persist(Archive& archive) {
+  archive.Version("trace", 1);
+  // With another version's detectors, it starts afresh.
+  uint64_t saved_height = height();
+  archive("height", saved_height);
+  if (saved_height != height()) return;
+  archive("first_row", first_row_)("column_rows", column_rows_)("open_rows", open_rows_);
+  archive("smoothed", smoothed_)("peaks", peaks_)("score_peaks", score_peaks_);
+  archive.Resized("cells", cells_);
+  archive.Resized("times", times_);
+  const size_t columns = cells_.size() / height() + (open_rows_ > 0 ? 1 : 0);
+  archive.Require(cells_.size() % height() == 0 && columns <= columns_ &&
+                  open_rows_ < column_rows_ && (times_.empty() || times_.size() == columns));
 }
 
 }  // namespace lockstep

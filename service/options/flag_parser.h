@@ -35,6 +35,8 @@ inline void AddFlag(CLI::App& app, const Flag& flag) {
   option->description(flag.help)->type_name(flag.value_name)->group(flag.heading);
   option->required(flag.use == Flag::Use::kRequired);
   if (flag.use == Flag::Use::kRepeated) option->take_all();
+  if (flag.use == Flag::Use::kRepeated && option->get_positional())
+    option->expected(0, -1)->allow_extra_args();
   if (is_switch) option->disable_flag_override();
   option->each([&flag](const std::string& text) {
     const absl::Status status = flag.set(text);

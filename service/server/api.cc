@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "service/base/time.h"
+#include "service/migrate/migrate.h"
 #include "service/server/listing.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
@@ -178,13 +179,16 @@ absl::StatusOr<v1::AlarmRows> StoredRows(Api& api, const Call& /*call*/,
                                          const v1::GetAlarmRequest& request) {
   const auto found = api.store().FindAlarmRows(request.stream(), request.alarm_id());
   if (!found.ok()) return found.status();
-  if (v1::AlarmRows rows; *found && rows.ParseFromString(**found)) return rows;
+  if (v1::AlarmRows rows; *found && rows.ParseFromString(**found)) {
+    Migrate(rows);
+    return rows;
+  }
   return absl::NotFoundError(
       std::format("the rows of alarm {} are no longer kept", request.alarm_id()));
 }
 
 void GetAlarmRows(Api& api, Stream& stream, const CallPtr& call, v1::GetAlarmRequest& request) {
-  if (const auto rows = stream.state().UnfinishedRows(request.alarm_id())) {
+  if (const auto rows = stream.state().recorder().Unfinished(request.alarm_id())) {
     return call->Reply(absl::OkStatus(), &*rows);
   }
   if (Refused(call, stream.state().pager().history().Alarm(request.alarm_id()).status())) return;
@@ -216,6 +220,10 @@ absl::flat_hash_map<std::string, Handler> Handlers() {
          return state.pager().history().Alarm(request.alarm_id());
        })},
       {"GetAlarmRows", OnStream<v1::GetAlarmRequest>(GetAlarmRows)},
+      {"GetChannelRows", Reading<v1::GetChannelRowsRequest>([](State& state, auto& request) {
+         const std::vector<std::string> names(std::from_range, request.channels());
+         return state.recorder().Latest(names, state.monitor());
+       })},
       {"AcknowledgeAlarm", Changing(&StreamState::Acknowledge)},
       {"AcceptNormal", Changing(&StreamState::AcceptNormal)},
       {"CreateSilence", Changing(&StreamState::CreateSilence)},

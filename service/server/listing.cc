@@ -11,6 +11,7 @@
 
 #include "service/base/invalid.h"
 #include "service/base/quoting.h"
+#include "service/monitor/phrases.h"
 
 namespace lockstep {
 namespace {
@@ -51,11 +52,18 @@ absl::StatusOr<v1::ListAlarmsResponse> ListAlarms(const AlarmHistory& history,
                    Quoted(request.page_token()));
   }
   const size_t size = ListingSize(request.page_size());
-  AlarmListing listing = by_rarity ? history.ListByRarity(*after, size, kMaxListingBytes)
-                                   : history.List(after->id, size, kMaxListingBytes);
+  const AlarmFilter filter{request.after_revision(), request.channel()};
+  AlarmListing listing = by_rarity ? history.ListByRarity(*after, size, kMaxListingBytes, filter)
+                                   : history.List(after->id, size, kMaxListingBytes, filter);
   v1::ListAlarmsResponse response;
   if (listing.more) response.set_next_page_token(TokenAfter(listing.alarms.back(), by_rarity));
-  for (v1::Alarm& alarm : listing.alarms) *response.add_alarms() = std::move(alarm);
+  for (v1::Alarm& alarm : listing.alarms) {
+    if (request.brief()) {
+      *response.add_lines() = LineOf(alarm);
+    } else {
+      *response.add_alarms() = std::move(alarm);
+    }
+  }
   response.set_revision(listing.revision);
   response.set_dropped_alarms(listing.dropped_alarms);
   return response;
@@ -78,6 +86,9 @@ void StartListingStreams(const Registry& registry, const Grant& caller,
           v1::StreamStatus whole = stream.Status();
           status->set_name(whole.name());
           status->set_state(whole.state());
+          status->set_silences(whole.silences());
+          status->set_acknowledged_alarms(whole.acknowledged_alarms());
+          *status->mutable_open_alarm_ids() = whole.open_alarm_ids();
           if (!brief) *status = std::move(whole);
           stream.WhenSettled([pending](const absl::Status&) {});
         });

@@ -129,6 +129,15 @@ const std::string& AlarmHistory::WholeBytes(const Record& record) const {
   return found != wide_.end() ? found->second : record.bytes;
 }
 
+bool AlarmHistory::Passes(const Record& record, const AlarmFilter& filter) const {
+  if (record.revision <= filter.after_revision) return false;
+  if (filter.channel.empty()) return true;
+  // Few need be parsed.
+  const std::string& bytes = WholeBytes(record);
+  return bytes.contains(filter.channel) &&
+         std::ranges::contains(AlarmIn(bytes).channels(), filter.channel, &v1::NamedChannel::name);
+}
+
 uint64_t AlarmHistory::DroppedAlarms() const {
   return alarms_.empty() ? 0 : alarms_.rbegin()->first - alarms_.size();
 }
@@ -190,18 +199,20 @@ AlarmListing AlarmHistory::ListFirst(auto&& records, size_t max_alarms, size_t m
   return listing;
 }
 
-AlarmListing AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const {
+AlarmListing AlarmHistory::List(uint64_t after_id, size_t max_alarms, size_t max_bytes,
+                                const AlarmFilter& filter) const {
   const std::lock_guard lock(mutex_);
   const std::ranges::subrange later(alarms_.upper_bound(after_id), alarms_.end());
-  return ListFirst(later | std::views::values, max_alarms, max_bytes);
+  const auto passes = [&](const RecordPtr& record) { return Passes(*record, filter); };
+  return ListFirst(later | std::views::values | std::views::filter(passes), max_alarms, max_bytes);
 }
 
-AlarmListing AlarmHistory::ListByRarity(AlarmRank after, size_t max_alarms,
-                                        size_t max_bytes) const {
+AlarmListing AlarmHistory::ListByRarity(AlarmRank after, size_t max_alarms, size_t max_bytes,
+                                        const AlarmFilter& filter) const {
   const std::lock_guard lock(mutex_);
   std::vector<const Record*> later;
   for (const auto& [id, record] : alarms_) {
-    if (after < record->Rank()) later.push_back(record.get());
+    if (after < record->Rank() && Passes(*record, filter)) later.push_back(record.get());
   }
   const auto last = later.begin() + static_cast<ptrdiff_t>(std::min(max_alarms, later.size()));
   std::ranges::partial_sort(later, last, std::less(), &Record::Rank);

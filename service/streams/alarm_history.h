@@ -49,6 +49,11 @@ struct AlarmListing {
   uint64_t dropped_alarms = 0;
 };
 
+struct AlarmFilter {
+  uint64_t after_revision = 0;
+  std::string channel;  // or empty for any
+};
+
 // An alarm's place in a list by rarity. The default comes before every alarm.
 struct AlarmRank {
   double rarity = std::numeric_limits<double>::infinity();
@@ -89,9 +94,11 @@ class AlarmHistory {
   // In its latest state. Fails with NOT_FOUND.
   absl::StatusOr<v1::Alarm> Alarm(uint64_t id) const;
   // The alarms after `after_id`, in order. The first is returned whatever its size.
-  AlarmListing List(uint64_t after_id, size_t max_alarms, size_t max_bytes) const;
+  AlarmListing List(uint64_t after_id, size_t max_alarms, size_t max_bytes,
+                    const AlarmFilter& filter = {}) const;
   // The same, rarest first.
-  AlarmListing ListByRarity(AlarmRank after, size_t max_alarms, size_t max_bytes) const;
+  AlarmListing ListByRarity(AlarmRank after, size_t max_alarms, size_t max_bytes,
+                            const AlarmFilter& filter = {}) const;
 
  private:
   struct Record;
@@ -106,6 +113,7 @@ class AlarmHistory {
   void DropAlarm(uint64_t id);
   void DropIfUnused(const Record& record);
   const std::string& WholeBytes(const Record& record) const;
+  bool Passes(const Record& record, const AlarmFilter& filter) const;
   uint64_t DroppedAlarms() const;
   AlarmListing ListFirst(auto&& records, size_t max_alarms, size_t max_bytes) const;
 

@@ -13,6 +13,8 @@ namespace {
 
 using Event = v1::AlarmEvent;
 
+constexpr int kEarlierNotes = 20;
+
 Event EventOf(v1::Alarm alarm) {
   Event event;
   *event.mutable_alarm() = std::move(alarm);
@@ -55,6 +57,13 @@ absl::StatusOr<v1::Alarm> Pager::Acknowledge(const v1::AcknowledgeAlarmRequest& 
   if (alarm->has_acknowledgement() && says_nothing_new) return alarm;
 
   v1::Acknowledgement& acknowledgement = *alarm->mutable_acknowledgement();
+  if (!acknowledgement.note().empty()) {
+    v1::Acknowledgement& before = *acknowledgement.add_earlier();
+    *before.mutable_time() = acknowledgement.time();
+    before.set_note(acknowledgement.note());
+    if (acknowledgement.earlier_size() > kEarlierNotes)
+      acknowledgement.mutable_earlier()->DeleteSubrange(0, 1);
+  }
   *acknowledgement.mutable_time() = ToTimestamp(moment.now);
   acknowledgement.set_note(request.note());
   Append(Event::KIND_ACKNOWLEDGED, v1::PAGING_NONE, moment, EventOf(*alarm));
@@ -132,6 +141,11 @@ std::vector<uint64_t> Pager::OpenAlarmIds() const {
   ids.reserve(open_.size());
   for (const auto& [id, open] : open_) ids.push_back(id);
   return ids;
+}
+
+size_t Pager::CountAcknowledged() const {
+  return std::ranges::count_if(
+      open_, [](const auto& entry) { return entry.second.acknowledgement.has_value(); });
 }
 
 std::vector<Event> Pager::Unresolved() const {

@@ -57,6 +57,8 @@ class Pager {
                        const v1::StreamConfig& config);
 
   std::vector<uint64_t> OpenAlarmIds() const;
+  // Of the open alarms.
+  size_t CountAcknowledged() const;
   // An event for each page that is not resolved yet.
   std::vector<v1::AlarmEvent> Unresolved() const;
   bool stale() const { return stop_ != v1::PAGING_UNSPECIFIED; }

@@ -35,8 +35,9 @@ std::string StreamState::Save() {
 
 void StreamState::Persist(Archive& archive) {
   archive.Version("stream", 2);
-  archive("id", id_)("layout", layout_)("ticks", gatherer_)("feed", feed_)("latest_rows",
-                                                                           recorder_);
+  archive("id", id_)("layout", layout_)("ticks", gatherer_)("feed", feed_);
+  recorder_.Persist(archive, monitor_.config());
+  if (archive.Has("trace")) monitor_.PersistTrace(archive);
   archive.Resized("past_widths", past_widths_);
   if (archive.Has("late_rows")) archive("late_rows", late_rows_);
 }
@@ -45,7 +46,7 @@ std::vector<Record> StreamState::TakeNewRecords() {
   std::vector<Record> records;
   for (auto& [revision, bytes] : pager_->history().TakeNewEvents())
     records.push_back({Record::kEvent, revision, std::move(bytes)});
-  for (const v1::AlarmRows& rows : std::exchange(new_recordings_, {})) {
+  for (const v1::AlarmRows& rows : recorder_.TakeFinished()) {
     records.push_back({Record::kAlarmRows, rows.alarm_id(), rows.SerializeAsString()});
   }
   return records;
@@ -110,14 +111,27 @@ absl::Status StreamState::Replay(const v1::LogEntry& entry) {
 absl::Status StreamState::AdoptRecord(const v1::SavedPager& saved,
                                       const std::vector<std::string>& events) {
   pager_ = std::make_unique<Pager>();
-  new_recordings_.clear();
-  recorder_.ExpectNothing();
+
   absl::Status status = pager_->Restore(saved, events, monitor_.config());
-  for (uint64_t id = pager_->history().last_alarm_id(); id > 0; --id) {
-    const absl::StatusOr<v1::Alarm> alarm = pager_->history().Alarm(id);
-    if (!alarm.ok() || !recorder_.Expect(*alarm)) break;
-  }
+  recorder_.TakeFinished();
+  FollowRecordedAlarms();
   return status;
+}
+
+void StreamState::FollowRecordedAlarms() {
+  const AlarmHistory& history = pager_->history();
+  std::vector<v1::Alarm> recorded;
+  recorder_.KeepOnly([&](uint64_t id, uint64_t opened_row) {
+    const absl::StatusOr<v1::Alarm> alarm = history.Alarm(id);
+    if (!alarm.ok() || alarm->opened_row() != opened_row) return false;
+    recorded.push_back(*alarm);
+    return true;
+  });
+  for (const v1::Alarm& alarm : recorded) recorder_.Follow(alarm, monitor_);
+  for (uint64_t id = history.last_alarm_id(); id > 0; --id) {
+    const absl::StatusOr<v1::Alarm> alarm = history.Alarm(id);
+    if (!alarm.ok() || !recorder_.Follow(*alarm, monitor_)) break;
+  }
 }
 
 v1::LogEntry StreamState::Restart(Time now) {
@@ -132,6 +146,7 @@ v1::LogEntry StreamState::Restart(Time now) {
       restart.add_open_alarm_ids(id);
     } else {
       pager_->Interrupt(id, At(now));
+      recorder_.Follow(pager_->history().Alarm(id).value(), monitor_);
     }
   }
   Resume(entry);

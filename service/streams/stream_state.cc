@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <iterator>
-#include <ranges>
+
 #include <utility>
 
 #include "service/base/invalid.h"
@@ -66,7 +66,7 @@ absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, Time no
   const auto checked = CheckedBatch::Check(batch, monitor_.config(), Position(), now);
   if (!checked.ok()) return checked.status();
   const size_t channels = monitor_.config().channels_size();
-  OldRows old(recorder_);
+  OldRows old(recorder_.latest());
   const Rows rows = batch.skip_old_rows() ? old.Sift(checked->rows(), channels, Position(), now)
                                           : checked->rows();
   const size_t count = CountRows(rows, channels);
@@ -84,7 +84,7 @@ absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, Time no
 }
 
 absl::Status StreamState::PushTicks(const v1::Batch& batch, v1::Ack& ack, Time now) {
-  OldRows old(recorder_);
+  OldRows old(recorder_.latest());
   const absl::StatusOr<uint64_t> late = gatherer_.Add(batch, Position(), now, &old);
   if (!late.ok()) return late.status();
   const uint64_t accepted = batch.ticks_size() - *late;
@@ -140,10 +140,7 @@ void StreamState::ApplyRows(const Rows& rows, Time now) {
   const size_t step = std::max<size_t>(kValuesAtOnce / channels, 1);
   for (size_t done = 0; done < CountRows(rows, channels); done += step) {
     const Rows part = Slice(rows, channels, done, step);
-    std::vector<v1::AlarmEvent> events = monitor_.Apply(part);
-    new_recordings_.append_range(recorder_.Add(part, events, monitor_.config()) |
-                                 std::views::as_rvalue);
-    for (v1::AlarmEvent& event : events) {
+    for (v1::AlarmEvent& event : recorder_.Apply(part, monitor_)) {
       const uint64_t row = event.row();
       const bool live = all_live || feed_.IsRecent(FromNanos(rows.times[row - first_row]), now);
       pager_->Report(std::move(event), {now, row, live && !feed_.loading()});
@@ -158,7 +155,7 @@ void StreamState::ApplyGathered(const GatheredRows& rows, Time now) {
 
 void StreamState::ApplyCommand(const Entry& command, Time now) {
   for (v1::AlarmEvent& event : monitor_.Apply(command)) {
-    recorder_.Expect(event.alarm());
+    recorder_.Follow(event.alarm(), monitor_);
     pager_->Report(std::move(event), At(now));
   }
 }
@@ -274,6 +271,7 @@ v1::StreamStatus StreamState::Status() const {
   status.set_name(name_);
   status.set_id(id_);
   status.set_revision(pager_->history().revision());
+  status.set_acknowledged_alarms(pager_->CountAcknowledged());
   status.set_silences(pager_->silences().size());
   if (pager_->stale() || (!feed_.live() && status.state() == v1::STATE_OK)) {
     status.set_state(v1::STATE_STALE);

@@ -62,9 +62,7 @@ class StreamState {
   StreamPosition Position() const {
     return {monitor_.rows(), monitor_.last_time().transform(FromNanos), feed_.leap()};
   }
-  std::optional<v1::AlarmRows> UnfinishedRows(uint64_t alarm_id) const {
-    return recorder_.Unfinished(alarm_id, monitor_.config());
-  }
+  const AlarmRecorder& recorder() const { return recorder_; }
   v1::Stream Describe() const;
   v1::StreamStatus Status() const;
   v1::Overview Overview() const;
@@ -88,6 +86,7 @@ class StreamState {
   void Persist(Archive& archive);
   absl::Status Replay(const v1::LogEntry& entry);
   absl::Status AdoptRecord(const v1::SavedPager& saved, const std::vector<std::string>& events);
+  void FollowRecordedAlarms();
   void Resume(const v1::LogEntry& restart);
 
   const std::string name_;
@@ -103,7 +102,7 @@ class StreamState {
   std::vector<v1::TableMark> tables_;  // the latest last
   uint64_t late_rows_ = 0;
   AlarmRecorder recorder_;
-  std::vector<v1::AlarmRows> new_recordings_;
+
   std::unique_ptr<Pager> pager_ = std::make_unique<Pager>();
 };
 

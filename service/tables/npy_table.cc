@@ -77,7 +77,7 @@ absl::StatusOr<Header> PeekHeader(Input& input) {
   const auto order = Value(text, "'fortran_order'", ':', ',');
   const auto shape = Value(text, "'shape':", '(', ')');
   if (!type || type->empty() || !order || !shape) return damaged;
-  if (text.find('[') != std::string_view::npos) {
+  if (text.contains("[(")) {
     return Invalid("the array has named fields; save a plain array of numbers");
   }
   if (absl::Status status = ParseShape(*shape, header); !status.ok()) return status;
@@ -212,6 +212,20 @@ absl::StatusOr<std::unique_ptr<Table>> OpenNpyTable(Input input) {
     return status;
   }
   return type->make(std::move(input), *header);
+}
+
+absl::StatusOr<std::vector<int64_t>> ReadNpyTimes(Input& input) {
+  const absl::StatusOr<Header> header = PeekHeader(input);
+  if (!header.ok()) return header.status();
+  if (header->type != "<M8[ns]" || header->columns != 1)
+    return Invalid("expected a vector of datetime64[ns], not of {}", Excerpt(header->type));
+  input.Skip(header->bytes);
+  std::vector<int64_t> times;
+  for (int64_t time = 0; times.size() < header->rows; times.push_back(time)) {
+    if (input.Read(BytesOf(std::span(&time, 1))) < sizeof time) return Invalid("it is cut short");
+    if (time == INT64_MIN) return Invalid("row {} has no time", times.size());
+  }
+  return times;
 }
 
 }  // namespace lockstep

@@ -24,9 +24,13 @@ struct OtherFormat {
 
 constexpr std::array kOtherFormats = {
     OtherFormat{kGzipSignature, "gzip is read only once, and not over HTTP; unpack it first"},
-    OtherFormat{"PK\x03\x04", "zip, .xlsx and .npz files are not read; save it as CSV or .npy"},
-    OtherFormat{"\xd0\xcf\x11\xe0", ".xls files are not read; save it as CSV"},
-    OtherFormat{"PAR1\x15", "Parquet files are not read; save it as CSV or .npy"},
+    OtherFormat{"PK\x03\x04",
+                "a workbook is read only as a file named to scan or send, and other zip files not "
+                "at all; save it as CSV"},
+    OtherFormat{"\xd0\xcf\x11\xe0", ".xls files are not read; save it as .xlsx or CSV"},
+    OtherFormat{
+        "PAR1\x15",
+        "Parquet is read through pandas: lockstep.scan(pandas.read_parquet(path)) in Python"},
     OtherFormat{"\x28\xb5\x2f\xfd", "zstd files are not read; pipe it through zstdcat and give -"},
     OtherFormat{"\xfd"
                 "7zXZ",

@@ -51,12 +51,16 @@ def time_page(server: Any, driver: Any, channels: int) -> None:
 
     over_http = milliseconds(get_json)
     driver.get(f"{server.url}/#stream={stream}")
-    # Asking for a height makes the browser lay the page out.
-    refresh = milliseconds(lambda: driver.execute_async_script(
-        "refresh().then(() => arguments[0](document.body.offsetHeight))"))
+
+    def load() -> None:
+        driver.refresh()
+        driver.execute_async_script("""const look = () => document.querySelector('#channels canvas')
+            ? arguments[0](document.body.offsetHeight) : setTimeout(look); look();""")
+
+    loading = milliseconds(load)
     assert driver.find_element("id", "name").text == stream
     print(f"{channels} channels, {alarms} alarms: overview {over_grpc:.1f} ms, or {over_http:.0f} "
-          f"ms as {len(get_json()) // 1000} KB of JSON; the page refreshes in {refresh:.0f} ms")
+          f"ms as {len(get_json()) // 1000} KB of JSON; the page loads in {loading:.0f} ms")
 
 
 if __name__ == "__main__":

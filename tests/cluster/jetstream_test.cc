@@ -175,6 +175,9 @@ TEST_F(JetStream, RefusesANewerFormat) {
 
 TEST_F(JetStream, KeepsTwoReplicasOnTwoBrokersAndThreeOnceThereAreThree) {
   brokers_ = std::make_unique<Brokers>(3);
+  // The newest NATS holds its first election only once every broker is there.
+  broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
+  ASSERT_TRUE(Eventually([&] { return broker_->Limits().ok(); }));
   brokers_->Stop(2);
   broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
   topology_ = std::make_unique<Topology>(Topology::Open(*broker_, {}).value());

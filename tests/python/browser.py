@@ -2,6 +2,7 @@ import os
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.firefox.service import Service as FirefoxService
 
 
 def start_chromium(width=1440, height=900):
@@ -16,3 +17,14 @@ def start_chromium(width=1440, height=900):
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
     return webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+
+
+def start_firefox():
+    options = webdriver.FirefoxOptions()
+    options.binary_location = "/usr/bin/firefox-esr"
+    options.add_argument("--headless")
+    # Every name is then loopback, so that it reaches nothing outside.
+    options.set_preference("network.dns.native-is-localhost", True)
+    options.set_preference("network.proxy.type", 0)
+    service = FirefoxService(os.environ["GECKODRIVER"], log_path=os.devnull)
+    return webdriver.Firefox(service=service, options=options)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 import threading
 from pathlib import Path
@@ -8,6 +9,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.setdefault("LOCKSTEP_BUILD", str(ROOT / "build")))
 sys.path.insert(0, str(ROOT / "client/python"))
+# It comes from deploy/toolchain.
+os.environ["GECKODRIVER"] = shutil.which("geckodriver") or "geckodriver"
 os.environ["PATH"] = f"{BUILD / 'bin'}:/usr/bin:/bin:/usr/sbin:/sbin"
 os.environ["no_proxy"] = "*"
 for name in ("LOCKSTEP_SERVER", "LOCKSTEP_CREDENTIALS", "LOCKSTEP_TOKEN"):

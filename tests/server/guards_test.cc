@@ -111,10 +111,10 @@ class Secure : public testing::Test {
 };
 
 TEST_F(Secure, EveryCallRefusesAMissingWrongOrUnderPrivilegedToken) {
-  const std::set<std::string> reads = {"GetOverview",  "GetStream",    "ListStreams",
-                                       "GetStatus",    "GetDecisions", "ListAlarms",
-                                       "GetAlarm",     "GetAlarmRows", "WatchAlarms",
-                                       "ListSilences", "TestVector",   "SelectSignals"};
+  const std::set<std::string> reads = {
+      "GetOverview",  "GetStream",  "ListStreams",  "GetStatus",   "GetDecisions",
+      "ListAlarms",   "GetAlarm",   "GetAlarmRows", "WatchAlarms", "GetChannelRows",
+      "ListSilences", "TestVector", "SelectSignals"};
   const std::set<std::string> whole_server = {"Backup", "CreateToken", "ListTokens", "RevokeToken"};
   const std::string reader = Grant("reader", v1::ROLE_READ).token();
   const std::string writer = Grant("writer", v1::ROLE_WRITE).token();

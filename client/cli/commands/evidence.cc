@@ -23,7 +23,7 @@ absl::Status ShowAlarmRows(const Client& client, const AlarmRowsQuery& query) {
 Command EvidenceCommand() {
   const auto query = std::make_shared<AlarmRowsQuery>();
   Command command =
-      ServerCommand("evidence", "Print the rows around an alarm, as CSV.", query, ShowAlarmRows);
+      ServerCommand("evidence", "Print the rows of an alarm, as CSV.", query, ShowAlarmRows);
   command.Add({IdFlag("The alarm.", query->id)});
   return command;
 }

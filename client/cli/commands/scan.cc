@@ -10,11 +10,13 @@
 #include <variant>
 
 #include "client/cli/command.h"
+#include "client/cli/comparison.h"
 #include "client/cli/flags.h"
 #include "client/cli/input/preview_scan.h"
 #include "client/cli/input/source.h"
 #include "client/cli/render/alarm_list.h"
 #include "client/cli/render/explain.h"
+#include "client/cli/render/judged.h"
 #include "client/cli/render/report.h"
 #include "client/cli/render/scores.h"
 #include "client/cli/render/terminal.h"
@@ -33,6 +35,8 @@ struct ScanOptions {
   SourceOptions source;
   std::string report_path;
   std::string scores_path;
+  std::string events_path;
+  bool compare = false;
   bool shares = false;
   bool by_rarity = false;
   bool json = false;
@@ -79,25 +83,13 @@ class AlarmPrinter {
   std::map<uint64_t, v1::Alarm> waiting_;
 };
 
-// Why a scan never left its warm-up.
-std::string WhyUnjudged(const v1::StreamStatus& status, const v1::Settings& settings) {
-  if (status.rows() < settings.warmup())
-    return "the file ended during warm-up, so no alarm was possible; see --warmup";
-  return std::format(
-      "no channel had enough values to learn from, so no alarm was possible{}",
-      settings.transform() == v1::TRANSFORM_LOG_RETURN
-          ? "; log-return takes only values above zero, so for others give --transform diff"
-          : "");
-}
-
 void Summarise(const Monitor& monitor, bool for_people) {
   const v1::StreamStatus status = monitor.Status();
   if (for_people) {
     PrintLine(std::format("{} in {} of {}.", Counted(status.alarms(), "alarm"),
                           Counted(status.rows(), "row"), Counted(status.channels(), "channel")));
   }
-  if (status.state() == v1::STATE_WARMING_UP)
-    Tell(WhyUnjudged(status, monitor.config().settings()));
+  TellHowLittleWasJudged(monitor);
   if (status.unusable_values() > 0) {
     Tell(std::format("treated {} as missing", Counted(status.unusable_values(), "unusable value")));
   }
@@ -115,7 +107,9 @@ bool IsSameFile(const std::string& one, const std::string& other) {
 absl::Status CheckOutputs(const ScanOptions& options) {
   for (const auto& [flag, path] :
        {std::pair{"--report", options.report_path}, {"--scores", options.scores_path}}) {
-    if (IsSameFile(path, options.source.path))
+    const auto is_it = [&path](const std::string& file) { return IsSameFile(path, file); };
+    if (is_it(options.source.path) || std::ranges::any_of(options.source.more_paths, is_it) ||
+        is_it(options.source.names_path) || is_it(options.source.times_path))
       return Invalid("{} would replace the file that is scanned", flag);
     if (IsSameFile(path, options.source.groups_path))
       return Invalid("{} would replace the file of groups", flag);
@@ -130,13 +124,21 @@ absl::Status CheckOutputs(const ScanOptions& options) {
   return AlarmList::CheckFormat(options.json, options.csv);
 }
 
+absl::Status Compare(const ScanOptions& options) {
+  if (options.json || options.explain || !options.scores_path.empty() ||
+      !options.report_path.empty())
+    return Invalid("--compare and --events print one table, as text or with --csv, and no more");
+  return CompareSettings(options.source, options.events_path, options.csv);
+}
+
 absl::Status Scan(const ScanOptions& options) {
   if (absl::Status status = CheckOutputs(options); !status.ok()) return status;
   PreviewScan preview(options.source.settings, !options.scores_path.empty());
   SourceOptions source_options = options.source;
   // Groups are matched with the final channels. A report and shares need the monitor at every row.
   if (source_options.groups_path.empty() && source_options.verdicts_path.empty() &&
-      options.report_path.empty() && !options.shares)
+      options.report_path.empty() && !options.shares && source_options.more_paths.empty() &&
+      source_options.names_path.empty() && source_options.times_path.empty())
     source_options.table.preview = &preview;
   absl::StatusOr<Source> source = Source::Open(source_options);
   if (!source.ok()) return source.status();
@@ -165,8 +167,7 @@ absl::Status Scan(const ScanOptions& options) {
     // The preview has had the first ones.
     const Rows rows = Slice(file_rows, channels, done.rows);
     done.rows -= std::min<uint64_t>(done.rows, CountRows(file_rows, channels));
-    std::vector<v1::AlarmEvent> events = monitor->Apply(rows);
-    if (report) report->Add(rows, events);
+    std::vector<v1::AlarmEvent> events = report ? report->Apply(rows) : monitor->Apply(rows);
     for (v1::AlarmEvent& event : events) printer.Add(std::move(event));
     absl::Status written = scores ? scores->Add(file_rows) : absl::OkStatus();
     written.Update(FlushResults());
@@ -202,9 +203,24 @@ Command ScanCommand() {
        {"--interval", "DURATION",
         "Gathers the file into one row per interval, which holds each channel's last value.",
         StoreLengthIn(options->source.table.interval)},
+       SwitchFlag("--compare",
+                  "In place of the alarms, print how many each false-alarm setting gives.",
+                  options->compare),
+       {"--events", "FILE",
+        "Compares them on known events too: CSV with the columns start and end, as times or rows.",
+        StoreIn(options->events_path)},
+       {"--channel-names", "FILE", "Names for the columns of a .npy file, one on each line.",
+        StoreIn(options->source.names_path)},
+       {"--times", "FILE", "Times for the rows of a .npy file, as a .npy of datetime64[ns] in UTC.",
+        StoreIn(options->source.times_path)},
        SwitchFlag("--explain", "Explain each alarm as `lockstep explain` does.", options->explain)},
-      [options] { return Scan(*options); }};
+      [options] {
+        return options->compare || !options->events_path.empty() ? Compare(*options)
+                                                                 : Scan(*options);
+      }};
   command.Add(SourceFlags(options->source));
+  command.Add({ListFlag("MORE", "", "More files, which continue the first and each other.",
+                        options->source.more_paths)});
   return command;
 }
 

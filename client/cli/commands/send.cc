@@ -185,7 +185,7 @@ absl::StatusOr<TableTraits> TraitsOf(const Source& source, const SourceOptions& 
   if (traits.has_times || !traits.is_whole || append || stream.tables().empty()) return traits;
   TableOptions options = file.table;
   ReadFor(stream, file.settings, options);
-  const absl::StatusOr<std::unique_ptr<Table>> table = OpenTable(file.path, options);
+  const absl::StatusOr<std::unique_ptr<Table>> table = OpenFile(file.path, file.sheet, options);
   if (!table.ok()) return table.status();
   SentRows sent(source.config(), stream);
   const size_t batch_rows =

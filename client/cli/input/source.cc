@@ -5,8 +5,12 @@
 #include <variant>
 
 #include "client/cli/flags.h"
+#include "client/cli/input/joined_table.h"
+#include "client/cli/input/labels.h"
+#include "client/cli/input/workbook.h"
 #include "client/cli/render/terminal.h"
 #include "service/base/errors.h"
+#include "service/base/invalid.h"
 #include "service/base/quoting.h"
 #include "service/base/wording.h"
 #include "service/options/settings.h"
@@ -17,6 +21,17 @@
 #include "service/tables/verdict_file.h"
 
 namespace lockstep::cli {
+
+absl::StatusOr<std::unique_ptr<Table>> OpenFile(const std::string& path, const std::string& sheet,
+                                                TableOptions options) {
+  if (!IsZip(path)) return OpenTable(path, options);
+  if (options.follow) return Invalid("--follow needs CSV or JSON Lines, not a workbook");
+  absl::StatusOr<std::string> text = ReadSheet(path, sheet);
+  if (!text.ok()) return text.status();
+  options.separator = ',';
+  options.encoding.clear();
+  return ParseTable(*std::move(text), options);
+}
 
 Flag GroupsFlag(std::string& path) {
   return {.name = "--groups",
@@ -34,15 +49,28 @@ std::vector<Flag> SourceFlags(SourceOptions& options) {
   flags.push_back(GroupsFlag(options.groups_path));
   flags.push_back({"FILE", "", kFileHelp, StoreIn(options.path), Flag::Use::kRequired});
   for (Flag& flag : TableFlags(options.table)) flags.push_back(std::move(flag));
+  flags.push_back({.name = "--sheet",
+                   .value_name = "NAME",
+                   .help = "The sheet of a workbook.",
+                   .set = StoreIn(options.sheet),
+                   .heading = flags.back().heading});
   return flags;
 }
 
 absl::StatusOr<Source> Source::Open(const SourceOptions& options, const v1::Stream& stream) {
   if (absl::Status status = CheckSettings(options.settings); !status.ok()) return status;
-  const std::string name = options.path == "-" ? "standard input" : options.path;
+  std::string name = options.path == "-" ? "standard input" : options.path;
   TableOptions table_options = options.table;
   ReadFor(stream, options.settings, table_options);
-  auto table = OpenTable(options.path, table_options);
+  const auto open = [sheet = options.sheet, table_options](const std::string& path) {
+    return OpenFile(path, sheet, table_options);
+  };
+  std::vector<std::string> paths = {options.path};
+  paths.append_range(options.more_paths);
+  if (paths.size() > 1) name = Counted(paths.size(), "file");
+  auto table = paths.size() > 1 ? JoinTables(paths, open) : open(options.path);
+  if (table.ok() && !(options.names_path.empty() && options.times_path.empty()))
+    table = Labelled(*std::move(table), options.names_path, options.times_path);
   if (!table.ok()) return ErrorAt(name, table.status());
   return Of(name, *std::move(table), options);
 }

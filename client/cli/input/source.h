@@ -17,12 +17,22 @@ namespace lockstep::cli {
 
 struct SourceOptions {
   std::string path;
+  // Files that continue it.
+  std::vector<std::string> more_paths;
+  std::string sheet;
+  // Those of a .npy file's columns and rows.
+  std::string names_path;
+  std::string times_path;
   std::string groups_path;
   std::string verdicts_path;
   // Only what the user gave.
   v1::Settings settings;
   TableOptions table;
 };
+
+// As OpenTable, and a workbook too.
+absl::StatusOr<std::unique_ptr<Table>> OpenFile(const std::string& path, const std::string& sheet,
+                                                TableOptions options);
 
 Flag GroupsFlag(std::string& path);
 // FILE, the stream's settings, --groups and the flags on reading the file.

@@ -158,6 +158,8 @@ std::vector<std::string> Describer::Alarm(const v1::Alarm& alarm) const {
       Field("since", Row(alarm.onset_row(), alarm.has_onset_time(), alarm.onset_time())),
       Field("raised", Row(alarm.opened_row(), alarm.has_opened_time(), alarm.opened_time()))};
   if (alarm.has_closed_row()) lines.push_back(Field("closed", Closing(alarm)));
+  for (const v1::Acknowledgement& earlier : alarm.acknowledgement().earlier())
+    lines.push_back(Field("acknowledged", Clock(earlier.time()) + Note(earlier.note())));
   if (alarm.has_acknowledgement()) lines.push_back(Field("acknowledged", Acknowledgement(alarm)));
   lines = WithRarity(alarm, std::move(lines));
   AddFindings(alarm, lines);

@@ -5,8 +5,9 @@
 
 #include <fstream>
 #include <map>
-#include <span>
+
 #include <string>
+#include <vector>
 
 #include "service/monitor/alarm_recorder.h"
 #include "service/monitor/monitor.h"
@@ -20,20 +21,19 @@ class ReportWriter {
 
   // Whether the file can be written.
   absl::Status Check() const;
-  void Add(const Rows& rows, std::span<const v1::AlarmEvent> events);
+  // Gives the rows to the monitor, and returns its events.
+  std::vector<v1::AlarmEvent> Apply(const Rows& rows);
   absl::Status Finish(const std::string& title);
 
  private:
-  struct Kept {
-    v1::Alarm alarm;
-    v1::AlarmRows rows;
-  };
+  void DropCommonestRows();
 
   std::string path_;
   std::ofstream file_;
-  const Monitor& monitor_;
+  Monitor& monitor_;
   AlarmRecorder recorder_;
-  std::map<uint64_t, Kept> alarms_;
+  std::vector<v1::Alarm> alarms_;  // in order of id
+  std::map<uint64_t, v1::AlarmRows> rows_;
 };
 
 }  // namespace lockstep::cli

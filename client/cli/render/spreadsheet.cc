@@ -59,7 +59,7 @@ std::vector<std::string> CsvLines(const v1::AlarmRows& rows) {
   for (const v1::ChannelValues& channel : rows.channels())
     lines[0] += "," + CsvCell(channel.name());
   for (int i = 0; !rows.channels().empty() && i < rows.channels(0).values_size(); ++i) {
-    std::string& line = lines.emplace_back(std::to_string(rows.first_row() + i));
+    std::string& line = lines.emplace_back(std::to_string(rows.rows(i)));
     if (!rows.times().empty()) line += "," + TimeText(FromNanos(rows.times(i)));
     for (const v1::ChannelValues& channel : rows.channels()) {
       line += std::isnan(channel.values(i)) ? "," : "," + NumberText(channel.values(i));

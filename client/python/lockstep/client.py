@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from lockstep.connection import Connection, LockstepError
 from lockstep.ingest import ingest
 from lockstep.options import differences, enum_word, fill
-from lockstep.results import Alarm, Selection, Sent, Status
+from lockstep.results import Alarm, Selection, Sent, Status, alarms_frame
 from lockstep.table import Table, to_table
 from lockstep.v1 import service_pb2 as api
 from lockstep.v1 import vector_pb2
@@ -134,25 +134,23 @@ class Client:
         pages = self._pages("ListAlarms", request)
         return [Alarm.of(alarm) for page in pages for alarm in page.alarms]
 
-    def alarms_frame(self, stream: str, sort: str = "id") -> pd.DataFrame:
-        """A row for each alarm, by id, with the names of its channels."""
-        import pandas as pd
+    def alarms_frame(self, stream: str, sort: str = "id", like: Any = None) -> pd.DataFrame:
+        """A row for each alarm, by id, with the names of its channels.
 
-        columns = [field.name for field in fields(Alarm) if field.repr]
-        rows = [{**vars(alarm), "channels": alarm.names} for alarm in self.alarms(stream, sort)]
-        frame = pd.DataFrame(rows, columns=columns).set_index("id")
-        for name in ("onset_time", "opened_time", "closed_time"):
-            frame[name] = pd.to_datetime(frame[name], utc=True)
-        return frame.astype({"closed_row": "Int64", "correlation": float, "rarity": float})
+        Its times are in UTC, or comparable with the index of the frame that is given as `like`.
+        """
+        config = self.call("GetStream", api.GetStreamRequest(stream=stream)).config
+        return alarms_frame(self.alarms(stream, sort), None if like is None else like.index,
+                            config.settings.timezone or "UTC")
 
     def evidence(self, stream: str, alarm_id: int) -> pd.DataFrame:
-        """The alarm's clearest channels around its opening, by time or else by row."""
+        """The alarm's clearest channels from before it opened, by time or else by row."""
         import pandas as pd
 
         rows = self.call("GetAlarmRows", api.GetAlarmRequest(stream=stream, alarm_id=alarm_id))
         frame = pd.DataFrame({channel.name: list(channel.values) for channel in rows.channels})
         times = pd.to_datetime(list(rows.times), unit="ns", utc=True)
-        return frame.set_axis(times if rows.times else frame.index + rows.first_row)
+        return frame.set_axis(times if rows.times else list(rows.rows))
 
     def watch(self, stream: str = "", after_revision: int | None = None) -> Watch:
         """The events from now on, of one stream or of all; or those after one stream's revision."""

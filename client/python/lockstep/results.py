@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timezone
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lockstep.options import enum_word
 from lockstep.v1 import alarm_pb2, service_pb2, status_pb2, vector_pb2
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _word(message: Any, name: str) -> str:
@@ -82,6 +86,23 @@ class Alarm:
             _time(raw, "closed_time"), raw.onset_row, raw.opened_row, _optional(raw, "closed_row"),
             tuple(map(Channel.of, raw.channels)), tuple(raw.groups), _optional(raw, "correlation"),
             raw.HasField("acknowledgement"), raw.rarity or None, raw)
+
+
+def alarms_frame(alarms: Sequence[Alarm], like: Any, zone: str) -> pd.DataFrame:
+    """Its times compare with those of `like`, which are in `zone` if they state none."""
+    import pandas as pd
+
+    columns = [one.name for one in fields(Alarm) if one.repr]
+    rows = [{**vars(alarm), "channels": alarm.names} for alarm in alarms]
+    frame = pd.DataFrame(rows, columns=columns).set_index("id")
+    own_zone = "UTC" if like is None else getattr(pd.Index(like[:1]), "tz", None)
+    for name in ("onset_time", "opened_time", "closed_time"):
+        # A datetime has dropped its nanoseconds.
+        stamps = [getattr(alarm.raw, name).ToNanoseconds() if alarm.raw.HasField(name) else pd.NaT
+                  for alarm in alarms]
+        times = pd.to_datetime(stamps, utc=True).tz_convert(own_zone or zone)
+        frame[name] = times if own_zone else times.tz_localize(None)
+    return frame.astype({"closed_row": "Int64", "correlation": float, "rarity": float})
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ class Table:
     values: NDArray[Any]
     # Nanoseconds since 1970, rising.
     times: NDArray[np.int64] | None
+    # Where each row stood, if they had to be sorted by time.
+    order: NDArray[np.intp] | None = None
 
 
 def _nanoseconds(times: Any, timezone: str) -> NDArray[np.int64]:
@@ -83,9 +85,10 @@ def to_table(data: Any, channels: Sequence[str] | None, times: Any, timezone: st
     stamps = _nanoseconds(times, timezone)
     if len(stamps) != rows:
         raise ValueError(f"there are {rows} rows, but {len(stamps)} times")
+    order = None
     if np.any(stamps[1:] < stamps[:-1]):
         order = np.argsort(stamps)
         values, stamps = values[order], stamps[order]
     if (repeats := np.flatnonzero(stamps[1:] == stamps[:-1])).size:
         raise ValueError(f"two rows have the time {np.datetime64(int(stamps[repeats[0]]), 'ns')}")
-    return Table(names, values, stamps)
+    return Table(names, values, stamps, order)

@@ -283,4 +283,14 @@ bool IsTimeName(std::string_view name) {
   return has_time_word;
 }
 
+bool IsTotalsLabel(std::string_view cell) {
+  constexpr auto kLabels = std::to_array<std::string_view>(
+      {"total", "totals", "subtotal", "sum", "average", "avg", "mean", "min", "max", "minimum",
+       "maximum", "count", "summe", "gesamt", "totale", "totaal"});
+  if (cell.empty() || !absl::ascii_isalpha(cell.front())) return false;
+  const std::vector<std::string> words = NameWords(cell.substr(0, cell.find(':')));
+  return (words.size() == 1 || (words.size() == 2 && words.front() == "grand")) &&
+         std::ranges::contains(kLabels, words.back());
+}
+
 }  // namespace lockstep

@@ -50,4 +50,7 @@ std::vector<std::string> NameWords(std::string_view name);
 // Whether the name is "time", "Timestamp (UTC)", "date" or the like.
 bool IsTimeName(std::string_view name);
 
+// Such as "Total" or "Average:", which begins a line that sums up the others.
+bool IsTotalsLabel(std::string_view cell);
+
 }  // namespace lockstep

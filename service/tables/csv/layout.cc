@@ -321,8 +321,11 @@ absl::Status FindChannels(const Header& header, const TableOptions& options, Tab
 }  // namespace
 
 absl::StatusOr<TableLayout> FindLayout(Input& input, const TableOptions& options) {
-  const absl::StatusOr<Sample> sample = PeekSample(input, options.separator);
+  absl::StatusOr<Sample> sample = PeekSample(input, options.separator);
   if (!sample.ok()) return sample.status();
+  // They would make a column of numbers look like text.
+  while (sample->records.size() > 2 && IsTotalsLabel(sample->records.back().cells.front()))
+    sample->records.pop_back();
   TableLayout layout{.dialect = sample->dialect};
 
   const absl::StatusOr<Header> header = FindHeader(*sample, options, layout.notes);

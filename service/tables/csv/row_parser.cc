@@ -43,6 +43,10 @@ RowParser::RowParser(Input input, TableLayout layout, TableOptions options)
 absl::StatusOr<bool> RowParser::Next() {
   while (!has_new_header_ && records_.Next()) {
     if (!IsData()) continue;
+    if (IsTotals()) {
+      ++totals_;
+      continue;
+    }
     if ((input_.growing() || layout_.annotated) && IsNewHeader()) {
       has_new_header_ = input_.growing() && input_.seekable();
       if (has_new_header_) break;
@@ -74,6 +78,22 @@ absl::StatusOr<bool> RowParser::Next() {
   if (!layout_.time) return true;
   const auto is_missing = [](std::string_view cell) { return IsMissing(cell); };
   return !std::ranges::all_of(cells, is_missing);
+}
+
+// Its label stands in place of its time, or else first.
+bool RowParser::IsTotals() const {
+  const auto cells = records_.cells();
+  const bool has_time_cell =
+      layout_.time && time_column_.column < cells.size() && !cells[time_column_.column].empty();
+  return IsTotalsLabel(cells[has_time_cell ? time_column_.column : 0]);
+}
+
+std::vector<std::string> RowParser::TakeNotes() {
+  std::vector<std::string> notes = records_.TakeNotes();
+  if (totals_ > 0)
+    notes.push_back(
+        std::format("passed over {} of totals", Counted(std::exchange(totals_, 0), "line")));
+  return notes;
 }
 
 // One with no time or number where that belongs, and with a name from the old header.

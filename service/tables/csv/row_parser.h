@@ -37,11 +37,12 @@ class RowParser {
   // A followed file stops growing where it goes on with other columns.
   bool growing() const { return input_.growing() && !has_new_header_; }
   std::optional<double> FractionRead() const { return input_.FractionRead(); }
-  std::vector<std::string> TakeNotes() { return records_.TakeNotes(); }
+  std::vector<std::string> TakeNotes();
   const TableLayout& layout() const { return layout_; }
 
  private:
   bool IsData() const;
+  bool IsTotals() const;
   bool IsNewHeader() const;
   absl::Status CheckWidth() const;
   absl::Status CheckNoLeap(Time time);
@@ -66,6 +67,7 @@ class RowParser {
   std::span<const double> short_values_;
   uint64_t short_values_end_ = 0;
   bool has_new_header_ = false;
+  uint64_t totals_ = 0;
 };
 
 // What the table's reader understood.

@@ -41,12 +41,14 @@ SCOPE_SPECIFIC: Scope
 SCOPE_UNSPECIFIED: Scope
 
 class Acknowledgement(_message.Message):
-    __slots__ = ["note", "time"]
+    __slots__ = ["earlier", "note", "time"]
+    EARLIER_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
+    earlier: _containers.RepeatedCompositeFieldContainer[Acknowledgement]
     note: str
     time: _timestamp_pb2.Timestamp
-    def __init__(self, time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., note: _Optional[str] = ...) -> None: ...
+    def __init__(self, time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., note: _Optional[str] = ..., earlier: _Optional[_Iterable[_Union[Acknowledgement, _Mapping]]] = ...) -> None: ...
 
 class Alarm(_message.Message):
     __slots__ = ["acknowledgement", "box", "channels", "close_reason", "closed_row", "closed_time", "correlation", "evidence", "groups", "id", "onset_row", "onset_time", "opened_row", "opened_time", "opening", "pattern", "rarity", "scope", "unlisted_channels", "usual_correlation"]
@@ -125,17 +127,47 @@ class AlarmEvent(_message.Message):
     time: _timestamp_pb2.Timestamp
     def __init__(self, revision: _Optional[int] = ..., kind: _Optional[_Union[AlarmEvent.Kind, str]] = ..., row: _Optional[int] = ..., alarm: _Optional[_Union[Alarm, _Mapping]] = ..., paging: _Optional[_Union[Paging, str]] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., silence: _Optional[_Union[Silence, _Mapping]] = ..., repeated_pages: _Optional[int] = ...) -> None: ...
 
+class AlarmLine(_message.Message):
+    __slots__ = ["acknowledged", "channels", "closed_row", "ending", "headline", "id", "names", "onset_row", "opened_row", "opened_time", "rarity"]
+    ACKNOWLEDGED_FIELD_NUMBER: _ClassVar[int]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    CLOSED_ROW_FIELD_NUMBER: _ClassVar[int]
+    ENDING_FIELD_NUMBER: _ClassVar[int]
+    HEADLINE_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    ONSET_ROW_FIELD_NUMBER: _ClassVar[int]
+    OPENED_ROW_FIELD_NUMBER: _ClassVar[int]
+    OPENED_TIME_FIELD_NUMBER: _ClassVar[int]
+    RARITY_FIELD_NUMBER: _ClassVar[int]
+    acknowledged: bool
+    channels: int
+    closed_row: int
+    ending: str
+    headline: str
+    id: int
+    names: _containers.RepeatedScalarFieldContainer[str]
+    onset_row: int
+    opened_row: int
+    opened_time: _timestamp_pb2.Timestamp
+    rarity: float
+    def __init__(self, id: _Optional[int] = ..., headline: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., channels: _Optional[int] = ..., rarity: _Optional[float] = ..., onset_row: _Optional[int] = ..., opened_row: _Optional[int] = ..., closed_row: _Optional[int] = ..., opened_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ending: _Optional[str] = ..., acknowledged: bool = ...) -> None: ...
+
 class AlarmRows(_message.Message):
-    __slots__ = ["alarm_id", "channels", "first_row", "times"]
+    __slots__ = ["alarm_id", "channels", "first_row", "rows", "series", "times"]
     ALARM_ID_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    SERIES_FIELD_NUMBER: _ClassVar[int]
     TIMES_FIELD_NUMBER: _ClassVar[int]
     alarm_id: int
     channels: _containers.RepeatedCompositeFieldContainer[ChannelValues]
     first_row: int
+    rows: _containers.RepeatedScalarFieldContainer[int]
+    series: _containers.RepeatedCompositeFieldContainer[Series]
     times: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, alarm_id: _Optional[int] = ..., first_row: _Optional[int] = ..., times: _Optional[_Iterable[int]] = ..., channels: _Optional[_Iterable[_Union[ChannelValues, _Mapping]]] = ...) -> None: ...
+    def __init__(self, alarm_id: _Optional[int] = ..., first_row: _Optional[int] = ..., rows: _Optional[_Iterable[int]] = ..., times: _Optional[_Iterable[int]] = ..., channels: _Optional[_Iterable[_Union[ChannelValues, _Mapping]]] = ..., series: _Optional[_Iterable[_Union[Series, _Mapping]]] = ...) -> None: ...
 
 class Box(_message.Message):
     __slots__ = ["first", "last"]
@@ -227,6 +259,22 @@ class Routine(_message.Message):
     next_local_seconds: int
     size: float
     def __init__(self, channel: _Optional[str] = ..., companions: _Optional[_Iterable[str]] = ..., clock: _Optional[_Union[Routine.Clock, str]] = ..., size: _Optional[float] = ..., next_local_seconds: _Optional[int] = ...) -> None: ...
+
+class Series(_message.Message):
+    __slots__ = ["expected", "level", "name", "spread", "transform", "values"]
+    EXPECTED_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SPREAD_FIELD_NUMBER: _ClassVar[int]
+    TRANSFORM_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    expected: _containers.RepeatedScalarFieldContainer[float]
+    level: float
+    name: str
+    spread: float
+    transform: str
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, name: _Optional[str] = ..., transform: _Optional[str] = ..., level: _Optional[float] = ..., values: _Optional[_Iterable[float]] = ..., expected: _Optional[_Iterable[float]] = ..., spread: _Optional[float] = ...) -> None: ...
 
 class Silence(_message.Message):
     __slots__ = ["channels", "end_time", "groups", "id", "note", "start_time"]

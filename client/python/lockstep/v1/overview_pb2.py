@@ -12,26 +12,31 @@ _sym_db = _symbol_database.Default()
 
 
 from lockstep.v1 import alarm_pb2 as lockstep_dot_v1_dot_alarm__pb2
+from lockstep.v1 import config_pb2 as lockstep_dot_v1_dot_config__pb2
 from lockstep.v1 import status_pb2 as lockstep_dot_v1_dot_status__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1alockstep/v1/overview.proto\x12\x0blockstep.v1\x1a\x17lockstep/v1/alarm.proto\x1a\x18lockstep/v1/status.proto\"\xbd\x01\n\x08Overview\x12)\n\x06status\x18\x01 \x01(\x0b\x32\x19.lockstep.v1.StreamStatus\x12\x10\n\x08timezone\x18\x02 \x01(\t\x12!\n\x05trace\x18\x03 \x01(\x0b\x32\x12.lockstep.v1.Trace\x12)\n\x06\x61larms\x18\x04 \x03(\x0b\x32\x19.lockstep.v1.AlarmSummary\x12&\n\x08silences\x18\x05 \x03(\x0b\x32\x14.lockstep.v1.Silence\"\xa4\x01\n\x05Trace\x12\x11\n\tfirst_row\x18\x01 \x01(\x04\x12\x17\n\x0frows_per_column\x18\x02 \x01(\x04\x12\x0f\n\x07\x63olumns\x18\x03 \x01(\r\x12\r\n\x05times\x18\x04 \x03(\x10\x12 \n\x05\x62\x61nds\x18\x05 \x03(\x0b\x32\x11.lockstep.v1.Band\x12-\n\tdetectors\x18\x06 \x03(\x0b\x32\x1a.lockstep.v1.DetectorTrace\"b\n\x04\x42\x61nd\x12\x15\n\rfirst_channel\x18\x01 \x01(\t\x12\x14\n\x0clast_channel\x18\x02 \x01(\t\x12\r\n\x05group\x18\x03 \x01(\t\x12\x10\n\x08\x63hannels\x18\x04 \x01(\r\x12\x0c\n\x04heat\x18\x05 \x01(\x0c\".\n\rDetectorTrace\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07percent\x18\x02 \x01(\x0c\"t\n\x0c\x41larmSummary\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.lockstep.v1.Alarm\x12\x10\n\x08headline\x18\x02 \x01(\t\x12\x0e\n\x06\x65nding\x18\x03 \x01(\t\x12\x10\n\x08\x63hannels\x18\x04 \x01(\r\x12\r\n\x05\x62\x61nds\x18\x05 \x03(\r\"W\n\x06Report\x12\'\n\x08overview\x18\x01 \x01(\x0b\x32\x15.lockstep.v1.Overview\x12$\n\x04rows\x18\x02 \x03(\x0b\x32\x16.lockstep.v1.AlarmRowsb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1alockstep/v1/overview.proto\x12\x0blockstep.v1\x1a\x17lockstep/v1/alarm.proto\x1a\x18lockstep/v1/config.proto\x1a\x18lockstep/v1/status.proto\"\xef\x02\n\x08Overview\x12)\n\x06status\x18\x01 \x01(\x0b\x32\x19.lockstep.v1.StreamStatus\x12\x10\n\x08timezone\x18\x02 \x01(\t\x12!\n\x05trace\x18\x03 \x01(\x0b\x32\x12.lockstep.v1.Trace\x12)\n\x06\x61larms\x18\x04 \x03(\x0b\x32\x19.lockstep.v1.AlarmSummary\x12&\n\x08silences\x18\x05 \x03(\x0b\x32\x14.lockstep.v1.Silence\x12-\n\x0bmaintenance\x18\x06 \x03(\x0b\x32\x18.lockstep.v1.Maintenance\x12\x35\n\x08verdicts\x18\x07 \x03(\x0b\x32#.lockstep.v1.Overview.VerdictsEntry\x1aJ\n\rVerdictsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12(\n\x05value\x18\x02 \x01(\x0e\x32\x19.lockstep.v1.Verdict.Kind:\x02\x38\x01\"\xb6\x01\n\x05Trace\x12\x11\n\tfirst_row\x18\x01 \x01(\x04\x12\x17\n\x0frows_per_column\x18\x02 \x01(\x04\x12\x0f\n\x07\x63olumns\x18\x03 \x01(\r\x12\r\n\x05times\x18\x04 \x03(\x10\x12 \n\x05\x62\x61nds\x18\x05 \x03(\x0b\x32\x11.lockstep.v1.Band\x12-\n\tdetectors\x18\x06 \x03(\x0b\x32\x1a.lockstep.v1.DetectorTrace\x12\x10\n\x08rarities\x18\x07 \x03(\x02\"b\n\x04\x42\x61nd\x12\x15\n\rfirst_channel\x18\x01 \x01(\t\x12\x14\n\x0clast_channel\x18\x02 \x01(\t\x12\r\n\x05group\x18\x03 \x01(\t\x12\x10\n\x08\x63hannels\x18\x04 \x01(\r\x12\x0c\n\x04heat\x18\x05 \x01(\x0c\".\n\rDetectorTrace\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07percent\x18\x02 \x01(\x0c\"t\n\x0c\x41larmSummary\x12!\n\x05\x61larm\x18\x01 \x01(\x0b\x32\x12.lockstep.v1.Alarm\x12\x10\n\x08headline\x18\x02 \x01(\t\x12\x0e\n\x06\x65nding\x18\x03 \x01(\t\x12\x10\n\x08\x63hannels\x18\x04 \x01(\r\x12\r\n\x05\x62\x61nds\x18\x05 \x03(\r\"\xdc\x01\n\x06Report\x12\'\n\x08overview\x18\x01 \x01(\x0b\x32\x15.lockstep.v1.Overview\x12$\n\x04rows\x18\x02 \x03(\x0b\x32\x16.lockstep.v1.AlarmRows\x12%\n\x05lines\x18\x03 \x03(\x0b\x32\x16.lockstep.v1.AlarmLine\x12\"\n\x06\x61larms\x18\x04 \x03(\x0b\x32\x12.lockstep.v1.Alarm\x12&\n\x06latest\x18\x05 \x01(\x0b\x32\x16.lockstep.v1.AlarmRows\x12\x10\n\x08\x63hannels\x18\x06 \x03(\tb\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lockstep.v1.overview_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _OVERVIEW._serialized_start=95
-  _OVERVIEW._serialized_end=284
-  _TRACE._serialized_start=287
-  _TRACE._serialized_end=451
-  _BAND._serialized_start=453
-  _BAND._serialized_end=551
-  _DETECTORTRACE._serialized_start=553
-  _DETECTORTRACE._serialized_end=599
-  _ALARMSUMMARY._serialized_start=601
-  _ALARMSUMMARY._serialized_end=717
-  _REPORT._serialized_start=719
-  _REPORT._serialized_end=806
+  _OVERVIEW_VERDICTSENTRY._options = None
+  _OVERVIEW_VERDICTSENTRY._serialized_options = b'8\001'
+  _OVERVIEW._serialized_start=121
+  _OVERVIEW._serialized_end=488
+  _OVERVIEW_VERDICTSENTRY._serialized_start=414
+  _OVERVIEW_VERDICTSENTRY._serialized_end=488
+  _TRACE._serialized_start=491
+  _TRACE._serialized_end=673
+  _BAND._serialized_start=675
+  _BAND._serialized_end=773
+  _DETECTORTRACE._serialized_start=775
+  _DETECTORTRACE._serialized_end=821
+  _ALARMSUMMARY._serialized_start=823
+  _ALARMSUMMARY._serialized_end=939
+  _REPORT._serialized_start=942
+  _REPORT._serialized_end=1162
 # @@protoc_insertion_point(module_scope)

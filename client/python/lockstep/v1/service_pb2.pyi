@@ -121,6 +121,14 @@ class GetAlarmRequest(_message.Message):
     stream: str
     def __init__(self, stream: _Optional[str] = ..., alarm_id: _Optional[int] = ...) -> None: ...
 
+class GetChannelRowsRequest(_message.Message):
+    __slots__ = ["channels", "stream"]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    STREAM_FIELD_NUMBER: _ClassVar[int]
+    channels: _containers.RepeatedScalarFieldContainer[str]
+    stream: str
+    def __init__(self, stream: _Optional[str] = ..., channels: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class GetDecisionsRequest(_message.Message):
     __slots__ = ["stream"]
     STREAM_FIELD_NUMBER: _ClassVar[int]
@@ -140,9 +148,12 @@ class GetStreamRequest(_message.Message):
     def __init__(self, stream: _Optional[str] = ...) -> None: ...
 
 class ListAlarmsRequest(_message.Message):
-    __slots__ = ["page_size", "page_token", "sort", "stream"]
+    __slots__ = ["after_revision", "brief", "channel", "page_size", "page_token", "sort", "stream"]
     class Sort(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
+    AFTER_REVISION_FIELD_NUMBER: _ClassVar[int]
+    BRIEF_FIELD_NUMBER: _ClassVar[int]
+    CHANNEL_FIELD_NUMBER: _ClassVar[int]
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     SORT_FIELD_NUMBER: _ClassVar[int]
@@ -150,23 +161,28 @@ class ListAlarmsRequest(_message.Message):
     SORT_RARITY: ListAlarmsRequest.Sort
     SORT_UNSPECIFIED: ListAlarmsRequest.Sort
     STREAM_FIELD_NUMBER: _ClassVar[int]
+    after_revision: int
+    brief: bool
+    channel: str
     page_size: int
     page_token: str
     sort: ListAlarmsRequest.Sort
     stream: str
-    def __init__(self, stream: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., sort: _Optional[_Union[ListAlarmsRequest.Sort, str]] = ...) -> None: ...
+    def __init__(self, stream: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., sort: _Optional[_Union[ListAlarmsRequest.Sort, str]] = ..., channel: _Optional[str] = ..., after_revision: _Optional[int] = ..., brief: bool = ...) -> None: ...
 
 class ListAlarmsResponse(_message.Message):
-    __slots__ = ["alarms", "dropped_alarms", "next_page_token", "revision"]
+    __slots__ = ["alarms", "dropped_alarms", "lines", "next_page_token", "revision"]
     ALARMS_FIELD_NUMBER: _ClassVar[int]
     DROPPED_ALARMS_FIELD_NUMBER: _ClassVar[int]
+    LINES_FIELD_NUMBER: _ClassVar[int]
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     alarms: _containers.RepeatedCompositeFieldContainer[_alarm_pb2.Alarm]
     dropped_alarms: int
+    lines: _containers.RepeatedCompositeFieldContainer[_alarm_pb2.AlarmLine]
     next_page_token: str
     revision: int
-    def __init__(self, alarms: _Optional[_Iterable[_Union[_alarm_pb2.Alarm, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., revision: _Optional[int] = ..., dropped_alarms: _Optional[int] = ...) -> None: ...
+    def __init__(self, alarms: _Optional[_Iterable[_Union[_alarm_pb2.Alarm, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., revision: _Optional[int] = ..., dropped_alarms: _Optional[int] = ..., lines: _Optional[_Iterable[_Union[_alarm_pb2.AlarmLine, _Mapping]]] = ...) -> None: ...
 
 class ListSilencesRequest(_message.Message):
     __slots__ = ["stream"]

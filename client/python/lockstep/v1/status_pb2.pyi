@@ -81,7 +81,8 @@ class FeedStatus(_message.Message):
     def __init__(self, phase: _Optional[_Union[FeedStatus.Phase, str]] = ..., last_arrival_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., stale_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., late_ticks: _Optional[int] = ..., late_rows: _Optional[int] = ..., resume_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class StreamStatus(_message.Message):
-    __slots__ = ["alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "rarity", "revision", "routines", "rows", "silences", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
+    __slots__ = ["acknowledged_alarms", "alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "rarity", "revision", "routines", "rows", "silences", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
+    ACKNOWLEDGED_ALARMS_FIELD_NUMBER: _ClassVar[int]
     ALARMS_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     CYCLES_FIELD_NUMBER: _ClassVar[int]
@@ -105,6 +106,7 @@ class StreamStatus(_message.Message):
     WAITING_CHANNELS_FIELD_NUMBER: _ClassVar[int]
     WAITING_FIELD_NUMBER: _ClassVar[int]
     WARMUP_PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    acknowledged_alarms: int
     alarms: int
     channels: int
     cycles: _containers.RepeatedCompositeFieldContainer[CycleStatus]
@@ -128,7 +130,7 @@ class StreamStatus(_message.Message):
     waiting: _containers.RepeatedCompositeFieldContainer[WaitingChannel]
     waiting_channels: int
     warmup_progress: float
-    def __init__(self, name: _Optional[str] = ..., state: _Optional[_Union[State, str]] = ..., feed: _Optional[_Union[FeedStatus, _Mapping]] = ..., id: _Optional[int] = ..., damage: _Optional[str] = ..., silences: _Optional[int] = ..., rows: _Optional[int] = ..., warmup_progress: _Optional[float] = ..., last_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., channels: _Optional[int] = ..., rarity: _Optional[float] = ..., detectors: _Optional[_Iterable[_Union[DetectorStatus, _Mapping]]] = ..., open_alarm_ids: _Optional[_Iterable[int]] = ..., alarms: _Optional[int] = ..., revision: _Optional[int] = ..., false_alarm_every_rows: _Optional[float] = ..., unusable_values: _Optional[int] = ..., factors: _Optional[int] = ..., cycles: _Optional[_Iterable[_Union[CycleStatus, _Mapping]]] = ..., routines: _Optional[_Iterable[_Union[_alarm_pb2.Routine, _Mapping]]] = ..., observed_alarm_every_rows: _Optional[float] = ..., waiting_channels: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[WaitingChannel, _Mapping]]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., state: _Optional[_Union[State, str]] = ..., feed: _Optional[_Union[FeedStatus, _Mapping]] = ..., id: _Optional[int] = ..., damage: _Optional[str] = ..., silences: _Optional[int] = ..., rows: _Optional[int] = ..., warmup_progress: _Optional[float] = ..., last_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., channels: _Optional[int] = ..., rarity: _Optional[float] = ..., detectors: _Optional[_Iterable[_Union[DetectorStatus, _Mapping]]] = ..., open_alarm_ids: _Optional[_Iterable[int]] = ..., acknowledged_alarms: _Optional[int] = ..., alarms: _Optional[int] = ..., revision: _Optional[int] = ..., false_alarm_every_rows: _Optional[float] = ..., unusable_values: _Optional[int] = ..., factors: _Optional[int] = ..., cycles: _Optional[_Iterable[_Union[CycleStatus, _Mapping]]] = ..., routines: _Optional[_Iterable[_Union[_alarm_pb2.Routine, _Mapping]]] = ..., observed_alarm_every_rows: _Optional[float] = ..., waiting_channels: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[WaitingChannel, _Mapping]]] = ...) -> None: ...
 
 class WaitingChannel(_message.Message):
     __slots__ = ["constant", "name", "values_needed", "values_seen"]
