@@ -83,7 +83,7 @@ absl::StatusOr<std::vector<int64_t>> RunTrials(Source& source, std::vector<Trial
   std::vector<int64_t> times;
   const size_t batch_rows =
       std::max<size_t>(1, kTrialBatchValues / source.config().channels_size());
-  const absl::Status status = source.Read(batch_rows, [&](const Rows& rows) {
+  absl::Status status = source.Read(batch_rows, [&](const Rows& rows) {
     times.append_range(rows.times);
     std::vector<std::future<void>> running;
     running.reserve(trials.size());

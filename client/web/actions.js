@@ -121,19 +121,23 @@ const ACTIONS = {
 
 /** @param {(work: Promise<unknown>) => Promise<void>} follow Waits for an action, and shows it. */
 export function listenForActions(follow) {
-  field('note').oninput = () => drafts.set(draftKey(shown), field('note').value);
+  /** @type {Map<string, string>} Each one's last use, while it is in hand. */
+  const busy = new Map();
+  field('note').oninput = () => {
+    drafts.set(draftKey(shown), field('note').value);
+    busy.delete('acknowledge');
+  };
   byId('act').onsubmit = event => event.preventDefault();
   for (const [id, act] of Object.entries(ACTIONS)) {
-    // The last one, while it is in hand. Disabling its button would drop the focus.
-    let busy = '';
+    // Disabling its button would drop the focus.
     byId(id).onclick = async ({target}) => {
       if (!(target instanceof HTMLButtonElement)) return;
       const key = JSON.stringify([draftKey(shown), target.value]);
-      if (busy === key) return;
-      busy = key;
+      if (busy.get(id) === key) return;
+      busy.set(id, key);
       await Promise.all([follow(act({...shown, stream: shown.overview.status.name}, target)),
         new Promise(done => setTimeout(done, DOUBLE_CLICK_MILLISECONDS))]);
-      if (busy === key) busy = '';
+      if (busy.get(id) === key) busy.delete(id);
     };
   }
 }

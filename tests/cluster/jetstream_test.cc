@@ -175,10 +175,13 @@ TEST_F(JetStream, RefusesANewerFormat) {
 
 TEST_F(JetStream, KeepsTwoReplicasOnTwoBrokersAndThreeOnceThereAreThree) {
   brokers_ = std::make_unique<Brokers>(3);
-  // The newest NATS holds its first election only once every broker is there.
-  broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
-  ASSERT_TRUE(Eventually([&] { return broker_->Limits().ok(); }));
-  brokers_->Stop(2);
+  // The newest NATS, which tests/other-versions names, holds its first election only once every
+  // broker is there.
+  if (std::getenv("LOCKSTEP_NATS_SERVER") != nullptr) {
+    broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
+    ASSERT_TRUE(Eventually([&] { return broker_->Limits().ok(); }));
+  }
+  brokers_->Stop(2, SIGINT);
   broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
   topology_ = std::make_unique<Topology>(Topology::Open(*broker_, {}).value());
   const std::string last_js_stream = topology_->Log(3, 0).js_stream;

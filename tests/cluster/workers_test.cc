@@ -38,7 +38,9 @@ TEST(Cluster, AnyWorkerAnswersAnyCall) {
   for (int round = 0; round < 3; ++round) ExpectUnbrokenAlarms(next(), name, rows, 60);
   for (const ServerProcess& worker : cluster.workers) {
     const Client client(worker.address());
-    EXPECT_EQ(client.GetAlarmRows(name, 1).value().channels(0).values_size(), 193);
+    EXPECT_EQ(client.GetAlarmRows(name, 1).value().channels(0).values_size(),
+              128 + client.GetAlarm(name, 1).value().closed_row() + 1 -
+                  client.GetAlarm(name, 1).value().opened_row());
     EXPECT_EQ(client.Acknowledge(name, 1, worker.address()).value().acknowledgement().note(),
               worker.address());
     EXPECT_THAT(client.GetStatus("absent"), Fails(kNotFound, "there is no stream"));

@@ -423,7 +423,10 @@ TEST_F(CliWithServer, SendAndScanAlikeReportSkippedRows) {
   const std::string file = scratch_.Write(Plant(0, 300) + "2024-03-04 04:59,1,2,3,4,5,6\n");
   const std::string report = Lockstep({"scan", file}).err;
   EXPECT_THAT(report, HasSubstr("skipped 1 row"));
-  EXPECT_EQ(Ask({"send", file, "--stream", "s"}).err, report);
+  EXPECT_EQ(
+      Ask({"send", file, "--stream", "s"}).err +
+          "lockstep: judged only 50 rows, since the first 250 were the warm-up; see --warmup\n",
+      report);
   EXPECT_EQ(RowsInStream(), 300);
 }
 

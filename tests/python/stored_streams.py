@@ -155,8 +155,10 @@ def report(client, name):
     alarms = []
     for alarm in client.alarms(name):
         rows = client.call("GetAlarmRows", api.GetAlarmRequest(stream=name, alarm_id=alarm.id))
+        # Up to 0.3.0 they stopped here, and those of an alarm that is replayed now go on.
+        count = min(len(rows.channels[0].values), 193)
         alarms.append(plain(alarm.raw) | {"channels": alarm.names, "rows": {
-            "first": rows.first_row, "count": len(rows.channels[0].values),
+            "first": rows.first_row, "count": count,
             "channels": [channel.name for channel in rows.channels]}})
         alarms[-1].pop("evidence", None)
     silences = client.call("ListSilences", api.ListSilencesRequest(stream=name)).silences

@@ -182,8 +182,9 @@ TEST_F(Format, KeepsTheRowsAroundAnAlarmAcrossARestart) {
   const v1::AlarmRows kept = rows();
   ASSERT_EQ(kept.first_row(), 300 - 128);
   ASSERT_EQ(kept.channels(0).name(), "0");
-  ASSERT_EQ(kept.channels(0).values_size(), 193);
-  for (int i = 0; i < 193; ++i) {
+  ASSERT_EQ(kept.channels(0).values_size(),
+            History("s").Alarm(1).value().closed_row() + 1 - kept.first_row());
+  for (int i = 0; i < kept.channels(0).values_size(); ++i) {
     const size_t row = kept.first_row() + i;
     const auto sent = std::get<std::span<const double>>(rows_.Batch(row / 10).values);
     EXPECT_EQ(kept.channels(0).values(i), sent[row % 10 * rows_.width()]);

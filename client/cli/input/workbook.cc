@@ -199,7 +199,7 @@ absl::StatusOr<std::string> ReadOneSheet(zip_t& zip, Xml sheet, Xml links,
           .attribute("Target")
           .value();
   pugi::xml_document part;
-  const absl::Status status =
+  absl::Status status =
       LoadPart(zip, target.starts_with('/') ? target.substr(1) : "xl/" + target, part);
   if (!status.ok()) return status;
   return SheetText(part.document_element(), reader);
