@@ -9,11 +9,11 @@
 #include "client/cli/input/known_events.h"
 #include "client/cli/render/judged.h"
 #include "client/cli/render/terminal.h"
-#include "client/cli/render/wording.h"
+
 #include "service/base/errors.h"
-#include "service/base/time.h"
-#include "service/base/wording.h"
+
 #include "service/monitor/monitor.h"
+#include "service/options/settings.h"
 
 namespace lockstep::cli {
 namespace {
@@ -23,8 +23,8 @@ constexpr size_t kTrialBatchValues = 1 << 20;
 
 // Each has a Monitor of its own, since what one learns depends on the alarms that it raises.
 struct Trial {
-  // 0 for the setting as it was given, or the default.
-  uint64_t every = 0;
+  // As it is written after --false-alarm-every.
+  std::string every;
   Monitor monitor;
   std::vector<uint64_t> opened_rows;
 
@@ -36,10 +36,18 @@ struct Trial {
   }
 };
 
-absl::StatusOr<std::vector<Trial>> MakeTrials(v1::StreamConfig config) {
+// The first has the setting as it was given, or the default.
+absl::StatusOr<std::vector<Trial>> MakeTrials(v1::StreamConfig config, bool has_times) {
+  std::vector<std::string> settings = {"1000", "10000", "100000", "1000000"};
+  if (has_times) settings = {"1d", "7d", "30d", "1y", "10y"};
+  settings.insert(settings.begin(),
+                  config.settings().has_false_alarm_every() ? "as given" : "default");
+  const std::vector<Flag> flags = SettingsFlags(*config.mutable_settings());
+  const Flag& flag = *FindFlag(flags, "false_alarm_every").value();
   std::vector<Trial> trials;
-  for (const uint64_t every : {0, 1'000, 10'000, 100'000, 1'000'000}) {
-    if (every > 0) config.mutable_settings()->mutable_false_alarm_every()->set_rows(every);
+  for (const std::string& every : settings) {
+    if (absl::Status status = trials.empty() ? absl::OkStatus() : flag.set(every); !status.ok())
+      return status;
     absl::StatusOr<Monitor> monitor = Monitor::Create(config);
     if (!monitor.ok()) return monitor.status();
     trials.push_back({every, *std::move(monitor)});
@@ -62,13 +70,6 @@ std::vector<std::string> CatchCells(const std::vector<uint64_t>& opened,
   return {std::format("{} of {}", delays.size(), events.size()),
           delays.empty() ? "" : std::to_string(delays[delays.size() / 2]),
           std::to_string(std::ranges::count(explained, false))};
-}
-
-std::string Pace(uint64_t rows, const std::vector<int64_t>& times) {
-  if (rows == 0 || times.size() < 2) return "";
-  const Seconds span = Elapsed(FromNanos(times.front()), FromNanos(times.back()));
-  return LengthText(span.count() * static_cast<double>(rows) /
-                    static_cast<double>(times.size() - 1));
 }
 
 void PrintCells(const std::vector<std::string>& cells, bool csv) {
@@ -102,12 +103,12 @@ absl::Status CompareSettings(const SourceOptions& options, const std::string& ev
                              bool csv) {
   absl::StatusOr<Source> source = Source::Open(options);
   if (!source.ok()) return source.status();
-  absl::StatusOr<std::vector<Trial>> trials = MakeTrials(source->config());
+  absl::StatusOr<std::vector<Trial>> trials = MakeTrials(source->config(), source->has_times());
   if (!trials.ok()) return trials.status();
   const absl::StatusOr<std::vector<int64_t>> times = RunTrials(*source, *trials);
   if (!times.ok()) return times.status();
 
-  std::vector<std::string> headings = {"false-alarm-every", "about", "alarms"};
+  std::vector<std::string> headings = {"false-alarm-every", "in rows", "alarms"};
   absl::StatusOr<std::vector<KnownEvent>> events = std::vector<KnownEvent>();
   if (!events_path.empty()) {
     TableOptions reading = options.table;
@@ -117,11 +118,11 @@ absl::Status CompareSettings(const SourceOptions& options, const std::string& ev
     headings.insert(headings.end(), {"caught", "rows until caught", "other alarms"});
   }
   PrintCells(headings, csv);
-  const char* const own = options.settings.has_false_alarm_every() ? "as given" : "default";
+
   for (const Trial& trial : *trials) {
-    std::vector<std::string> cells = {trial.every > 0 ? std::to_string(trial.every) : own,
-                                      Pace(trial.every, *times),
-                                      std::to_string(trial.opened_rows.size())};
+    std::vector<std::string> cells = {
+        trial.every, std::format("{:.0f}", trial.monitor.Status().false_alarm_every_rows()),
+        std::to_string(trial.opened_rows.size())};
     if (!events_path.empty()) cells.append_range(CatchCells(trial.opened_rows, *events));
     PrintCells(cells, csv);
   }

@@ -34,7 +34,8 @@ class Coverage {
   using Counts = std::map<std::string, int, std::less<>>;
 
   static void Count(Counts& counts, const std::string& name, int change) {
-    if ((counts[name] += change) == 0) counts.erase(name);
+    counts[name] += change;
+    if (counts[name] == 0) counts.erase(name);
   }
 
   int whole_stream_ = 0;

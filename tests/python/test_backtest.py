@@ -68,7 +68,7 @@ def test_compares_settings_as_separate_scans_would(tmp_path):
     printed = run("lockstep", "scan", tmp_path / "p.csv", "--events", tmp_path / "events.csv",
                   "--csv").stdout
     lines = list(csv.DictReader(io.StringIO(printed)))
-    assert int(lines[1]["alarms"]) > int(lines[-1]["alarms"]) and len(lines) == 5
+    assert int(lines[1]["alarms"]) > int(lines[-1]["alarms"]) and len(lines) == 6
     for line in lines[1:]:
         alarms = scan(tmp_path / "p.csv", "--false-alarm-every", line["false-alarm-every"])
         opened = np.array([int(alarm["opened_row"]) for alarm in alarms])

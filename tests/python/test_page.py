@@ -204,7 +204,7 @@ def test_follows_an_open_alarm_and_keeps_it_when_another_opens(server, page):
     page.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", over)
     ActionChains(page.driver).move_to_element_with_offset(
         over, over.size["width"] // 2 - 2, 0).perform()
-    eventually(lambda: re.search(r"20:(19|20):00", page.text("#channels")), 20)
+    eventually(lambda: re.search(r"20:(1\d|20):00 UTC: 101,3", page.text("#channels")), 20)
     ActionChains(page.driver).click_and_hold().move_by_offset(-150, 0).release().perform()
     page.wait_for("#alarm-zoom", "All")
 
