@@ -5,7 +5,7 @@ include(GNUInstallDirs)
 install(TARGETS lockstep lockstepd COMPONENT programs)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/lockstep COMPONENT programs)
 install(DIRECTORY docs DESTINATION share/doc/lockstep COMPONENT programs)
-install(FILES deploy/lockstep.yaml deploy/prometheus-rules.yml
+install(FILES deploy/alertmanager.tmpl deploy/lockstep.yaml deploy/prometheus-rules.yml
   DESTINATION share/lockstep COMPONENT programs)
 install(DIRECTORY proto/lockstep DESTINATION share/lockstep/proto COMPONENT programs)
 

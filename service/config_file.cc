@@ -130,7 +130,7 @@ absl::Status ReadTarget(const Place& place, std::vector<v1::NotifyTarget>& targe
       !status.ok())
     return status;
 
-  if (target.name().empty()) target.set_name(target.webhook().empty() ? "alertmanager" : "webhook");
+  if (target.name().empty()) target.set_name(KindOf(target));
   absl::Status status = OpenTarget(target).status();
   if (std::ranges::count(targets, target.name(), &v1::NotifyTarget::name) > 0) {
     status.Update(Invalid("another target has the name {}; give each a `name`", target.name()));

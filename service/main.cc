@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -12,12 +13,15 @@
 #include <string>
 #include <vector>
 
+#include "service/base/quoting.h"
 #include "service/base/wording.h"
 #include "service/cluster/restore.h"
 #include "service/config_file.h"
 #include "service/daemon.h"
 #include "service/heap.h"
 #include "service/logging.h"
+#include "service/notify/notification.h"
+#include "service/notify/recipient.h"
 #include "service/options/flag_parser.h"
 #include "service/streams/workers.h"
 
@@ -67,6 +71,18 @@ int Check(const ServerOptions& options) {
   return 0;
 }
 
+int SendTestPage(const ServerOptions& options, const std::string& name) {
+  const auto target = std::ranges::find(options.targets, name, &v1::NotifyTarget::name);
+  if (target == options.targets.end())
+    throw std::invalid_argument("--config has no target named " + Quoted(name));
+  const auto recipient = OpenHttpRecipient(*target);
+  const v1::Notification page = MakeTestPage(*target);
+  const absl::Status sent = recipient.ok() ? (*recipient)->Send({&page, 1}) : recipient.status();
+  if (!sent.ok()) throw std::runtime_error(name + ": " + std::string(sent.message()));
+  std::print("{} took the test page.\n", name);
+  return 0;
+}
+
 int Restore(const ServerOptions& options, const std::string& backup) {
   if (options.cluster.nats().empty())
     throw std::invalid_argument(
@@ -88,6 +104,7 @@ int Main(int argc, char** argv) {
   ServerOptions given;
   std::string config_path;
   std::string backup;
+  std::string test_target;
   bool check = false;
   std::vector<Flag> flags = ServerFlags(given);
   flags.insert(
@@ -97,6 +114,8 @@ int Main(int argc, char** argv) {
         "overrule it.",
         StoreIn(config_path)},
        SwitchFlag("--check", "Check the options and the config file, and exit.", check),
+       {"--test-page", "TARGET",
+        "Send a test page to the target of that name in --config, and exit.", StoreIn(test_target)},
        {"--restore", "DIR", "Copy the streams of a backup into the cluster of --nats, and exit.",
         StoreIn(backup)}});
   for (const Flag& flag : flags) AddFlag(app, flag);
@@ -114,6 +133,7 @@ int Main(int argc, char** argv) {
 
   // A notification's target may hang up at any time.
   std::signal(SIGPIPE, SIG_IGN);
+  if (!test_target.empty()) return SendTestPage(*options, test_target);
   KeepMessageBuffers();
   AllowManyConnections();
   // Streams and keys are for the server's own user only.

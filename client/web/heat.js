@@ -4,7 +4,7 @@ import {counted, distinctParts} from './text.js';
 
 const NO_HEAT = -128;
 const LABEL_PIXELS = 14;
-const LABEL_LETTERS = 16;
+const LABEL_LETTERS = 14;
 
 /** @param {Api.Base64} base64 */
 export function bytesOf(base64) {

@@ -30,4 +30,16 @@ std::string Words(const std::string& enum_name, std::string_view prefix) {
   return words;
 }
 
+int DigitsToCompare(double one, double other) {
+  const double shared = std::log10(std::abs(one / (one - other)));
+  return std::isfinite(shared) ? std::clamp(static_cast<int>(shared) + 3, 5, 17) : 5;
+}
+
+std::string Shortened(std::string text, size_t bytes) {
+  if (text.size() <= bytes) return text;
+  size_t end = bytes - 3;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;
+  return text.substr(0, end) + "...";
+}
+
 }  // namespace lockstep

@@ -139,6 +139,11 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
     float* own = &block.variances[which][lane];
     Put(hn::Max(Get(own), which == kForecast ? hn::Max(least, rounding) : least), own);
   }
+  // Unless it is held, a value joins the means pulled in. After a spike, the usual values would
+  // otherwise seem a step down.
+  const Vec reach = hn::Sqrt(Get(&block.variances[kNear][lane])) * All(kLargestLearnedScore);
+  oldest = hn::Clamp(oldest, hn::Min(highest, mean(kNear) - reach),
+                     hn::Max(lowest, mean(kNear) + reach));
   Follow(hn::Max(there * All(1 / kReferenceRows[kNear]), mean_rate), oldest,
          &block.means[kNear][lane]);
   Follow(hn::Max(learned * All(1 / kReferenceRows[kMid]), mean_rate), oldest,

@@ -53,12 +53,9 @@ struct Transfer {
 
 // Empty without a token.
 absl::StatusOr<std::string> Bearer(const std::string& token_file) {
-  if (token_file.empty()) return "";
-  absl::StatusOr<std::string> token = ReadWholeFile(token_file);
-  if (!token.ok()) return token;
-  absl::StripAsciiWhitespace(&*token);
-  if (Printable(*token) != *token) return Invalid("{} holds more than a token", token_file);
-  return token->empty() ? "" : "Bearer " + *token;
+  absl::StatusOr<std::string> token = ReadToken(token_file);
+  if (!token.ok() || token->empty()) return token;
+  return "Bearer " + *token;
 }
 
 bool Parses(const Libcurl& curl, const std::string& url) {
@@ -120,6 +117,15 @@ CURLcode HttpClient::Parts::Run(CURL* call, const Transfer& transfer) const {
   return CURLE_ABORTED_BY_CALLBACK;
 }
 
+absl::StatusOr<std::string> ReadToken(const std::string& token_file) {
+  if (token_file.empty()) return "";
+  absl::StatusOr<std::string> token = ReadWholeFile(token_file);
+  if (!token.ok()) return token;
+  absl::StripAsciiWhitespace(&*token);
+  if (Printable(*token) != *token) return Invalid("{} holds more than a token", token_file);
+  return token;
+}
+
 absl::StatusOr<HttpClient> HttpClient::Open(const HttpClientOptions& options) {
   const absl::StatusOr<const Libcurl*> curl = Libcurl::Load();
   if (!curl.ok()) return curl.status();
@@ -130,6 +136,11 @@ absl::StatusOr<HttpClient> HttpClient::Open(const HttpClientOptions& options) {
   if (options.url.size() > kMaxUrlBytes || !std::regex_match(options.url, url, form) ||
       !Parses(**curl, url.str(1) + url.str(4))) {
     return Invalid("expected a URL such as http://localhost:9090");
+  }
+  for (const std::string& header : options.headers) {
+    if (header.size() > kMaxUrlBytes ||
+        !std::regex_match(header, std::regex(R"([\w-]+: *[!-~][ -~]*)")))
+      return Invalid("expected a header such as \"X-Scope-OrgID: team\"");
   }
   auto parts = std::make_unique<Parts>(**curl, options, url[1], url[4], url[5], url[6]);
   if (absl::Status status = Bearer(options.token_file).status(); !status.ok()) return status;
@@ -166,6 +177,9 @@ absl::StatusOr<HttpReply> HttpClient::Post(const std::string& path, const std::s
   Owned<curl_slist> headers(nullptr, curl.slist_free_all);
   for (const std::string& header :
        {"Content-Type: " + type, "Authorization: " + *authorization, std::string("Expect:")})
+    headers.reset(curl.slist_append(headers.release(), header.c_str()));
+
+  for (const std::string& header : parts.options.headers)
     headers.reset(curl.slist_append(headers.release(), header.c_str()));
 
   Transfer transfer{parts.options.max_reply_bytes};

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace lockstep {
 
@@ -20,7 +21,12 @@ struct HttpClientOptions {
   // A call fails once no byte has moved for this long.
   std::chrono::milliseconds timeout = std::chrono::seconds(10);
   size_t max_reply_bytes = size_t{1} << 30;
+  // Each as "Name: value".
+  std::vector<std::string> headers;
 };
+
+// Empty if no file is named.
+absl::StatusOr<std::string> ReadToken(const std::string& token_file);
 
 struct HttpReply {
   int status = 0;

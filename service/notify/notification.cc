@@ -2,7 +2,9 @@
 
 #include <absl/strings/str_join.h>
 
-#include <boost/json/serialize.hpp>
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <format>
 #include <regex>
 #include <utility>
@@ -10,34 +12,13 @@
 #include "service/base/invalid.h"
 #include "service/base/names.h"
 #include "service/base/time.h"
-#include "service/monitor/phrases.h"
+
 #include "service/net/url.h"
+#include "service/notify/page_text.h"
 #include "service/notify/recipient.h"
 
 namespace lockstep {
 namespace {
-
-using Fields = boost::json::object;
-
-constexpr int kChannelsInSummary = 5;
-
-std::string ChannelNames(const v1::Alarm& alarm) {
-  return absl::StrJoin(
-      alarm.channels(), ", ",
-      [](std::string* text, const v1::NamedChannel& channel) { *text += channel.name(); });
-}
-
-std::string Summary(const v1::AlarmEvent& event) {
-  const bool over = event.paging() == v1::PAGING_RESOLVE || event.alarm().has_closed_row();
-  if (!event.has_alarm()) return over ? "the feed has resumed" : "the feed has stopped";
-  const v1::Alarm& alarm = event.alarm();
-  return std::format("{}{}: {}{}{}{}",
-                     event.kind() == v1::AlarmEvent::KIND_ESCALATED ? "escalated: " : "",
-                     Headline(alarm), ChannelNames(WithClearest(alarm, kChannelsInSummary)),
-                     alarm.channels_size() > kChannelsInSummary ? ", ..." : "",
-                     over ? " (" + CloseReasonText(alarm.close_reason()) + ")" : "",
-                     alarm.rarity() > 0 ? "; rarity " + RarityText(alarm.rarity()) : "");
-}
 
 // Tells an incident's notifications apart. A stream without a log may raise an alarm's event again,
 // under another revision.
@@ -47,37 +28,21 @@ std::string Step(const v1::AlarmEvent& event) {
   return event.paging() == v1::PAGING_PAGE ? "page" : "resolve";
 }
 
-// These are the alert's identity, so none may change while it fires. Alertmanager notifies only for
-// a new alert, so each repeated page is one more.
-Fields Labels(const v1::Notification& notification, uint32_t repeat) {
-  Fields labels;
-  for (const auto& [name, value] : notification.labels()) labels[name] = value;
-  const bool is_alarm = notification.event().has_alarm();
-  labels["alertname"] = is_alarm ? "LockstepAlarm" : "LockstepFeedStopped";
-  labels["stream"] = notification.stream();
-  if (is_alarm) labels["alarm"] = std::to_string(notification.event().alarm().id());
-  if (repeat > 0) labels["alarm_escalation"] = std::to_string(repeat);
-  return labels;
-}
-
-Fields Annotations(const v1::Notification& notification) {
-  Fields annotations = {{"summary", notification.summary()}};
-  if (!notification.event().has_alarm()) return annotations;
-  const v1::Alarm& alarm = notification.event().alarm();
-  const std::optional<Time> onset =
-      alarm.has_onset_time() ? ToTime(alarm.onset_time()) : std::nullopt;
-  annotations["since"] = onset ? TimeText(*onset) : std::format("row {}", alarm.onset_row());
-  annotations["channels"] = ChannelNames(alarm);
-  if (alarm.rarity() > 0) annotations["rarity"] = RarityText(alarm.rarity());
-  if (!alarm.groups().empty()) annotations["groups"] = absl::StrJoin(alarm.groups(), ", ");
-  return annotations;
-}
-
 }  // namespace
 
+std::string KindOf(const v1::NotifyTarget& target) {
+  if (!target.slack().empty()) return "slack";
+  if (!target.pagerduty().empty()) return "pagerduty";
+  return target.webhook().empty() ? "alertmanager" : "webhook";
+}
+
 absl::StatusOr<HttpClient> OpenTarget(const v1::NotifyTarget& target) {
-  if (target.webhook().empty() == target.alertmanager().empty())
-    return Invalid("give one of `webhook` and `alertmanager`");
+  const std::array urls = {target.webhook(), target.alertmanager(), target.slack(),
+                           target.pagerduty()};
+  if (std::ranges::count(urls, std::string()) + 1 != std::ssize(urls))
+    return Invalid("give one of `webhook`, `alertmanager`, `slack` and `pagerduty`");
+  if (!(target.least_rarity() >= 0) || std::isinf(target.least_rarity()))
+    return Invalid("`least_rarity` is a number from 0 up");
   // It becomes a file's name.
   if (target.name().size() > 64 || !std::regex_match(target.name(), std::regex("[a-z0-9_-]+"))) {
     return Invalid("`name` must be up to 64 lower-case letters, digits, - and _");
@@ -88,8 +53,13 @@ absl::StatusOr<HttpClient> OpenTarget(const v1::NotifyTarget& target) {
         !status.ok())
       return status;
   }
-  return HttpClient::Open(
-      {target.webhook() + target.alertmanager(), target.token_file(), target.ca_file()});
+  if (target.pagerduty().empty())
+    return HttpClient::Open({absl::StrJoin(urls, ""), target.token_file(), target.ca_file()});
+  // Its key goes in the body.
+  const absl::StatusOr<std::string> key = ReadToken(target.token_file());
+  if (!key.ok()) return key.status();
+  if (key->empty()) return Invalid("`pagerduty` needs a `token_file` with the integration key");
+  return HttpClient::Open({target.pagerduty(), "", target.ca_file()});
 }
 
 absl::Status CheckLabelName(const std::string& name) {
@@ -121,18 +91,19 @@ v1::Notification MakeNotification(const std::string& stream, uint64_t stream_id,
   return notification;
 }
 
-std::string AlertsJson(std::span<const v1::Notification> notifications, Time now, Time end) {
-  boost::json::array alerts;
-  for (const v1::Notification& notification : notifications) {
-    Fields alert = {{"annotations", Annotations(notification)}, {"startsAt", TimeText(now)}};
-    if (notification.event().paging() == v1::PAGING_RESOLVE) alert["endsAt"] = TimeText(end);
-    if (!notification.url().empty()) alert["generatorURL"] = notification.url();
-    for (uint32_t repeat = 0; repeat <= notification.event().repeated_pages(); ++repeat) {
-      alert["labels"] = Labels(notification, repeat);
-      alerts.emplace_back(alert);
-    }
-  }
-  return boost::json::serialize(alerts);
+v1::Notification MakeTestPage(const v1::NotifyTarget& target) {
+  v1::AlarmEvent event;
+  event.set_kind(v1::AlarmEvent::KIND_OPENED);
+  event.set_paging(v1::PAGING_PAGE);
+  v1::Alarm& alarm = *event.mutable_alarm();
+  // So that no target takes it for the test before.
+  const auto id = static_cast<uint64_t>(ToNanos(Now()));
+  alarm.set_id(id);
+  alarm.set_pattern(v1::PATTERN_SHIFT);
+  v1::NamedChannel& channel = *alarm.add_channels();
+  channel.set_name("this is only a test");
+  channel.set_observed(1);
+  return MakeNotification("lockstep-test", id, std::move(event), target, "");
 }
 
 }  // namespace lockstep

@@ -19,6 +19,8 @@ constexpr std::chrono::milliseconds kOwnershipPause{20};
 constexpr std::chrono::seconds kSaveEvery{1};
 // Alertmanager forgets an alert after five minutes, and when it restarts.
 constexpr std::chrono::seconds kRepeatEvery{60};
+// An alarm may grow rare enough for a target in an event that does not page.
+constexpr std::chrono::seconds kLookForRarerEvery{2};
 constexpr size_t kAlertsAtOnce = 100;
 
 }  // namespace
@@ -125,9 +127,9 @@ void Notifier::Run() {
     stopping = stopping_;
     if (std::exchange(save_now_, false)) next_save = Clock::now();
     lock.unlock();
-    if (!stopping && recipient_->forgets() && Clock::now() >= next_repeat) {
+    if (!stopping && (recipient_->forgets() || gate_.is_set()) && Clock::now() >= next_repeat) {
       RepeatUnresolved();
-      next_repeat = Clock::now() + kRepeatEvery;
+      next_repeat = Clock::now() + (gate_.is_set() ? kLookForRarerEvery : kRepeatEvery);
     }
     if (!stopping && Clock::now() < next_save) continue;
     if (const absl::Status status = Save(); !status.ok()) {
@@ -180,6 +182,14 @@ uint64_t Notifier::Deliver(const Stream& stream, uint64_t done, uint64_t last) {
   if (!is_news || !recipient_->Wants(*event)) return revision;
   const v1::Notification notification =
       MakeNotification(stream.name(), stream.state().id(), *std::move(event), target_, page_url_);
+  if (!gate_.Passes(notification) || gate_.HasSent(notification)) return revision;
+  if (notification.event().paging() == v1::PAGING_RESOLVE && gate_.Owes(notification)) {
+    v1::AlarmEvent late = notification.event();
+    late.set_paging(v1::PAGING_PAGE);
+    const v1::Notification page =
+        MakeNotification(stream.name(), stream.state().id(), std::move(late), target_, page_url_);
+    if (!Send({&page, 1})) return done;
+  }
   return Send({&notification, 1}) ? revision : done;
 }
 
@@ -194,9 +204,13 @@ void Notifier::RepeatUnresolved() {
       unresolved.push_back(std::move(notification));
     }
   });
-  for (size_t first = 0; first < unresolved.size(); first += kAlertsAtOnce) {
-    if (!Send(std::span(unresolved)
-                  .subspan(first, std::min(kAlertsAtOnce, unresolved.size() - first))))
+  const bool forgets = recipient_->forgets();
+  std::erase_if(unresolved, [&](const v1::Notification& one) {
+    return !(forgets ? gate_.Passes(one) : gate_.Owes(one));
+  });
+  const size_t at_once = forgets ? kAlertsAtOnce : 1;
+  for (size_t first = 0; first < unresolved.size(); first += at_once) {
+    if (!Send(std::span(unresolved).subspan(first, std::min(at_once, unresolved.size() - first))))
       return;
   }
 }
@@ -215,6 +229,7 @@ bool Notifier::Send(std::span<const v1::Notification> notifications) {
     const absl::Status sent = recipient_->Send(notifications);
     lock.lock();
     if (!absl::IsUnavailable(sent)) {
+      for (const v1::Notification& one : notifications) gate_.NoteSent(one);
       (sent.ok() ? counts_.delivered : counts_.lost) += notifications.size();
       if (!sent.ok())
         spdlog::error("notify {}: {} was refused: {}", name(), notifications.front().id(),

@@ -15,6 +15,7 @@
 
 #include "service/base/time.h"
 #include "service/notify/bookmarks.h"
+#include "service/notify/rarity_gate.h"
 #include "service/notify/recipient.h"
 #include "service/store/store.h"
 #include "service/streams/registry.h"
@@ -33,7 +34,8 @@ struct DeliveryCounts {
 // history. So a target that stalls holds one notification and delays nobody. Thread-safe.
 class Notifier final : public Listener {
  public:
-  // Call it before any stream is read. Of `target` it uses the name, the prefixes and the labels.
+  // Call it before any stream is read. Of `target` it uses the name, the prefixes, the labels and
+  // the least rarity.
   static std::shared_ptr<Notifier> Start(Registry& registry, const Store& store,
                                          v1::NotifyTarget target,
                                          std::unique_ptr<Recipient> recipient,
@@ -77,6 +79,7 @@ class Notifier final : public Listener {
   void TakeTurn(std::unique_lock<std::mutex>& lock);
   // Deals with the next event after `done` and up to `last`. Returns how far it has then come.
   uint64_t Deliver(const Stream& stream, uint64_t done, uint64_t last);
+  // Sends those that the target forgets, or is owed.
   void RepeatUnresolved();
   // Tries until it is taken. False if the server stops or the stream leaves it first.
   bool Send(std::span<const v1::Notification> notifications);
@@ -89,6 +92,8 @@ class Notifier final : public Listener {
   const std::string page_url_;
   const std::unique_ptr<Recipient> recipient_;
   const std::unique_ptr<Bookmarks> bookmarks_;
+  // Only its own thread uses this.
+  RarityGate gate_{target_.least_rarity()};
 
   // Guards the members below, but for the thread.
   mutable std::mutex mutex_;

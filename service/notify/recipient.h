@@ -25,7 +25,7 @@ class Recipient {
   virtual void Interrupt() {}
 };
 
-// A webhook or an Alertmanager. It makes no call.
+// Any target of the config file. It makes no call.
 absl::StatusOr<std::unique_ptr<Recipient>> OpenHttpRecipient(const v1::NotifyTarget& target);
 
 }  // namespace lockstep

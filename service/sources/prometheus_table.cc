@@ -3,12 +3,14 @@
 #include <absl/strings/str_join.h>
 
 #include <absl/strings/escaping.h>
+#include <libdeflate.h>
 #include <algorithm>
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <cmath>
 #include <format>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "service/base/errors.h"
@@ -27,6 +29,37 @@ namespace json = boost::json;
 
 // Prometheus refuses more than 11,000 steps at once, and holds every answer in memory.
 constexpr int64_t kStepsPerRequest = 2000;
+
+// Prometheus's answer to a query that it gave up on, as for too many samples.
+constexpr int kGaveUp = 422;
+
+// The steps at which Prometheus had stopped scraping, as while it was down. Its look-back repeats
+// the last samples there. The divisor is how often it had been scraping.
+constexpr char kBlindSteps[] =
+    "time() - max(timestamp(up)) > 1.5 * 300 / max(count_over_time(up[5m] offset 5m))";
+
+// A sum over some of the series would pass for a shift.
+absl::Status CheckWhole(const json::object& answer) {
+  if (const json::value* partial = answer.if_contains("isPartial");
+      partial != nullptr && *partial == true)
+    return absl::UnavailableError("the answer is only partial");
+  const json::value* warnings = answer.if_contains("warnings");
+  if (warnings == nullptr || !warnings->is_array()) return absl::OkStatus();
+  for (const json::value& warning : warnings->get_array()) {
+    const std::string text = warning.as_string().c_str();
+    // These are about the query, and not about the data that it reached.
+    if (!text.starts_with("PromQL "))
+      return absl::UnavailableError("the answer may be partial: " + Shortened(text, kMaxNameBytes));
+  }
+  return absl::OkStatus();
+}
+
+// Streams keep the result as a channel's name, so this must never change.
+std::string FitName(const std::string& name) {
+  if (name.size() <= kMaxNameBytes) return name;
+  const std::string mark = std::format("#{:08x}", libdeflate_crc32(0, name.data(), name.size()));
+  return Shortened(name, kMaxNameBytes - mark.size()) + mark;
+}
 
 absl::Status Refusal(const HttpReply& reply) {
   json::error_code error;
@@ -52,7 +85,7 @@ std::string SeriesName(const json::object& metric, const std::string& unnamed) {
       name = value;
     } else {
       // Streams keep the result as a channel's name, so this must never change.
-      labels[key] = '"' + absl::Utf8SafeCEscape(value.substr(0, kMaxNameBytes)) + '"';
+      labels[key] = '"' + absl::Utf8SafeCEscape(value) + '"';
     }
   }
   return labels.empty() ? name
@@ -61,9 +94,12 @@ std::string SeriesName(const json::object& metric, const std::string& unnamed) {
 
 class PrometheusTable final : public Table {
  public:
+  explicit PrometheusTable(std::set<Time> left_out = {}) : left_out_(std::move(left_out)) {}
   const std::vector<std::string>& channels() const override { return channels_; }
   bool has_times() const override { return true; }
   std::optional<double> FractionRead() const override { return pivot_.FractionGiven(); }
+  std::vector<std::string> TakeNotes() override { return std::exchange(notes_, {}); }
+  const std::set<Time>& times() const { return times_; }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     if (pivot_.values() > 0) pivot_.Release();
@@ -73,6 +109,7 @@ class PrometheusTable final : public Table {
   absl::Status AddAnswer(const std::string& body, const RangeQuery& query, size_t expression) try {
     json::monotonic_resource memory;
     const json::value answer = json::parse(body, &memory);
+    if (absl::Status status = CheckWhole(answer.as_object()); !status.ok()) return status;
     for (const json::value& series : answer.at_pointer("/data/result").as_array()) {
       if (absl::Status status = AddSeries(series, query, expression); !status.ok()) return status;
     }
@@ -91,11 +128,13 @@ class PrometheusTable final : public Table {
     const json::object& metric = series.at("metric").as_object();
     const bool labels_suffice = expression == 0 && !metric.empty();
     const std::string name =
-        SeriesName(metric, labels_suffice ? "" : query.expressions[expression]);
-    if (name.size() > kMaxNameBytes) {
-      return Invalid(
-          "the series {} has a name of more than {} bytes; keep fewer labels, as with `sum by`",
-          Excerpt(name), kMaxNameBytes);
+        FitName(SeriesName(metric, labels_suffice ? "" : query.expressions[expression]));
+    if (!series.as_object().contains("values")) {
+      if (notes_.empty())
+        notes_.push_back(
+            std::format("left out native histograms, such as {}; ask for their histogram_quantile",
+                        Excerpt(name)));
+      return absl::OkStatus();
     }
     const auto [origin, is_new] =
         origins_.try_emplace(name, Origin{static_cast<uint32_t>(channels_.size()), expression});
@@ -106,37 +145,65 @@ class PrometheusTable final : public Table {
       const auto seconds = point.at(0).to_number<double>();
       if (seconds < 0 || seconds > 9e9) return Invalid("{} is not a time", NumberText(seconds));
       const double value = ParseNumber(point.at(1).as_string(), {}).value_or(NAN);
-      pivot_.Add(Time(std::chrono::milliseconds(std::llround(seconds * 1000))),
-                 origin->second.channel, value);
+      const Time time(std::chrono::milliseconds(std::llround(seconds * 1000)));
+      if (left_out_.contains(time)) continue;
+      pivot_.Add(time, origin->second.channel, value);
+      times_.insert(times_.end(), time);
     }
     return absl::OkStatus();
   }
 
+  const std::set<Time> left_out_;
+  std::set<Time> times_;
+  std::vector<std::string> notes_;
   std::vector<std::string> channels_;
   std::map<std::string, Origin> origins_;
   Pivot pivot_;
 };
 
+absl::Status Fetch(HttpClient& prometheus, const RangeQuery& query, size_t expression,
+                   PrometheusTable& table) {
+  int64_t steps = kStepsPerRequest;
+  for (Time first = query.first; first <= query.last;) {
+    steps = std::min((query.last - first) / query.step, steps);
+    const Time last = first + steps * query.step;
+    auto reply = prometheus.PostForm("/api/v1/query_range",
+                                     {{"query", query.expressions[expression]},
+                                      {"start", SecondsText(first.time_since_epoch())},
+                                      {"end", SecondsText(last.time_since_epoch())},
+                                      {"step", SecondsText(query.step)}});
+    if (!reply.ok()) return reply.status();
+    if (reply->status == kGaveUp && steps > 0) {
+      steps /= 2;
+      continue;
+    }
+    absl::Status status =
+        reply->ok() ? table.AddAnswer(reply->body, query, expression) : Refusal(*reply);
+    if (!status.ok()) return status;
+    first = last + query.step;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Table>> QueryPrometheus(HttpClient& prometheus,
-                                                       const RangeQuery& query) {
-  auto table = std::make_unique<PrometheusTable>();
+absl::StatusOr<PrometheusRows> QueryPrometheus(HttpClient& prometheus, const RangeQuery& query) {
+  RangeQuery about_itself = query;
+  about_itself.expressions = {kBlindSteps};
+  PrometheusTable blind;
+  // A server may refuse this query and still answer the user's.
+  if (absl::Status status = Fetch(prometheus, about_itself, 0, blind); absl::IsUnavailable(status))
+    return status;
+  const bool knows = blind.channels() == about_itself.expressions;
+  auto table = std::make_unique<PrometheusTable>(knows ? blind.times() : std::set<Time>());
   for (size_t i = 0; i < query.expressions.size(); ++i) {
-    for (Time first = query.first, last; first <= query.last; first = last + query.step) {
-      last = first + std::min((query.last - first) / query.step, kStepsPerRequest) * query.step;
-      auto reply = prometheus.PostForm("/api/v1/query_range",
-                                       {{"query", query.expressions[i]},
-                                        {"start", SecondsText(first.time_since_epoch())},
-                                        {"end", SecondsText(last.time_since_epoch())},
-                                        {"step", SecondsText(query.step)}});
-      if (!reply.ok()) return reply.status();
-      const absl::Status status =
-          reply->ok() ? table->AddAnswer(reply->body, query, i) : Refusal(*reply);
-      if (!status.ok()) return ErrorAt("query " + Excerpt(query.expressions[i]), status);
-    }
+    if (absl::Status status = Fetch(prometheus, query, i, *table); !status.ok())
+      return ErrorAt("query " + Excerpt(query.expressions[i]), status);
   }
-  return table;
+  PrometheusRows rows;
+  if (!table->times().empty()) rows.last = *table->times().rbegin();
+  rows.table = std::move(table);
+  return rows;
 }
 
 }  // namespace lockstep

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,13 @@ struct RangeQuery {
   Duration step{};
 };
 
-// The table has no channels if nothing matches. Fails with UNAVAILABLE if it may work later.
-absl::StatusOr<std::unique_ptr<Table>> QueryPrometheus(HttpClient& prometheus,
-                                                       const RangeQuery& query);
+struct PrometheusRows {
+  std::unique_ptr<Table> table;
+  // Nothing if it has no rows.
+  std::optional<Time> last;
+};
+
+// Fails with UNAVAILABLE if it may work later.
+absl::StatusOr<PrometheusRows> QueryPrometheus(HttpClient& prometheus, const RangeQuery& query);
 
 }  // namespace lockstep

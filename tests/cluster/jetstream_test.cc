@@ -176,8 +176,9 @@ TEST_F(JetStream, RefusesANewerFormat) {
 TEST_F(JetStream, KeepsTwoReplicasOnTwoBrokersAndThreeOnceThereAreThree) {
   brokers_ = std::make_unique<Brokers>(3);
   // The newest NATS, which tests/other-versions names, holds its first election only once every
-  // broker is there.
-  if (std::getenv("LOCKSTEP_NATS_SERVER") != nullptr) {
+  // broker is there. It then gives a replica to one that is away.
+  const bool newest = std::getenv("LOCKSTEP_NATS_SERVER") != nullptr;
+  if (newest) {
     broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
     ASSERT_TRUE(Eventually([&] { return broker_->Limits().ok(); }));
   }
@@ -185,7 +186,7 @@ TEST_F(JetStream, KeepsTwoReplicasOnTwoBrokersAndThreeOnceThereAreThree) {
   broker_ = Broker::Connect(SettingsFor(*brokers_)).value();
   topology_ = std::make_unique<Topology>(Topology::Open(*broker_, {}).value());
   const std::string last_js_stream = topology_->Log(3, 0).js_stream;
-  EXPECT_EQ(broker_->InfoOf(last_js_stream).value().replicas, 2);
+  EXPECT_EQ(broker_->InfoOf(last_js_stream).value().replicas, newest ? 3 : 2);
   const auto owner = TakeOver();
   owner->Append("s", {{Record::kLogEntry, 1, "first"}});
   ASSERT_EQ(Durable(*owner, "s"), absl::OkStatus());

@@ -174,14 +174,14 @@ class Programs:
         eventually(lambda: http(started.url + "/-/ready")[0] == 200)
         return started
 
-    def alertmanager(self, webhook=None, **route):
+    def alertmanager(self, webhook=None, receivers=None, templates=(), **route):
         receiver = {"name": "all", "webhook_configs": [{"url": webhook}] if webhook else []}
         config = {"route": {"receiver": "all", "group_wait": "1s", **route},
-                  "receivers": [receiver]}
+                  "receivers": receivers or [receiver], "templates": templates}
         return self._serve("prometheus-alertmanager", config, free_port(), "--storage.path",
                            self._place(), "--cluster.listen-address=")
 
-    def prometheus(self, history={}, config={}):
+    def prometheus(self, history={}, config={}, flags=()):
         """`history` has a pandas series for each Prometheus series."""
         data = self._place()
         data.mkdir()
@@ -190,7 +190,7 @@ class Programs:
                      for name, series in history.items() for time, value in series.items()]
             (data / "text").write_text("".join(lines) + "# EOF\n")
             run("promtool", "tsdb", "create-blocks-from", "openmetrics", data / "text", data)
-        return self._serve("prometheus", config, free_port(), "--storage.tsdb.path", data)
+        return self._serve("prometheus", config, free_port(), "--storage.tsdb.path", data, *flags)
 
     def stop(self):
         for process in self.started:

@@ -34,7 +34,8 @@ def test_a_frame_gives_the_alarms_of_scan(server, tmp_path):
     table = server.client.alarms_frame("s")
     assert table.loc[1, "onset_time"] == frame.index[400].tz_localize("Asia/Tokyo")
     assert (table.loc[1, "pattern"], sorted(table.loc[1, "channels"])) == ("shift", ["b", "c"])
-    assert server.client.evidence("s", 1)["b"].tolist() == frame["b"][272:alarms[0].closed_row + 1].tolist()
+    sent = frame["b"][272:alarms[0].closed_row + 1]
+    assert server.client.evidence("s", 1)["b"].tolist() == sent.tolist()
 
 
 @pytest.mark.parametrize("form", [np.float32, np.float64, np.int16, ">f8", np.asfortranarray])

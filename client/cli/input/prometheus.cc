@@ -17,6 +17,9 @@ namespace {
 
 // A scrape is dated when it starts, and by default may take this long.
 constexpr Duration kScrapeTime = 10s;
+// VictoriaMetrics hides its last 30 s.
+constexpr Duration kLongestHidden = 1min;
+constexpr Duration kLongestAwaited = 24h;
 constexpr int64_t kMostSteps = 10'000'000;
 
 }  // namespace
@@ -33,6 +36,8 @@ std::vector<Flag> PrometheusFlags(PrometheusOptions& options) {
       {"--step", "DURATION", "The time between rows. Default: 1m.", StoreLengthIn(options.step)},
       {"--prometheus-token-file", "FILE", "Holds a bearer token.",
        StoreIn(options.http.token_file)},
+      ListFlag("--prometheus-header", "'NAME: VALUE'",
+               "A header to send, such as X-Scope-OrgID. May be repeated.", options.http.headers),
       {"--prometheus-ca", "FILE", "The certificates to trust. Default: the system's.",
        StoreIn(options.http.ca_file)}};
   for (Flag& flag : flags) flag.heading = "Reading Prometheus";
@@ -55,14 +60,14 @@ absl::Status PollPrometheus(const PrometheusOptions& options, std::optional<Time
   for (bool first = true;; first = false) {
     query.last = step_before(Now() - lag);
     const bool is_due = query.first <= query.last;
-    absl::StatusOr<std::unique_ptr<Table>> table = QueryPrometheus(*http, query);
-    absl::Status status = table.status();
-    if (status.ok() && !(*table)->channels().empty()) {
-      if (status = take(*std::move(table)); !status.ok()) return status;
-      query.first = query.last + step;
+    absl::StatusOr<PrometheusRows> rows = QueryPrometheus(*http, query);
+    absl::Status status = rows.status();
+    // Steps after the last with data are asked for again, since some servers show them late.
+    if (const std::optional<Time> last = rows.ok() ? rows->last : std::nullopt) {
+      if (status = take(std::move(rows->table)); !status.ok()) return status;
+      query.first = *last + step;
     } else if (status.ok() && is_due) {
       status = absl::NotFoundError("no series matches --query in that time");
-      query.first = query.last + step;
     }
     if (first && !follow && status.ok() && !is_due) {
       Tell(
@@ -72,9 +77,16 @@ absl::Status PollPrometheus(const PrometheusOptions& options, std::optional<Time
     if (!status.ok() && first && !(follow && last_time)) return ErrorAt("Prometheus", status);
     if (!follow) return status;
     const std::string trouble(status.message());
-    if (std::exchange(last_trouble, trouble) != trouble)
+    // A step that is only late is no news.
+    const bool is_late =
+        absl::IsNotFound(status) && Now() - query.first < std::max(step, kLongestHidden);
+    if (!is_late && std::exchange(last_trouble, trouble) != trouble)
       Tell("Prometheus: " + (status.ok() ? "rows are coming again" : trouble + "; trying again"));
-    std::this_thread::sleep_for(query.last + step + lag - Now());
+    // What has been empty for so long is given up.
+    if (absl::IsNotFound(status))
+      query.first = std::max(query.first, step_before(Now() - kLongestAwaited));
+    const Duration until_next = query.last + step + lag - Now();
+    std::this_thread::sleep_for(query.first <= query.last ? std::min(lag, until_next) : until_next);
   }
 }
 

@@ -25,11 +25,6 @@ std::string LengthText(double seconds) {
   return std::format("{} {}{}", number, unit.second, number == "1" ? "" : "s");
 }
 
-int DigitsToCompare(double one, double other) {
-  const double shared = std::log10(std::abs(one / (one - other)));
-  return std::isfinite(shared) ? std::clamp(static_cast<int>(shared) + 3, 5, 17) : 5;
-}
-
 std::string TestName(v1::TestKind test) {
   std::string name = Words(v1::TestKind_Name(test), "TEST_KIND_");
   std::ranges::replace(name, ' ', '-');

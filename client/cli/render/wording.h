@@ -32,9 +32,6 @@ std::string Listed(const Items& items, ToText to_text, int64_t unlisted = 0) {
 // "90 seconds", "2.5 hours", "7 days".
 std::string LengthText(double seconds);
 
-// The significant digits that show how far apart two numbers are: at least 5.
-int DigitsToCompare(double one, double other);
-
 // TEST_KIND_LOCAL_SUM gives "local-sum".
 std::string TestName(v1::TestKind test);
 

@@ -21,6 +21,7 @@ void Episode::Open(uint64_t id, const Timeline& timeline) {
   opening.set_pattern(alarm_.pattern());
   opening.set_rarity(alarm_.rarity());
   opening.set_channels(alarm_.channels_size());
+  if (!alarm_.groups().empty()) opening.set_group(alarm_.groups(0));
   opening.mutable_clearest()->Assign(
       alarm_.channels().begin(),
       alarm_.channels().begin() + std::min(alarm_.channels_size(), kOpeningChannels));

@@ -226,16 +226,18 @@ class NamedChannel(_message.Message):
     def __init__(self, name: _Optional[str] = ..., weight: _Optional[float] = ..., score: _Optional[float] = ..., observed: _Optional[float] = ..., expected: _Optional[float] = ..., onset_row: _Optional[int] = ..., onset_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., largest_shift: _Optional[float] = ..., fault_level: _Optional[float] = ..., companions: _Optional[_Iterable[str]] = ..., routine: _Optional[_Union[Routine, _Mapping]] = ..., routine_break: _Optional[_Union[RoutineBreak, str]] = ...) -> None: ...
 
 class Opening(_message.Message):
-    __slots__ = ["channels", "clearest", "pattern", "rarity"]
+    __slots__ = ["channels", "clearest", "group", "pattern", "rarity"]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     CLEAREST_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
     PATTERN_FIELD_NUMBER: _ClassVar[int]
     RARITY_FIELD_NUMBER: _ClassVar[int]
     channels: int
     clearest: _containers.RepeatedCompositeFieldContainer[NamedChannel]
+    group: str
     pattern: Pattern
     rarity: float
-    def __init__(self, pattern: _Optional[_Union[Pattern, str]] = ..., rarity: _Optional[float] = ..., channels: _Optional[int] = ..., clearest: _Optional[_Iterable[_Union[NamedChannel, _Mapping]]] = ...) -> None: ...
+    def __init__(self, pattern: _Optional[_Union[Pattern, str]] = ..., rarity: _Optional[float] = ..., channels: _Optional[int] = ..., clearest: _Optional[_Iterable[_Union[NamedChannel, _Mapping]]] = ..., group: _Optional[str] = ...) -> None: ...
 
 class Routine(_message.Message):
     __slots__ = ["channel", "clock", "companions", "next_local_seconds", "size"]
