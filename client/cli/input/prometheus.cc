@@ -22,6 +22,16 @@ constexpr Duration kLongestHidden = 1min;
 constexpr Duration kLongestAwaited = 24h;
 constexpr int64_t kMostSteps = 10'000'000;
 
+// Tells each trouble once, and its end.
+void TellTrouble(const absl::Status& status, const RangeQuery& query, std::string& last_trouble) {
+  // A step that is only late is no news.
+  if (absl::IsNotFound(status) && Now() - query.first < std::max(query.step, kLongestHidden))
+    return;
+  const std::string trouble(status.message());
+  if (std::exchange(last_trouble, trouble) != trouble)
+    Tell("Prometheus: " + (status.ok() ? "rows are coming again" : trouble + "; trying again"));
+}
+
 }  // namespace
 
 std::vector<Flag> PrometheusFlags(PrometheusOptions& options) {
@@ -76,12 +86,7 @@ absl::Status PollPrometheus(const PrometheusOptions& options, std::optional<Time
     // At first it is likelier a mistake than an outage.
     if (!status.ok() && first && !(follow && last_time)) return ErrorAt("Prometheus", status);
     if (!follow) return status;
-    const std::string trouble(status.message());
-    // A step that is only late is no news.
-    const bool is_late =
-        absl::IsNotFound(status) && Now() - query.first < std::max(step, kLongestHidden);
-    if (!is_late && std::exchange(last_trouble, trouble) != trouble)
-      Tell("Prometheus: " + (status.ok() ? "rows are coming again" : trouble + "; trying again"));
+    TellTrouble(status, query, last_trouble);
     // What has been empty for so long is given up.
     if (absl::IsNotFound(status))
       query.first = std::max(query.first, step_before(Now() - kLongestAwaited));
