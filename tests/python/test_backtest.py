@@ -105,6 +105,11 @@ def test_a_last_line_of_totals_is_passed_over(tmp_path, rows, timed):
     assert "passed over 1 line of totals" in done.stderr
 
 
+def test_a_row_that_is_only_named_like_totals_is_data(tmp_path):
+    (tmp_path / "p.csv").write_text("name,z\nABC,1\nMAX,2\nSUM,3\nXYZ,4\nTotal,10\n")
+    assert "in 4 rows" in run("lockstep", "scan", tmp_path / "p.csv").stdout
+
+
 def test_a_workbook_gives_what_its_csv_does(server, tmp_path, clean):
     book = openpyxl.Workbook()
     sheet = book.active

@@ -85,7 +85,11 @@ bool RowParser::IsTotals() const {
   const auto cells = records_.cells();
   const bool has_time_cell =
       layout_.time && time_column_.column < cells.size() && !cells[time_column_.column].empty();
-  return IsTotalsLabel(cells[has_time_cell ? time_column_.column : 0]);
+  const std::string_view label = cells[has_time_cell ? time_column_.column : 0];
+  if (!IsTotalsLabel(label)) return false;
+  // In a column of names, MAX or SUM may be a ticker or a gene.
+  return layout_.time || layout_.channel_columns.front() == 0 ||
+         absl::AsciiStrToLower(std::string(label)).contains("total");
 }
 
 std::vector<std::string> RowParser::TakeNotes() {
