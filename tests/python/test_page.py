@@ -269,6 +269,21 @@ def test_shows_channels_that_move_together_and_times_with_their_zone(server, pag
     assert re.search(r"08:02:\d\d\.\d\d1 EDT", page.text("#alarm-facts"))
 
 
+def test_a_stopped_feed_shows_its_open_alarm_and_whole_names(server, page):
+    names = [f'http_request_seconds{{job="{"checkout" * 12}",pod="{pod}"}}' for pod in "abcdef"]
+    server.client.send("s", plant(names=names)[:430], stale_after="100ms")
+    page.resize(PHONE)
+    page.driver.get(server.url)
+    page.wait_for("#streams a", "stale")
+    assert page.texts("#streams a > :not(.name)") == ["alarm", "stale"]
+    page.wait_for("#headline", "Alarm 1")
+    assert set(page.texts("#channels figcaption b")) == set(names[1:3])
+    page.expect_unharmed()
+    heat = page.red_cells()
+    page.all("#overview-zoom button")[2].click()
+    eventually(lambda: page.red_cells() != heat, 20)
+
+
 def test_a_proxy_s_error_page_is_an_outage(server, page):
     class Proxy(BaseHTTPRequestHandler):
         def answer(self, status, text):
