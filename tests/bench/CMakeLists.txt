@@ -1,7 +1,10 @@
 find_package(benchmark REQUIRED)
 
+# Only `deploy/build benchmarks` builds them. clang-tidy keeps them from rotting.
+add_custom_target(benchmarks)
 function(lockstep_bench name)
-  add_executable(${name} ${name}.cc)
+  add_executable(${name} EXCLUDE_FROM_ALL ${name}.cc)
+  add_dependencies(benchmarks ${name})
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 

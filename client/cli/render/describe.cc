@@ -11,6 +11,7 @@
 #include "client/cli/render/terminal.h"
 #include "client/cli/render/wording.h"
 #include "service/base/time.h"
+#include "service/base/wording.h"
 #include "service/monitor/phrases.h"
 
 namespace lockstep::cli {
