@@ -11,6 +11,12 @@ streams:
 #    channels:
 #      - inlet
 #      - {name: outlet, group: line-1/pump, direction: down}
+#  - name: cpu
+#    prometheus: http://localhost:9090
+#    query: sum by (instance) (irate(node_cpu_seconds_total{mode!="idle"}[5m]))
+#  - name: sensors
+#    mqtt: mqtt://localhost
+#    topic: plant/#
 
 # Where pages go.
 notify:

@@ -44,7 +44,7 @@ endforeach()
 # Most of the rest goes on instantiating the same templates in each file, so these libraries are
 # compiled several files at a time. clang-tidy and the sanitizers still see each file by itself.
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  foreach(name cluster commands migrate notify server store streams tables)
+  foreach(name cluster commands migrate notify server sources store streams tables)
     set_target_properties(lockstep_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
     # It takes every included file for a header.
     target_compile_options(lockstep_${name} PRIVATE -Wno-subobject-linkage)
@@ -52,7 +52,7 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 
 # All that clang-tidy needs to have been built.
-foreach(target lockstep_messages lockstep_grpc)
+foreach(target lockstep_messages lockstep_grpc lockstep_remote_write)
   get_target_property(sources ${target} SOURCES)
   list(APPEND generated ${sources})
 endforeach()

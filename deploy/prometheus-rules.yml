@@ -17,6 +17,11 @@ groups:
         expr: lockstep_streams{state="damaged"} > 0
         annotations:
           summary: A stored stream cannot be read. See `lockstep status`.
+      - alert: LockstepSourceFailing
+        expr: lockstep_source_up == 0
+        for: 5m
+        annotations:
+          summary: The source of {{ $labels.source }} keeps failing. See `lockstep status`.
       - alert: LockstepNotificationsStuck
         expr: lockstep_notification_lag_seconds > 300
         annotations:

@@ -17,6 +17,10 @@ target_include_directories(lockstep_messages SYSTEM PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 protobuf_generate(TARGET lockstep_messages)
 
+add_library(lockstep_remote_write prometheus/remote.proto)
+target_link_libraries(lockstep_remote_write PUBLIC lockstep_messages)
+protobuf_generate(TARGET lockstep_remote_write)
+
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 add_library(lockstep_grpc lockstep/v1/service.proto)

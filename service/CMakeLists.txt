@@ -10,7 +10,7 @@ foreach(folder
   add_subdirectory(${folder})
 endforeach()
 
-add_library(lockstep_daemon config_file.cc daemon.cc heap.cc logging.cc)
+add_library(lockstep_daemon config_file.cc daemon.cc heap.cc logging.cc targets.cc)
 target_link_libraries(lockstep_daemon PUBLIC lockstep_cluster PRIVATE yaml-cpp)
 
 add_executable(lockstepd main.cc)

@@ -18,6 +18,8 @@
 #include "service/monitor/config.h"
 #include "service/notify/notification.h"
 #include "service/options/settings.h"
+#include "service/sources/source.h"
+#include "service/tables/table_flags.h"
 #include "service/tables/verdict_file.h"
 
 namespace lockstep {
@@ -93,12 +95,26 @@ absl::Status ReadChannel(const Place& place, v1::Channel& channel) {
   return ReadKeys(place, SettingsFlags(channel), {});
 }
 
-absl::Status ReadStream(const Place& place, std::vector<v1::CreateStreamRequest>& streams) {
-  v1::CreateStreamRequest stream;
+absl::Status CheckDeclaration(const Declaration& declared) {
+  v1::StreamConfig config = declared.stream.config();
+  absl::Status status = CheckStreamName(declared.name());
+  status.Update(config.channels().empty() ? CheckSettings(config.settings())
+                                          : CompleteConfig(config).status());
+  status.Update(CheckSource(declared));
+  if (declared.file.path == "-") status.Update(Invalid("the server reads no standard input"));
+  return status.ok() ? CheckFeedSettings(declared.stream.feed(), config) : status;
+}
+
+absl::Status ReadStream(const Place& place, std::vector<Declaration>& streams) {
+  Declaration declared;
+  v1::CreateStreamRequest& stream = declared.stream;
   v1::StreamConfig& config = *stream.mutable_config();
   std::vector<Flag> flags = SettingsFlags(*config.mutable_settings());
-  std::ranges::move(SettingsFlags(*stream.mutable_feed()), std::back_inserter(flags));
+  flags.append_range(SettingsFlags(*stream.mutable_feed()));
+  flags.append_range(SourceFlags(declared));
+  flags.append_range(TableFlags(declared.file.table));
   flags.push_back({"--name", "NAME", "", StoreIn(*stream.mutable_stream())});
+  flags.push_back({"--file", "FILE", "", StoreIn(declared.file.path)});
   flags.push_back({"--verdicts", "FILE", "",
                    [&](const std::string& path) { return ReadVerdicts(path, config); }});
   const Read read_channels = [&](const Place& list) {
@@ -107,14 +123,16 @@ absl::Status ReadStream(const Place& place, std::vector<v1::CreateStreamRequest>
   };
   if (absl::Status status = ReadKeys(place, flags, {{"channels", read_channels}}); !status.ok())
     return status;
+  for (const v1::Channel& channel : config.channels())
+    declared.channels_by_name[channel.name()] = channel;
+  if (!declared.mqtt.url.empty() && !stream.feed().has_interval())
+    stream.mutable_feed()->mutable_interval()->set_seconds(kDefaultMqttInterval.count());
 
-  absl::Status status = CheckStreamName(stream.stream());
-  if (std::ranges::count(streams, stream.stream(), &v1::CreateStreamRequest::stream) > 0) {
-    status = Invalid("another stream has the name {}", Quoted(stream.stream()));
-  }
-  status.Update(CompleteConfig(config).status());
-  if (status.ok()) status = CheckFeedSettings(stream.feed(), config);
-  streams.push_back(std::move(stream));
+  const absl::Status status =
+      std::ranges::contains(streams, declared.name(), &Declaration::name)
+          ? Invalid("another stream has the name {}", Quoted(declared.name()))
+          : CheckDeclaration(declared);
+  streams.push_back(std::move(declared));
   return place.Blame(status);
 }
 

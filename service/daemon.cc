@@ -9,17 +9,19 @@
 
 #include "service/base/errors.h"
 #include "service/base/invalid.h"
-#include "service/base/quoting.h"
+
+#include "service/base/new_file.h"
 #include "service/base/time.h"
 #include "service/cluster/cluster.h"
-#include "service/notify/notification.h"
-#include "service/notify/notifier.h"
 #include "service/options/settings.h"
 #include "service/server/api.h"
 #include "service/server/declared_streams.h"
 #include "service/server/grpc/grpc_server.h"
 #include "service/server/http/http_server.h"
+#include "service/server/source_thread.h"
+#include "service/sources/source.h"
 #include "service/store/disk/disk_store.h"
+#include "service/targets.h"
 
 namespace lockstep {
 namespace {
@@ -71,6 +73,19 @@ std::string PageUrl(const v1::ServerSettings& settings, const Addresses& address
   return std::format("{}://{}/", secure ? "https" : "http", http->Text());
 }
 
+// What a reload cannot change.
+std::string FixedPart(ServerOptions options) {
+  options.settings.clear_page_url();
+  return options.settings.DebugString() + options.security.DebugString() +
+         options.limits.DebugString() + options.cluster.DebugString();
+}
+
+// Side by side.
+void StopAll(std::vector<std::jthread>& threads) {
+  for (std::jthread& thread : threads) thread.request_stop();
+  threads.clear();
+}
+
 absl::Status CheckCluster(const v1::ClusterSettings& cluster) {
   if (!cluster.nats().empty()) return Cluster::Check(cluster);
   const std::vector<std::string> given = GivenFields(cluster);
@@ -84,7 +99,7 @@ struct Server::Plan {
   Addresses addresses;
   v1::Limits limits;
   bool secure;
-  Time start_time = Now();
+
   // Once the Api is open.
   std::filesystem::path directory;
   std::optional<TlsKeys> tls;
@@ -112,8 +127,8 @@ absl::StatusOr<Server::Plan> Server::CheckedPlan(const ServerOptions& options) {
   }
   const Limiter limiter(*limits);
   status.Update(limiter.CheckStreams(options.streams.size()));
-  for (const v1::CreateStreamRequest& stream : options.streams)
-    status.Update(limiter.CheckStream(stream.stream(), stream.config()));
+  for (const Declaration& declared : options.streams)
+    status.Update(limiter.CheckStream(declared.name(), declared.stream.config()));
   if (!status.ok()) return status;
   return Plan{*addresses, *limits, *secure};
 }
@@ -121,10 +136,11 @@ absl::StatusOr<Server::Plan> Server::CheckedPlan(const ServerOptions& options) {
 Server::Server() = default;
 Server::~Server() {
   if (cluster_) cluster_->BeginToLeave();
+  StopAll(sources_);
   grpc_.reset();
   http_.reset();
   if (cluster_) cluster_->Leave();
-  for (const auto& notifier : notifiers_) notifier->Stop();
+  targets_.reset();
 }
 
 absl::Status Server::Check(const ServerOptions& options) { return CheckedPlan(options).status(); }
@@ -137,20 +153,21 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
   if (!plan->secure && !plan->addresses.AreLoopback())
     spdlog::warn("--insecure: whoever reaches this server can read and change every stream");
   std::unique_ptr<Server> server(new Server);
-  absl::Status status = server->OpenApi(options, *plan);
-  if (status.ok()) status = server->StartNotifiers(options, *plan);
+  server->started_with_ = options;
+  Plan& own = *(server->plan_ = std::make_unique<Plan>(*std::move(plan)));
+  absl::Status status = server->OpenApi(options, own);
+  if (!status.ok()) return status;
+  server->targets_ =
+      std::make_unique<Targets>(*server->api_, server->cluster_.get(), own.directory);
+  status = server->targets_->Replace(options.targets,
+                                     PageUrl(options.settings, own.addresses, own.secure));
   if (status.ok())
     status = server->cluster_ ? server->cluster_->Join(*server->api_)
                               : server->api_->registry().Recover();
+  if (status.ok()) status = server->FindIdentity(options);
   if (!status.ok()) return status;
-  // One stream that cannot be as it is declared must not stop the watch on all the others.
-  for (const v1::CreateStreamRequest& stream : options.streams) {
-    if (const absl::Status declared = Declare(*server->api_, stream); !declared.ok()) {
-      spdlog::error("stream {} is not as the config file declares: {}", Quoted(stream.stream()),
-                    std::string(declared.message()));
-    }
-  }
-  if (status = server->Listen(options, *plan); !status.ok()) return status;
+  server->DeclareStreams(options);
+  if (status = server->Listen(options, own); !status.ok()) return status;
   return server;
 }
 
@@ -197,26 +214,48 @@ absl::StatusOr<std::unique_ptr<Access>> Server::OpenAccess(const ServerOptions& 
   return status.ok() ? std::move(access) : status;
 }
 
-absl::Status Server::StartNotifiers(const ServerOptions& options, const Plan& plan) {
-  const auto start = [&](const v1::NotifyTarget& target,
-                         absl::StatusOr<std::unique_ptr<Recipient>> recipient) {
-    auto bookmarks = !recipient.ok() ? recipient.status()
-                     : cluster_ ? cluster_->OpenBookmarks(target.name(), plan.start_time)
-                                : OpenBookmarkFile(plan.directory, target.name(), plan.start_time);
-    if (!bookmarks.ok()) return ErrorAt("notify " + target.name(), bookmarks.status());
-    notifiers_.push_back(Notifier::Start(api_->registry(), api_->store(), target,
-                                         *std::move(recipient), *std::move(bookmarks),
-                                         PageUrl(options.settings, plan.addresses, plan.secure)));
-    return absl::OkStatus();
-  };
-  for (const v1::NotifyTarget& target : options.targets) {
-    if (absl::Status status = start(target, OpenHttpRecipient(target)); !status.ok()) return status;
+absl::Status Server::FindIdentity(const ServerOptions& options) {
+  const auto is_mqtt = [](const Declaration& one) { return !one.mqtt.url.empty(); };
+  if (cluster_) identity_ = cluster_->identity();
+  if (!identity_.empty() || std::ranges::none_of(options.streams, is_mqtt)) return absl::OkStatus();
+  const std::filesystem::path path = plan_->directory / "identity";
+  if (!std::filesystem::exists(path)) {
+    if (absl::Status status = WriteWholeFile(path, NewSecret()); !status.ok()) return status;
   }
-  if (!cluster_) return absl::OkStatus();
-  v1::NotifyTarget subjects;
-  // The config file allows no capitals, so the name is free.
-  subjects.set_name("NATS");
-  return start(subjects, cluster_->AlarmSubjects());
+  const absl::StatusOr<std::string> stored = ReadWholeFile(path);
+  identity_ = stored.value_or("");
+  return stored.status();
+}
+
+// Each source resumes where it was, so all are simply started again.
+void Server::DeclareStreams(const ServerOptions& options) {
+  StopAll(sources_);
+  std::vector<Declarations::Shared> declarations;
+  for (Declaration declared : options.streams) {
+    NameMqttClient(identity_, declared);
+    declarations.push_back(std::make_shared<Declaration>(std::move(declared)));
+  }
+  api_->declarations().Replace(declarations);
+  for (const Declarations::Shared& declared : declarations) {
+    Declare(*api_, *declared);
+    if (SourceKind(*declared).empty()) continue;
+    // It may have been there for remote write.
+    api_->sources().Remove(declared->name());
+    sources_.push_back(StartSource(*api_, declared));
+  }
+}
+
+absl::Status Server::Reload(const ServerOptions& options) {
+  absl::Status status = Check(options);
+  if (status.ok()) status = FindIdentity(options);
+  if (status.ok())
+    status = targets_->Replace(options.targets,
+                               PageUrl(options.settings, plan_->addresses, plan_->secure));
+  if (!status.ok()) return status;
+  DeclareStreams(options);
+  if (FixedPart(options) != FixedPart(started_with_))
+    spdlog::warn("keys other than streams, notify and page_url take effect at the next start");
+  return absl::OkStatus();
 }
 
 absl::Status Server::Listen(const ServerOptions& options, const Plan& plan) {
@@ -227,7 +266,7 @@ absl::Status Server::Listen(const ServerOptions& options, const Plan& plan) {
   grpc_ = *std::move(grpc);
   const std::optional<Address>& http_address = plan.addresses.http;
   if (!http_address) return absl::OkStatus();
-  MetricSources sources{notifiers_};
+  MetricSources sources{std::bind_front(&Targets::notifiers, targets_.get())};
   if (cluster_) sources.cluster_metrics = std::bind_front(&Cluster::Metrics, cluster_.get());
   const auto& names = options.security.http_host();
   auto http = HttpServer::Start({*api_, {names.begin(), names.end()}, std::move(sources)},

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <functional>
 #include <future>
 #include <print>
 #include <string>
@@ -47,7 +48,17 @@ absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options, Stop
   return server.get();
 }
 
-int Serve(const ServerOptions& options) {
+using ReadOptions = std::function<absl::StatusOr<ServerOptions>()>;
+
+void Reload(Server& server, const ReadOptions& read) {
+  const absl::StatusOr<ServerOptions> options = read();
+  const absl::Status status = options.ok() ? server.Reload(*options) : options.status();
+  status.ok() ? spdlog::info("reloaded the config file")
+              : spdlog::error("the config file was not reloaded, and nothing has changed: {}",
+                              Printable(std::string(status.message())));
+}
+
+int Serve(const ServerOptions& options, const ReadOptions& read) {
   StopSignal stop;
   const std::jthread trimmer = TrimAfterBursts();
   const auto server = Start(options, stop);
@@ -58,7 +69,7 @@ int Serve(const ServerOptions& options) {
   // Scripts read the address from this line, the only one on standard output.
   std::print("lockstepd {} listening on {}\n", LOCKSTEP_VERSION, (*server)->address());
   std::fflush(stdout);
-  stop.Wait();
+  stop.Wait([&] { Reload(**server, read); });
   spdlog::info("shutting down");
   return 0;
 }
@@ -121,13 +132,18 @@ int Main(int argc, char** argv) {
   for (const Flag& flag : flags) AddFlag(app, flag);
   CLI11_PARSE(app, argc, argv);
 
-  absl::StatusOr<ServerOptions> options =
-      config_path.empty() ? ServerOptions() : ReadConfigFile(config_path);
+  const ReadOptions read = [&] {
+    absl::StatusOr<ServerOptions> options =
+        config_path.empty() ? ServerOptions() : ReadConfigFile(config_path);
+    if (!options.ok()) return options;
+    options->settings.MergeFrom(given.settings);
+    options->security.MergeFrom(given.security);
+    options->limits.MergeFrom(given.limits);
+    options->cluster.MergeFrom(given.cluster);
+    return options;
+  };
+  const absl::StatusOr<ServerOptions> options = read();
   if (!options.ok()) throw std::invalid_argument(std::string(options.status().message()));
-  options->settings.MergeFrom(given.settings);
-  options->security.MergeFrom(given.security);
-  options->limits.MergeFrom(given.limits);
-  options->cluster.MergeFrom(given.cluster);
   StartLogging(options->settings.log_format());
   if (check) return Check(*options);
 
@@ -138,7 +154,7 @@ int Main(int argc, char** argv) {
   AllowManyConnections();
   // Streams and keys are for the server's own user only.
   umask(S_IRWXG | S_IRWXO);
-  return backup.empty() ? Serve(*options) : Restore(*options, backup);
+  return backup.empty() ? Serve(*options, read) : Restore(*options, backup);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ endforeach()
 
 # These use Debian's Python, which has the packages of deploy/install-deps.
 foreach(name access backtest client cluster delivery files guides losses operations packages page
-    prometheus rarity targets told upgrade)
+    mqtt prometheus rarity remote_write sources targets told unattended upgrade)
   add_test(NAME Python.${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python
     COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider test_${name}.py)
   set_tests_properties(Python.${name} PROPERTIES COST 100 TIMEOUT 300

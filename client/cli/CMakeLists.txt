@@ -3,14 +3,14 @@ find_package(pugixml REQUIRED)
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 add_library(lockstep_commands
-  comparison.cc connection.cc flags.cc set_class_flags.cc commands/accept.cc commands/ack.cc commands/alarms.cc
+  comparison.cc connection.cc flags.cc set_class_flags.cc source_host.cc commands/accept.cc commands/ack.cc commands/alarms.cc
   commands/backup.cc commands/decisions.cc commands/delete.cc commands/evidence.cc
   commands/explain.cc commands/grant.cc commands/maintenance.cc commands/plan.cc commands/revoke.cc
   commands/scan.cc commands/select.cc commands/send.cc commands/silence.cc commands/silences.cc
   commands/status.cc commands/test.cc commands/tokens.cc commands/unsilence.cc commands/update.cc
   commands/verdict.cc commands/watch.cc
   input/joined_table.cc input/known_events.cc input/labels.cc input/workbook.cc
-  input/moment.cc input/preview_scan.cc input/prometheus.cc input/source.cc input/vector_file.cc
+  input/moment.cc input/preview_scan.cc input/source.cc input/vector_file.cc
   render/alarm_list.cc render/describe.cc render/describe_status.cc render/explain.cc render/judged.cc
   render/report.cc render/scores.cc render/spreadsheet.cc render/terminal.cc render/wording.cc)
 target_link_libraries(lockstep_commands

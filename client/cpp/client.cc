@@ -151,6 +151,14 @@ absl::StatusOr<std::vector<v1::StreamStatus>> Client::ListStreams() const {
   return std::vector<v1::StreamStatus>(all->streams().begin(), all->streams().end());
 }
 
+absl::StatusOr<std::vector<v1::SourceStatus>> Client::ListSources() const {
+  v1::ListStreamsRequest request;
+  request.set_page_size(1);
+  const auto first = Call(*connection_, &Stub::ListStreams, request);
+  if (!first.ok()) return first.status();
+  return std::vector<v1::SourceStatus>(first->sources().begin(), first->sources().end());
+}
+
 absl::Status Client::DeleteStream(const std::string& stream) const {
   return Call(*connection_, &Stub::DeleteStream, RequestFor<v1::DeleteStreamRequest>(stream),
               Repeat::kNever)
@@ -162,6 +170,10 @@ absl::StatusOr<v1::Ack> Client::Push(const std::string& stream, const RowLayout&
   v1::PushRequest request = PushRequestFor(stream, layout);
   Pack(rows, *request.mutable_batch()->mutable_packed());
   return Call(*connection_, &Stub::Push, request, layout.sequence ? Repeat::kSafe : Repeat::kNever);
+}
+
+absl::StatusOr<v1::Ack> Client::Push(const v1::PushRequest& request) const {
+  return Call(*connection_, &Stub::Push, request);
 }
 
 absl::StatusOr<v1::Ack> Client::PushTicks(const std::string& stream,

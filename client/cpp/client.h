@@ -117,12 +117,16 @@ class Client {
   absl::StatusOr<v1::Stream> UpdateStream(const v1::UpdateStreamRequest& request) const;
   // The status of every stream, in order of name.
   absl::StatusOr<std::vector<v1::StreamStatus>> ListStreams() const;
+  // The status of every source that the server runs.
+  absl::StatusOr<std::vector<v1::SourceStatus>> ListSources() const;
   absl::Status DeleteStream(const std::string& stream) const;
 
   absl::StatusOr<v1::Ack> Push(const std::string& stream, const RowLayout& layout,
                                const Rows& rows) const;
   absl::StatusOr<v1::Ack> PushTicks(const std::string& stream,
                                     std::span<const v1::Tick> ticks) const;
+  // Any batch. It is sent again after an outage, so it must be one that is applied only once.
+  absl::StatusOr<v1::Ack> Push(const v1::PushRequest& request) const;
   Ingest StartIngest(const std::string& stream, const RowLayout& layout = {}) const;
 
   absl::StatusOr<v1::StreamStatus> GetStatus(const std::string& stream) const;

@@ -152,10 +152,19 @@ declare namespace Api {
   type Call<Request, Answer> = {request: {stream: string} & Request, answer: Answer};
   type AboutAlarm = {alarm_id: Int64 | undefined};
 
+  interface SourceStatus {
+    name: string;
+    kind: string;
+    state: string;
+    lag?: string;
+    last_error: string;
+    last_error_time?: string;
+  }
+
   interface Methods {
     ListStreams: {
       request: {page_token?: string, brief: boolean},
-      answer: {streams: StreamBrief[], next_page_token: string},
+      answer: {streams: StreamBrief[], sources: SourceStatus[], next_page_token: string},
     };
     ListAlarms: Call<
       {page_token?: string, brief: boolean, channel?: string, after_revision: Int64},

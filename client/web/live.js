@@ -3,6 +3,7 @@ import {listenForActions, showActions} from './actions.js';
 import {byId, field} from './dom.js';
 import {chosen, onChoice, pin} from './route.js';
 import {Failure, LiveStream} from './server.js';
+import {showSources} from './source_list.js';
 import {listStreams, showStreams} from './stream_list.js';
 import {showStream} from './stream_view.js';
 
@@ -16,10 +17,11 @@ let timer;
 let refusal = '';
 
 async function showAll() {
-  const streams = await listStreams();
+  const {streams, sources} = await listStreams();
   byId('sign-in').hidden = true;
   if (!chosen().stream && streams.length > 0) pin({stream: streams[0].name});
   showStreams(streams);
+  showSources(sources);
   const {stream} = chosen();
   // A tab that is out of sight shows only its title.
   if (!stream || document.hidden) return;

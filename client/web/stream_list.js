@@ -15,7 +15,9 @@ function placeOf({state, open_alarm_ids: open, acknowledged_alarms: seen}) {
 
 export async function listStreams() {
   const pages = await allPages('ListStreams', {brief: true});
-  return pages.flatMap(page => page.streams).sort((one, other) => placeOf(one) - placeOf(other));
+  const streams = pages.flatMap(page => page.streams);
+  streams.sort((one, other) => placeOf(one) - placeOf(other));
+  return {streams, sources: pages[0].sources};
 }
 
 /** @param {Api.StreamBrief[]} streams */

@@ -64,6 +64,7 @@ class Baseline {
   // Null with the standard baseline.
   const LearnedChannels* learned() const { return learned_ ? &learned_->channels : nullptr; }
 
+  const Absences& absences() const { return absences_; }
   const Companions* companions() const { return learned_ ? &learned_->companions : nullptr; }
   const Habits* habits() const { return learned_ ? &learned_->habits : nullptr; }
 

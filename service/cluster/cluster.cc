@@ -65,6 +65,7 @@ struct Cluster::Parts {
   bool shares_tokens = false;  // without keys
 
   Api* api = nullptr;
+  std::string identity;
   std::unique_ptr<GrpcServer> peer_server;
   std::unique_ptr<Peers> peers;
   std::unique_ptr<PartitionManager> partitions;
@@ -149,6 +150,7 @@ absl::Status Cluster::Join(Api& api) {
   parts.api = &api;
   const absl::StatusOr<v1::SavedPeerKeys> keys = GetOrCreatePeerKeys(*parts.broker);
   if (!keys.ok()) return keys.status();
+  parts.identity = keys->certificate();
   parts.partitions = std::make_unique<PartitionManager>(api, *parts.store);
   const absl::StatusOr<std::string> address = ListenForPeers(*keys);
   if (!address.ok()) return address.status();
@@ -203,6 +205,8 @@ absl::StatusOr<std::string> Cluster::ListenForPeers(const v1::SavedPeerKeys& key
   if (address.host == "0.0.0.0" || address.host == "[::]") address.host = own.host;
   return address.Text();
 }
+
+const std::string& Cluster::identity() const { return parts_->identity; }
 
 GrpcServer::Starter Cluster::Starter() {
   return [&parts = *parts_](const Method& method, grpc::CallbackServerContext& context,

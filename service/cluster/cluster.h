@@ -38,6 +38,8 @@ class Cluster {
 
   // Takes a share of the streams, and from then on passes the Api's calls to their owners.
   absl::Status Join(Api& api);
+  // The same for all of its workers, and for no other cluster.
+  const std::string& identity() const;
   // For the calls of clients.
   GrpcServer::Starter Starter();
   std::vector<MetricSample> Metrics() const;

@@ -8,6 +8,7 @@
 #include "service/net/url.h"
 #include "service/server/ask.h"
 #include "service/server/upload.h"
+#include "service/sources/host.h"
 #include "service/store/jetstream/topology.h"
 
 namespace lockstep {
@@ -56,7 +57,7 @@ absl::Status ApplyMessage(Api& api, uint64_t writer, const jetstream::BrokerMess
   } else if (!push.mutable_batch()->ParseFromString(message.data)) {
     status = Invalid("it is not a lockstep.v1.Batch");
   } else if (!push.batch().has_packed() && push.batch().rows().empty() &&
-             push.batch().ticks().empty()) {
+             CountTicks(push.batch()) == 0) {
     status = Invalid("the batch has no rows or ticks");
   }
   const auto ack = status.ok() ? Ask<v1::Ack>(api, OwnCaller(), "Push", push) : status;

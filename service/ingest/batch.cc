@@ -67,6 +67,14 @@ absl::Status CheckBatchSize(size_t rows, size_t width) {
                   rows, kMaxBatchValues, kMaxBatchValues / width, width));
 }
 
+absl::Status CheckPackedTicks(const v1::PackedTicks& ticks, size_t columns) {
+  if (ticks.columns_size() != ticks.values_size() || ticks.times_size() != ticks.values_size())
+    return Invalid("packed_ticks needs as many columns and times as values");
+  if (!ticks.columns().empty() && std::ranges::max(ticks.columns()) >= columns)
+    return Invalid("a tick's column must be less than {}", columns);
+  return CheckBatchSize(ticks.values_size(), 1);
+}
+
 absl::StatusOr<CheckedBatch> CheckedBatch::Check(const v1::Batch& batch,
                                                  const v1::StreamConfig& config,
                                                  const StreamPosition& position, Time now) {

@@ -20,6 +20,12 @@ inline constexpr size_t kMaxBatchValues = size_t{1} << 22;
 
 absl::Status CheckBatchSize(size_t rows, size_t width);
 
+inline size_t CountTicks(const v1::Batch& batch) {
+  return batch.ticks_size() + batch.packed_ticks().values_size();
+}
+// Fails if its lists differ in length, or if a tick is in none of so many columns.
+absl::Status CheckPackedTicks(const v1::PackedTicks& ticks, size_t columns);
+
 // Packed rows in the stream's own order are not copied, so the batch must outlive this.
 class CheckedBatch {
  public:

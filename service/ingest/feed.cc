@@ -22,6 +22,11 @@ constexpr int kSteadyArrivals = 2;
 absl::Status CheckFeedSettings(const v1::FeedSettings& settings, const v1::StreamConfig& config) {
   absl::Status status = Gatherer::CheckSettings(settings, config.channels_size());
   if (!v1::Log_IsValid(settings.log())) status.Update(Invalid("log must be on or off"));
+  if (const v1::Span& span = settings.retire_after(); span.has_time()) {
+    status.Update(CheckDuration("retire_after", span.time()));
+  } else if (span.has_rows() && span.rows() == 0) {
+    status.Update(Invalid("retire_after must be at least 1 row"));
+  }
   if (settings.has_stale_after()) {
     status.Update(CheckDuration("stale_after", settings.stale_after()));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -21,6 +22,8 @@ constexpr size_t kRowOverhead = 8;
 
 // The longest that a cluster takes to serve a stream again.
 constexpr Duration kLongestFailover = 20s;
+// Each of Prometheus's connections holds samples for up to 5 s, and retries as seldom.
+constexpr Duration kShortestLaggingWait = 10s;
 
 size_t MostWaitingRows(size_t channels) { return 2 * kMaxBatchValues / (channels + kRowOverhead); }
 
@@ -80,10 +83,13 @@ absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosit
   if (position.rows > 0 && !position.last_time) {
     return Invalid("ticks have times, but the stream's rows have none");
   }
+  if (absl::Status status = CheckPackedTicks(batch.packed_ticks(), columns_.size()); !status.ok())
+    return status;
   std::vector<PlacedTick> ticks;
+  ticks.reserve(CountTicks(batch));
   uint64_t late = 0;
-  for (int i = 0; i < batch.ticks_size(); ++i) {
-    const absl::StatusOr<PlacedTick> tick = Place(batch.ticks(i), now);
+  for (int i = 0; std::cmp_less(i, CountTicks(batch)); ++i) {
+    const absl::StatusOr<PlacedTick> tick = Place(batch, i, now);
     if (!tick.ok()) return ErrorAt(std::format("tick {} of the batch", i), tick.status());
     if (tick->start <= position.Before(tick->start)) {
       ++late;
@@ -94,6 +100,9 @@ absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosit
   }
   if (absl::Status status = CheckRoom(ticks); !status.ok()) return status;
 
+  may_lag_ = batch.may_lag();
+  if (may_lag_ && !ticks.empty())
+    WaitForBacklog(std::ranges::min(ticks, {}, &PlacedTick::start).start, now);
   for (const PlacedTick& tick : ticks) {
     Cell& cell = waiting_.try_emplace(tick.start, columns_.size()).first->second[tick.column];
     if (tick.cell.time >= cell.time) cell = tick.cell;
@@ -102,24 +111,52 @@ absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosit
     if (!newest_ || time >= newest_->time) newest_ = Newest{time, now};
   }
   late_ticks_ += late;
-  may_pause_ = batch.may_pause();
+  may_pause_ = batch.may_pause() || may_lag_;
   return late;
 }
 
-absl::StatusOr<Gatherer::PlacedTick> Gatherer::Place(const v1::Tick& tick, Time now) const {
-  const auto column = columns_.find(tick.channel());
-  if (column == columns_.end()) {
-    return Invalid("the stream has no channel {}", Quoted(tick.channel()));
+Duration Gatherer::Wait() const {
+  return may_lag_ && has_default_wait_ ? std::max(wait_, kShortestLaggingWait) : wait_;
+}
+
+// Rows are taken in order, so to hold one holds all that follow.
+void Gatherer::WaitForBacklog(Time oldest, Time now) {
+  if (now <= oldest + interval_ + Wait()) return;
+  holds_[oldest] = now + Wait();
+  // After an outage, the first connection that is back may be ahead of all the others.
+  if (newest_ && !waiting_.empty() && now - newest_->arrival > Wait())
+    holds_[waiting_.begin()->first] = now + Wait();
+}
+
+bool Gatherer::HasValueFor(size_t column) const {
+  return std::ranges::any_of(
+      waiting_, [column](const auto& row) { return !std::isnan(row.second[column].value); });
+}
+
+absl::StatusOr<Gatherer::PlacedTick> Gatherer::Place(const v1::Batch& batch, int index,
+                                                     Time now) const {
+  uint32_t column = 0;
+  std::optional<Time> time;
+  double value = 0;
+  if (const int packed = index - batch.ticks_size(); packed >= 0) {
+    column = batch.packed_ticks().columns(packed);
+    time = FromNanos(batch.packed_ticks().times(packed));
+    value = batch.packed_ticks().values(packed);
+  } else {
+    const v1::Tick& tick = batch.ticks(index);
+    const auto found = columns_.find(tick.channel());
+    if (found == columns_.end())
+      return Invalid("the stream has no channel {}", Quoted(tick.channel()));
+    column = found->second;
+    if (tick.has_time()) time = ToTime(tick.time());
+    value = tick.value();
   }
-  const std::optional<Time> time = ToTime(tick.time());
-  if (!tick.has_time() || !time || *time < Time())
-    return Invalid("it needs a valid time from 1970 on");
+  if (!time || *time < Time()) return Invalid("it needs a valid time from 1970 on");
   if (CheckTime(*time, std::nullopt, now) != TimeFault::kNone) {
     return Invalid("its time {} is far in the future; the server's clock says {}", TimeText(*time),
                    TimeText(now));
   }
-  return PlacedTick{
-      *time - time->time_since_epoch() % interval_, column->second, {*time, tick.value()}};
+  return PlacedTick{*time - time->time_since_epoch() % interval_, column, {*time, value}};
 }
 
 absl::Status Gatherer::CheckRoom(const std::vector<PlacedTick>& ticks) const {
@@ -139,10 +176,13 @@ absl::Status Gatherer::CheckRoom(const std::vector<PlacedTick>& ticks) const {
 std::optional<Time> Gatherer::NextDue() const {
   if (waiting_.empty() || !newest_) return std::nullopt;
   const Duration to_end = waiting_.begin()->first + interval_ - newest_->time;
-  const Time due = newest_->arrival + to_end + wait_;
-  if (!has_default_wait_ || waiting_.size() > MostWaitingRows(columns_.size()) / 2) return due;
+  Time due = newest_->arrival + to_end + Wait();
+  if (waiting_.size() > MostWaitingRows(columns_.size()) / 2) return due;
+  if (const auto hold = holds_.find(waiting_.begin()->first); hold != holds_.end())
+    due = std::max(due, hold->second);
+  if (!has_default_wait_) return due;
   // Until a later tick shows that the feed runs, its ticks may only be held up.
-  const bool in_doubt = may_pause_ && due > newest_->arrival;
+  const bool in_doubt = may_pause_ && to_end + Wait() > 0s;
   return std::max({due, grace_end_, in_doubt ? newest_->arrival + to_end + kLongestFailover : due});
 }
 
@@ -150,6 +190,7 @@ GatheredRows Gatherer::TakeDue(Time now) {
   GatheredRows rows;
   for (std::optional<Time> due = NextDue(); due && *due <= now; due = NextDue()) {
     const auto row = waiting_.extract(waiting_.begin());
+    holds_.erase(row.key());
     rows.times.push_back(ToNanos(row.key()));
     for (const Cell& cell : row.mapped()) rows.values.push_back(cell.value);
   }
@@ -161,6 +202,7 @@ void Gatherer::Restart(Time now, Duration grace) {
   if (newest_->arrival - newest_->time < kClockTolerance || grace_end_ > newest_->arrival)
     grace_end_ = now + grace;
   newest_->arrival = now;
+  if (may_lag_ && !waiting_.empty()) holds_[waiting_.begin()->first] = now + grace + Wait();
 }
 
 void Gatherer::Persist(Archive& archive) {
@@ -171,6 +213,13 @@ void Gatherer::Persist(Archive& archive) {
   starts.reserve(waiting_.size());
   for (const auto& [start, cells] : waiting_) starts.push_back(start);
   archive.Resized("starts", starts);
+  if (archive.Has("may_lag")) {
+    std::vector<Time> holds;
+    holds.reserve(starts.size());
+    for (const Time start : starts) holds.push_back(holds_[start]);
+    archive("may_lag", may_lag_)("holds", holds);
+    for (const auto& [start, hold] : std::views::zip(starts, holds)) holds_[start] = hold;
+  }
   for (size_t i = 0; i < starts.size(); ++i) {
     archive.Require(!columns_.empty());
     if (archive.failed()) return;

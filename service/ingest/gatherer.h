@@ -59,6 +59,7 @@ class Gatherer {
   GatheredRows TakeAll() { return TakeDue(Time::max()); }
 
   bool empty() const { return waiting_.empty(); }
+  bool HasValueFor(size_t column) const;
   uint64_t late_ticks() const { return late_ticks_; }
 
   // The feed's clock stood still while the server was down, so resent ticks are not late. Live
@@ -86,8 +87,11 @@ class Gatherer {
     LOCKSTEP_FIELDS(Newest, time, arrival)
   };
 
-  absl::StatusOr<PlacedTick> Place(const v1::Tick& tick, Time now) const;
+  // The batch's `ticks` come first, and then its packed ones.
+  absl::StatusOr<PlacedTick> Place(const v1::Batch& batch, int index, Time now) const;
   absl::Status CheckRoom(const std::vector<PlacedTick>& ticks) const;
+  void WaitForBacklog(Time oldest, Time now);
+  Duration Wait() const;
 
   Duration interval_{};
   Duration wait_{};
@@ -99,6 +103,9 @@ class Gatherer {
   uint64_t late_ticks_ = 0;
   bool may_pause_ = false;
   Time grace_end_;
+  bool may_lag_ = false;
+  // The intervals that a backlog has reached, and until when each waits for more of it.
+  std::map<Time, Time> holds_;
 };
 
 }  // namespace lockstep

@@ -2,7 +2,7 @@
 add_library(lockstep_monitor
   alarm_recorder.cc config.cc grid.cc latest_rows.cc limits.cc maintenance.cc monitor.cc peer_groups.cc
   phrases.cc
-  pipeline.cc recording.cc
+  pipeline.cc recording.cc replacements.cc
   scan_order.cc timeline.cc trace.cc verdicts.cc alarms/admission.cc alarms/alarms.cc
   alarms/breaches.cc alarms/change_fit.cc alarms/channel_change.cc alarms/description.cc
   alarms/episode.cc alarms/naming.cc alarms/recovery_test.cc alarms/shape.cc alarms/track.cc)

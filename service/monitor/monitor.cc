@@ -73,6 +73,10 @@ std::pair<double, double> Monitor::Read(size_t column, size_t age) const {
   return {reading.value, reading.cycles};
 }
 
+std::vector<size_t> Monitor::GoneFor(const v1::Span& span, double least_rows) const {
+  return pipeline_->GoneFor(span, least_rows);
+}
+
 void Monitor::StartTrace(uint64_t most_rows, size_t columns) {
   pipeline_->StartTrace(most_rows, columns);
 }

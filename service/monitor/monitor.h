@@ -64,6 +64,9 @@ class Monitor {
   // NaN if that is too far back.
   std::pair<double, double> Read(size_t column, size_t age) const;
 
+  // The places in the config of the channels that have had no value for so long, and so many rows.
+  std::vector<size_t> GoneFor(const v1::Span& span, double least_rows) const;
+
   // From now on, keeps a picture of about the latest `most_rows` rows.
   void StartTrace(uint64_t most_rows = UINT64_MAX, size_t columns = 256);
   // Once it is started. No alarm depends on it, so Save leaves it out.

@@ -25,14 +25,19 @@ constexpr float kFreedom = 15;
 
 }  // namespace
 
-PeerGroups::PeerGroups(const v1::StreamConfig& config, const ScanOrder& order)
-    : members_(order.columns().size()) {
+std::map<std::string, std::vector<uint32_t>> PeersByName(const v1::StreamConfig& config,
+                                                         const ScanOrder& order) {
   std::map<std::string, std::vector<uint32_t>> by_name;
-  for (uint32_t position = 0; position < members_.size(); ++position) {
+  for (uint32_t position = 0; position < order.columns().size(); ++position) {
     const std::string& name = order.ChannelAt(config, position).peers();
     if (!name.empty()) by_name[name].push_back(position);
   }
-  for (auto& [name, members] : by_name) {
+  return by_name;
+}
+
+PeerGroups::PeerGroups(const v1::StreamConfig& config, const ScanOrder& order)
+    : members_(order.columns().size()) {
+  for (auto& [name, members] : PeersByName(config, order)) {
     count_ += members.size();
     groups_.push_back({name, std::move(members)});
   }

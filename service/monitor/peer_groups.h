@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,10 @@
 #include "service/monitor/scan_order.h"
 
 namespace lockstep {
+
+// The positions of each group's members, by its name.
+std::map<std::string, std::vector<uint32_t>> PeersByName(const v1::StreamConfig& config,
+                                                         const ScanOrder& order);
 
 class PeerGroups {
  public:

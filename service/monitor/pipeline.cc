@@ -42,6 +42,7 @@ Pipeline::Pipeline(v1::StreamConfig config)
       maintenance_(config_, order_),
       limits_(config_, order_),
       peers_(config_, order_),
+      replacements_(config_, order_),
       baseline_(ChannelTransforms(), config_.settings(), Inputs()),
       detectors_(order_.arrangement(), config_.settings()),
       calibration_(baseline_, detectors_),
@@ -161,6 +162,7 @@ std::vector<Breach> Pipeline::FindBreaches(bool warm, float& surprise) {
   peers_.Step(baseline_.values(), breaches);
   if (!warm) breaches.clear();
   for (Breach& breach : breaches) breach.surprise -= kBreachCharge;
+  replacements_.Step(baseline_.values(), timeline_.rows(), threshold_, breaches);
   limits_.Check(baseline_, timeline_.rows() - 1, breaches);
   for (const Breach& breach : breaches) surprise = std::max(surprise, breach.surprise);
   std::erase_if(breaches, [&](const Breach& breach) { return breach.surprise <= threshold_; });
@@ -224,6 +226,15 @@ v1::Series Pipeline::Expect(size_t column) const {
   series.set_level(expectation.level);
   series.set_spread(expectation.spread);
   return series;
+}
+
+std::vector<size_t> Pipeline::GoneFor(const v1::Span& span, double least_rows) const {
+  const double rows = std::max(timeline_.RowsIn(span).value_or(INFINITY), least_rows);
+  std::vector<size_t> gone;
+  for (uint32_t position = 0; position < channels(); ++position) {
+    if (baseline_.absences().gap(position) >= rows) gone.push_back(order_.columns()[position]);
+  }
+  return gone;
 }
 
 void Pipeline::StartTrace(uint64_t most_rows, size_t columns) {
@@ -334,6 +345,11 @@ void Pipeline::Persist(Archive& archive) {
   archive("every_rows", every_rows_)("relearn_rows", relearn_rows_)("rarity", rarity_);
   archive("timeline", timeline_)("baseline", baseline_)("detectors", detectors_)("alarms", alarms_);
   if (archive.Has("peers")) archive("peers", peers_);
+  if (archive.Has("replacements")) {
+    archive("replacements", replacements_);
+  } else {
+    replacements_.TakeAllAsKnown();
+  }
   archive("calibration", calibration_);
   threshold_ = static_cast<float>(std::log(every_rows_));
 }

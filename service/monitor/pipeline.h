@@ -12,6 +12,7 @@
 #include "service/monitor/limits.h"
 #include "service/monitor/maintenance.h"
 #include "service/monitor/peer_groups.h"
+#include "service/monitor/replacements.h"
 #include "service/monitor/trace.h"
 
 namespace lockstep {
@@ -40,6 +41,8 @@ class Pipeline {
   Reading Read(size_t column, size_t age) const {
     return baseline_.Read(order_.PositionOf(column), age);
   }
+
+  std::vector<size_t> GoneFor(const v1::Span& span, double least_rows) const;
 
   v1::Overview Overview(std::span<const v1::Alarm> alarms) const;
   v1::StreamStatus Status() const;
@@ -71,6 +74,7 @@ class Pipeline {
   Maintenance maintenance_;
   Limits limits_;
   PeerGroups peers_;
+  Replacements replacements_;
   Timeline timeline_;
   Baseline baseline_;
   DetectorBank detectors_;

@@ -34,8 +34,8 @@ struct DeliveryCounts {
 // history. So a target that stalls holds one notification and delays nobody. Thread-safe.
 class Notifier final : public Listener {
  public:
-  // Call it before any stream is read. Of `target` it uses the name, the prefixes, the labels and
-  // the least rarity.
+  // It hears of the streams that are read from now on. Of `target` it uses the name, the prefixes,
+  // the labels and the least rarity.
   static std::shared_ptr<Notifier> Start(Registry& registry, const Store& store,
                                          v1::NotifyTarget target,
                                          std::unique_ptr<Recipient> recipient,
@@ -45,6 +45,7 @@ class Notifier final : public Listener {
   void Stop();
 
   const std::string& name() const { return target_.name(); }
+  const v1::NotifyTarget& target() const { return target_; }
   DeliveryCounts counts() const;
 
   void OnEvents(Stream& stream, uint64_t first, uint64_t last) override;

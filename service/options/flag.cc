@@ -14,6 +14,19 @@
 
 namespace lockstep {
 
+absl::Status SetParameters(const std::vector<Flag>& flags,
+                           const std::multimap<std::string, std::string>& parameters) {
+  for (const auto& [key, text] : parameters) {
+    const absl::StatusOr<const Flag*> flag = FindFlag(flags, key);
+    const absl::Status status = !flag.ok()     ? flag.status()
+                                : IsUtf8(text) ? (*flag)->set(text)
+                                               : Invalid("it is not UTF-8");
+    if (!status.ok())
+      return Invalid("parameter {}: {}", Excerpt(key), std::string(status.message()));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<uint64_t> ParseCount(const std::string& text) {
   constexpr double kLargest = 1e15;
   std::string grouped = text;

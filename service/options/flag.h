@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,10 @@ Flag SwitchFlag(std::string name, std::string help, bool& target);
 
 // By a key such as false_alarm_every. An error lists the keys.
 absl::StatusOr<const Flag*> FindFlag(const std::vector<Flag>& flags, const std::string& key);
+
+// Sets a flag for each parameter of a URL. An error names the parameter.
+absl::Status SetParameters(const std::vector<Flag>& flags,
+                           const std::multimap<std::string, std::string>& parameters);
 
 // A whole number, which may be written 10000, 10,000, 10_000 or 1e4.
 absl::StatusOr<uint64_t> ParseCount(const std::string& text);

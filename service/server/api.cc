@@ -9,10 +9,10 @@
 
 #include "service/base/time.h"
 #include "service/migrate/migrate.h"
+#include "service/server/declared_streams.h"
 #include "service/server/listing.h"
 #include "service/stats/selection.h"
 #include "service/stats/tester.h"
-#include "service/streams/update.h"
 
 namespace lockstep {
 namespace {
@@ -135,7 +135,10 @@ Handler OnVector(Work work) {
 
 void CreateStream(Api& api, const CallPtr& call) {
   api.workers().Post([&api, call] {
-    const auto created = api.registry().Create(RequestOf<v1::CreateStreamRequest>(call));
+    auto& request = RequestOf<v1::CreateStreamRequest>(call);
+    if (const auto declared = api.declarations().Covering(request.stream()))
+      FillIn(*declared, request);
+    const auto created = api.registry().Create(request);
     if (Refused(call, created.status())) return;
     (*created)->Post([call](Stream& stream) {
       ReplyToChange(stream, call, AsStatusOr(stream.state().Describe()));
@@ -143,29 +146,39 @@ void CreateStream(Api& api, const CallPtr& call) {
   });
 }
 
-void UpdateStream(Api& api, Stream& stream, const CallPtr& call, v1::UpdateStreamRequest& request) {
-  const v1::Stream current = stream.state().Describe();
-  const absl::StatusOr<v1::Stream> next =
-      UpdatedStream(current, stream.state().Position(), request);
-  // A stream that is already past a limit can still be changed in other ways.
-  const bool adds = request.put_channels_size() + request.config().channels_size() > 0;
-  if (next.ok() && adds && next->layout() != current.layout() &&
-      Refused(call, api.limiter().CheckStream("", next->config()))) {
-    return;
-  }
-  ReplyToChange(stream, call, stream.Change(&StreamState::Update, request));
+void UpdateStream(Api& /*api*/, Stream& stream, const CallPtr& call,
+                  v1::UpdateStreamRequest& request) {
+  ReplyToChange(stream, call, stream.Update(request));
 }
 
 void ListStreams(Api& api, const CallPtr& call) {
   const auto listing = std::make_shared<v1::ListStreamsResponse>();
+  if (RequestOf<v1::ListStreamsRequest>(call).page_token().empty()) {
+    for (v1::SourceStatus& source : api.sources().List(call->caller->streams()))
+      *listing->add_sources() = std::move(source);
+  }
   StartListingStreams(api.registry(), *call->caller, RequestOf<v1::ListStreamsRequest>(call),
                       *listing, [call, listing] { call->Reply(absl::OkStatus(), listing.get()); });
+}
+
+void GetStatus(Api& api, const CallPtr& call) {
+  const std::string& name = RequestOf<v1::GetStatusRequest>(call).stream();
+  const Declarations::Shared declared = api.declarations().Covering(name);
+  const std::optional<v1::SourceStatus> source =
+      api.sources().Find(declared ? declared->name() : name);
+  const bool is_shown = source && call->caller->streams().Matches(source->name());
+  Reading<v1::GetStatusRequest>([source, is_shown](const StreamState& state, auto&) {
+    v1::StreamStatus status = state.Status();
+    if (is_shown) *status.mutable_source() = *source;
+    return status;
+  })(api, call);
 }
 
 void DeleteStream(Api& api, const CallPtr& call) {
   PostToStream(api, call, RequestOf<v1::DeleteStreamRequest>(call).stream(),
                [&api, call](Stream& stream) {
                  if (Refused(call, api.registry().Delete(stream))) return;
+                 if (!api.declarations().Named(stream.name())) api.sources().Remove(stream.name());
                  ReplyToChange(stream, call, AsStatusOr(v1::DeleteStreamResponse()));
                });
 }
@@ -207,8 +220,7 @@ absl::flat_hash_map<std::string, Handler> Handlers() {
       {"ListStreams", ListStreams},
       {"DeleteStream", DeleteStream},
       {"Push", OnStream<v1::PushRequest>(Push)},
-      {"GetStatus",
-       Reading<v1::GetStatusRequest>([](State& state, auto&) { return state.Status(); })},
+      {"GetStatus", GetStatus},
       {"GetOverview",
        Reading<v1::GetStatusRequest>([](State& state, auto&) { return state.Overview(); })},
       {"GetDecisions", Reading<v1::GetDecisionsRequest>(

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "service/server/auth/access.h"
+#include "service/server/declarations.h"
+#include "service/server/source_board.h"
 #include "service/store/store.h"
 #include "service/streams/limiter.h"
 #include "service/streams/registry.h"
@@ -69,6 +71,8 @@ class Api {
   void SetRouter(Router router) { router_ = std::move(router); }
 
   Access& access() { return *access_; }
+  Declarations& declarations() { return declarations_; }
+  SourceBoard& sources() { return sources_; }
   Limiter& limiter() { return limiter_; }
   Registry& registry() { return registry_; }
   Store& store() { return *store_; }
@@ -78,6 +82,8 @@ class Api {
 
  private:
   std::unique_ptr<Access> access_;
+  Declarations declarations_;
+  SourceBoard sources_;
   Limiter limiter_;
   Workers workers_;
   Workers side_workers_;

@@ -1,12 +1,15 @@
-// The streams that the config file declares.
+// Makes streams what the config file declares.
 #pragma once
 
 #include "service/server/api.h"
 
 namespace lockstep {
 
-// Creates the stream, or gives it the declared settings and channels. Other channels stay. It waits
-// for the stream.
-absl::Status Declare(Api& api, const v1::CreateStreamRequest& declared);
+// Gives each stream that it covers the declared settings and channels. Other channels stay. One
+// that lists channels is created if it is absent. It waits for the streams, and logs what fails.
+void Declare(Api& api, const Declaration& declared);
+
+// Whoever creates a declared stream gets the declared settings for those that they leave out.
+void FillIn(const Declaration& declared, v1::CreateStreamRequest& request);
 
 }  // namespace lockstep

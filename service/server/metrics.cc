@@ -85,6 +85,24 @@ void AddStream(Scrape& scrape, const Stream& stream, const v1::StreamStatus& sta
                  stream.refused_changes());
 }
 
+void AddSource(Scrape& scrape, const v1::SourceStatus& source) {
+  const Labels labels = {{"source", source.name()}, {"kind", source.kind()}};
+  scrape.Gauge("lockstep_source_up", "0 while it fails and is tried again.", labels,
+               source.state() != v1::SourceStatus::STATE_FAILING);
+  scrape.Counter("lockstep_source_errors_total", "Its failures, and what it had to leave out.",
+                 labels, source.errors());
+  if (source.has_lag()) {
+    scrape.Gauge("lockstep_source_lag_seconds", "The age of the newest value that it has stored.",
+                 labels, Seconds(ToDuration(source.lag())).count());
+  }
+  if (source.has_last_error_time()) {
+    scrape.Gauge(
+        "lockstep_source_last_error_timestamp_seconds", "When its last error came.",
+        {{"source", source.name()}, {"kind", source.kind()}, {"error", source.last_error()}},
+        source.last_error_time().seconds());
+  }
+}
+
 void AddServer(Scrape& scrape, Api& api) {
   Limiter& limiter = api.limiter();
   scrape.Gauge("lockstep_build_info", "1, with the version.", {{"version", LOCKSTEP_VERSION}}, 1);
@@ -124,9 +142,11 @@ std::string MetricsText(Api& api, const Grant& caller, const MetricSources& sour
     CountStream(scrape, status.state(), 1);
     if (place < api.limiter().limits().max_metric_streams()) AddStream(scrape, stream, status);
   });
+  for (const v1::SourceStatus& source : api.sources().List(caller.streams()))
+    AddSource(scrape, source);
   if (caller.token().prefixes().empty()) {
     AddServer(scrape, api);
-    for (const auto& notifier : sources.notifiers) AddNotifier(scrape, *notifier);
+    for (const auto& notifier : sources.notifiers()) AddNotifier(scrape, *notifier);
     for (const auto& [name, help, value] : sources.cluster_metrics())
       name.ends_with("_total") ? scrape.Counter(name, help, {}, value)
                                : scrape.Gauge(name, help, {}, value);

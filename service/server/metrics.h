@@ -20,7 +20,7 @@ struct MetricSample {
 
 // What there is to tell besides what the Api knows.
 struct MetricSources {
-  std::vector<std::shared_ptr<Notifier>> notifiers;
+  std::function<std::vector<std::shared_ptr<Notifier>>()> notifiers;
   std::function<std::vector<MetricSample>()> cluster_metrics = [] {
     return std::vector<MetricSample>();
   };

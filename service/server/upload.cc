@@ -10,6 +10,7 @@
 #include "service/base/wording.h"
 #include "service/options/settings.h"
 #include "service/server/ask.h"
+#include "service/sources/host.h"
 #include "service/tables/table_flags.h"
 #include "service/tables/table_sender.h"
 
@@ -25,14 +26,7 @@ absl::Status ReadParameters(const std::multimap<std::string, std::string>& param
         SettingsFlags(*wanted.mutable_feed()), TableFlags(options), SendingFlags(sending)}) {
     flags.insert(flags.end(), more.begin(), more.end());
   }
-  for (const auto& [key, text] : parameters) {
-    const absl::StatusOr<const Flag*> flag = FindFlag(flags, key);
-    const absl::Status status = !flag.ok()     ? flag.status()
-                                : IsUtf8(text) ? (*flag)->set(text)
-                                               : Invalid("it is not UTF-8");
-    if (!status.ok())
-      return Invalid("parameter {}: {}", Excerpt(key), std::string(status.message()));
-  }
+  if (absl::Status status = SetParameters(flags, parameters); !status.ok()) return status;
   if (wanted.stream().empty()) return Invalid("name the stream, as in /v1/rows?stream=pumps");
   absl::Status status = CheckSettings(wanted.config().settings());
   if (wanted.feed().has_interval())
@@ -158,18 +152,6 @@ v1::PushRequest WriterSequence::Request(const std::string& stream) const {
   push.set_number(number);
   push.set_skips_numbers(true);
   return push;
-}
-
-absl::Status CheckNoneDropped(const v1::PushRequest& push, const v1::Ack& ack) {
-  // A batch that is sent again gets the Ack of its writer's latest.
-  if (ack.dropped() == 0 || (push.writer() != 0 && ack.batches() != push.number()))
-    return absl::OkStatus();
-  const bool ticks = !push.batch().ticks().empty();
-  return absl::OutOfRangeError(std::format(
-      "dropped {} that came too late, and took any others: {}",
-      Counted(ack.dropped(), ticks ? "value" : "row"),
-      ticks ? "the stream has a row for that interval or a later one (see straggler_wait)"
-            : "each row must be later than the stream's last, unless it was sent before"));
 }
 
 absl::StatusOr<v1::RowsTaken> Upload(Api& api, const Caller& caller,

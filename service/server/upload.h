@@ -19,9 +19,6 @@ struct WriterSequence {
   v1::PushRequest Request(const std::string& stream) const;
 };
 
-// Fails with OUT_OF_RANGE if the batch that `ack` answers had rows or ticks that came too late.
-absl::Status CheckNoneDropped(const v1::PushRequest& push, const v1::Ack& ack);
-
 // The parameters are `stream` and the flags of `lockstep send`. It waits for the stream. A table
 // that is refused changes nothing, but for one with rows that come too late: that fails with
 // OUT_OF_RANGE once its other rows are taken.

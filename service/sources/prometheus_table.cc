@@ -1,9 +1,5 @@
 #include "service/sources/prometheus_table.h"
 
-#include <absl/strings/str_join.h>
-
-#include <absl/strings/escaping.h>
-#include <libdeflate.h>
 #include <algorithm>
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
@@ -20,6 +16,7 @@
 #include "service/base/quoting.h"
 #include "service/base/time.h"
 #include "service/base/wording.h"
+#include "service/sources/series.h"
 #include "service/tables/pivot.h"
 
 namespace lockstep {
@@ -54,13 +51,6 @@ absl::Status CheckWhole(const json::object& answer) {
   return absl::OkStatus();
 }
 
-// Streams keep the result as a channel's name, so this must never change.
-std::string FitName(const std::string& name) {
-  if (name.size() <= kMaxNameBytes) return name;
-  const std::string mark = std::format("#{:08x}", libdeflate_crc32(0, name.data(), name.size()));
-  return Shortened(name, kMaxNameBytes - mark.size()) + mark;
-}
-
 absl::Status Refusal(const HttpReply& reply) {
   json::error_code error;
   const json::value answer = json::parse(reply.body, error);
@@ -74,32 +64,16 @@ absl::Status Refusal(const HttpReply& reply) {
 
 std::string SecondsText(Seconds length) { return std::format("{:.3f}", length.count()); }
 
-// As Prometheus shows it. A function such as rate() drops the metric's name, which `unnamed` then
-// replaces.
-std::string SeriesName(const json::object& metric, const std::string& unnamed) {
-  std::string name = unnamed;
-  std::map<std::string, std::string> labels;
-  for (const auto& [key, text] : metric) {
-    const std::string value = text.as_string().c_str();
-    if (key == "__name__") {
-      name = value;
-    } else {
-      // Streams keep the result as a channel's name, so this must never change.
-      labels[key] = '"' + absl::Utf8SafeCEscape(value) + '"';
-    }
-  }
-  return labels.empty() ? name
-                        : name + "{" + absl::StrJoin(labels, ",", absl::PairFormatter("=")) + "}";
-}
-
 class PrometheusTable final : public Table {
  public:
-  explicit PrometheusTable(std::set<Time> left_out = {}) : left_out_(std::move(left_out)) {}
+  PrometheusTable(const Declaration& declaration, std::set<Time> left_out)
+      : declaration_(declaration), left_out_(std::move(left_out)) {}
   const std::vector<std::string>& channels() const override { return channels_; }
   bool has_times() const override { return true; }
   std::optional<double> FractionRead() const override { return pivot_.FractionGiven(); }
   std::vector<std::string> TakeNotes() override { return std::exchange(notes_, {}); }
   const std::set<Time>& times() const { return times_; }
+  std::vector<PrometheusRows::Series> TakeSeries() { return std::move(series_); }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
     if (pivot_.values() > 0) pivot_.Release();
@@ -125,10 +99,16 @@ class PrometheusTable final : public Table {
   };
 
   absl::Status AddSeries(const json::value& series, const RangeQuery& query, size_t expression) {
-    const json::object& metric = series.at("metric").as_object();
-    const bool labels_suffice = expression == 0 && !metric.empty();
-    const std::string name =
-        FitName(SeriesName(metric, labels_suffice ? "" : query.expressions[expression]));
+    Labels labels;
+    for (const auto& [key, text] : series.at("metric").as_object())
+      labels.emplace_back(key, text.as_string());
+    // A function such as rate() drops the metric's name, which the query then replaces.
+    std::string_view metric = LabelValue(labels, kMetricLabel);
+    if (metric.empty() && (expression > 0 || labels.empty()))
+      metric = query.expressions[expression];
+    PrometheusRows::Series placed{StreamOf(declaration_, labels)};
+    DescribeChannel(declaration_, SeriesName(metric, labels), metric, labels, placed.channel);
+    const std::string name = placed.channel.name();
     if (!series.as_object().contains("values")) {
       if (notes_.empty())
         notes_.push_back(
@@ -138,7 +118,10 @@ class PrometheusTable final : public Table {
     }
     const auto [origin, is_new] =
         origins_.try_emplace(name, Origin{static_cast<uint32_t>(channels_.size()), expression});
-    if (is_new) channels_.push_back(name);
+    if (is_new) {
+      channels_.push_back(name);
+      series_.push_back(std::move(placed));
+    }
     if (origin->second.expression != expression)
       return Invalid("another query also gives the series {}", Excerpt(name));
     for (const json::value& point : series.at("values").as_array()) {
@@ -153,10 +136,12 @@ class PrometheusTable final : public Table {
     return absl::OkStatus();
   }
 
+  const Declaration& declaration_;
   const std::set<Time> left_out_;
   std::set<Time> times_;
   std::vector<std::string> notes_;
   std::vector<std::string> channels_;
+  std::vector<PrometheusRows::Series> series_;
   std::map<std::string, Origin> origins_;
   Pivot pivot_;
 };
@@ -187,21 +172,24 @@ absl::Status Fetch(HttpClient& prometheus, const RangeQuery& query, size_t expre
 
 }  // namespace
 
-absl::StatusOr<PrometheusRows> QueryPrometheus(HttpClient& prometheus, const RangeQuery& query) {
+absl::StatusOr<PrometheusRows> QueryPrometheus(HttpClient& prometheus, const RangeQuery& query,
+                                               const Declaration& declaration) {
   RangeQuery about_itself = query;
   about_itself.expressions = {kBlindSteps};
-  PrometheusTable blind;
+  PrometheusTable blind(declaration, {});
   // A server may refuse this query and still answer the user's.
   if (absl::Status status = Fetch(prometheus, about_itself, 0, blind); absl::IsUnavailable(status))
     return status;
   const bool knows = blind.channels() == about_itself.expressions;
-  auto table = std::make_unique<PrometheusTable>(knows ? blind.times() : std::set<Time>());
+  auto table =
+      std::make_unique<PrometheusTable>(declaration, knows ? blind.times() : std::set<Time>());
   for (size_t i = 0; i < query.expressions.size(); ++i) {
     if (absl::Status status = Fetch(prometheus, query, i, *table); !status.ok())
       return ErrorAt("query " + Excerpt(query.expressions[i]), status);
   }
   PrometheusRows rows;
   if (!table->times().empty()) rows.last = *table->times().rbegin();
+  rows.series = table->TakeSeries();
   rows.table = std::move(table);
   return rows;
 }

@@ -8,6 +8,7 @@
 
 #include "service/base/time.h"
 #include "service/net/http_client.h"
+#include "service/sources/declaration.h"
 #include "service/tables/table.h"
 
 namespace lockstep {
@@ -21,12 +22,20 @@ struct RangeQuery {
 };
 
 struct PrometheusRows {
+  struct Series {
+    std::string stream;
+    v1::Channel channel;
+  };
+
   std::unique_ptr<Table> table;
+  // For each of its columns.
+  std::vector<Series> series;
   // Nothing if it has no rows.
   std::optional<Time> last;
 };
 
 // Fails with UNAVAILABLE if it may work later.
-absl::StatusOr<PrometheusRows> QueryPrometheus(HttpClient& prometheus, const RangeQuery& query);
+absl::StatusOr<PrometheusRows> QueryPrometheus(HttpClient& prometheus, const RangeQuery& query,
+                                               const Declaration& declaration);
 
 }  // namespace lockstep

@@ -10,6 +10,7 @@
 #include "service/base/quoting.h"
 #include "service/base/time.h"
 #include "service/base/wording.h"
+#include "service/streams/update.h"
 
 namespace lockstep {
 namespace {
@@ -75,11 +76,39 @@ void Stream::Recover(const absl::StatusOr<StoredStream>& stored) {
   FollowUp(now);
 }
 
+absl::StatusOr<v1::Stream> Stream::Update(v1::UpdateStreamRequest& request) {
+  const absl::StatusOr<v1::Stream> next =
+      UpdatedStream(state_->Describe(), state_->Position(), request);
+  // A stream that is already past a limit can still be changed in other ways.
+  const bool adds = request.put_channels_size() + request.config().channels_size() > 0;
+  if (next.ok() && adds && next->layout() != state_->layout()) {
+    if (absl::Status status = context_.limiter.CheckStream("", next->config()); !status.ok())
+      return status;
+  }
+  return Change(&StreamState::Update, request);
+}
+
+absl::StatusOr<std::string> Stream::TakeColumns(v1::Batch& batch) {
+  if (batch.columns().empty()) return "";
+  absl::Status status = unusable_;
+  status.Update(context_.store.CheckWritable());
+  status.Update(ColumnMatcher::Check(batch));
+  if (!status.ok()) return status;
+  ColumnMatcher::Changes changes = columns_.Match(batch, *state_);
+  // A retirement makes room, and must not fail with the additions.
+  if (!changes.retirement.retire_channels().empty()) Update(changes.retirement).IgnoreError();
+  if (!changes.additions.put_channels().empty()) status = Update(changes.additions).status();
+  if (absl::Status rewritten = columns_.Rewrite(batch, *state_); !rewritten.ok()) return rewritten;
+  return std::string(status.message());
+}
+
 absl::StatusOr<v1::Ack> Stream::Push(v1::PushRequest request, const v1::Ack& ack) {
+  const absl::StatusOr<std::string> left_out = TakeColumns(*request.mutable_batch());
+  if (!left_out.ok()) return left_out.status();
   const bool sync = request.sync();
   const uint64_t writer = request.writer();
   const uint64_t number = request.number();
-  if (context_.store.is_shared() && !request.batch().ticks().empty())
+  if (context_.store.is_shared() && CountTicks(request.batch()) > 0)
     request.mutable_batch()->set_may_pause(true);
   absl::StatusOr<v1::Ack> next;
   const absl::Status status = MakeChange([&](v1::LogEntry& entry) {
@@ -89,6 +118,7 @@ absl::StatusOr<v1::Ack> Stream::Push(v1::PushRequest request, const v1::Ack& ack
   });
   if (!status.ok())
     return IsInDoubt(writer, number) ? absl::UnavailableError(status.message()) : status;
+  next->set_left_out(*left_out);
   if (sync || journal_->logs()) {
     next->set_durable_rows(next->rows());
     next->set_durable_batches(next->batches());

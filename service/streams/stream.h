@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "service/base/time.h"
+#include "service/streams/column_matcher.h"
 #include "service/streams/journal.h"
 #include "service/streams/limiter.h"
 #include "service/streams/listeners.h"
@@ -71,6 +72,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
     });
     return status.ok() ? std::move(response) : status;
   }
+  // Change, within the server's limits.
+  absl::StatusOr<v1::Stream> Update(v1::UpdateStreamRequest& request);
   // Returns `ack` with the batch added, as it may be sent once the stream has settled.
   absl::StatusOr<v1::Ack> Push(v1::PushRequest request, const v1::Ack& ack);
   // Calls `done` when all changes so far are settled, or with `on_disk` are on disk. It may run on
@@ -104,6 +107,9 @@ class Stream : public std::enable_shared_from_this<Stream> {
   static void MoveInto(v1::LogEntry& /*entry*/, google::protobuf::Message& /*request*/) {}
 
   absl::Status MakeChange(const std::function<absl::Status(v1::LogEntry&)>& change);
+  // Gives the stream the channels that a batch with `columns` needs, and then puts the batch in the
+  // stream's terms. Returns why any were left out.
+  absl::StatusOr<std::string> TakeColumns(v1::Batch& batch);
   bool IsInDoubt(uint64_t writer, uint64_t number) const;
   // Does what is due by the clock, and returns the time.
   Time Advance();
@@ -123,6 +129,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::optional<Time> wake_time_;
   std::unique_ptr<StreamState> state_;
   std::unique_ptr<Journal> journal_;
+  ColumnMatcher columns_;
   std::vector<Store::Waiter> awaiting_snapshot_;
   absl::Status unusable_;
   Listeners listeners_;

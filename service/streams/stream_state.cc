@@ -14,6 +14,9 @@ namespace lockstep {
 
 constexpr uint64_t kTracedRows = 4096;
 constexpr size_t kRememberedTables = 64;
+// A machine may stand still for a long weekend, and a daily series for a holiday.
+constexpr std::chrono::seconds kDefaultRetirement = std::chrono::days(7);
+constexpr double kFewestRetirementRows = 1000;
 // Until the pager has them, each of the Monitor's events lists all the channels that it names.
 constexpr size_t kValuesAtOnce = size_t{1} << 18;
 
@@ -50,7 +53,7 @@ absl::StatusOr<v1::Ack> StreamState::Push(const v1::PushRequest& request, v1::Ac
     const v1::Batch& batch = request.batch();
     const uint64_t rows_before = monitor_.rows();
     absl::Status status =
-        batch.ticks().empty() ? PushRows(batch, ack, now) : PushTicks(batch, ack, now);
+        CountTicks(batch) == 0 ? PushRows(batch, ack, now) : PushTicks(batch, ack, now);
     if (!status.ok()) return status;
     ack.set_batches(ack.batches() + 1);
     ack.set_applied_rows(ack.applied_rows() + monitor_.rows() - rows_before);
@@ -84,10 +87,11 @@ absl::Status StreamState::PushRows(const v1::Batch& batch, v1::Ack& ack, Time no
 }
 
 absl::Status StreamState::PushTicks(const v1::Batch& batch, v1::Ack& ack, Time now) {
+  if (absl::Status status = CheckLayout(batch); !status.ok()) return status;
   OldRows old(recorder_.latest());
   const absl::StatusOr<uint64_t> late = gatherer_.Add(batch, Position(), now, &old);
   if (!late.ok()) return late.status();
-  const uint64_t accepted = batch.ticks_size() - *late;
+  const uint64_t accepted = CountTicks(batch) - *late;
   ack.set_accepted_ticks(ack.accepted_ticks() + accepted);
   ack.set_late_ticks(ack.late_ticks() + *late);
   ack.set_dropped(old.dropped());
@@ -111,7 +115,7 @@ void StreamState::FollowSender(const v1::Batch& batch, uint64_t dropped, Time no
 
 // A writer that has missed an update usually gives itself away by its width. This covers the rest.
 absl::Status StreamState::CheckLayout(const v1::Batch& batch) const {
-  const bool has_columns = batch.has_packed() || !batch.rows().empty();
+  const bool has_columns = batch.has_packed() || !batch.rows().empty() || batch.has_packed_ticks();
   if (!has_columns || !batch.channels().empty() || batch.layout() == layout_) {
     return absl::OkStatus();
   }
@@ -235,6 +239,16 @@ std::optional<Time> StreamState::NextDue() const {
     if (due) next = std::min(*due, next.value_or(*due));
   }
   return next;
+}
+
+std::vector<size_t> StreamState::LongGone() const {
+  v1::Span usual;
+  usual.mutable_time()->set_seconds(kDefaultRetirement.count());
+  std::vector<size_t> gone = settings_.has_retire_after()
+                                 ? monitor_.GoneFor(settings_.retire_after(), 1)
+                                 : monitor_.GoneFor(usual, kFewestRetirementRows);
+  std::erase_if(gone, [&](size_t column) { return gatherer_.HasValueFor(column); });
+  return gone;
 }
 
 Moment StreamState::At(Time now) const {

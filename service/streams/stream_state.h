@@ -55,6 +55,9 @@ class StreamState {
   // When Advance next has something to do.
   std::optional<Time> NextDue() const;
   uint64_t id() const { return id_; }
+  uint64_t layout() const { return layout_; }
+  // The places of the channels that have had no value for `retire_after`.
+  std::vector<size_t> LongGone() const;
   bool has_log() const { return settings_.log() != v1::LOG_OFF; }
   const Monitor& monitor() const { return monitor_; }
   const Pager& pager() const { return *pager_; }

@@ -109,15 +109,25 @@ void Timer::Set(Time time, Task task) {
 struct StopSignal::Handler {
   asio::io_context context;
   asio::signal_set signals{context, SIGTERM, SIGINT};
+  asio::signal_set hangups{context, SIGHUP};
 };
 
 StopSignal::StopSignal() : handler_(std::make_unique<Handler>()) {
-  handler_->signals.async_wait([](const boost::system::error_code& /*error*/, int /*signal*/) {});
+  handler_->signals.async_wait([this](const boost::system::error_code& /*error*/, int /*signal*/) {
+    handler_->context.stop();
+  });
 }
 
 StopSignal::~StopSignal() = default;
 
-void StopSignal::Wait() { handler_->context.run(); }
+void StopSignal::Wait(const Task& on_hangup) {
+  do {
+    handler_->hangups.async_wait(
+        [on_hangup](const boost::system::error_code& cancelled, int /*signal*/) {
+          if (!cancelled) on_hangup();
+        });
+  } while (handler_->context.run_one() > 0 && !handler_->context.stopped());
+}
 
 bool StopSignal::WaitFor(std::chrono::milliseconds time) {
   handler_->context.run_for(time);

@@ -66,13 +66,14 @@ class Timer {
   std::unique_ptr<Wait> wait_;
 };
 
-// Catches SIGTERM and SIGINT from the moment it is made.
+// Catches SIGTERM and SIGINT, and SIGHUP, from the moment it is made.
 class StopSignal {
  public:
   StopSignal();
   ~StopSignal();
 
-  void Wait();
+  // Until then, calls `on_hangup` for each SIGHUP.
+  void Wait(const Task& on_hangup);
   // Returns whether it has come.
   bool WaitFor(std::chrono::milliseconds time);
 

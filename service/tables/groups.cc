@@ -216,4 +216,14 @@ absl::StatusOr<Groups> ReadGroups(const std::string& path, const v1::StreamConfi
   return ReadRecords(records, FindColumns(*sample), config);
 }
 
+absl::StatusOr<std::vector<std::string>> ApplyGroups(const std::string& path,
+                                                     const std::string& encoding,
+                                                     v1::StreamConfig& config) {
+  const absl::StatusOr<Groups> groups = ReadGroups(path, config, encoding);
+  if (!groups.ok()) return ErrorAt(path, groups.status());
+  for (const auto& [position, channel] : groups->channels)
+    *config.mutable_channels(position) = channel;
+  return groups->unknown_channels;
+}
+
 }  // namespace lockstep

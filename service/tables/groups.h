@@ -23,4 +23,10 @@ struct Groups {
 absl::StatusOr<Groups> ReadGroups(const std::string& path, const v1::StreamConfig& config,
                                   const std::string& encoding);
 
+// Gives the config's channels what the file says of them. Returns the names that are not among
+// them.
+absl::StatusOr<std::vector<std::string>> ApplyGroups(const std::string& path,
+                                                     const std::string& encoding,
+                                                     v1::StreamConfig& config);
+
 }  // namespace lockstep

@@ -48,7 +48,8 @@ absl::StatusOr<std::unique_ptr<Table>> OpenText(Input input, const TableOptions&
         R"(a JSON array of numbers names no channel; give objects, such as {{"heat": 71.5}})");
   absl::StatusOr<TableLayout> layout = FindLayout(input, options);
   // A logger may not have written its first row yet.
-  while (!layout.ok() && input.growing() && IsTooShort(layout.status())) {
+  while (!layout.ok() && input.growing() && IsTooShort(layout.status()) &&
+         !options.stop.stop_requested()) {
     WaitForGrowth();
     layout = FindLayout(input, options);
   }
@@ -67,7 +68,8 @@ absl::StatusOr<std::unique_ptr<Table>> OpenTable(const std::string& path,
   if (!file.ok()) return file.status();
   if (options.follow) file->Follow();
   Input input(*std::move(file));
-  while (input.Peek(kNpySignature.size()).size() < kNpySignature.size() && input.growing())
+  while (input.Peek(kNpySignature.size()).size() < kNpySignature.size() && input.growing() &&
+         !options.stop.stop_requested())
     WaitForGrowth();
   if (input.Peek(kGzipSignature.size()).starts_with(kGzipSignature)) Gunzip(input);
   const bool is_npy = input.Peek(kNpySignature.size()).starts_with(kNpySignature);

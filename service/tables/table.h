@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,8 @@ struct TableOptions {
   std::vector<std::string> known_channels;
   // Whether to keep reading as the file grows.
   bool follow = false;
+  // Ends the wait for a followed file's first row.
+  std::stop_token stop;
   // Used only while the table is being opened, and not with `follow`.
   Preview* preview = nullptr;
 };
@@ -56,6 +59,8 @@ class Table {
 
   // Distinct names, in the order of each row's values.
   virtual const std::vector<std::string>& channels() const = 0;
+  // Whether Next may add channels at the end of those, as in long form when it is followed.
+  virtual bool gains_channels() const { return false; }
   virtual bool has_times() const = 0;
 
   // Up to `max_rows` rows, oldest first, valid until the next call; nothing at the end of the file.

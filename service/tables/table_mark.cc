@@ -59,6 +59,13 @@ bool SentRows::Add(Rows rows) {
   return mark.rows() < known_.front().rows();
 }
 
+void SentRows::Read(Table& table) {
+  const size_t batch_rows = std::max<size_t>(kDefaultBatchValues / channels_, 1);
+  while (const std::optional<Rows> rows = table.Next(batch_rows).value_or(std::nullopt)) {
+    if (!Add(*rows)) break;
+  }
+}
+
 uint64_t SentRows::count() const {
   const v1::TableMark& mark = marker_.mark();
   const bool same = !known_.empty() && known_.front().rows() == mark.rows() &&

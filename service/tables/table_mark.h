@@ -7,8 +7,12 @@
 
 #include "lockstep/v1/service.pb.h"
 #include "service/base/rows.h"
+#include "service/tables/table.h"
 
 namespace lockstep {
+
+// 1 MB of doubles, the size that gRPC carries fastest.
+inline constexpr size_t kDefaultBatchValues = 128 << 10;
 
 // The mark does not depend on how the rows are cut into batches.
 class TableMarker {
@@ -34,6 +38,8 @@ class SentRows {
 
   // Takes the table's rows in order. Returns whether it needs more.
   bool Add(Rows rows);
+  // Reads as many as it needs. An error is met again, and reported, when the rows are sent.
+  void Read(Table& table);
   uint64_t count() const;
 
  private:

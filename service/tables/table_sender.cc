@@ -2,16 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <utility>
 #include <variant>
 
 #include "service/base/time.h"
+#include "service/ingest/batch.h"
 
 namespace lockstep {
 namespace {
 
 // No more than the default warm-up, so more likely the start of a feed than its past.
 constexpr uint64_t kFewRows = 250;
+// A tick takes about four times the room of a value.
+constexpr size_t kDefaultBatchTicks = kDefaultBatchValues / 4;
 
 std::vector<v1::Tick> TicksOf(const Rows& rows, const v1::StreamConfig& table) {
   const size_t width = table.channels_size();
@@ -46,6 +50,22 @@ std::vector<Flag> SendingFlags(SendingOptions& options) {
                  options.append)};
 }
 
+absl::StatusOr<TableTraits> TraitsOf(
+    const std::string& path, const v1::StreamConfig& table, bool has_times,
+    const v1::Stream& stream, const SendingOptions& options,
+    std::function_ref<absl::StatusOr<std::unique_ptr<Table>>()> open) {
+  std::error_code unknown;
+  TableTraits traits{.has_times = has_times,
+                     .is_whole = path != "-" && std::filesystem::is_regular_file(path, unknown)};
+  if (has_times || !traits.is_whole || options.append || stream.tables().empty()) return traits;
+  const absl::StatusOr<std::unique_ptr<Table>> again = open();
+  if (!again.ok()) return again.status();
+  SentRows sent(table, stream);
+  sent.Read(**again);
+  traits.sent_rows = sent.count();
+  return traits;
+}
+
 absl::StatusOr<TableSender> TableSender::Open(Destination& destination,
                                               const v1::StreamConfig& table,
                                               const v1::FeedSettings& feed,
@@ -53,7 +73,9 @@ absl::StatusOr<TableSender> TableSender::Open(Destination& destination,
                                               const TableTraits& traits) {
   absl::StatusOr<v1::Stream> stream = destination.GetOrCreate(table, feed);
   if (!stream.ok()) return stream.status();
-  if (absl::Status status = CheckFits(table, feed, *stream); !status.ok()) return status;
+  if (!traits.keeps_columns) {
+    if (absl::Status status = CheckFits(table, feed, *stream); !status.ok()) return status;
+  }
   absl::StatusOr<v1::StreamStatus> before = destination.GetStatus();
   if (!before.ok()) return before.status();
   return TableSender(destination, table, *std::move(stream), *std::move(before), options, traits);
@@ -66,6 +88,8 @@ TableSender::TableSender(Destination& destination, const v1::StreamConfig& table
       table_(table),
       stream_(std::move(stream)),
       before_(std::move(before)),
+      has_times_(traits.has_times),
+      keeps_columns_(traits.keeps_columns),
       marker_(table),
       sent_before_(options.append ? 0 : traits.sent_rows) {
   const bool was_cut_short =
@@ -73,7 +97,7 @@ TableSender::TableSender(Destination& destination, const v1::StreamConfig& table
   if (!traits.has_times && traits.is_whole && (before_.rows() == 0 || was_cut_short))
     history_after_ = kFewRows;
   if (options.history) history_after_ = *options.history ? 0 : UINT64_MAX;
-  if (stream_.feed().has_interval() && traits.has_times) {
+  if (as_ticks() && !keeps_columns_) {
     destination_.Begin({});
     return;
   }
@@ -82,8 +106,20 @@ TableSender::TableSender(Destination& destination, const v1::StreamConfig& table
         before_.feed().has_resume_time() ? before_.feed().resume_time() : before_.last_time();
     skip_up_to_ = ToTime(last).value_or(Time::min());
   }
+  if (keeps_columns_) return;
   fit_.emplace(table_, stream_);
   destination_.Begin({fit_->width(), fit_->channels(), stream_.layout()});
+}
+
+size_t TableSender::BatchRows(std::optional<uint64_t> wanted) const {
+  const size_t width = std::max(stream_.config().channels_size(), table_.channels_size());
+  if (as_ticks()) {
+    const size_t most = std::max<size_t>(1, kDefaultBatchTicks / width);
+    return std::min(wanted.value_or(most), most);
+  }
+  // A row's time takes as much room as a value.
+  return std::clamp<size_t>(wanted.value_or(kDefaultBatchValues / width), 1,
+                            kMaxBatchValues / (width + 1));
 }
 
 absl::Status TableSender::Send(const Rows& rows) {
@@ -96,7 +132,7 @@ absl::Status TableSender::Send(const Rows& rows) {
   skipped_rows_ += old;
   if (old == count) return absl::OkStatus();
   v1::Batch more;
-  more.set_skip_old_rows(!rows.times.empty() && fit_);
+  more.set_skip_old_rows(!rows.times.empty() && !as_ticks());
   more.set_history(marker_.mark().rows() > history_after_);
   if (marker_.is_distinctive()) *more.mutable_table() = marker_.mark();
   has_sent_history_ |= more.history();
@@ -109,6 +145,7 @@ absl::Status TableSender::CatchUp() {
 }
 
 absl::Status TableSender::Push(const Rows& rows, const v1::Batch& more) {
+  if (keeps_columns_) return destination_.PushRows(rows, more);
   return fit_ ? destination_.PushRows(fit_->Widened(rows), more)
               : destination_.PushTicks(TicksOf(rows, table_), more);
 }

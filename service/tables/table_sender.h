@@ -4,6 +4,8 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,7 +56,15 @@ struct TableTraits {
   uint64_t sent_rows = 0;
   // Whether old rows are sent too, for the stream to say if it has them.
   bool sends_old_rows = false;
+  // Whether the destination takes rows of the table's own channels, whatever the stream's are.
+  bool keeps_columns = false;
 };
+
+// Of the file at `path`. One without times is opened once more, and read as far as it was sent.
+absl::StatusOr<TableTraits> TraitsOf(
+    const std::string& path, const v1::StreamConfig& table, bool has_times,
+    const v1::Stream& stream, const SendingOptions& options,
+    std::function_ref<absl::StatusOr<std::unique_ptr<Table>>()> open);
 
 class TableSender {
  public:
@@ -68,7 +78,9 @@ class TableSender {
   // Before any of the table's rows.
   const v1::StreamStatus& before() const { return before_; }
   // Whether each value goes as a tick, since the stream gathers its own rows.
-  bool as_ticks() const { return !fit_; }
+  bool as_ticks() const { return stream_.feed().has_interval() && has_times_; }
+  // How many rows to give Send at a time.
+  size_t BatchRows(std::optional<uint64_t> wanted) const;
 
   absl::Status Send(const Rows& rows);
   // Ends the history, if the rows so far were that. Alarms that are still open then page.
@@ -87,6 +99,8 @@ class TableSender {
   const v1::StreamConfig& table_;
   v1::Stream stream_;
   v1::StreamStatus before_;
+  bool has_times_;
+  bool keeps_columns_;
   std::optional<TableFit> fit_;
   TableMarker marker_;
   uint64_t sent_before_;

@@ -47,6 +47,14 @@ Result Rounded(double count, Duration unit) {
 
 }  // namespace
 
+std::optional<TimeUnit> EpochUnitOf(double count) {
+  if (count >= 1e17) return TimeUnit::kNanoseconds;
+  if (count >= 1e14) return TimeUnit::kMicroseconds;
+  if (count >= 1e11) return TimeUnit::kMilliseconds;
+  if (count >= 1e8) return TimeUnit::kSeconds;
+  return std::nullopt;
+}
+
 TimeReader::TimeReader(TimeFormat format) : format_(std::move(format)) {
   if (!format_.timezone.empty()) zone_ = TimeZone::Find(format_.timezone).value_or(TimeZone());
 }

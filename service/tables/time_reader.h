@@ -27,6 +27,9 @@ struct TimeFormat {
   std::string timezone;
 };
 
+// The one unit that puts a count since 1970 between the years 1973 and 5000, if there is one.
+std::optional<TimeUnit> EpochUnitOf(double count);
+
 // Cells must come in the file's order, which is what tells the two passes of a repeated hour apart.
 class TimeReader {
  public:

@@ -171,6 +171,7 @@ class GathererTest : public testing::Test {
   std::string Add(const Ticks& ticks, int now) {
     v1::Batch batch;
     batch.set_may_pause(in_cluster_);
+    batch.set_may_lag(may_lag_);
     for (const auto& [channel, second, value] : ticks) {
       v1::Tick& tick = *batch.add_ticks();
       tick.set_channel(channel);
@@ -195,11 +196,23 @@ class GathererTest : public testing::Test {
     return text.str();
   }
 
+  bool may_lag_ = false;
   v1::FeedSettings settings_;
   StreamPosition position_;
   Gatherer gatherer_;
   bool in_cluster_ = false;
 };
+
+TEST_F(GathererTest, ABacklogHoldsItsIntervalsUntilNoMoreComes) {
+  may_lag_ = true;
+  Add({{"a", 0, 1}, {"a", 10, 2}, {"a", 20, 3}, {"a", 500, 4}}, 501);
+  EXPECT_EQ(Take(503), "");
+  EXPECT_EQ(Add({{"b", 0, 5}}, 503), "0");
+  EXPECT_EQ(Take(505), "");
+  EXPECT_EQ(Add({{"b", 10, 6}}, 505), "0");
+  EXPECT_EQ(Take(507), "0: 1 5; ");
+  EXPECT_EQ(Take(508), "10: 2 6; 20: 3 nan; ");
+}
 
 TEST_F(GathererTest, KeepsEachChannelsLastValueAndFillsNothing) {
   EXPECT_EQ(Add({{"a", 9, 2}, {"a", 1, 1}, {"a", 41, 4}, {"b", 5, 7}, {"b", 10, 3}}, 41), "0");

@@ -94,6 +94,24 @@ TEST(Peers, JudgeNewcomersFromTheirFirstRows) {
   EXPECT_NEAR(alarms[0].channels(0).expected(), 20, 1);
 }
 
+// Of eight pods, the last two begin at row 1000 unless they never do, and some of the first stop.
+std::vector<v1::Alarm> Turnover(size_t stopping, bool newcomers) {
+  TestStream stream = Promising(100'000, 1150, 8);
+  MakePeers(stream.config);
+  stream.Shift({0, newcomers ? 1000UZ : 1150UZ}, {6, 8}, NAN);
+  stream.Shift({1003, 1150}, {0, stopping}, NAN);
+  return stream.Scan();
+}
+
+TEST(Peers, EachNewcomerExcusesOneSilence) {
+  EXPECT_EQ(Turnover(2, true).size(), 0);
+  for (const auto& alarms : {Turnover(3, true), Turnover(1, false)}) {
+    ASSERT_EQ(alarms.size(), 1) << Summary(alarms);
+    EXPECT_EQ(alarms[0].pattern(), v1::PATTERN_SILENT);
+    EXPECT_EQ(alarms[0].channels_size(), 1);
+  }
+}
+
 // Hourly rows from Monday 2021-01-04, busy on weekdays. Wednesday 2021-03-03 is as idle as a
 // Sunday.
 TestStream WorkingWeeks() {

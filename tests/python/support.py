@@ -1,5 +1,6 @@
 """Real programs on loopback, and data to give them."""
 
+import getpass
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 import lockstep
+from lockstep.v1 import service_pb2
 
 
 # tests/other-versions names another.
@@ -73,6 +75,30 @@ def metric(server, series):
     return float(next(line for line in lines if line.startswith(series + " ")).split()[-1])
 
 
+def latest(server, stream, *channels):
+    """Up to 192 rows, to three decimals, by time in nanoseconds. By default, of every channel."""
+    channels = channels or list(channels_of(server, stream))
+    rows = server.client.call("GetChannelRows", service_pb2.GetChannelRowsRequest(
+        stream=stream, channels=channels))
+    return pd.DataFrame({one.name: np.array(one.values) + one.level for one in rows.series},
+                        list(rows.times)).round(3)
+
+
+def channels_of(server, stream):
+    found = server.client.call("GetStream", service_pb2.GetStreamRequest(stream=stream))
+    return {channel.name: channel for channel in found.config.channels}
+
+
+def sources_of(server):
+    listing = json.loads(http(server.url + "/v1/ListStreams", "{}", "POST",
+                              {"Content-Type": "application/json"})[1])
+    return {source["name"]: source for source in listing["sources"]}
+
+
+def running(server, name):
+    return eventually(lambda: sources_of(server)[name]["state"] == "STATE_RUNNING")
+
+
 class Hook(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), HookHandler)
@@ -123,9 +149,10 @@ class Process:
 
 
 class Server(Process):
-    def __init__(self, folder, flags, prefix=()):
+    def __init__(self, folder, flags, prefix=(), http_port=None):
         self.folder = folder
-        self.address, self.http = (f"127.0.0.1:{free_port()}" for _ in range(2))
+        self.address = f"127.0.0.1:{free_port()}"
+        self.http = f"127.0.0.1:{http_port or free_port()}"
         self.url = f"http://{self.http}"
         super().__init__([*prefix, "lockstepd", "--listen", self.address, "--http", self.http,
                           "--data-dir", folder, *flags], folder.with_suffix(".log"))
@@ -158,11 +185,11 @@ class Programs:
         self.started.append(Process(words, self._place().with_suffix(".log"), **options))
         return self.started[-1]
 
-    def lockstepd(self, *flags, config=None, prefix=()):
+    def lockstepd(self, *flags, config=None, prefix=(), http_port=None):
         if config is not None:
             (self.folder / "lockstep.yaml").write_text(config)
             flags += ("--config", self.folder / "lockstep.yaml")
-        self.started.append(Server(self._place(), flags, prefix))
+        self.started.append(Server(self._place(), flags, prefix, http_port))
         return self.started[-1]
 
     def _serve(self, program, config, port, *flags):
@@ -174,6 +201,21 @@ class Programs:
         eventually(lambda: http(started.url + "/-/ready")[0] == 200)
         return started
 
+    def mosquitto(self, more="allow_anonymous true"):
+        """Its `publish` returns once the broker has each message."""
+        port, data = free_port(), self._place()
+        data.mkdir()
+        (data / "conf").write_text(
+            f"user {getpass.getuser()}\npersistence true\npersistence_location {data}/\n"
+            f"listener {port} 127.0.0.1\n{more}\n")
+        broker = self.start("mosquitto", "-c", data / "conf")
+        broker.port, broker.url = port, f"mqtt://127.0.0.1:{port}"
+        broker.publish = lambda topic, *messages, flags=(): run(
+            "mosquitto_pub", "-h", "127.0.0.1", "-p", port, "-q", 1, "-t", topic, *flags,
+            *(["-m", *messages] if len(messages) == 1 else ["-l"]), input="\n".join(messages))
+        eventually(lambda: " running" in broker.log())
+        return broker
+
     def alertmanager(self, webhook=None, receivers=None, templates=(), **route):
         receiver = {"name": "all", "webhook_configs": [{"url": webhook}] if webhook else []}
         config = {"route": {"receiver": "all", "group_wait": "1s", **route},
@@ -181,7 +223,7 @@ class Programs:
         return self._serve("prometheus-alertmanager", config, free_port(), "--storage.path",
                            self._place(), "--cluster.listen-address=")
 
-    def prometheus(self, history={}, config={}, flags=()):
+    def prometheus(self, history={}, config={}, flags=(), port=None):
         """`history` has a pandas series for each Prometheus series."""
         data = self._place()
         data.mkdir()
@@ -190,7 +232,8 @@ class Programs:
                      for name, series in history.items() for time, value in series.items()]
             (data / "text").write_text("".join(lines) + "# EOF\n")
             run("promtool", "tsdb", "create-blocks-from", "openmetrics", data / "text", data)
-        return self._serve("prometheus", config, free_port(), "--storage.tsdb.path", data, *flags)
+        return self._serve("prometheus", config, port or free_port(), "--storage.tsdb.path", data,
+                           *flags)
 
     def stop(self):
         for process in self.started:

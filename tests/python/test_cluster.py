@@ -18,7 +18,7 @@ import pytest
 from conftest import ROOT
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from support import NATS_SERVER, eventually, free_port, http, metric, plant, run
+from support import NATS_SERVER, eventually, free_port, http, latest, metric, plant, run, running
 
 import lockstep
 
@@ -248,3 +248,32 @@ def test_a_worker_logs_in_with_a_creds_file(programs, tmp_path):
     assert worker.client.send("s", np.zeros((2, 3))).rows == 2
     refused = run("lockstepd", *flags, "--data-dir", tmp_path / "unused", ok=False)
     assert "Authorization Violation" in refused.stderr
+
+
+def test_one_worker_runs_each_source_and_the_other_takes_it_over(programs, tmp_path):
+    hosts, broker, frame = start_brokers(programs, tmp_path), programs.mosquitto(), plant()
+    frame[:100].to_csv(tmp_path / "log.csv")
+    config = json.dumps({
+        "nats": ",".join(hosts), "nats_user": "workers",
+        "nats_secret_file": f"{tmp_path}/workers-password",
+        "streams": [{"name": "file", "file": f"{tmp_path}/log.csv"},
+                    {"name": "mqtt", "mqtt": broker.url, "topic": "a", "interval": "1s",
+                     "straggler_wait": "100ms"}]})
+    workers = [programs.lockstepd(config=config) for _ in range(2)]
+
+    def runs(worker, name):
+        return f'lockstep_source_up{{kind="{name}",source="{name}"}} 1' in http(
+            worker.url + "/metrics")[1]
+
+    eventually(lambda: all(metric(one, "lockstep_cluster_partitions") > 100 for one in workers))
+    for name in "file", "mqtt":
+        running(workers[0], name)
+        eventually(lambda: sum(runs(worker, name) for worker in workers) == 1)
+    messages = [json.dumps({"value": i, "ts": 1_700_000_000 + i}) for i in range(100)]
+    broker.publish("a", *messages[:50])
+    other, owner = sorted(workers, key=lambda worker: runs(worker, "mqtt"))
+    owner.stop()
+    broker.publish("a", *messages[50:])
+    frame[100:150].to_csv(tmp_path / "log.csv", mode="a", header=False)
+    eventually(lambda: [one.rows for one in other.client.streams()] == [150, 100])
+    assert latest(other, "mqtt").a.tolist() == list(range(100))

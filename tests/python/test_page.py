@@ -318,6 +318,19 @@ def test_the_heat_map_shows_a_few_channels_among_ten_thousand(server, page):
     assert in_event > 0.8 * len(cells) > 0
 
 
+def test_shows_a_source_that_fails_and_then_runs(programs, page, tmp_path):
+    path = tmp_path / HOSTILE[1]
+    server = programs.lockstepd(config=json.dumps({"streams": [{"name": "s", "file": str(path)}]}))
+    page.driver.get(server.url)
+    page.wait_for("#source-errors", HOSTILE[1] + ": cannot open")
+    page.expect_accessible()
+    plant().to_csv(path)
+    page.wait_for("#sources", "hours behind")
+    page.wait_for("#sources .pill", "running")
+    assert page.text("#source-errors") == ""
+    page.expect_unharmed()
+
+
 def test_asks_for_a_token(programs, page):
     server = programs.lockstepd("--secure")
     server.client.send("private", plant())

@@ -294,6 +294,13 @@ TEST_F(Follow, ReadsOnInALongerCopy) {
   EXPECT_THAT(After(""), ElementsAre(3));
 }
 
+TEST_F(Follow, GainsAChannelForANewNameInLongForm) {
+  Start("time,name,value\n1,a,1\n");
+  EXPECT_THAT(After(""), ElementsAre(1));
+  EXPECT_THAT(After("2,b,3\n2,,9\n2,a,2\n"), ElementsAre(2, 3));
+  EXPECT_THAT(table_->channels(), ElementsAre("a", "b"));
+}
+
 TEST_F(Follow, ExpectsTheStreamsChannelsInLongForm) {
   Start("time,name,value\n1,a,1\n", {.known_channels = {"a", "b"}});
   EXPECT_THAT(After(""), ElementsAre());

@@ -31,20 +31,34 @@ void PrintStreamTable(const std::vector<v1::StreamStatus>& streams) {
   }
 }
 
+// Those of that name, or all. Returns whether there are any.
+absl::StatusOr<bool> ShowSources(const Client& client, const std::string& name) {
+  absl::StatusOr<std::vector<v1::SourceStatus>> sources = client.ListSources();
+  if (!sources.ok()) return sources.status();
+  std::erase_if(*sources, [&](const auto& one) { return !name.empty() && one.name() != name; });
+  for (const v1::SourceStatus& source : *sources)
+    PrintLine(std::format("source {}: {}", source.name(), SourceText(source)));
+  return !sources->empty();
+}
+
 absl::Status ShowAllStreams(const Client& client, const Target& query) {
   const absl::StatusOr<std::vector<v1::StreamStatus>> streams = client.ListStreams();
   if (!streams.ok()) return streams.status();
   if (query.json) {
     std::ranges::for_each(*streams, PrintJson);
-  } else {
-    PrintStreamTable(*streams);
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
+  PrintStreamTable(*streams);
+  return ShowSources(client, "").status();
 }
 
 absl::Status ShowStatus(const Client& client, const Target& query) {
   if (query.stream.empty()) return ShowAllStreams(client, query);
   const absl::StatusOr<v1::StreamStatus> status = client.GetStatus(query.stream);
+  // It may be a fleet, or a stream that its source has not made yet.
+  if (absl::IsNotFound(status.status()) && !query.json &&
+      ShowSources(client, query.stream).value_or(false))
+    return absl::OkStatus();
   if (!status.ok()) return status.status();
   if (query.json) {
     PrintJson(*status);

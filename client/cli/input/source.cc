@@ -16,7 +16,7 @@
 #include "service/options/settings.h"
 #include "service/stats/row_kernels.h"
 #include "service/tables/groups.h"
-#include "service/tables/input.h"
+
 #include "service/tables/table_fit.h"
 #include "service/tables/verdict_file.h"
 
@@ -25,7 +25,7 @@ namespace lockstep::cli {
 absl::StatusOr<std::unique_ptr<Table>> OpenFile(const std::string& path, const std::string& sheet,
                                                 TableOptions options) {
   if (!IsZip(path)) return OpenTable(path, options);
-  if (options.follow) return Invalid("--follow needs CSV or JSON Lines, not a workbook");
+
   absl::StatusOr<std::string> text = ReadSheet(path, sheet);
   if (!text.ok()) return text.status();
   options.separator = ',';
@@ -76,16 +76,20 @@ absl::StatusOr<Source> Source::Open(const SourceOptions& options, const v1::Stre
 }
 
 absl::StatusOr<Source> Source::Of(std::string name, std::unique_ptr<Table> table,
-                                  const SourceOptions& options, bool quiet) {
+                                  const SourceOptions& options) {
   Source source(std::move(name), std::move(table));
-  source.quiet_ = quiet;
+
   source.TellNotes();
   if (absl::Status status = CheckHasTimes(*source.table_, options.settings); !status.ok())
     return ErrorAt(source.name_, status);
   *source.config_.mutable_settings() = options.settings;
   if (!options.groups_path.empty()) {
-    const absl::Status status = source.AddGroups(options);
-    if (!status.ok()) return ErrorAt(options.groups_path, status);
+    const auto unknown = ApplyGroups(options.groups_path, options.table.encoding, source.config_);
+    if (!unknown.ok()) return unknown.status();
+    if (!unknown->empty()) {
+      Tell(std::format("{}: not channels of {}: {}", options.groups_path, source.name_,
+                       QuoteSome(*unknown)));
+    }
   }
   if (!options.verdicts_path.empty()) {
     if (absl::Status status = ReadVerdicts(options.verdicts_path, source.config_); !status.ok())
@@ -99,50 +103,28 @@ Source::Source(std::string name, std::unique_ptr<Table> table)
   for (const std::string& channel : table_->channels()) config_.add_channels()->set_name(channel);
 }
 
-absl::Status Source::AddGroups(const SourceOptions& options) {
-  const auto groups = ReadGroups(options.groups_path, config_, options.table.encoding);
-  if (!groups.ok()) return groups.status();
-  for (const auto& [position, channel] : groups->channels) {
-    *config_.mutable_channels(position) = channel;
-  }
-  if (!groups->unknown_channels.empty() && !quiet_) {
-    Tell(std::format("{}: not channels of {}: {}", options.groups_path, name_,
-                     QuoteSome(groups->unknown_channels)));
-  }
-  return absl::OkStatus();
-}
-
-void Source::Note(const std::string& note) const {
-  if (!quiet_) Tell(name_ + ": " + note);
-}
+void Source::Note(const std::string& note) const { Tell(name_ + ": " + note); }
 
 void Source::TellNotes() {
   for (const std::string& note : table_->TakeNotes()) Note(note);
 }
 
-absl::Status Source::Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take,
-                          const std::function<absl::Status()>& caught_up) {
+absl::Status Source::Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take) {
   Progress progress;
   const size_t width = config_.channels_size();
   uint64_t count = 0;
   uint64_t missing = 0;
-  for (uint64_t caught_up_at = 0;;) {
+  while (true) {
     const absl::StatusOr<std::optional<Rows>> next = table_->Next(batch_rows);
     if (!next.ok()) return ErrorAt(name_, next.status());
-    if (const std::optional<Rows>& rows = *next) {
-      if (absl::Status status = take(*rows); !status.ok()) return status;
-      count += CountRows(*rows, width);
-      missing += std::visit([](auto values) { return CountMissing(values); }, rows->values);
-      if (caught_up_at == 0) progress.Update(count, table_->FractionRead());
-      continue;
-    }
-    TellNotes();
-    if (!table_->growing()) break;
-    if (std::exchange(caught_up_at, count) < count) {
-      if (absl::Status status = caught_up(); !status.ok()) return status;
-    }
-    WaitForGrowth();
+    const std::optional<Rows>& rows = *next;
+    if (!rows) break;
+    if (absl::Status status = take(*rows); !status.ok()) return status;
+    count += CountRows(*rows, width);
+    missing += std::visit([](auto values) { return CountMissing(values); }, rows->values);
+    progress.Update(count, table_->FractionRead());
   }
+  TellNotes();
   if (missing > 0)
     Note(std::format("{} missing, of {}", Counted(missing, "value"),
                      Counted(count * width, "cell")));

@@ -43,30 +43,26 @@ class Source {
  public:
   // `stream` is the one that its rows will join, if there is one.
   static absl::StatusOr<Source> Open(const SourceOptions& options, const v1::Stream& stream = {});
-  // A `quiet` one tells nothing.
-  static absl::StatusOr<Source> Of(std::string name, std::unique_ptr<Table> table,
-                                   const SourceOptions& options, bool quiet = false);
 
   const std::string& name() const { return name_; }
   // The file's channels with their groups and rules, and the settings as given.
   const v1::StreamConfig& config() const { return config_; }
   bool has_times() const { return table_->has_times(); }
 
-  // Hands every row to `take`, `batch_rows` at a time. Stops at the first error of either. Each
-  // time that it has caught up with a file that it follows, it calls `caught_up`.
-  absl::Status Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take,
-                    const std::function<absl::Status()>& caught_up = absl::OkStatus);
+  // Hands every row to `take`, `batch_rows` at a time. Stops at the first error of either.
+  absl::Status Read(size_t batch_rows, const std::function<absl::Status(const Rows&)>& take);
 
  private:
   Source(std::string name, std::unique_ptr<Table> table);
-  absl::Status AddGroups(const SourceOptions& options);
+  static absl::StatusOr<Source> Of(std::string name, std::unique_ptr<Table> table,
+                                   const SourceOptions& options);
+
   void Note(const std::string& note) const;
   void TellNotes();
 
   std::string name_;
   std::unique_ptr<Table> table_;
   v1::StreamConfig config_;
-  bool quiet_ = false;
 };
 
 }  // namespace lockstep::cli

@@ -42,4 +42,10 @@ class Describer {
 // "OK", "ALARM", "WARMING UP (40%)".
 std::string StateText(const v1::StreamStatus& status);
 
+// "prometheus, failing, 2 m behind; ..."
+std::string SourceText(const v1::SourceStatus& source);
+// After `what` was sent to the stream.
+std::string SentText(const std::string& what, const v1::StreamStatus& before,
+                     const v1::StreamStatus& after);
+
 }  // namespace lockstep::cli

@@ -85,6 +85,7 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
                                     Field("data", data), Field("feed", Feed(status.feed())),
                                     Field("alarms", AlarmCount(status)),
                                     Field("alarm rate", AlarmRate(status))};
+  if (status.has_source()) lines.push_back(Field("source", SourceText(status.source())));
   if (status.warmup_progress() >= 1 && status.rows() > 0) {
     lines.push_back(Field("rarity", std::format("{} on the last row; an alarm opens past {:.1f}",
                                                 RarityText(status.rarity()),
@@ -112,6 +113,23 @@ std::vector<std::string> Describer::Status(const v1::StreamStatus& status) const
                                                     detector.score(), detector.threshold())));
   }
   return lines;
+}
+
+std::string SourceText(const v1::SourceStatus& source) {
+  std::string text = std::format("{}, {}", source.kind(),
+                                 Words(v1::SourceStatus::State_Name(source.state()), "STATE_"));
+  if (source.has_lag())
+    text += ", " + LengthText(static_cast<double>(source.lag().seconds())) + " behind";
+  if (!source.has_last_error_time()) return text;
+  return std::format("{}; last error, at {}: {}", text,
+                     Describer({}).Clock(source.last_error_time()), source.last_error());
+}
+
+std::string SentText(const std::string& what, const v1::StreamStatus& before,
+                     const v1::StreamStatus& after) {
+  return std::format("Sent {} to {}, with {}. It has {} and its state is {}.", what, after.name(),
+                     Counted(after.alarms() - before.alarms(), "new alarm"),
+                     Counted(after.rows(), "row"), StateText(after));
 }
 
 std::string StateText(const v1::StreamStatus& status) {

@@ -24,6 +24,9 @@ class Absences {
     channels_[channel].accepted = channels_[channel].gap > 0 ? 1 : 0;
   }
 
+  // The rows since its last value, or 0 if it has never had one.
+  uint32_t gap(uint32_t channel) const { return channels_[channel].gap; }
+
   void Persist(Archive& archive);
 
  private:

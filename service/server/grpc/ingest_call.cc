@@ -27,7 +27,8 @@ using Clock = std::chrono::steady_clock;
 
 // Ticks, and rows of a few named channels, may come to far more values than their size shows.
 bool IsSmall(const v1::Batch& batch, size_t bytes) {
-  return bytes <= kSmallBatchBytes && batch.ticks().empty() && batch.channels().empty();
+  return bytes <= kSmallBatchBytes && CountTicks(batch) == 0 && batch.channels().empty() &&
+         batch.columns().empty();
 }
 
 class IngestCall final : public Reactor,

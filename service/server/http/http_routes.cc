@@ -11,11 +11,12 @@
 #include "service/base/invalid.h"
 #include "service/base/json.h"
 #include "service/base/quoting.h"
+#include "service/net/address.h"
 #include "service/net/url.h"
-#include "service/server/address.h"
 #include "service/server/api.h"
 #include "service/server/metrics.h"
 #include "service/server/upload.h"
+#include "service/server/write_request.h"
 #include "web/files.h"
 
 namespace lockstep {
@@ -146,6 +147,7 @@ absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Route(const HttpHead& head) cons
     return Probe(!api_.registry().recovering() && api_.store().CheckWritable().ok());
   if (get && path == "/metrics") return Metrics(head);
   if (path == "/v1/rows") return Rows(head);
+  if (path == kRemoteWritePath) return RemoteWrite(head);
   return ApiCall(head, path.starts_with(kApiPath) ? path.substr(kApiPath.size()) : "");
 }
 
@@ -176,6 +178,26 @@ absl::StatusOr<HttpRoutes::Handler> HttpRoutes::Rows(const HttpHead& head) const
       const absl::StatusOr<v1::RowsTaken> taken =
           Upload(api_, caller, QueryParameters(target), std::move(body));
       respond(taken.ok() ? HttpResponse{.body = ToJson(*taken) + '\n'} : HttpError(taken.status()));
+    });
+  };
+}
+
+absl::StatusOr<HttpRoutes::Handler> HttpRoutes::RemoteWrite(const HttpHead& head) const {
+  const absl::StatusOr<Caller> caller =
+      api_.access().Admit({head.authorization, head.ends}, MethodNamed("Push"));
+  if (!caller.ok()) return caller.status();
+  if (head.method != "POST") return Invalid("remote write is a POST");
+  // A sender of version 2 may try version 1 after this answer.
+  if (MediaType(head) != "application/x-protobuf" || head.content_type.contains("write.v2")) {
+    HttpResponse refusal = HttpError(
+        Invalid("only remote write 1.0 is taken, with `Content-Type: application/x-protobuf`"));
+    refusal.status = 415;
+    return Always(refusal);
+  }
+  return [this, caller = *caller, target = head.target](std::string body, const Respond& respond) {
+    uploads_->Post([this, caller, target, body = std::move(body), respond] {
+      const absl::Status status = AnswerRemoteWrite(api_, caller, QueryParameters(target), body);
+      respond(status.ok() ? HttpResponse{.status = 204} : HttpError(status));
     });
   };
 }

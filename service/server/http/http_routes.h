@@ -16,6 +16,8 @@ class Api;
 struct MetricSources;
 class Workers;
 
+inline constexpr char kRemoteWritePath[] = "/api/v1/write";
+
 // A request before its body. A header that is absent is empty.
 struct HttpHead {
   std::string method;
@@ -55,6 +57,7 @@ class HttpRoutes {
   absl::Status CheckNotFromElsewhere(const HttpHead& head) const;
   absl::StatusOr<Handler> Metrics(const HttpHead& head) const;
   absl::StatusOr<Handler> Rows(const HttpHead& head) const;
+  absl::StatusOr<Handler> RemoteWrite(const HttpHead& head) const;
   absl::StatusOr<Handler> ApiCall(const HttpHead& head, const std::string& name) const;
 
   Api& api_;

@@ -167,7 +167,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     handler_ = *std::move(handler);
     if (!HttpRoutes::IsPublic(head)) {
       permit_ = shared_.limiter.http_connections().Take();
-      if (!permit_.ok()) return Refuse(permit_.status());
+      if (!permit_.ok()) return RefuseForNow(permit_.status());
       LeaveIdle();
     }
     // A probe needs no token, so it may not make the server hold a body.
@@ -177,7 +177,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const uint64_t bytes = parser_->chunked() ? shared_.limiter.max_request_bytes()
                                               : parser_->content_length().value_or(0);
     if (bytes > kSmallRequestBytes) body_permit_ = shared_.limiter.request_bytes().Take(bytes);
-    if (!body_permit_.ok()) return Refuse(body_permit_.status());
+    if (!body_permit_.ok()) return RefuseForNow(body_permit_.status());
     Allow(kBodyTime);
     if (!boost::beast::iequals(request["Expect"], "100-continue")) return ReadBody();
     outgoing_ = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -202,6 +202,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Refuse(const absl::Status& status) { Send(HttpError(status), false); }
+
+  // A sender of remote write would drop its samples after 429.
+  void RefuseForNow(const absl::Status& status) {
+    const bool needs_5xx = parser_->get().target().starts_with(kRemoteWritePath);
+    Refuse(needs_5xx ? absl::UnavailableError(status.message()) : status);
+  }
 
   void Send(HttpResponse answer, bool keep_alive) {
     body_permit_ = Permit();

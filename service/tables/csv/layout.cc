@@ -118,13 +118,9 @@ absl::StatusOr<std::optional<TimeUnit>> GuessTimeUnit(const Header& header, size
   if (says("ms")) return TimeUnit::kMilliseconds;
   if (says("s") || says("sec") || says("seconds")) return TimeUnit::kSeconds;
 
-  // Only one unit puts a count since 1970 between the years 1973 and 5000.
   const std::vector<double> numbers = NumbersIn(header, column, style);
   const double typical = numbers.empty() ? 0 : numbers[numbers.size() / 2];
-  if (typical >= 1e17) return TimeUnit::kNanoseconds;
-  if (typical >= 1e14) return TimeUnit::kMicroseconds;
-  if (typical >= 1e11) return TimeUnit::kMilliseconds;
-  if (typical >= 1e8) return TimeUnit::kSeconds;
+  if (const std::optional<TimeUnit> unit = EpochUnitOf(typical)) return unit;
   // As a spreadsheet's count of days, these are the years 1982 to 2050.
   const bool may_be_days =
       std::ranges::all_of(numbers, [](double x) { return x > 30'000 && x < 55'000; });

@@ -1,7 +1,6 @@
 #include "service/tables/csv/long_table.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
 #include <format>
@@ -27,6 +26,7 @@ constexpr double kFewCells = 1e6;
 // A preview is offered rows often, so that it is seldom idle, but takes many when it is behind.
 constexpr uint64_t kLinesPerPreview = 4 << 10;
 constexpr size_t kMostPreviewValues = 128 << 10;
+constexpr size_t kMostNotes = 10;
 
 class LongTable final : public Table {
  public:
@@ -45,7 +45,6 @@ class LongTable final : public Table {
     preview_ = nullptr;
     if (channels_.empty()) return TooShort("the file has no rows with a time up to tomorrow");
     if (growing() && !layout_.name_columns.empty()) Expect(options.known_channels);
-    closed_ = true;
     notes_.insert(notes_.begin(), Summary(layout_, channels_));
     const size_t values = pivot_.values();
     const double cells =
@@ -55,6 +54,7 @@ class LongTable final : public Table {
   }
 
   const std::vector<std::string>& channels() const override { return channels_; }
+  bool gains_channels() const override { return growing() && !layout_.name_columns.empty(); }
   bool has_times() const override { return true; }
   bool growing() const override { return parser_->growing(); }
   uint64_t mistimed_rows() const override { return mistimed_; }
@@ -135,8 +135,7 @@ class LongTable final : public Table {
   absl::Status ReadRow() {
     const std::string_view name = Name();
     if (series_.empty() || series_[series_[current_].follower].name != name) {
-      const absl::StatusOr<bool> known = Find(name);
-      if (!known.value_or(false)) return known.status();
+      if (absl::Status status = Find(name); !status.ok()) return growing() ? Skip(status) : status;
     }
     current_ = series_[current_].follower;
     Series& series = series_[current_];
@@ -168,24 +167,21 @@ class LongTable final : public Table {
     return joined_;
   }
 
-  // Makes that series the follower of the current one. False for one that has come too late.
-  absl::StatusOr<bool> Find(std::string_view name) {
+  absl::Status Skip(const absl::Status& fault) {
+    if (notes_.size() < kMostNotes) notes_.push_back("skipped " + std::string(fault.message()));
+    return absl::OkStatus();
+  }
+
+  // Makes that series the follower of the current one.
+  absl::Status Find(std::string_view name) {
     auto found = by_name_.find(absl::string_view(name.data(), name.size()));
-    if (found == by_name_.end() && closed_) {
-      if (left_out_.size() < kMaxChannels && left_out_.emplace(name).second) {
-        notes_.push_back(std::format(
-            "left out {}, which is new on line {}; add it with `lockstep update` and start again",
-            Excerpt(name), parser_->line()));
-      }
-      return false;
-    }
     if (found == by_name_.end()) {
       if (absl::Status status = AddChannels(name); !status.ok()) return status;
       found = by_name_.emplace(name, series_.size()).first;
       series_.push_back({std::string(name)});
     }
     series_[current_].follower = found->second;
-    return true;
+    return absl::OkStatus();
   }
 
   absl::Status AddChannels(std::string_view name) {
@@ -197,13 +193,14 @@ class LongTable final : public Table {
                        Counted(kMaxChannels, "channel"));
       }
     }
+    if (absl::Status status = CheckUtf8(name, parser_->line()); !status.ok()) return status;
     for (const size_t column : layout_.channel_columns) {
       const std::string& heading = layout_.names[column];
       channels_.push_back(name.empty()          ? heading
                           : values_.size() == 1 ? std::string(name)
                                                 : std::format("{} {}", heading, name));
     }
-    return CheckUtf8(name, parser_->line());
+    return absl::OkStatus();
   }
 
   absl::Status CheckTimesAreShared(size_t values, double cells) {
@@ -230,11 +227,10 @@ class LongTable final : public Table {
   Pivot pivot_;
   std::vector<std::string> notes_;
   std::vector<std::string> channels_;
-  // Once it is closed, there are no new channels.
-  bool closed_ = false;
+
   std::vector<Series> series_;
   absl::flat_hash_map<std::string, size_t> by_name_;
-  absl::flat_hash_set<std::string> left_out_;
+
   Preview* preview_ = nullptr;
   size_t previewed_channels_ = 0;
 

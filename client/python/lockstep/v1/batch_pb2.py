@@ -12,23 +12,26 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from lockstep.v1 import config_pb2 as lockstep_dot_v1_dot_config__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17lockstep/v1/batch.proto\x12\x0blockstep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9a\x02\n\x05\x42\x61tch\x12\x15\n\x08sequence\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x10\n\x08\x63hannels\x18\x02 \x03(\t\x12\x0e\n\x06layout\x18\x06 \x01(\x04\x12\x1e\n\x04rows\x18\x03 \x03(\x0b\x32\x10.lockstep.v1.Row\x12\'\n\x06packed\x18\x04 \x01(\x0b\x32\x17.lockstep.v1.PackedRows\x12 \n\x05ticks\x18\x05 \x03(\x0b\x32\x11.lockstep.v1.Tick\x12\x15\n\rskip_old_rows\x18\x07 \x01(\x08\x12\x0f\n\x07history\x18\x08 \x01(\x08\x12%\n\x05table\x18\t \x01(\x0b\x32\x16.lockstep.v1.TableMark\x12\x11\n\tmay_pause\x18\n \x01(\x08\x42\x0b\n\t_sequence\":\n\tTableMark\x12\r\n\x05start\x18\x01 \x01(\x07\x12\x0c\n\x04rows\x18\x02 \x01(\x04\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\x07\"P\n\x04Tick\x12\x0f\n\x07\x63hannel\x18\x01 \x01(\t\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05value\x18\x03 \x01(\x01\"?\n\x03Row\x12\x0e\n\x06values\x18\x01 \x03(\x01\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"Y\n\nPackedRows\x12\r\n\x05width\x18\x01 \x01(\r\x12\x11\n\x07\x64oubles\x18\x02 \x01(\x0cH\x00\x12\x10\n\x06\x66loats\x18\x03 \x01(\x0cH\x00\x12\r\n\x05times\x18\x04 \x03(\x10\x42\x08\n\x06valuesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17lockstep/v1/batch.proto\x12\x0blockstep.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18lockstep/v1/config.proto\"\x82\x03\n\x05\x42\x61tch\x12\x15\n\x08sequence\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x10\n\x08\x63hannels\x18\x02 \x03(\t\x12\x0e\n\x06layout\x18\x06 \x01(\x04\x12\x1e\n\x04rows\x18\x03 \x03(\x0b\x32\x10.lockstep.v1.Row\x12\'\n\x06packed\x18\x04 \x01(\x0b\x32\x17.lockstep.v1.PackedRows\x12 \n\x05ticks\x18\x05 \x03(\x0b\x32\x11.lockstep.v1.Tick\x12\x15\n\rskip_old_rows\x18\x07 \x01(\x08\x12\x0f\n\x07history\x18\x08 \x01(\x08\x12%\n\x05table\x18\t \x01(\x0b\x32\x16.lockstep.v1.TableMark\x12\x11\n\tmay_pause\x18\n \x01(\x08\x12%\n\x07\x63olumns\x18\x0b \x03(\x0b\x32\x14.lockstep.v1.Channel\x12.\n\x0cpacked_ticks\x18\x0c \x01(\x0b\x32\x18.lockstep.v1.PackedTicks\x12\x0f\n\x07may_lag\x18\r \x01(\x08\x42\x0b\n\t_sequence\"=\n\x0bPackedTicks\x12\x0f\n\x07\x63olumns\x18\x01 \x03(\r\x12\r\n\x05times\x18\x02 \x03(\x10\x12\x0e\n\x06values\x18\x03 \x03(\x01\":\n\tTableMark\x12\r\n\x05start\x18\x01 \x01(\x07\x12\x0c\n\x04rows\x18\x02 \x01(\x04\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\x07\"P\n\x04Tick\x12\x0f\n\x07\x63hannel\x18\x01 \x01(\t\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05value\x18\x03 \x01(\x01\"?\n\x03Row\x12\x0e\n\x06values\x18\x01 \x03(\x01\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"Y\n\nPackedRows\x12\r\n\x05width\x18\x01 \x01(\r\x12\x11\n\x07\x64oubles\x18\x02 \x01(\x0cH\x00\x12\x10\n\x06\x66loats\x18\x03 \x01(\x0cH\x00\x12\r\n\x05times\x18\x04 \x03(\x10\x42\x08\n\x06valuesb\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lockstep.v1.batch_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
-  _BATCH._serialized_start=74
-  _BATCH._serialized_end=356
-  _TABLEMARK._serialized_start=358
-  _TABLEMARK._serialized_end=416
-  _TICK._serialized_start=418
-  _TICK._serialized_end=498
-  _ROW._serialized_start=500
-  _ROW._serialized_end=563
-  _PACKEDROWS._serialized_start=565
-  _PACKEDROWS._serialized_end=654
+  _BATCH._serialized_start=100
+  _BATCH._serialized_end=486
+  _PACKEDTICKS._serialized_start=488
+  _PACKEDTICKS._serialized_end=549
+  _TABLEMARK._serialized_start=551
+  _TABLEMARK._serialized_end=609
+  _TICK._serialized_start=611
+  _TICK._serialized_end=691
+  _ROW._serialized_start=693
+  _ROW._serialized_end=756
+  _PACKEDROWS._serialized_start=758
+  _PACKEDROWS._serialized_end=847
 # @@protoc_insertion_point(module_scope)

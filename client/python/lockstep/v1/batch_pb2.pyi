@@ -1,4 +1,5 @@
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from lockstep.v1 import config_pb2 as _config_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -7,28 +8,34 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Batch(_message.Message):
-    __slots__ = ["channels", "history", "layout", "may_pause", "packed", "rows", "sequence", "skip_old_rows", "table", "ticks"]
+    __slots__ = ["channels", "columns", "history", "layout", "may_lag", "may_pause", "packed", "packed_ticks", "rows", "sequence", "skip_old_rows", "table", "ticks"]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
     HISTORY_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    MAY_LAG_FIELD_NUMBER: _ClassVar[int]
     MAY_PAUSE_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
+    PACKED_TICKS_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     SKIP_OLD_ROWS_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
     TICKS_FIELD_NUMBER: _ClassVar[int]
     channels: _containers.RepeatedScalarFieldContainer[str]
+    columns: _containers.RepeatedCompositeFieldContainer[_config_pb2.Channel]
     history: bool
     layout: int
+    may_lag: bool
     may_pause: bool
     packed: PackedRows
+    packed_ticks: PackedTicks
     rows: _containers.RepeatedCompositeFieldContainer[Row]
     sequence: int
     skip_old_rows: bool
     table: TableMark
     ticks: _containers.RepeatedCompositeFieldContainer[Tick]
-    def __init__(self, sequence: _Optional[int] = ..., channels: _Optional[_Iterable[str]] = ..., layout: _Optional[int] = ..., rows: _Optional[_Iterable[_Union[Row, _Mapping]]] = ..., packed: _Optional[_Union[PackedRows, _Mapping]] = ..., ticks: _Optional[_Iterable[_Union[Tick, _Mapping]]] = ..., skip_old_rows: bool = ..., history: bool = ..., table: _Optional[_Union[TableMark, _Mapping]] = ..., may_pause: bool = ...) -> None: ...
+    def __init__(self, sequence: _Optional[int] = ..., channels: _Optional[_Iterable[str]] = ..., layout: _Optional[int] = ..., rows: _Optional[_Iterable[_Union[Row, _Mapping]]] = ..., packed: _Optional[_Union[PackedRows, _Mapping]] = ..., ticks: _Optional[_Iterable[_Union[Tick, _Mapping]]] = ..., skip_old_rows: bool = ..., history: bool = ..., table: _Optional[_Union[TableMark, _Mapping]] = ..., may_pause: bool = ..., columns: _Optional[_Iterable[_Union[_config_pb2.Channel, _Mapping]]] = ..., packed_ticks: _Optional[_Union[PackedTicks, _Mapping]] = ..., may_lag: bool = ...) -> None: ...
 
 class PackedRows(_message.Message):
     __slots__ = ["doubles", "floats", "times", "width"]
@@ -41,6 +48,16 @@ class PackedRows(_message.Message):
     times: _containers.RepeatedScalarFieldContainer[int]
     width: int
     def __init__(self, width: _Optional[int] = ..., doubles: _Optional[bytes] = ..., floats: _Optional[bytes] = ..., times: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class PackedTicks(_message.Message):
+    __slots__ = ["columns", "times", "values"]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    TIMES_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    columns: _containers.RepeatedScalarFieldContainer[int]
+    times: _containers.RepeatedScalarFieldContainer[int]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, columns: _Optional[_Iterable[int]] = ..., times: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Row(_message.Message):
     __slots__ = ["time", "values"]

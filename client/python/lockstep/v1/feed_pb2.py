@@ -15,7 +15,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from lockstep.v1 import config_pb2 as lockstep_dot_v1_dot_config__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16lockstep/v1/feed.proto\x12\x0blockstep.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18lockstep/v1/config.proto\"\xa1\x06\n\x0c\x46\x65\x65\x64Settings\x12\xdf\x01\n\x0bstale_after\x18\x01 \x01(\x0b\x32\x19.google.protobuf.DurationB\xae\x01\xa2\xbb\x18\xa9\x01The stream turns STALE when nothing has arrived for this long. Default: about five times the usual spacing of rows, at least a minute, and longer during a regular pause.\x12\xa4\x01\n\x08interval\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationBw\xa2\xbb\x18sGathers ticks into one row per interval, which holds each channel\'s last value. Default: the stream takes no ticks.\x12\xdd\x01\n\x0estraggler_wait\x18\x03 \x01(\x0b\x32\x19.google.protobuf.DurationB\xa9\x01\xa2\xbb\x18\xa4\x01How long after its end an interval still takes ticks. Default: one interval, but at least a second and at most a minute, and longer through a restart or a failover.\x12\xa7\x01\n\x03log\x18\x04 \x01(\x0e\x32\x10.lockstep.v1.LogB\x87\x01\xa2\xbb\x18\x82\x01on (default): a batch is on disk before it is acknowledged. off: faster, but after a crash the sender must resend the latest rows.*3\n\x03Log\x12\x13\n\x0fLOG_UNSPECIFIED\x10\x00\x12\n\n\x06LOG_ON\x10\x01\x12\x0b\n\x07LOG_OFF\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16lockstep/v1/feed.proto\x12\x0blockstep.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x18lockstep/v1/config.proto\"\xd3\x07\n\x0c\x46\x65\x65\x64Settings\x12\xdf\x01\n\x0bstale_after\x18\x01 \x01(\x0b\x32\x19.google.protobuf.DurationB\xae\x01\xa2\xbb\x18\xa9\x01The stream turns STALE when nothing has arrived for this long. Default: about five times the usual spacing of rows, at least a minute, and longer during a regular pause.\x12\xa4\x01\n\x08interval\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationBw\xa2\xbb\x18sGathers ticks into one row per interval, which holds each channel\'s last value. Default: the stream takes no ticks.\x12\xdd\x01\n\x0estraggler_wait\x18\x03 \x01(\x0b\x32\x19.google.protobuf.DurationB\xa9\x01\xa2\xbb\x18\xa4\x01How long after its end an interval still takes ticks. Default: one interval, but at least a second and at most a minute, and longer through a restart or a failover.\x12\xa7\x01\n\x03log\x18\x04 \x01(\x0e\x32\x10.lockstep.v1.LogB\x87\x01\xa2\xbb\x18\x82\x01on (default): a batch is on disk before it is acknowledged. off: faster, but after a crash the sender must resend the latest rows.\x12\xaf\x01\n\x0cretire_after\x18\x05 \x01(\x0b\x32\x11.lockstep.v1.SpanB\x85\x01\xa2\xbb\x18\x80\x01In a stream that a source feeds, a channel retires once it has had no value for this long. Default: 7d, and at least 1,000 rows.*3\n\x03Log\x12\x13\n\x0fLOG_UNSPECIFIED\x10\x00\x12\n\n\x06LOG_ON\x10\x01\x12\x0b\n\x07LOG_OFF\x10\x02\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lockstep.v1.feed_pb2', globals())
@@ -30,8 +30,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _FEEDSETTINGS.fields_by_name['straggler_wait']._serialized_options = b'\242\273\030\244\001How long after its end an interval still takes ticks. Default: one interval, but at least a second and at most a minute, and longer through a restart or a failover.'
   _FEEDSETTINGS.fields_by_name['log']._options = None
   _FEEDSETTINGS.fields_by_name['log']._serialized_options = b'\242\273\030\202\001on (default): a batch is on disk before it is acknowledged. off: faster, but after a crash the sender must resend the latest rows.'
-  _LOG._serialized_start=901
-  _LOG._serialized_end=952
+  _FEEDSETTINGS.fields_by_name['retire_after']._options = None
+  _FEEDSETTINGS.fields_by_name['retire_after']._serialized_options = b'\242\273\030\200\001In a stream that a source feeds, a channel retires once it has had no value for this long. Default: 7d, and at least 1,000 rows.'
+  _LOG._serialized_start=1079
+  _LOG._serialized_end=1130
   _FEEDSETTINGS._serialized_start=98
-  _FEEDSETTINGS._serialized_end=899
+  _FEEDSETTINGS._serialized_end=1077
 # @@protoc_insertion_point(module_scope)

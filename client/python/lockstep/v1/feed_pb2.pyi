@@ -11,16 +11,18 @@ LOG_ON: Log
 LOG_UNSPECIFIED: Log
 
 class FeedSettings(_message.Message):
-    __slots__ = ["interval", "log", "stale_after", "straggler_wait"]
+    __slots__ = ["interval", "log", "retire_after", "stale_after", "straggler_wait"]
     INTERVAL_FIELD_NUMBER: _ClassVar[int]
     LOG_FIELD_NUMBER: _ClassVar[int]
+    RETIRE_AFTER_FIELD_NUMBER: _ClassVar[int]
     STALE_AFTER_FIELD_NUMBER: _ClassVar[int]
     STRAGGLER_WAIT_FIELD_NUMBER: _ClassVar[int]
     interval: _duration_pb2.Duration
     log: Log
+    retire_after: _config_pb2.Span
     stale_after: _duration_pb2.Duration
     straggler_wait: _duration_pb2.Duration
-    def __init__(self, stale_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interval: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., straggler_wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., log: _Optional[_Union[Log, str]] = ...) -> None: ...
+    def __init__(self, stale_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interval: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., straggler_wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., log: _Optional[_Union[Log, str]] = ..., retire_after: _Optional[_Union[_config_pb2.Span, _Mapping]] = ...) -> None: ...
 
 class Log(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -28,7 +28,7 @@ class AcceptNormalRequest(_message.Message):
     def __init__(self, stream: _Optional[str] = ..., alarm_id: _Optional[int] = ..., whole_stream: bool = ...) -> None: ...
 
 class Ack(_message.Message):
-    __slots__ = ["accepted_ticks", "applied_rows", "batches", "dropped", "durable_batches", "durable_rows", "late_ticks", "revision", "rows", "skipped_rows"]
+    __slots__ = ["accepted_ticks", "applied_rows", "batches", "dropped", "durable_batches", "durable_rows", "late_ticks", "left_out", "revision", "rows", "skipped_rows"]
     ACCEPTED_TICKS_FIELD_NUMBER: _ClassVar[int]
     APPLIED_ROWS_FIELD_NUMBER: _ClassVar[int]
     BATCHES_FIELD_NUMBER: _ClassVar[int]
@@ -36,6 +36,7 @@ class Ack(_message.Message):
     DURABLE_BATCHES_FIELD_NUMBER: _ClassVar[int]
     DURABLE_ROWS_FIELD_NUMBER: _ClassVar[int]
     LATE_TICKS_FIELD_NUMBER: _ClassVar[int]
+    LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_ROWS_FIELD_NUMBER: _ClassVar[int]
@@ -46,10 +47,11 @@ class Ack(_message.Message):
     durable_batches: int
     durable_rows: int
     late_ticks: int
+    left_out: str
     revision: int
     rows: int
     skipped_rows: int
-    def __init__(self, rows: _Optional[int] = ..., revision: _Optional[int] = ..., batches: _Optional[int] = ..., applied_rows: _Optional[int] = ..., skipped_rows: _Optional[int] = ..., accepted_ticks: _Optional[int] = ..., late_ticks: _Optional[int] = ..., durable_rows: _Optional[int] = ..., durable_batches: _Optional[int] = ..., dropped: _Optional[int] = ...) -> None: ...
+    def __init__(self, rows: _Optional[int] = ..., revision: _Optional[int] = ..., batches: _Optional[int] = ..., applied_rows: _Optional[int] = ..., skipped_rows: _Optional[int] = ..., accepted_ticks: _Optional[int] = ..., late_ticks: _Optional[int] = ..., durable_rows: _Optional[int] = ..., durable_batches: _Optional[int] = ..., dropped: _Optional[int] = ..., left_out: _Optional[str] = ...) -> None: ...
 
 class AcknowledgeAlarmRequest(_message.Message):
     __slots__ = ["alarm_id", "note", "stream"]
@@ -207,12 +209,14 @@ class ListStreamsRequest(_message.Message):
     def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., brief: bool = ...) -> None: ...
 
 class ListStreamsResponse(_message.Message):
-    __slots__ = ["next_page_token", "streams"]
+    __slots__ = ["next_page_token", "sources", "streams"]
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
     STREAMS_FIELD_NUMBER: _ClassVar[int]
     next_page_token: str
+    sources: _containers.RepeatedCompositeFieldContainer[_status_pb2.SourceStatus]
     streams: _containers.RepeatedCompositeFieldContainer[_status_pb2.StreamStatus]
-    def __init__(self, streams: _Optional[_Iterable[_Union[_status_pb2.StreamStatus, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+    def __init__(self, streams: _Optional[_Iterable[_Union[_status_pb2.StreamStatus, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., sources: _Optional[_Iterable[_Union[_status_pb2.SourceStatus, _Mapping]]] = ...) -> None: ...
 
 class ListTokensRequest(_message.Message):
     __slots__ = []

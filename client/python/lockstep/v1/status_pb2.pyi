@@ -1,3 +1,4 @@
+from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from lockstep.v1 import alarm_pb2 as _alarm_pb2
 from google.protobuf.internal import containers as _containers
@@ -80,8 +81,32 @@ class FeedStatus(_message.Message):
     stale_time: _timestamp_pb2.Timestamp
     def __init__(self, phase: _Optional[_Union[FeedStatus.Phase, str]] = ..., last_arrival_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., stale_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., late_ticks: _Optional[int] = ..., late_rows: _Optional[int] = ..., resume_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
+class SourceStatus(_message.Message):
+    __slots__ = ["errors", "kind", "lag", "last_error", "last_error_time", "name", "state"]
+    class State(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    ERRORS_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    LAG_FIELD_NUMBER: _ClassVar[int]
+    LAST_ERROR_FIELD_NUMBER: _ClassVar[int]
+    LAST_ERROR_TIME_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    STATE_FAILING: SourceStatus.State
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    STATE_RUNNING: SourceStatus.State
+    STATE_STARTING: SourceStatus.State
+    STATE_UNSPECIFIED: SourceStatus.State
+    errors: int
+    kind: str
+    lag: _duration_pb2.Duration
+    last_error: str
+    last_error_time: _timestamp_pb2.Timestamp
+    name: str
+    state: SourceStatus.State
+    def __init__(self, name: _Optional[str] = ..., kind: _Optional[str] = ..., state: _Optional[_Union[SourceStatus.State, str]] = ..., lag: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., last_error: _Optional[str] = ..., last_error_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., errors: _Optional[int] = ...) -> None: ...
+
 class StreamStatus(_message.Message):
-    __slots__ = ["acknowledged_alarms", "alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "rarity", "revision", "routines", "rows", "silences", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
+    __slots__ = ["acknowledged_alarms", "alarms", "channels", "cycles", "damage", "detectors", "factors", "false_alarm_every_rows", "feed", "id", "last_time", "name", "observed_alarm_every_rows", "open_alarm_ids", "rarity", "revision", "routines", "rows", "silences", "source", "state", "unusable_values", "waiting", "waiting_channels", "warmup_progress"]
     ACKNOWLEDGED_ALARMS_FIELD_NUMBER: _ClassVar[int]
     ALARMS_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
@@ -101,6 +126,7 @@ class StreamStatus(_message.Message):
     ROUTINES_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     SILENCES_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     UNUSABLE_VALUES_FIELD_NUMBER: _ClassVar[int]
     WAITING_CHANNELS_FIELD_NUMBER: _ClassVar[int]
@@ -125,12 +151,13 @@ class StreamStatus(_message.Message):
     routines: _containers.RepeatedCompositeFieldContainer[_alarm_pb2.Routine]
     rows: int
     silences: int
+    source: SourceStatus
     state: State
     unusable_values: int
     waiting: _containers.RepeatedCompositeFieldContainer[WaitingChannel]
     waiting_channels: int
     warmup_progress: float
-    def __init__(self, name: _Optional[str] = ..., state: _Optional[_Union[State, str]] = ..., feed: _Optional[_Union[FeedStatus, _Mapping]] = ..., id: _Optional[int] = ..., damage: _Optional[str] = ..., silences: _Optional[int] = ..., rows: _Optional[int] = ..., warmup_progress: _Optional[float] = ..., last_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., channels: _Optional[int] = ..., rarity: _Optional[float] = ..., detectors: _Optional[_Iterable[_Union[DetectorStatus, _Mapping]]] = ..., open_alarm_ids: _Optional[_Iterable[int]] = ..., acknowledged_alarms: _Optional[int] = ..., alarms: _Optional[int] = ..., revision: _Optional[int] = ..., false_alarm_every_rows: _Optional[float] = ..., unusable_values: _Optional[int] = ..., factors: _Optional[int] = ..., cycles: _Optional[_Iterable[_Union[CycleStatus, _Mapping]]] = ..., routines: _Optional[_Iterable[_Union[_alarm_pb2.Routine, _Mapping]]] = ..., observed_alarm_every_rows: _Optional[float] = ..., waiting_channels: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[WaitingChannel, _Mapping]]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., state: _Optional[_Union[State, str]] = ..., feed: _Optional[_Union[FeedStatus, _Mapping]] = ..., source: _Optional[_Union[SourceStatus, _Mapping]] = ..., id: _Optional[int] = ..., damage: _Optional[str] = ..., silences: _Optional[int] = ..., rows: _Optional[int] = ..., warmup_progress: _Optional[float] = ..., last_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., channels: _Optional[int] = ..., rarity: _Optional[float] = ..., detectors: _Optional[_Iterable[_Union[DetectorStatus, _Mapping]]] = ..., open_alarm_ids: _Optional[_Iterable[int]] = ..., acknowledged_alarms: _Optional[int] = ..., alarms: _Optional[int] = ..., revision: _Optional[int] = ..., false_alarm_every_rows: _Optional[float] = ..., unusable_values: _Optional[int] = ..., factors: _Optional[int] = ..., cycles: _Optional[_Iterable[_Union[CycleStatus, _Mapping]]] = ..., routines: _Optional[_Iterable[_Union[_alarm_pb2.Routine, _Mapping]]] = ..., observed_alarm_every_rows: _Optional[float] = ..., waiting_channels: _Optional[int] = ..., waiting: _Optional[_Iterable[_Union[WaitingChannel, _Mapping]]] = ...) -> None: ...
 
 class WaitingChannel(_message.Message):
     __slots__ = ["constant", "name", "values_needed", "values_seen"]

@@ -1,4 +1,4 @@
-#include "service/server/address.h"
+#include "service/net/address.h"
 
 #include <absl/strings/numbers.h>
 

@@ -1,4 +1,4 @@
-// Where the server listens.
+// A host and a port.
 #pragma once
 
 #include <absl/status/statusor.h>
