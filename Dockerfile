@@ -17,7 +17,7 @@ RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       ca-certificates libcsv3 libcurl4 libdeflate0 libfmt9 libgrpc++1.51 libhwy1 \
       libnats3.4 libprometheus-cpp-core1.0 libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 \
-      libmosquitto1 libpugixml1v5 libsnappy1v5 libyaml-cpp0.7 libzip4 tzdata zlib1g \
+      libmosquitto1 libpugixml1v5 libsnappy1v5 libtbb12 libyaml-cpp0.7 libzip4 tzdata zlib1g \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin lockstep \
  && install -d -o lockstep -m 700 /var/lib/lockstep

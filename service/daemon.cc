@@ -247,6 +247,7 @@ void Server::DeclareStreams(const ServerOptions& options) {
 
 absl::Status Server::Reload(const ServerOptions& options) {
   absl::Status status = Check(options);
+  for (const Declaration& declared : options.streams) status.Update(CheckDeclared(*api_, declared));
   if (status.ok()) status = FindIdentity(options);
   if (status.ok())
     status = targets_->Replace(options.targets,

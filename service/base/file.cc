@@ -56,7 +56,10 @@ void File::FollowReplacement() {
   }
   // One that only adds to the old bytes is read from where those ended.
   std::string bytes = last_bytes_;
-  if (!ReadAt(position_ - bytes.size(), bytes).ok() || bytes != last_bytes_) Rewind();
+  if (ReadAt(position_ - bytes.size(), bytes).ok() && bytes == last_bytes_) return;
+  was_replaced_ = true;
+  followed_ = !ends_when_replaced_;
+  Rewind();
 }
 
 std::optional<double> File::FractionRead() const {
@@ -67,6 +70,7 @@ std::optional<double> File::FractionRead() const {
 
 absl::StatusOr<size_t> File::ReadSome(std::span<char> into) {
   if (followed_ && size_) FollowReplacement();
+  if (was_replaced_ && ends_when_replaced_) return 0;
   pollfd ready{descriptor(), POLLIN};
   if (followed_ && !size_ && poll(&ready, 1, 0) == 0) return 0;
   const ssize_t count =

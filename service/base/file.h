@@ -25,6 +25,9 @@ class File {
   // From now on, the end of the bytes is only the end so far. If the file is replaced or written
   // anew, the bytes go on with the new one's first.
   void Follow() { followed_ = true; }
+  // In place of that, it then ends.
+  void EndWhenReplaced() { ends_when_replaced_ = true; }
+  bool was_replaced() const { return was_replaced_; }
   // Whether it is followed and, if it is a pipe, not closed.
   bool growing() const { return followed_; }
 
@@ -49,6 +52,8 @@ class File {
   uint64_t position_ = 0;
   std::string path_;
   bool followed_ = false;
+  bool ends_when_replaced_ = false;
+  bool was_replaced_ = false;
   std::string last_bytes_;
 };
 

@@ -4,6 +4,9 @@
 #define HWY_TARGET_INCLUDE "service/baseline/channel_model.cc"
 #include <hwy/foreach_target.h>
 
+// Highway's own headers follow foreach_target.h.
+#include <hwy/cache_control.h>
+
 #include "service/stats/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -193,11 +196,24 @@ HWY_INLINE void StepLanes(ModelBlock& block, size_t lane, const ModelRow& row, s
   if constexpr (kIrregular) Age(block, lane, seen);
 }
 
-void StepModels(std::span<ModelBlock> blocks, const ModelRow& given) {
+// A block is read out of order and in part, so the processor cannot guess what comes next.
+HWY_INLINE void Prefetch(const ModelBlock& block, bool summed) {
+  const auto lines = [](const auto& first, size_t count) HWY_ATTR {
+#pragma GCC unroll 40
+    for (size_t k = 0; k < count; ++k) hwy::Prefetch(reinterpret_cast<const Lanes*>(&first) + k);
+  };
+  lines(block, offsetof(ModelBlock, ranks.slopes_above) / sizeof(Lanes) + kRareKnot);
+  lines(block.ranks.slopes_below, kRareKnot);
+  if (summed) lines(block.sums, sizeof(block.sums) / sizeof(Lanes));
+}
+
+void StepModels(std::span<ModelBlock> blocks, const ModelRow& given, size_t first) {
   const ModelRow row = given;  // a copy that stores cannot alias
-  for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
-    ModelBlock& block = blocks[i / kLanes];
+  for (size_t i = first; i < first + blocks.size() * kLanes; i += kStep) {
+    ModelBlock& block = blocks[(i - first) / kLanes];
     const size_t lane = i % kLanes;
+    if (lane == 0 && (i - first) / kLanes + 1 < blocks.size())
+      Prefetch((&block)[1], row.summed[i / kLanes + 1] != 0);
     const Mask fresh = Get(&block.memory.staleness[lane]) == All(0);
     if (hn::AllTrue(kFloat, hn::And(fresh, Present(Get(row.values + i))))) {
       StepLanes<false>(block, lane, row, i);
@@ -215,8 +231,8 @@ namespace lockstep {
 
 HWY_EXPORT(StepModels);
 
-void StepModels(std::span<ModelBlock> blocks, const ModelRow& row) {
-  HWY_DYNAMIC_DISPATCH(StepModels)(blocks, row);
+void StepModels(std::span<ModelBlock> blocks, const ModelRow& row, size_t first) {
+  HWY_DYNAMIC_DISPATCH(StepModels)(blocks, row, first);
 }
 
 }  // namespace lockstep

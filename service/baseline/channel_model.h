@@ -123,6 +123,7 @@ struct ModelRow {
   Scores scores;
 };
 
-void StepModels(std::span<ModelBlock> blocks, const ModelRow& row);
+// The blocks may be a part of the row, which begins at the channel `first`.
+void StepModels(std::span<ModelBlock> blocks, const ModelRow& row, size_t first = 0);
 
 }  // namespace lockstep

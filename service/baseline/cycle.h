@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "service/base/archive.h"
-#include "service/base/lanes.h"
+#include "service/baseline/cycle_kernel.h"
 
 namespace lockstep {
 
@@ -35,7 +35,9 @@ class Cycle {
   bool removes(size_t channel) const { return removed_[channel] != 0; }
   size_t channels_with_shape() const { return shaped_; }
 
-  void MoveLevel(size_t channel, float change) { channels_[channel].level += change; }
+  void MoveLevel(size_t channel, float change) {
+    fits_[channel / kLanes].level[channel % kLanes] += change;
+  }
   // Takes the channel's latest values as its level.
   void Relearn(size_t channel);
   void Restart(size_t channel);
@@ -43,32 +45,12 @@ class Cycle {
   void Persist(Archive& archive);
 
  private:
-  struct Channel {
-    float level = 0;
-    float knots_seen = 0;
-    float latest = kMissing;  // the last mean of a knot, less the shape
-    float typical_error = 0;
-    // Seen and forecast values, as their moving means and their moments about those.
-    float seen_mean = 0;
-    float shape_mean = 0;
-    float seen_square = 0;
-    float shape_square = 0;
-    float product = 0;
-    float judged = 0;
-
-    LOCKSTEP_FIELDS(Channel, level, knots_seen, latest, typical_error, seen_mean, shape_mean,
-                    seen_square, shape_square, product, judged)
-  };
-
   float* Knot(int64_t knot);
-  void FinishKnot(const float* learning);
-  // Returns the knot's new value.
-  float Learn(Channel& channel, float mean, float shape) const;
-  bool Forecasts(const Channel& channel, bool already) const;
 
   size_t knots_;
   size_t width_;
-  std::vector<Channel> channels_;
+  size_t channels_;
+  std::vector<ShapeFit<Lanes>> fits_;
   Floats shapes_;   // knots × channels; NaN until seen
   Floats removed_;  // per channel, 1 or 0
   size_t shaped_ = 0;
@@ -77,7 +59,7 @@ class Cycle {
   Floats counts_;
   int64_t finished_knot_ = 0;  // whose new values wait until it is out of use
   Floats finished_;
-  Floats scratch_;
+  std::vector<uint32_t> switching_;
 };
 
 }  // namespace lockstep

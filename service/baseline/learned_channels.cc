@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "service/base/parallel.h"
 #include "service/baseline/sampling.h"
 #include "service/baseline/transform.h"
 #include "service/stats/normal.h"
@@ -12,6 +13,8 @@ namespace {
 
 // A young block learns from every row, and is refitted when its youngest channel is a sixth older.
 constexpr uint64_t kShortestRefit = 8;
+// Its other channels are refitted then too, if they have grown by this share.
+constexpr double kLeastGrowth = 1.0 / 12;
 constexpr double kMatureRows = 2048;
 constexpr uint32_t kMatureSampling = 4;
 constexpr uint64_t kMatureRefit = 2048;
@@ -38,6 +41,10 @@ constexpr float kReach = 8;
 constexpr float kLargestGrowth = 30;
 // A stationary channel strays about as far from its far mean as from its middle one.
 constexpr float kWanderingSpreads = 1.5F;
+
+// A wide row is worked on in parts of so many blocks.
+constexpr size_t kPartBlocks = 64;
+size_t CountParts(size_t blocks) { return (blocks + kPartBlocks - 1) / kPartBlocks; }
 
 bool IsWithinReach(const Memory<float>& memory, const Forecast<float>& forecast, float value,
                    float rows) {
@@ -102,15 +109,13 @@ size_t LearnedChannels::Step(std::optional<Time> time, const double* values, flo
 
   const auto number = static_cast<uint32_t>(rows_);
   const uint8_t* summed = IsSampled(rows_, kMatureSampling) ? every_block_.data() : young_.data();
-  StepModels(blocks_,
-             {number, scaled, cycles, learning(), summed, {residuals, errors_.data(), repeats}});
-  for (const uint32_t input : inputs_) residuals[input] = repeats[input] = kMissing;
   ReferenceRow row = {
       scaled,    cycles, errors_.data(),       learning(),     !held_channels_.empty(),
       residuals, {},     plain_errors_.data(), records_.data()};
   std::ranges::transform(departures_, row.departures.begin(),
                          [](Floats& one) { return one.data(); });
-  totals_ = StepReferences(references_, row);
+  StepParts({number, scaled, cycles, learning(), summed, {residuals, errors_.data(), repeats}},
+            row);
   for (const uint32_t i : stepping_) {
     residuals[i] = repeats[i] = kMissing;
     plain_errors_[i] = 0;
@@ -127,6 +132,23 @@ size_t LearnedChannels::Step(std::optional<Time> time, const double* values, flo
   if (shapes_.rows() > 1) std::copy_n(cycles, channels_, shapes_.Advance());
   if (++rows_ % kShortestRefit == 0) RefitDueBlocks();
   return unusable;
+}
+
+void LearnedChannels::StepParts(const ModelRow& models, const ReferenceRow& references) {
+  part_totals_.resize(CountParts(blocks_.size()));
+  ForEachTask(channels_, part_totals_.size(), [&](size_t part) {
+    const size_t block = part * kPartBlocks;
+    const size_t count = std::min(kPartBlocks, blocks_.size() - block);
+    StepModels(std::span(blocks_).subspan(block, count), models, block * kLanes);
+    for (const uint32_t input : inputs_) {
+      if (input / kLanes / kPartBlocks == part)
+        models.scores.residuals[input] = models.scores.repeats[input] = kMissing;
+    }
+    part_totals_[part] =
+        StepReferences(std::span(references_).subspan(block, count), references, block * kLanes);
+  });
+  totals_ = {};
+  for (const ReferenceTotals& part : part_totals_) totals_.Add(part);
 }
 
 void LearnedChannels::MarkGap(size_t channel, float rows) {
@@ -210,19 +232,29 @@ void LearnedChannels::RefitDueBlocks() {
     return blocks_[i / kLanes].memory.run[i % kLanes] > kReferenceRows[kFar] ||
            stats_[i].sums.moves > stats_[i].sums.rows / 2;
   });
-  for (size_t block = 0; block < blocks_.size(); ++block) {
-    if (refit_rows_[block] > rows_) continue;
-    double youngest = kMatureRows;
-    for (size_t i = block * kLanes; i < std::min(channels_, (block + 1) * kLanes); ++i) {
-      if (std::isnan(gains_[i])) continue;
+  if (std::ranges::min(refit_rows_) > rows_) return;
+  ForEachTask(channels_, CountParts(blocks_.size()), [&](size_t part) {
+    const size_t end = std::min((part + 1) * kPartBlocks, blocks_.size());
+    for (size_t block = part * kPartBlocks; block < end; ++block) {
+      if (refit_rows_[block] <= rows_) RefitBlock(block);
+    }
+  });
+}
+
+void LearnedChannels::RefitBlock(size_t block) {
+  double youngest = kMatureRows;
+  for (size_t i = block * kLanes; i < std::min(channels_, (block + 1) * kLanes); ++i) {
+    if (std::isnan(gains_[i])) continue;
+    const double fresh = blocks_[block].sums.rows[i % kLanes];
+    if (young_[block] == 0 || fresh >= kLeastGrowth * std::min(stats_[i].age, kMatureRows)) {
       if (learning_[i] != 0) Absorb(i);
       Refit(i);
-      youngest = std::clamp(stats_[i].age, 0.0, youngest);
     }
-    young_[block] = youngest < kMatureRows ? 1 : 0;
-    refit_rows_[block] =
-        rows_ + (young_[block] != 0 ? static_cast<uint64_t>(youngest / 6) : kMatureRefit);
+    youngest = std::clamp(stats_[i].age, 0.0, youngest);
   }
+  young_[block] = youngest < kMatureRows ? 1 : 0;
+  refit_rows_[block] =
+      rows_ + (young_[block] != 0 ? static_cast<uint64_t>(youngest / 6) : kMatureRefit);
 }
 
 void LearnedChannels::Absorb(size_t channel) {

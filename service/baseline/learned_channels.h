@@ -56,8 +56,8 @@ class LearnedChannels {
 
   // Of the newest row; see references.h.
   const float* plain_errors() const { return plain_errors_.data(); }
-  float surge() const { return totals_.surge; }
-  bool has_jumps() const { return totals_.has_jumps; }
+  float surge() const { return totals_.surge(); }
+  bool has_jumps() const { return totals_.largest_excess > 0; }
   const float* records() const { return records_.data(); }
   float largest_record() const { return totals_.record; }
   const float* departures(Departure kind) const { return departures_[kind].data(); }
@@ -117,6 +117,7 @@ class LearnedChannels {
   };
 
   void StartChannels(const double* values);
+  void StepParts(const ModelRow& models, const ReferenceRow& references);
   void Begin(size_t channel, const FirstModel& model);
   void FollowCycle(const Cycle::Switch& change);
   void JudgeGaps(const float* values, const float* cycles);
@@ -125,6 +126,7 @@ class LearnedChannels {
   bool CountStep(uint32_t channel, bool rests);
   void WatchClosely(size_t channel);
   void RefitDueBlocks();
+  void RefitBlock(size_t block);
   void Adopt(size_t channel, const HeldRows& held);
   void Absorb(size_t channel);
   void Refit(size_t channel);
@@ -157,6 +159,7 @@ class LearnedChannels {
   Floats errors_;
   Floats plain_errors_;
   Floats records_;
+  std::vector<ReferenceTotals> part_totals_;
   ReferenceTotals totals_;
   std::vector<uint32_t> renewed_;
   std::vector<uint32_t> renewing_;  // for the next row

@@ -154,25 +154,25 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
 
 }  // namespace
 
-ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const ReferenceRow& given) {
+ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const ReferenceRow& given,
+                               size_t first) {
   const ReferenceRow row = given;  // a copy that stores cannot alias
   Vec levels = All(0);
   Vec excesses = All(0);
   Vec largest = All(0);
   Vec records = All(0);
-  for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
-    const Vec plain = Where(Present(Get(row.residuals + i)),
-                            PlainError(blocks[i / kLanes], i % kLanes, Get(row.errors + i)));
+  for (size_t i = first; i < first + blocks.size() * kLanes; i += kStep) {
+    ReferenceBlock& block = blocks[(i - first) / kLanes];
+    const Vec plain =
+        Where(Present(Get(row.residuals + i)), PlainError(block, i % kLanes, Get(row.errors + i)));
     Put(plain, row.plain_errors + i);
     const Vec excess = hn::Max(hn::Abs(plain) - All(kUsualSpreads), All(0));
     excesses += excess;
     largest = hn::Max(largest, excess);
-    levels += StepLanes(blocks[i / kLanes], i % kLanes, row, i);
+    levels += StepLanes(block, i % kLanes, row, i);
     records = hn::Max(records, hn::Abs(Get(row.records + i)));
   }
-  // At that size, z²/2 grows by kUsualSpreads nats for each spread.
-  return {Total(levels), kUsualSpreads * std::max(Total(excesses) - Highest(largest), 0.F),
-          Highest(largest) > 0, Highest(records)};
+  return {Total(levels), Total(excesses), Highest(largest), Highest(records)};
 }
 
 }  // namespace lockstep::HWY_NAMESPACE
@@ -183,8 +183,9 @@ namespace lockstep {
 
 HWY_EXPORT(StepReferences);
 
-ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const ReferenceRow& row) {
-  return HWY_DYNAMIC_DISPATCH(StepReferences)(blocks, row);
+ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const ReferenceRow& row,
+                               size_t first) {
+  return HWY_DYNAMIC_DISPATCH(StepReferences)(blocks, row, first);
 }
 
 void ReferenceBlock::Start(size_t lane, float level, float rows) {

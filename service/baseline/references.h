@@ -4,6 +4,7 @@
 // within a row or two. These keep an event's size for as long as it lasts.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -78,14 +79,25 @@ struct ReferenceRow {
 struct ReferenceTotals {
   // The sum of the values' standard scores about their far means.
   float level = 0;
-  // A score for several channels jumping at once: how far their plain errors pass kUsualSpreads,
-  // added up over all but the largest, whose own history is the better judge of it.
-  float surge = 0;
-  bool has_jumps = false;  // whether any plain error passes kUsualSpreads
+  // How far the plain errors pass kUsualSpreads: in all, and at most.
+  float excess = 0;
+  float largest_excess = 0;
   // The size of the largest record.
   float record = 0;
+
+  void Add(const ReferenceTotals& part) {
+    level += part.level;
+    excess += part.excess;
+    largest_excess = std::max(largest_excess, part.largest_excess);
+    record = std::max(record, part.record);
+  }
+  // A score for several channels jumping at once. It leaves out the largest, whose own history is
+  // the better judge of it. At that size, z²/2 grows by kUsualSpreads nats for each spread.
+  float surge() const { return kUsualSpreads * std::max(excess - largest_excess, 0.F); }
 };
 
-ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const ReferenceRow& row);
+// The blocks may be a part of the row, which begins at the channel `first`.
+ReferenceTotals StepReferences(std::span<ReferenceBlock> blocks, const ReferenceRow& row,
+                               size_t first = 0);
 
 }  // namespace lockstep

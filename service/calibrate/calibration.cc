@@ -5,6 +5,7 @@
 #include <numbers>
 #include <ranges>
 
+#include "service/base/parallel.h"
 #include "service/calibrate/tail_kernel.h"
 
 namespace lockstep {
@@ -108,8 +109,13 @@ void Calibration::JudgeDetector(size_t detector, float threshold, Crossings& cro
   const auto surprise = [&](uint32_t column) {
     return DetectorSurprise(detector, column, scores[column]);
   };
-  const uint32_t top = std::ranges::max(notable_, {}, surprise);
-  source.surprise = surprise(top);
+  uint32_t top = 0;
+  for (const uint32_t column : notable_) {
+    if (const float own = surprise(column); own > source.surprise) {
+      source.surprise = own;
+      top = column;
+    }
+  }
   if (source.surprise + kMostUp <= threshold || correction_(source.surprise) <= threshold) return;
   std::erase_if(notable_, [&](uint32_t column) {
     return 2 * surprise(column) + source.charge < source.surprise;
@@ -164,9 +170,9 @@ float Calibration::SurpriseAt(std::string_view detector, uint32_t channel, float
 }
 
 void Calibration::EndStretch() {
-  for (Source& source : sources_) {
-    if (source.channel_tails) source.channel_tails->EndStretch();
-  }
+  ForEachTask(baseline_.channels(), sources(), [&](size_t i) {
+    if (std::optional<Tails>& tails = sources_[i].channel_tails) tails->EndStretch();
+  });
   if (departures_) departures_->EndStretch();
   detector_tails_.EndStretch();
   surge_tail_.EndStretch();
@@ -190,14 +196,14 @@ void Calibration::Fit() {
   float total = 0;
   for (size_t i = 0; i < sources(); ++i) total += running(i) ? shares[i] : 0;
   if (departures_ && baseline_.channels() == 1) total -= shares.back();
-  for (size_t i = 0; i < sources(); ++i) {
+  ForEachTask(baseline_.channels(), sources(), [&](size_t i) {
     Source& source = sources_[i];
     source.charge = std::log(total / shares[i]);
-    if (!source.channel_tails) continue;
+    if (!source.channel_tails) return;
     source.charge += std::log(static_cast<float>(baseline_.channels()));
     source.channel_tails->Fit(bank_.spec(i).needs.history ? 1 : wildness,
                               kLeastSurprise + source.charge);
-  }
+  });
   if (departures_)
     departures_->Fit(baseline_, wildness, kLeastSurprise + sources_[bank_.size()].charge);
   wild_channels_.clear();

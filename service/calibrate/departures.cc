@@ -5,6 +5,7 @@
 #include <numbers>
 #include <string>
 
+#include "service/base/parallel.h"
 #include "service/stats/normal.h"
 
 namespace lockstep {
@@ -49,15 +50,17 @@ DepartureTails::DepartureTails(size_t channels) : channels_(channels) {
 float DepartureTails::Step(const Baseline& baseline, bool in_alarm) {
   const float* residuals = baseline.history(View::kResidual)[0];
   departed_.clear();
+  ForEachTask(channels_, kTests, [&](size_t test) {
+    const float* row = baseline.learned()->departures(KindOf(test));
+    tails_[test].AddRow(row, SignOf(test), columns_[test]);
+  });
   float highest = -INFINITY;
   for (size_t test = 0; test < kTests; ++test) {
-    const float* row = baseline.learned()->departures(KindOf(test));
-    tails_[test].AddRow(row, SignOf(test), columns_);
-    for (const uint32_t channel : columns_) {
+    for (const uint32_t channel : columns_[test]) {
       // A channel that is not yet judged already gathers peaks.
       if (std::isnan(residuals[channel])) continue;
-      const float surprise =
-          tails_[test].Surprise(channel, row[channel] * SignOf(test)) - log_tests_;
+      const float size = baseline.learned()->departures(KindOf(test))[channel] * SignOf(test);
+      const float surprise = tails_[test].Surprise(channel, size) - log_tests_;
       highest = std::max(highest, surprise);
       departed_.push_back({channel, SignOf(test), correction_(surprise)});
     }
@@ -113,7 +116,7 @@ float DepartureTails::Score(const Baseline& baseline, uint32_t channel) const {
 }
 
 void DepartureTails::EndStretch() {
-  for (Tails& tails : tails_) tails.EndStretch();
+  ForEachTask(channels_, kTests, [&](size_t test) { tails_[test].EndStretch(); });
   correction_.EndStretch();
   surplus_ -= surplus_ / kLaw.memory;
 }
@@ -162,12 +165,12 @@ void DepartureTails::Fit(const Baseline& baseline, float wildness, float floor) 
   log_tests_ = std::log(static_cast<float>(channels_)) + (1 - wildness) * std::log(float{kTests});
   const float jumps = std::max(Wildness(), kMostSuspected * wildness);
   const ReferenceBlock& first = baseline.learned()->references().front();
-  for (size_t test = 0; test < kTests; ++test) {
+  ForEachTask(channels_, kTests, [&](size_t test) {
     // Only a forecast's error has a Gaussian theory.
     tails_[test].Fit(
         KindOf(test) == kJump ? jumps : 1, floor + log_tests_,
         {first.variances[kDepartsFrom[KindOf(test)]].data(), sizeof(first) / sizeof(float)});
-  }
+  });
   MeasureWildness(baseline.strongest_factor());
   correction_.Fit({1, 0, kMostCorrection, wildness * kTolerance});
 }

@@ -1,6 +1,7 @@
 // How rare the channels' departures from their references are, each by its own past.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -57,7 +58,7 @@ class DepartureTails {
   std::vector<Tails> tails_;  // up and then down, for each kind
   float log_tests_ = 0;
   RateCorrection correction_;
-  std::vector<uint32_t> columns_;
+  std::array<std::vector<uint32_t>, 2 * kDepartures> columns_;  // the notable ones of each
   std::vector<Departed> departed_;
 };
 

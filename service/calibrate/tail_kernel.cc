@@ -1,10 +1,14 @@
 #include "service/calibrate/tail_kernel.h"
 
+#include <bit>
+#include <numbers>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "service/calibrate/tail_kernel.cc"
 #include <hwy/foreach_target.h>
 
 // Highway's own headers follow foreach_target.h.
+#include <hwy/cache_control.h>
 #include <hwy/contrib/math/math-inl.h>
 
 #include "service/stats/simd-inl.h"
@@ -19,24 +23,58 @@ constexpr float kClusterEnd = 0.7F;
 // A young column fits one peak for so many stretches, which keeps the fit to the tail.
 constexpr float kStretchesPerPeak = 6;
 constexpr float kFewestFitted = 3;
+constexpr size_t kBlocksAhead = 4;
+constexpr int kMantissaBits = 23;
 
 void RaiseHighest(const float* row, float sign, std::span<float> highest, const float* gates,
                   std::vector<uint32_t>& notable) {
-  for (size_t i = 0; i < highest.size(); i += kStep) {
-    const Vec value = Get(row + i) * All(sign);
-    const Vec before = Get(&highest[i]);
-    Put(hn::IfThenElse(Present(value), hn::Max(before, hn::Max(value, All(0))), before),
-        &highest[i]);
-    if (HWY_LIKELY(hn::AllFalse(kFloat, value > Get(gates + i)))) continue;
-    for (size_t column = i; column < i + kStep; ++column) {
-      if (row[column] * sign > gates[column]) notable.push_back(column);
+  for (size_t first = 0; first < highest.size(); first += kLanes) {
+    uint32_t passed = 0;
+    for (size_t i = first; i < first + kLanes; i += kStep) {
+      const Vec value = Get(row + i) * All(sign);
+      const Vec before = Get(&highest[i]);
+      Put(hn::IfThenElse(Present(value), hn::Max(before, hn::Max(value, All(0))), before),
+          &highest[i]);
+      passed |= BitsOf(value > Get(gates + i)) << (i - first);
     }
+    for (; HWY_UNLIKELY(passed != 0); passed &= passed - 1)
+      notable.push_back(first + std::countr_zero(passed));
   }
 }
 
-void EndStretches(std::span<Tail<Lanes>> blocks, float* highest, float longest) {
+// Sorts `entering` into the slots, and returns what that pushes out.
+template <size_t kSlots>
+HWY_INLINE Vec Insert(std::array<Lanes, kSlots>& slots, size_t lane, Vec entering) {
+  for (Lanes& slot : slots) {
+    const Vec peak = Get(&slot[lane]);
+    Put(hn::Max(peak, entering), &slot[lane]);
+    entering = hn::Min(peak, entering);
+  }
+  return entering;
+}
+
+HWY_INLINE void Merge(Tail<Lanes>& block, WaitingPeaks& waiting, size_t lane) {
+  for (Lanes& slot : waiting) {
+    if (hn::AllFalse(kFloat, Get(&slot[lane]) > All(0))) return;
+    Insert(block.peaks, lane, Get(&slot[lane]));
+    Put(All(0), &slot[lane]);
+  }
+}
+
+void MergePeaks(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting) {
+  for (size_t i = 0; i < blocks.size() * kLanes; i += kStep)
+    Merge(blocks[i / kLanes], waiting[i / kLanes], i % kLanes);
+}
+
+void EndStretches(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting, float* highest,
+                  float longest) {
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     Tail<Lanes>& block = blocks[i / kLanes];
+    // Blocks are too far apart for the processor to guess the next.
+    const Tail<Lanes>& ahead = blocks[std::min(i / kLanes + kBlocksAhead, blocks.size() - 1)];
+    for (const Lanes* line :
+         {&ahead.peaks.back(), &ahead.cluster, &ahead.cluster_stretches, &ahead.stretches})
+      hwy::Prefetch(line);
     const size_t lane = i % kLanes;
     const Vec top = Get(highest + i);
     const Mask seen = top >= All(0);
@@ -48,24 +86,23 @@ void EndStretches(std::span<Tail<Lanes>> blocks, float* highest, float longest) 
     const Mask ended = hn::And(seen, hn::Or(top < cluster * All(kClusterEnd), endless));
     Put(hn::IfThenZeroElse(ended, lasted), &block.cluster_stretches[lane]);
     Put(hn::IfThenElse(ended, top, hn::Max(top, cluster)), &block.cluster[lane]);
-    Vec entering = Where(ended, cluster);
-    if (hn::AllFalse(kFloat, entering > Get(&block.peaks.back()[lane]))) continue;
-    for (Lanes& slot : block.peaks) {
-      const Vec peak = Get(&slot[lane]);
-      Put(hn::Max(peak, entering), &slot[lane]);
-      entering = hn::Min(peak, entering);
-    }
+    const Mask enters = hn::And(ended, cluster > Get(&block.peaks.back()[lane]));
+    const Vec pushed_out = Insert(waiting[i / kLanes], lane, Where(enters, cluster));
+    if (HWY_LIKELY(hn::AllFalse(kFloat, pushed_out > All(0)))) continue;
+    Merge(block, waiting[i / kLanes], lane);
+    Insert(block.peaks, lane, pushed_out);
   }
 }
 
 // Under the fitted tail, peaks that shrink by `fade` are those of a shorter history.
 HWY_INLINE void Fade(Tail<Lanes>& block, size_t lane, const TailLaw& law, bool sizes, Vec fade) {
   const Vec to_score = Get(&block.to_score[lane]);
+  const Vec to_square = All(1) / to_score;
   for (Lanes& slot : block.peaks) {
     const Vec peak = Get(&slot[lane]);
     const Vec score = sizes ? peak * peak * to_score : peak;
     const Vec faded = hn::Max((score + All(law.offset)) * fade - All(law.offset), All(0));
-    Put(hn::Min(sizes ? hn::Sqrt(faded / to_score) : faded, peak), &slot[lane]);
+    Put(hn::Min(sizes ? hn::Sqrt(faded * to_square) : faded, peak), &slot[lane]);
   }
 }
 
@@ -76,20 +113,31 @@ HWY_INLINE void FitLanes(Tail<Lanes>& block, size_t lane, const TailLaw& law, bo
   const Vec wanted = hn::Clamp(hn::Floor(stretches * All(1 / kStretchesPerPeak)),
                                All(kFewestFitted), All(kKeptPeaks - 1));
   const Vec middle = hn::Floor(wanted * All(0.5F));
-  Vec sum = All(0);
-  Vec base = All(0);
+  // The sum of logarithms is that of a product, whose powers of two are counted apart.
+  const hn::RebindToSigned<FloatTag> ints;
+  const auto one = hn::BitCast(ints, All(1));
+  auto powers = hn::Zero(ints);
+  Vec product = All(1);
+  Vec base_score = All(0);
   Vec middle_score = All(0);
   Vec count = All(0);
-  for (size_t rank = 0; rank <= static_cast<size_t>(Highest(wanted)); ++rank) {
+  Vec place = All(0);
+  const auto last = static_cast<size_t>(Highest(wanted));
+  for (size_t rank = 0; rank <= last; ++rank, place += All(1)) {
     const Vec peak = Get(&block.peaks[rank][lane]);
     const Vec score = hn::Min(sizes ? peak * peak * to_score : peak, All(kLargestScore));
-    const Vec y = hn::Log(kFloat, score + All(law.offset));
-    const Vec place = All(static_cast<float>(rank));
-    sum += Where(place < wanted, y);
-    count += Where(hn::And(place<wanted, peak> All(0)), All(1));
-    base = hn::IfThenElse(place == wanted, y, base);
+    const auto bits =
+        hn::BitCast(ints, hn::IfThenElse(place < wanted, score + All(law.offset), All(1)));
+    const auto power = hn::ShiftRight<kMantissaBits>(bits - one);
+    powers += power;
+    product *= hn::BitCast(kFloat, bits - hn::ShiftLeft<kMantissaBits>(power));
+    count += Where(hn::And(wanted > place, peak > All(0)), All(1));
+    base_score = hn::IfThenElse(place == wanted, score, base_score);
     middle_score = hn::IfThenElse(place == middle, score, middle_score);
   }
+  const Vec sum = hn::MulAdd(hn::ConvertTo(kFloat, powers), All(std::numbers::ln2_v<float>),
+                             hn::Log(kFloat, product));
+  const Vec base = hn::Log(kFloat, base_score + All(law.offset));
   const Vec excess = hn::Max(sum - wanted * base, All(0)) + All(kPriorPeaks * law.scale);
   // A column that is mostly still has fewer peaks than that, and its zeros say little of its tail.
   const Vec fitted = hn::Min(wanted, count + All(kFewestFitted - 1));
@@ -122,8 +170,8 @@ HWY_INLINE Vec ScoreAt(const Tail<Lanes>& block, size_t lane, const TailLaw& law
          All(law.offset);
 }
 
-void FitTails(std::span<Tail<Lanes>> blocks, const TailLaw& law, Variances variances, float floor,
-              bool fitted_only, float* gates) {
+void FitTails(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting, const TailLaw& law,
+              Variances variances, float floor, bool fitted_only, float* gates) {
   const bool sizes = variances.first != nullptr;
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     Tail<Lanes>& block = blocks[i / kLanes];
@@ -131,6 +179,7 @@ void FitTails(std::span<Tail<Lanes>> blocks, const TailLaw& law, Variances varia
     const Vec to_score =
         sizes ? All(0.5F) / Get(variances.first + i / kLanes * variances.stride + lane) : All(1);
     Put(to_score, &block.to_score[lane]);
+    Merge(block, waiting[i / kLanes], lane);
     FitLanes(block, lane, law, sizes);
     Vec gate = All(std::max(floor - (sizes ? kNormalTailNats : 0), 0.F));
     if (fitted_only) gate = hn::Max(gate, ScoreAt(block, lane, law, floor));
@@ -146,6 +195,7 @@ namespace lockstep {
 
 HWY_EXPORT(RaiseHighest);
 HWY_EXPORT(EndStretches);
+HWY_EXPORT(MergePeaks);
 HWY_EXPORT(FitTails);
 
 void RaiseHighest(const float* row, float sign, std::span<float> highest, const float* gates,
@@ -153,13 +203,18 @@ void RaiseHighest(const float* row, float sign, std::span<float> highest, const 
   HWY_DYNAMIC_DISPATCH(RaiseHighest)(row, sign, highest, gates, notable);
 }
 
-void EndStretches(std::span<Tail<Lanes>> blocks, float* highest, float longest) {
-  HWY_DYNAMIC_DISPATCH(EndStretches)(blocks, highest, longest);
+void EndStretches(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting, float* highest,
+                  float longest) {
+  HWY_DYNAMIC_DISPATCH(EndStretches)(blocks, waiting, highest, longest);
 }
 
-void FitTails(std::span<Tail<Lanes>> blocks, const TailLaw& law, Variances variances, float floor,
-              bool fitted_only, float* gates) {
-  HWY_DYNAMIC_DISPATCH(FitTails)(blocks, law, variances, floor, fitted_only, gates);
+void MergePeaks(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting) {
+  HWY_DYNAMIC_DISPATCH(MergePeaks)(blocks, waiting);
+}
+
+void FitTails(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting, const TailLaw& law,
+              Variances variances, float floor, bool fitted_only, float* gates) {
+  HWY_DYNAMIC_DISPATCH(FitTails)(blocks, waiting, law, variances, floor, fitted_only, gates);
 }
 
 }  // namespace lockstep

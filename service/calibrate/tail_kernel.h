@@ -19,9 +19,11 @@ inline constexpr float kLargestScore = 1e30F;
 void RaiseHighest(const float* row, float sign, std::span<float> highest, const float* gates,
                   std::vector<uint32_t>& notable);
 // An excursion ends at the latest when it has taken the `longest` share of its column's life.
-void EndStretches(std::span<Tail<Lanes>> blocks, float* highest, float longest);
+void EndStretches(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting, float* highest,
+                  float longest);
+void MergePeaks(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting);
 // Unless `fitted_only`, the gates also let through what is past the floor by Gaussian theory.
-void FitTails(std::span<Tail<Lanes>> blocks, const TailLaw& law, Variances variances, float floor,
-              bool fitted_only, float* gates);
+void FitTails(std::span<Tail<Lanes>> blocks, WaitingPeaks* waiting, const TailLaw& law,
+              Variances variances, float floor, bool fitted_only, float* gates);
 
 }  // namespace lockstep

@@ -32,7 +32,8 @@ Tails::Tails(size_t columns, const TailLaw& law, bool sizes)
       sizes_(sizes),
       highest_(Padded(columns), -1),
       gates_(highest_.size()),
-      blocks_(highest_.size() / kLanes) {}
+      blocks_(highest_.size() / kLanes),
+      waiting_(blocks_.size()) {}
 
 void Tails::AddRow(const float* row, float sign, std::vector<uint32_t>& notable) {
   notable.clear();
@@ -40,12 +41,12 @@ void Tails::AddRow(const float* row, float sign, std::vector<uint32_t>& notable)
 }
 
 void Tails::EndStretch() {
-  EndStretches(blocks_, highest_.data(), wildness_ == 1 ? kLongestCluster : 1);
+  EndStretches(blocks_, waiting_.data(), highest_.data(), wildness_ == 1 ? kLongestCluster : 1);
 }
 
 void Tails::Fit(float wildness, float floor, Variances variances) {
   wildness_ = wildness;
-  FitTails(blocks_, law_, variances, floor, wildness == 1, gates_.data());
+  FitTails(blocks_, waiting_.data(), law_, variances, floor, wildness == 1, gates_.data());
 }
 
 float Tails::Shown(size_t column, float score) const {
@@ -97,6 +98,7 @@ void Tails::EndCluster(size_t column) {
 void Tails::Restart(size_t column) {
   Tail<Lanes>& block = blocks_[column / kLanes];
   for (Lanes& peak : block.peaks) peak[column % kLanes] = 0;
+  for (Lanes& peak : waiting_[column / kLanes]) peak[column % kLanes] = 0;
   block.cluster[column % kLanes] = block.cluster_stretches[column % kLanes] = 0;
   block.stretches[column % kLanes] = 0;
   highest_[column] = -1;
@@ -104,6 +106,7 @@ void Tails::Restart(size_t column) {
 
 void Tails::Persist(Archive& archive) {
   archive.Version("tails", 1);
+  MergePeaks(blocks_, waiting_.data());
   archive("wildness", wildness_);
   archive.PerChannel("highest", highest_);
   archive.PerChannel("gates", gates_);
@@ -112,6 +115,7 @@ void Tails::Persist(Archive& archive) {
 
 void Tails::PersistColumn(Archive& archive, std::string_view name, size_t column) {
   if (!archive.Has(name)) return;
+  MergePeaks(blocks_, waiting_.data());
   struct {
     Tails& all;
     size_t column;

@@ -49,6 +49,9 @@ struct Tail {
                   fitted, surplus)
 };
 
+// New peaks, highest first, that wait for the next fit. A pass over all the others costs far more.
+using WaitingPeaks = std::array<Lanes, 3>;
+
 // Each column's variance, kLanes at a time and `stride` floats apart.
 struct Variances {
   const float* first = nullptr;
@@ -101,6 +104,7 @@ class Tails {
   Floats highest_;  // in this stretch; negative until it has a value
   Floats gates_;    // below which a value is under the floor
   std::vector<Tail<Lanes>> blocks_;
+  std::vector<WaitingPeaks> waiting_;
 };
 
 }  // namespace lockstep

@@ -4,14 +4,14 @@
 #include <cmath>
 #include <utility>
 
+#include "service/base/parallel.h"
 #include "service/stats/row_kernels.h"
 
 namespace lockstep {
 
 DetectorBank::DetectorBank(const Arrangement& arrangement, const v1::Settings& settings)
     : width_(Padded(arrangement.channels)),
-      wide_search_(settings.search() != v1::SEARCH_NEIGHBOURS),
-      muted_row_(width_) {
+      wide_search_(settings.search() != v1::SEARCH_NEIGHBOURS) {
   const bool learned = settings.baseline() == v1::BASELINE_LEARN;
   for (const DetectorSpec& spec : DetectorSpecs()) {
     if (!learned && (spec.needs.learned_baseline || spec.needs.factors)) continue;
@@ -58,16 +58,18 @@ void DetectorBank::FindRunning() {
   }
 }
 
-const float* DetectorBank::InputOf(const Slot& slot) {
+const float* DetectorBank::InputOf(Slot& slot) {
   const float* input = slot.running ? feeds_[slot.feed].fresh : nullptr;
   const bool tames = !wild_.empty() && slot.spec->view != View::kRepeat;
   if (input == nullptr || (slot.mute.empty() && !tames)) return input;
-  slot.mute.empty() ? void(std::copy_n(input, width_, muted_row_.data()))
-                    : Add(input, slot.mute.data(), width_, muted_row_.data());
+  Floats& muted = slot.muted_row;
+  muted.resize(width_);
+  slot.mute.empty() ? void(std::copy_n(input, width_, muted.data()))
+                    : Add(input, slot.mute.data(), width_, muted.data());
   if (tames) {
-    for (const uint32_t channel : wild_) muted_row_[channel] = kMissing;
+    for (const uint32_t channel : wild_) muted[channel] = kMissing;
   }
-  return muted_row_.data();
+  return muted.data();
 }
 
 void DetectorBank::Update(const Baseline& baseline, std::span<const uint32_t> wild) {
@@ -76,17 +78,18 @@ void DetectorBank::Update(const Baseline& baseline, std::span<const uint32_t> wi
   if (std::exchange(has_factors_, baseline.factors() > 0) != (baseline.factors() > 0))
     FindRunning();
   for (Feed& feed : feeds_) Gather(baseline, feed);
-  for (Slot& slot : slots_) {
+  ForEachTask(width_, slots_.size(), [&](size_t i) {
+    Slot& slot = slots_[i];
     const float* input = InputOf(slot);
     slot.evidence = input != nullptr ? slot.detector->Update(input) : std::span<const float>();
-    if (slot.evidence.size() != 1 || slot.spec->view != View::kResidual) continue;
+    if (slot.evidence.size() != 1 || slot.spec->view != View::kResidual) return;
     slot.score = slot.detector->AllowForFactor(slot.evidence[0], baseline.strongest_factor());
     slot.evidence = {&slot.score, 1};
-  }
+  });
 }
 
 Finding DetectorBank::Take(size_t detector, std::span<const uint32_t> leaders) {
-  const Slot& slot = slots_[detector];
+  Slot& slot = slots_[detector];
   Finding finding = slot.detector->Locate(InputOf(slot), leaders);
   slot.detector->Forget(ChannelsOf(finding.seed));
   return finding;

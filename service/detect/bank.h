@@ -57,6 +57,7 @@ class DetectorBank {
     std::unique_ptr<Detector> detector;
     size_t feed;
     Floats mute;  // 0 or NaN per channel; empty while there is no NaN
+    Floats muted_row;
     bool running = false;
     std::span<const float> evidence;
     float score = 0;
@@ -65,7 +66,7 @@ class DetectorBank {
   size_t FeedFor(const DetectorSpec& spec);
   void Gather(const Baseline& baseline, Feed& feed);
   void FindRunning();
-  const float* InputOf(const Slot& slot);
+  const float* InputOf(Slot& slot);
 
   size_t width_;
   bool wide_search_;
@@ -74,7 +75,6 @@ class DetectorBank {
   std::vector<Feed> feeds_;
   std::vector<Slot> slots_;
   std::vector<uint32_t> wild_;
-  Floats muted_row_;
 };
 
 }  // namespace lockstep

@@ -122,10 +122,11 @@ Duration Gatherer::Wait() const {
 // Rows are taken in order, so to hold one holds all that follow.
 void Gatherer::WaitForBacklog(Time oldest, Time now) {
   if (now <= oldest + interval_ + Wait()) return;
-  holds_[oldest] = now + Wait();
   // After an outage, the first connection that is back may be ahead of all the others.
-  if (newest_ && !waiting_.empty() && now - newest_->arrival > Wait())
-    holds_[waiting_.begin()->first] = now + Wait();
+  const bool begins =
+      std::ranges::none_of(holds_, [now](const auto& hold) { return hold.second > now; });
+  if (begins && !waiting_.empty()) holds_[waiting_.begin()->first] = now + Wait();
+  holds_[oldest] = now + Wait();
 }
 
 bool Gatherer::HasValueFor(size_t column) const {

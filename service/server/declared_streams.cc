@@ -4,48 +4,57 @@
 
 #include <utility>
 
+#include "service/base/errors.h"
 #include "service/base/quoting.h"
 #include "service/server/ask.h"
 #include "service/sources/source.h"
+#include "service/streams/update.h"
 
 namespace lockstep {
 namespace {
 
-absl::Status BringIntoLine(Api& api, const Declaration& declared, const std::string& name) {
-  const auto stream =
-      Ask<v1::Stream>(api, OwnCaller(), "GetStream", About<v1::GetStreamRequest>(name));
+bool ListsChannels(const Declaration& declared) {
+  return !declared.stream.config().channels().empty() && !declared.is_fleet();
+}
+
+v1::UpdateStreamRequest UpdateFor(const Declaration& declared, const v1::Stream& stream) {
   const v1::StreamConfig& config = declared.stream.config();
-  const bool lists_channels = !config.channels().empty() && !declared.is_fleet();
-  if (absl::IsNotFound(stream.status())) {
-    if (!lists_channels) return absl::OkStatus();
-    absl::Status created =
-        Ask<v1::Stream>(api, OwnCaller(), "CreateStream", declared.stream).status();
-    // Another worker of the cluster has the same file.
-    return absl::IsAlreadyExists(created) ? absl::OkStatus() : created;
-  }
-  if (!stream.ok()) return stream.status();
-  auto update = About<v1::UpdateStreamRequest>(name);
+  auto update = About<v1::UpdateStreamRequest>(stream.name());
   update.mutable_update_mask()->add_paths("config.settings");
   update.mutable_update_mask()->add_paths("feed");
   *update.mutable_config()->mutable_settings() = config.settings();
   *update.mutable_feed() = declared.stream.feed();
-  // Remote write brings its own interval.
-  if (!update.feed().has_interval() && !lists_channels && stream->feed().has_interval() &&
-      SourceKind(declared).empty())
-    *update.mutable_feed()->mutable_interval() = stream->feed().interval();
+  // Remote write brings its own interval, and says which of its series are counters.
+  const bool may_be_written = SourceKind(declared).empty() && stream.feed().has_interval();
+  if (may_be_written && !update.feed().has_interval())
+    *update.mutable_feed()->mutable_interval() = stream.feed().interval();
   if (!config.verdicts().empty()) update.mutable_update_mask()->add_paths("config.verdicts");
   *update.mutable_config()->mutable_verdicts() = config.verdicts();
-  if (lists_channels) *update.mutable_put_channels() = config.channels();
-  // What a source has said of a channel stays.
-  const bool has_source = !SourceKind(declared).empty() || declared.is_fleet();
-  for (const v1::Channel& own : stream->config().channels()) {
+  if (ListsChannels(declared)) *update.mutable_put_channels() = config.channels();
+  for (const v1::Channel& own : stream.config().channels()) {
     const auto listed = declared.channels_by_name.find(own.name());
-    if (!has_source || listed == declared.channels_by_name.end()) continue;
-    v1::Channel& channel = *update.add_put_channels() = listed->second;
-    if (channel.group().empty() && !declared.rules.group_by.empty()) channel.set_group(own.group());
-    if (channel.peers().empty() && !declared.rules.peers_by.empty()) channel.set_peers(own.peers());
+    if (listed == declared.channels_by_name.end()) continue;
+    v1::Channel& channel = *update.add_put_channels();
+    if (!declared.rules.group_by.empty()) channel.set_group(own.group());
+    if (!declared.rules.peers_by.empty()) channel.set_peers(own.peers());
+    if (may_be_written && own.transform() == v1::TRANSFORM_COUNTER)
+      channel.set_transform(own.transform());
+    channel.MergeFrom(listed->second);
   }
-  return Ask<v1::Stream>(api, OwnCaller(), "UpdateStream", update).status();
+  return update;
+}
+
+absl::Status BringIntoLine(Api& api, const Declaration& declared, const std::string& name) {
+  const auto stream =
+      Ask<v1::Stream>(api, OwnCaller(), "GetStream", About<v1::GetStreamRequest>(name));
+  if (stream.ok())
+    return Ask<v1::Stream>(api, OwnCaller(), "UpdateStream", UpdateFor(declared, *stream)).status();
+  if (!absl::IsNotFound(stream.status())) return stream.status();
+  if (!ListsChannels(declared)) return absl::OkStatus();
+  absl::Status created =
+      Ask<v1::Stream>(api, OwnCaller(), "CreateStream", declared.stream).status();
+  // Another worker of the cluster has the same file.
+  return absl::IsAlreadyExists(created) ? absl::OkStatus() : created;
 }
 
 absl::StatusOr<std::vector<std::string>> StreamsOf(Api& api, const Declaration& fleet) {
@@ -79,6 +88,19 @@ void Declare(Api& api, const Declaration& declared) {
   check(declared.name(), names.status());
   for (const std::string& name : names.value_or(std::vector<std::string>()))
     check(name, BringIntoLine(api, declared, name));
+}
+
+absl::Status CheckDeclared(Api& api, const Declaration& declared) {
+  const std::string& name = declared.name();
+  const auto stream =
+      Ask<v1::Stream>(api, OwnCaller(), "GetStream", About<v1::GetStreamRequest>(name));
+  const auto status =
+      Ask<v1::StreamStatus>(api, OwnCaller(), "GetStatus", About<v1::GetStatusRequest>(name));
+  if (declared.is_fleet() || !stream.ok() || !status.ok()) return absl::OkStatus();
+  const StreamPosition position{
+      status->rows(), status->has_last_time() ? ToTime(status->last_time()) : std::nullopt};
+  const absl::Status fits = UpdatedStream(*stream, position, UpdateFor(declared, *stream)).status();
+  return fits.ok() ? fits : ErrorAt("stream " + Quoted(name), fits);
 }
 
 void FillIn(const Declaration& declared, v1::CreateStreamRequest& request) {

@@ -9,6 +9,9 @@ namespace lockstep {
 // that lists channels is created if it is absent. It waits for the streams, and logs what fails.
 void Declare(Api& api, const Declaration& declared);
 
+// Fails if a stream of its name exists, and cannot be given those settings.
+absl::Status CheckDeclared(Api& api, const Declaration& declared);
+
 // Whoever creates a declared stream gets the declared settings for those that they leave out.
 void FillIn(const Declaration& declared, v1::CreateStreamRequest& request);
 

@@ -73,6 +73,8 @@ void SourceBoard::LeftOut(const std::string& name, const std::string& what) {
 }
 
 void SourceBoard::Stored(const std::string& name, Time newest) {
+  // One fast clock must not hide the lag of all that follows.
+  newest = std::min(newest, Now());
   const std::lock_guard lock(mutex_);
   if (const auto found = entries_.find(name); found != entries_.end())
     found->second.newest = std::max(newest, found->second.newest.value_or(newest));

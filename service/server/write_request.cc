@@ -56,6 +56,19 @@ absl::StatusOr<Declaration> DeclarationOf(Api& api,
   return wanted;
 }
 
+// A declared stream that lists channels is there before the first request, perhaps without one.
+bool GiveInterval(Api& api, const Caller& caller, const Declaration& wanted) {
+  const auto stream =
+      Ask<v1::Stream>(api, caller, "GetStream", About<v1::GetStreamRequest>(wanted.name()));
+  if (!stream.ok() || stream->feed().has_interval() || !api.declarations().Named(wanted.name()))
+    return false;
+  auto update = About<v1::UpdateStreamRequest>(wanted.name());
+  update.mutable_update_mask()->add_paths("feed");
+  v1::FeedSettings& feed = *update.mutable_feed() = wanted.stream.feed();
+  if (!feed.has_interval()) feed.mutable_interval()->set_seconds(kDefaultWriteInterval.count());
+  return Ask<v1::Stream>(api, caller, "UpdateStream", update).ok();
+}
+
 absl::Status CheckRoomToUnpack(const Limiter& limiter, const std::string& body) {
   const absl::StatusOr<size_t> bytes = UnpackedBytes(body);
   if (!bytes.ok()) return bytes.status();
@@ -79,6 +92,8 @@ absl::Status AnswerRemoteWrite(Api& api, const Caller& caller,
   RequestHost host(api, caller, name);
   status = CheckRoomToUnpack(api.limiter(), body);
   if (status.ok()) status = TakeRemoteWrite(*declaration, host, body);
+  if (absl::IsFailedPrecondition(status) && GiveInterval(api, caller, *declaration))
+    status = TakeRemoteWrite(*declaration, host, body);
   host.Report(status);
   // Senders drop a request after any answer but 5xx.
   if (MayPass(status)) return absl::UnavailableError(status.message());

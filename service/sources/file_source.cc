@@ -1,7 +1,8 @@
 // Sends what a file has, and then each line that is added to it.
+#include <format>
 #include <utility>
 
-#include "service/base/invalid.h"
+#include "service/sources/series.h"
 #include "service/sources/source.h"
 #include "service/sources/table_feed.h"
 
@@ -12,20 +13,18 @@ constexpr Duration kLookForLinesEvery = 100ms;
 
 std::vector<v1::Channel> ChannelsOf(const Table& table, const Declaration& declaration) {
   std::vector<v1::Channel> channels;
-  for (const std::string& name : table.channels()) {
-    channels.emplace_back().set_name(name);
-    declaration.Complete(channels.back());
-  }
+  for (const std::string& name : table.channels())
+    DescribeChannel(declaration, name, "", {}, channels.emplace_back());
   return channels;
 }
 
-// From its start, until it ends or has another header.
+// From one header until it ends, has another, or is replaced.
 class FileReading {
  public:
   FileReading(const Declaration& declaration, SourceHost& host)
       : declaration_(declaration), host_(host) {}
 
-  absl::Status Open() {
+  absl::Status Open(uint64_t skipped_lines) {
     const absl::StatusOr<v1::Stream> found = host_.GetStream(declaration_.name());
     if (!found.ok() && !absl::IsNotFound(found.status())) return found.status();
     const v1::Stream stream = found.value_or(v1::Stream());
@@ -36,6 +35,7 @@ class FileReading {
     options.interval = ToDuration(declaration_.stream.feed().interval());
     options.as_ticks = options.follow = true;
     options.stop = host_.stop_token();
+    options.skipped_lines = skipped_lines;
     absl::StatusOr<std::unique_ptr<Table>> table = OpenTable(path, options);
     if (!table.ok()) return table.status();
     table_ = *std::move(table);
@@ -43,12 +43,13 @@ class FileReading {
     if (absl::Status status = CheckHasTimes(*table_, settings); !status.ok()) return status;
 
     v1::StreamConfig config;
-    for (const std::string& name : table_->channels()) config.add_channels()->set_name(name);
+    for (const v1::Channel& channel : ChannelsOf(*table_, declaration_))
+      config.add_channels()->set_name(channel.name());
     // A wide file with other columns is likelier the wrong file.
     if (declaration_.must_fit && found.ok() && !table_->gains_channels()) {
       if (absl::Status status = CheckFits(config, {}, stream); !status.ok()) return status;
     }
-    options.follow = false;
+
     const absl::StatusOr<TableTraits> traits =
         TraitsOf(path, config, table_->has_times(), stream, declaration_.sending,
                  [&] { return OpenTable(path, options); });
@@ -75,6 +76,7 @@ class FileReading {
     return absl::OkStatus();
   }
 
+  const Table& table() const { return *table_; }
   const TableTraits& traits() const { return traits_; }
 
  private:
@@ -108,16 +110,15 @@ class FileReading {
 }  // namespace
 
 absl::Status FollowFile(const Declaration& declaration, SourceHost& host) {
-  for (std::optional<uint64_t> rows_before;;) {
+  for (uint64_t skipped_lines = 0;;) {
     FileReading reading(declaration, host);
-    absl::Status status = reading.Open();
+    absl::Status status = reading.Open(skipped_lines);
     if (status.ok()) status = reading.Run();
-    if (!status.ok() || !host.IsOn() || !reading.traits().is_whole) return status;
-    // A second header in one file is met again each time that the file is read.
-    const uint64_t rows = host.GetStatus(declaration.name()).value_or(v1::StreamStatus()).rows();
-    if (std::exchange(rows_before, rows) == rows || !reading.traits().has_times)
-      return Invalid("it goes on with other columns");
-    host.Note("the file has a new header, so it is read from its start");
+    if (!status.ok() || !host.Pause(kLookForLinesEvery) || !reading.traits().is_whole)
+      return status;
+    skipped_lines = reading.table().lines_before_header();
+    host.Note(skipped_lines > 0 ? std::format("line {} is a new header", skipped_lines + 1)
+                                : "the file is new, so it is read from its start");
   }
 }
 

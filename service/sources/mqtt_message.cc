@@ -49,8 +49,8 @@ absl::StatusOr<std::optional<Time>> ReadTime(const std::string& text, bool is_as
 
 absl::StatusOr<MqttValues> ReadObject(const std::string& payload, const MqttOptions& options,
                                       const std::string& timezone) {
-  Input input(payload);
-  JsonKeys keys;
+  Input input(AsUtf8(payload));
+  JsonKeys keys{.may_repeat = true};
   uint64_t lines = 0;
   std::vector<std::string> cells;
   SkipToJsonObject(input, lines);

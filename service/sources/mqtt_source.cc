@@ -8,6 +8,7 @@
 
 #include "service/base/invalid.h"
 #include "service/base/quoting.h"
+#include "service/ingest/time_rules.h"
 #include "service/sources/mqtt_client.h"
 #include "service/sources/mqtt_message.h"
 #include "service/sources/source.h"
@@ -38,12 +39,16 @@ class Delivery {
     const absl::StatusOr<MqttValues> read = ReadPayload(
         message.payload, declaration_.mqtt, declaration_.stream.config().settings().timezone());
     if (!read.ok()) return Match(message.topic) ? read.status() : absl::OkStatus();
+    // Such a value would wait unwatched until its time came.
+    const bool is_ahead = read->time > arrival_ + kClockTolerance;
+    const Time time = is_ahead ? arrival_ : read->time.value_or(arrival_);
     for (const auto& [key, value] : read->values) {
       if (std::isnan(value)) continue;
       if (const std::optional<TickBatches::Column> column = ColumnOf(message.topic, key))
-        batches_.AddTick(*column, read->time.value_or(arrival_), value);
+        batches_.AddTick(*column, time, value);
     }
-    return absl::OkStatus();
+    return is_ahead ? Invalid("its time is in the future, so that of its arrival is used")
+                    : absl::OkStatus();
   }
 
   absl::Status Send(SourceHost& host) const { return batches_.Send(host); }
@@ -86,7 +91,7 @@ absl::Status Listen(const Declaration& declaration, SourceHost& host, MqttClient
     Delivery delivery(declaration, filters);
     for (const MqttMessage& message : *messages) {
       if (const absl::Status status = delivery.Add(message); !status.ok())
-        host.LeftOut(std::format("left out a message of {}: {}", Excerpt(message.topic),
+        host.LeftOut(std::format("a message of {}: {}", Excerpt(message.topic),
                                  std::string(status.message())));
     }
     if (absl::Status status = delivery.Send(host); !status.ok()) return status;
@@ -114,6 +119,9 @@ absl::Status CheckMqtt(const MqttOptions& options, const LabelRules& rules) {
     if (!std::ranges::any_of(FiltersOf(options), names_it))
       return Invalid("no topic has a level {{{}}}", Printable(label));
   }
+  if (std::ranges::any_of(options.topics,
+                          [](const auto& one) { return one.starts_with("$share/"); }))
+    return Invalid("a shared subscription would give this stream only some of the messages");
   MqttOptions named = options;
   if (named.client_id.empty()) named.client_id = "lockstep";
   return OpenClient(named).status();

@@ -29,6 +29,7 @@ constexpr int64_t kStepsPerRequest = 2000;
 
 // Prometheus's answer to a query that it gave up on, as for too many samples.
 constexpr int kGaveUp = 422;
+constexpr int kGatewayTimeout = 504;
 
 // The steps at which Prometheus had stopped scraping, as while it was down. Its look-back repeats
 // the last samples there. The divisor is how often it had been scraping.
@@ -55,11 +56,14 @@ absl::Status Refusal(const HttpReply& reply) {
   json::error_code error;
   const json::value answer = json::parse(reply.body, error);
   const json::value* cause = answer.find_pointer("/error", error);
+  const std::string message = cause != nullptr && cause->is_string()
+                                  ? cause->get_string().c_str()
+                                  : std::format("the answer is HTTP {}", reply.status);
+  const json::value* kind = answer.find_pointer("/errorType", error);
+  if (reply.status == kGatewayTimeout || (kind != nullptr && *kind == "timeout"))
+    return absl::DeadlineExceededError(message);
   const bool may_pass = reply.status >= 500 || reply.status == 429;
-  return {may_pass ? absl::StatusCode::kUnavailable : absl::StatusCode::kInvalidArgument,
-          cause != nullptr && cause->is_string()
-              ? cause->get_string().c_str()
-              : std::format("the answer is HTTP {}", reply.status)};
+  return may_pass ? absl::UnavailableError(message) : absl::InvalidArgumentError(message);
 }
 
 std::string SecondsText(Seconds length) { return std::format("{:.3f}", length.count()); }
@@ -72,6 +76,7 @@ class PrometheusTable final : public Table {
   bool has_times() const override { return true; }
   std::optional<double> FractionRead() const override { return pivot_.FractionGiven(); }
   std::vector<std::string> TakeNotes() override { return std::exchange(notes_, {}); }
+  void Note(std::string note) { notes_.push_back(std::move(note)); }
   const std::set<Time>& times() const { return times_; }
   std::vector<PrometheusRows::Series> TakeSeries() { return std::move(series_); }
 
@@ -149,6 +154,8 @@ class PrometheusTable final : public Table {
 absl::Status Fetch(HttpClient& prometheus, const RangeQuery& query, size_t expression,
                    PrometheusTable& table) {
   int64_t steps = kStepsPerRequest;
+  absl::Status skipped;
+  int64_t skipped_in_a_row = 0;
   for (Time first = query.first; first <= query.last;) {
     steps = std::min((query.last - first) / query.step, steps);
     const Time last = first + steps * query.step;
@@ -158,15 +165,26 @@ absl::Status Fetch(HttpClient& prometheus, const RangeQuery& query, size_t expre
                                       {"end", SecondsText(last.time_since_epoch())},
                                       {"step", SecondsText(query.step)}});
     if (!reply.ok()) return reply.status();
-    if (reply->status == kGaveUp && steps > 0) {
-      steps /= 2;
-      continue;
-    }
     absl::Status status =
         reply->ok() ? table.AddAnswer(reply->body, query, expression) : Refusal(*reply);
-    if (!status.ok()) return status;
-    first = last + query.step;
+    if ((reply->status == kGaveUp || absl::IsDeadlineExceeded(status)) && steps > 0) {
+      steps /= 2;
+    } else if (reply->status == kGaveUp) {
+      // A step may fail for good, as where a join met two matches. A long run of such is only
+      // sampled.
+      skipped = status;
+      const int64_t count = 1 + skipped_in_a_row / 8;
+      skipped_in_a_row += count;
+      first += count * query.step;
+    } else if (!status.ok()) {
+      return status;
+    } else {
+      first = last + query.step;
+      if (std::exchange(skipped_in_a_row, 0) > 0) steps = kStepsPerRequest;
+    }
   }
+  if (skipped.ok() || table.times().empty()) return skipped;
+  table.Note("left out steps that Prometheus cannot evaluate: " + std::string(skipped.message()));
   return absl::OkStatus();
 }
 

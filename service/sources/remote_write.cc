@@ -12,8 +12,6 @@
 namespace lockstep {
 namespace {
 
-// Prometheus's own default between scrapes.
-constexpr Duration kDefaultWriteInterval = 1min;
 // Far enough ahead to be refused, and near enough to count in nanoseconds.
 constexpr int64_t kLatestMillisecond = int64_t{9} * 1000 * 1000 * 1000 * 1000;
 

@@ -11,6 +11,9 @@
 
 namespace lockstep {
 
+// Prometheus's own default between scrapes.
+inline constexpr std::chrono::seconds kDefaultWriteInterval{60};
+
 // The size of a request once it is unpacked.
 absl::StatusOr<size_t> UnpackedBytes(const std::string& body);
 

@@ -35,6 +35,13 @@ HWY_INLINE Mask Present(Vec value) { return hn::Eq(value, value); }
 HWY_INLINE Vec Where(Mask mask, Vec value) { return hn::IfThenElseZero(mask, value); }
 HWY_INLINE Vec Clip(Vec value, Vec limit) { return hn::Min(hn::Max(value, hn::Neg(limit)), limit); }
 
+// The first lane's is the lowest.
+HWY_INLINE uint32_t BitsOf(Mask mask) {
+  uint8_t bytes[8] = {};
+  hn::StoreMaskBits(kFloat, mask, bytes);
+  return bytes[0] | static_cast<uint32_t>(bytes[1]) << 8;
+}
+
 // Within 0.04%, which no estimate here can tell from exact.
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128 || HWY_TARGET == HWY_NEON
 HWY_INLINE Vec Inverse(Vec value) { return All(1) / value; }

@@ -83,8 +83,13 @@ ColumnMatcher::Changes ColumnMatcher::Match(const v1::Batch& batch, const Stream
       continue;
     }
     const v1::Channel& own = state.monitor().config().channels(places_[i]);
-    if (!Differs(column.group(), own.group()) && !Differs(column.peers(), own.peers())) continue;
+    const bool gives_transform = column.transform() != v1::TRANSFORM_UNSPECIFIED &&
+                                 own.transform() == v1::TRANSFORM_UNSPECIFIED;
+    if (!gives_transform && !Differs(column.group(), own.group()) &&
+        !Differs(column.peers(), own.peers()))
+      continue;
     v1::Channel& moved = *changes.additions.add_put_channels() = own;
+    if (gives_transform) moved.set_transform(column.transform());
     if (!column.group().empty()) moved.set_group(column.group());
     if (!column.peers().empty()) moved.set_peers(column.peers());
   }
@@ -131,8 +136,9 @@ absl::Status ColumnMatcher::Rewrite(v1::Batch& batch, const StreamState& state) 
   if (absl::Status status = CheckBatchSize(rows, width); !status.ok()) return status;
   std::vector<double> values(rows * width, NAN);
   for (size_t i = 0; i < rows * places_.size(); ++i) {
-    if (const int place = places_[i % places_.size()]; place != kAbsent)
-      values[i / places_.size() * width + place] = ValueAt(packed.doubles(), i);
+    const int place = places_[i % places_.size()];
+    const double value = ValueAt(packed.doubles(), i);
+    if (place != kAbsent && !std::isnan(value)) values[i / places_.size() * width + place] = value;
   }
   packed.set_width(width);
   packed.set_doubles(values.data(), values.size() * sizeof(double));

@@ -47,6 +47,7 @@ class Input {
   absl::Status MakeSeekable();
   void Rewind();
   const File& file() const { return *file_; }
+  File& file() { return *file_; }
 
   // Whether more may come after what is now the end.
   bool growing() const { return file_ && file_->growing() && status_.ok(); }

@@ -37,12 +37,21 @@ constexpr std::array kOtherFormats = {
                 "xz files are not read; pipe it through xzcat and give -"},
 };
 
+void SkipLines(Input& input, uint64_t lines) {
+  for (std::string_view text; lines > 0 && !(text = input.Peek(1)).empty();) {
+    const size_t end = text.find('\n');
+    lines -= end != std::string_view::npos ? 1 : 0;
+    input.Skip(end != std::string_view::npos ? end + 1 : text.size());
+  }
+}
+
 absl::StatusOr<std::unique_ptr<Table>> OpenText(Input input, const TableOptions& options) {
   for (const OtherFormat& format : kOtherFormats) {
     if (input.Peek(format.signature.size()).starts_with(format.signature))
       return Invalid("{}", format.advice);
   }
   if (absl::Status status = DecodeText(input, options.encoding); !status.ok()) return status;
+  SkipLines(input, options.skipped_lines);
   if (StartsWithJsonNumbers(input))
     return Invalid(
         R"(a JSON array of numbers names no channel; give objects, such as {{"heat": 71.5}})");
@@ -55,6 +64,8 @@ absl::StatusOr<std::unique_ptr<Table>> OpenText(Input input, const TableOptions&
   }
   if (!layout.ok()) return layout.status();
   if (options.interval > 0s && !layout->time) return Invalid("--interval needs a file with times");
+  // Rows without times are known by their file's content, so each file is a table of its own.
+  if (input.growing() && !layout->time) input.file().EndWhenReplaced();
   const bool gathers = layout->gathered;
   auto rows = std::make_unique<RowParser>(std::move(input), *std::move(layout), options);
   return gathers ? OpenLongTable(std::move(rows), options) : OpenWideTable(std::move(rows));

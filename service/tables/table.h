@@ -46,6 +46,8 @@ struct TableOptions {
   std::vector<std::string> known_channels;
   // Whether to keep reading as the file grows.
   bool follow = false;
+  // So many lines of it are passed over.
+  uint64_t skipped_lines = 0;
   // Ends the wait for a followed file's first row.
   std::stop_token stop;
   // Used only while the table is being opened, and not with `follow`.
@@ -69,6 +71,10 @@ class Table {
 
   // Whether Next may give more after it has given nothing.
   virtual bool growing() const { return false; }
+
+  // Once a followed file has stopped growing at another header: the lines before that, or 0 if the
+  // file has been replaced.
+  virtual uint64_t lines_before_header() const { return 0; }
 
   // From 0 to 1; nothing if the size of the input is unknown.
   virtual std::optional<double> FractionRead() const = 0;

@@ -90,6 +90,7 @@ TableSender::TableSender(Destination& destination, const v1::StreamConfig& table
       before_(std::move(before)),
       has_times_(traits.has_times),
       keeps_columns_(traits.keeps_columns),
+      is_followed_file_(traits.keeps_columns && traits.is_whole),
       marker_(table),
       sent_before_(options.append ? 0 : traits.sent_rows) {
   const bool was_cut_short =
@@ -134,7 +135,7 @@ absl::Status TableSender::Send(const Rows& rows) {
   v1::Batch more;
   more.set_skip_old_rows(!rows.times.empty() && !as_ticks());
   more.set_history(marker_.mark().rows() > history_after_);
-  if (marker_.is_distinctive()) *more.mutable_table() = marker_.mark();
+  if (marker_.is_distinctive() || is_followed_file_) *more.mutable_table() = marker_.mark();
   has_sent_history_ |= more.history();
   return Push(Slice(rows, channels, old), more);
 }

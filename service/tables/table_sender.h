@@ -101,6 +101,7 @@ class TableSender {
   v1::StreamStatus before_;
   bool has_times_;
   bool keeps_columns_;
+  bool is_followed_file_;
   std::optional<TableFit> fit_;
   TableMarker marker_;
   uint64_t sent_before_;

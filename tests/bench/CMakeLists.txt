@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+find_package(TBB REQUIRED)
 
 # Only `deploy/build benchmarks` builds them. clang-tidy keeps them from rotting.
 add_custom_target(benchmarks)
@@ -8,7 +9,7 @@ function(lockstep_bench name)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
-lockstep_bench(monitor_bench lockstep_monitor hwy::hwy)
+lockstep_bench(monitor_bench lockstep_monitor hwy::hwy TBB::tbb)
 lockstep_bench(vector_bench lockstep_stats benchmark::benchmark)
 lockstep_bench(server_bench lockstep_client lockstep_grpc lockstep_monitor lockstep_programs)
 lockstep_bench(cluster_bench lockstep_client lockstep_programs lockstep_store PkgConfig::NATS)

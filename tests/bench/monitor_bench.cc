@@ -1,21 +1,48 @@
-// Monitor alone: speed and memory by channels, by kind of data, by instruction set and by threads.
+// Monitor alone: speed and memory by channels, on realistic rows and on noise, in a storm of
+// alarms, and by threads.
+//
+//   monitor_bench [sizes|storm|threads]
+//   monitor_bench rows CHANNELS ROWS     writes realistic rows as floats, for the other benchmarks
 #include <hwy/targets.h>
 #include <malloc.h>
+#include <tbb/global_control.h>
 
-#include <cmath>
+#include <cstdio>
 #include <future>
 #include <print>
+#include <string_view>
 
 #include "lockstep/v1/saved.pb.h"
 #include "service/monitor/monitor.h"
+#include "tests/bench/realistic.h"
 #include "tests/bench/timing.h"
 
 namespace lockstep {
 namespace {
 
 constexpr size_t kBatchValues = 32 << 10;
-// Models are refitted often until then.
-constexpr uint64_t kYoungRows = 2400;
+// Models are refitted often until the day has been learned.
+constexpr uint64_t kYoungRows = 6000;
+// One event, and the quiet until the next.
+constexpr uint64_t kFewestTimedRows = 1500;
+
+using Source = std::function<Rows(size_t rows)>;
+
+Source Realistic(size_t channels) {
+  return [source = std::make_shared<RealisticRows<float>>(channels)](size_t rows) {
+    return source->Next(rows);
+  };
+}
+
+Source White(size_t channels) {
+  return [channels, noise = std::make_shared<Noise<float>>()](size_t rows) {
+    return Rows{noise->Next(rows * channels)};
+  };
+}
+
+tbb::global_control UseCores(size_t cores) {
+  return {tbb::global_control::max_allowed_parallelism, cores};
+}
 
 double HeapBytes() {
   const auto heap = mallinfo2();
@@ -23,97 +50,106 @@ double HeapBytes() {
 }
 
 template <typename Work>
-double Milliseconds(Work work) {
+double SecondsOf(Work work) {
   const auto start = Clock::now();
   work();
-  return 1e3 * SecondsSince(start);
+  return SecondsSince(start);
 }
 
+// Rates are in millions of values a second, and leave out the making of the rows.
 class Run {
  public:
-  Run(size_t channels, Noise<float>& noise)
+  Run(size_t channels, Source source)
       : channels_(channels),
-        batch_(std::max<size_t>(kBatchValues / channels, 1) * channels),
-        noise_(noise),
-        monitor_(Monitor::Create(ConfigOf(channels)).value()) {
-    const auto start = Clock::now();
-    while (monitor_.rows() < kYoungRows)
-      slowest_young_ = std::max(slowest_young_, Milliseconds([&] { Step(); }));
-    young_rate_ = static_cast<double>(monitor_.rows() * channels) / SecondsSince(start) / 1e6;
-  }
+        source_(std::move(source)),
+        heap_(HeapBytes()),
+        monitor_(Monitor::Create(ConfigOf(channels)).value()),
+        young_rate_(RateOver(kYoungRows, 0)) {}
 
-  // In millions of values a second.
-  double Rate() {
-    return StepsPerSecond(1, [&] { Step(); }) * static_cast<double>(batch_) / 1e6;
-  }
+  double Rate() { return RateOver(kFewestTimedRows, 1); }
 
   // Makes fifty channels jump, one after another.
-  double RateInAlarms() {
-    std::vector<float> row(channels_);
-    const uint64_t first = monitor_.rows();
-    const auto start = Clock::now();
-    for (size_t step = 0; step < 190; ++step) {
-      std::ranges::copy(noise_.Next(channels_), row.begin());
-      for (size_t i = 0; i < std::min<size_t>(step / 3, 50); ++i) row[i * (channels_ / 50)] += 8;
-      monitor_.Apply(Rows{std::span<const float>(row)});
+  double RateInStorm() {
+    constexpr size_t kRows = 190;
+    double seconds = 0;
+    for (size_t step = 0; step < kRows; ++step) {
+      const Rows given = source_(1);
+      std::vector<float> row(std::from_range, std::get<std::span<const float>>(given.values));
+      for (size_t i = 0; i < std::min<size_t>(step / 3, 50); ++i) {
+        const size_t channel = i * (channels_ / 50);
+        row[channel] += 8 * static_cast<float>(spreads_.at(channel));
+      }
+      seconds += SecondsOf([&] { monitor_.Apply(Rows{std::span<const float>(row), given.times}); });
     }
-    return static_cast<double>((monitor_.rows() - first) * channels_) / SecondsSince(start) / 1e6;
+    return static_cast<double>(kRows * channels_) / seconds / 1e6;
   }
 
+  void NoteSpreads() {
+    for (size_t i = 0; i < channels_; ++i) spreads_.push_back(monitor_.Expect(i).spread());
+  }
   Monitor& monitor() { return monitor_; }
   double young_rate() const { return young_rate_; }
-  double slowest_young() const { return slowest_young_; }
+  double kilobytes_a_channel() const {
+    return (HeapBytes() - heap_) / 1e3 / static_cast<double>(channels_);
+  }
 
  private:
-  void Step() { monitor_.Apply(Rows{noise_.Next(batch_)}); }
+  double RateOver(uint64_t least_rows, double least_seconds) {
+    const uint64_t first = monitor_.rows();
+    double seconds = 0;
+    while (monitor_.rows() < first + least_rows || seconds < least_seconds) {
+      const Rows rows = source_(std::max<size_t>(kBatchValues / channels_, 1));
+      seconds += SecondsOf([&] { monitor_.Apply(rows); });
+    }
+    return static_cast<double>((monitor_.rows() - first) * channels_) / seconds / 1e6;
+  }
 
   size_t channels_;
-  size_t batch_;
-  Noise<float>& noise_;
+  Source source_;
+  double heap_;
   Monitor monitor_;
-  double young_rate_ = 0;
-  double slowest_young_ = 0;
+  double young_rate_;
+  std::vector<double> spreads_;
 };
 
-void BySize(Noise<float>& noise) {
+void BySize() {
+  const auto one_core = UseCores(1);
   for (const size_t channels : {16, 128, 1024, 10'000, 100'000}) {
-    const double heap = HeapBytes();
-    Run run(channels, noise);
+    const double white = Run(channels, White(channels)).Rate();
+    Run run(channels, Realistic(channels));
     const double rate = run.Rate();
     std::print(
-        "{} channels: {:.0f}M values/s, {:.1f} KB a channel; at first {:.0f}M, slowest batch "
-        "{:.1f} ms",
-        channels, rate, (HeapBytes() - heap) / 1e3 / static_cast<double>(channels),
-        run.young_rate(), run.slowest_young());
-    std::print("; snapshot {:.1f} ms",
-               Milliseconds([&] { run.monitor().Save().SerializeAsString(); }));
-    std::print(", relearning {:.1f} ms\n", Milliseconds([&] { run.monitor().Apply(Relearn{}); }));
+        "{} channels: {:.1f}M values/s, at first {:.1f}M, on noise {:.1f}M; {:.1f} KB a channel",
+        channels, rate, run.young_rate(), white, run.kilobytes_a_channel());
+    std::print("; snapshot {:.1f} ms\n",
+               1e3 * SecondsOf([&] { run.monitor().Save().SerializeAsString(); }));
+    std::fflush(stdout);
   }
 }
 
-void ByKind(Noise<float>& noise) {
-  Noise<float> gappy = noise;
-  Noise<float> heavy = noise;
-  for (size_t i = 0; i < noise.pool().size(); ++i) {
-    const float other = noise.pool()[(i * 7919 + 13) % noise.pool().size()];
-    if (other > 0.5244F) gappy.pool()[i] = NAN;  // 30% of normal values are
-    heavy.pool()[i] *= std::exp(other / 2);
-  }
+void InStorm() {
+  const auto one_core = UseCores(1);
   for (const size_t channels : {1024, 10'000}) {
-    Run eventful(channels, noise);
-    const double in_alarms = eventful.RateInAlarms();
-    std::print(
-        "{} channels: 30% missing {:.0f}M values/s, heavy tails {:.0f}M, up to {} open alarms "
-        "{:.0f}M\n",
-        channels, Run(channels, gappy).Rate(), Run(channels, heavy).Rate(),
-        eventful.monitor().Status().open_alarm_ids_size(), in_alarms);
+    Run run(channels, Realistic(channels));
+    const double quiet = run.Rate();
+    run.NoteSpreads();
+    const double storm = run.RateInStorm();
+    std::print("{} channels in a storm: {:.1f}M values/s, {:.0f}% of the usual, {} open alarms\n",
+               channels, storm, 100 * storm / quiet, run.monitor().Status().open_alarm_ids_size());
   }
 }
 
-void ByProcessor(Noise<float>& noise) {
-  Noise<float> other = noise;
-  Run one(1024, noise);
-  Run two(1024, other);
+void ByProcessor() {
+  Run wide(20'000, Realistic(20'000));
+  std::array<double, 2> rates{};
+  for (size_t turn = 0; turn < 4; ++turn) {
+    const auto cores = UseCores(turn % 2 + 1);
+    rates[turn % 2] += wide.Rate();
+  }
+  std::print("one stream of 20,000 channels on two cores: {:.2f}x one\n", rates[1] / rates[0]);
+
+  Run one(1024, Realistic(1024));
+  Run two(1024, Realistic(1024));
   const double alone = one.Rate();
   std::future<double> beside = std::async(std::launch::async, &Run::Rate, &two);
   const double rate = one.Rate();
@@ -123,14 +159,21 @@ void ByProcessor(Noise<float>& noise) {
   std::print("AVX2: {:.0f}% of AVX-512\n", 100 * one.Rate() / alone);
 }
 
+void WriteRows(size_t channels, size_t rows) {
+  RealisticRows<float> source(channels);
+  const auto values = std::get<std::span<const float>>(source.Next(rows).values);
+  std::fwrite(values.data(), sizeof(float), values.size(), stdout);
+}
+
 }  // namespace
 }  // namespace lockstep
 
-int main() try {
-  lockstep::Noise<float> noise;
-  lockstep::BySize(noise);
-  lockstep::ByKind(noise);
-  lockstep::ByProcessor(noise);
+int main(int argc, char** argv) try {
+  const auto wanted = [&](std::string_view part) { return argc == 1 || argv[1] == part; };
+  if (argc == 4 && wanted("rows")) lockstep::WriteRows(std::stoul(argv[2]), std::stoul(argv[3]));
+  if (wanted("sizes")) lockstep::BySize();
+  if (wanted("storm")) lockstep::InStorm();
+  if (wanted("threads")) lockstep::ByProcessor();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "monitor_bench: %s\n", error.what());

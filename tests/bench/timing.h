@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "service/monitor/entry.h"
+#include "tests/bench/realistic.h"
 
 namespace lockstep {
 
@@ -44,19 +45,26 @@ inline v1::StreamConfig ConfigOf(size_t channels) {
 template <typename Value>
 class Noise {
  public:
-  Noise() : pool_(size_t{1} << 24) {
+  Noise() : pool_(kPoolValues) {
     std::normal_distribution<Value> normal;
     std::ranges::generate(pool_, [&] { return normal(random_); });
   }
 
-  std::vector<Value>& pool() { return pool_; }
+  // In place of noise, realistic rows of so many channels.
+  explicit Noise(size_t channels) : stride_(channels) {
+    RealisticRows<Value> rows(channels);
+    pool_.assign_range(std::get<std::span<const Value>>(rows.Next(kPoolValues / channels).values));
+  }
 
   std::span<const Value> Next(size_t values) {
-    if (next_ + values > pool_.size()) next_ = random_() % (pool_.size() / 8);
+    if (next_ + values > pool_.size()) next_ = random_() % (pool_.size() / 8) / stride_ * stride_;
     return std::span(pool_).subspan(std::exchange(next_, next_ + values), values);
   }
 
  private:
+  static constexpr size_t kPoolValues = size_t{1} << 24;
+
+  size_t stride_ = 1;
   std::mt19937 random_{1};
   std::vector<Value> pool_;
   size_t next_ = 0;

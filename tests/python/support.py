@@ -81,7 +81,7 @@ def latest(server, stream, *channels):
     rows = server.client.call("GetChannelRows", service_pb2.GetChannelRowsRequest(
         stream=stream, channels=channels))
     return pd.DataFrame({one.name: np.array(one.values) + one.level for one in rows.series},
-                        list(rows.times)).round(3)
+                        list(rows.times) or None).round(3)
 
 
 def channels_of(server, stream):
@@ -212,7 +212,8 @@ class Programs:
         broker.port, broker.url = port, f"mqtt://127.0.0.1:{port}"
         broker.publish = lambda topic, *messages, flags=(): run(
             "mosquitto_pub", "-h", "127.0.0.1", "-p", port, "-q", 1, "-t", topic, *flags,
-            *(["-m", *messages] if len(messages) == 1 else ["-l"]), input="\n".join(messages))
+            *(["-m", *messages] if len(messages) == 1 else ["-l"]), input="\n".join(messages),
+            errors="surrogateescape")
         eventually(lambda: " running" in broker.log())
         return broker
 

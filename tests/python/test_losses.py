@@ -186,6 +186,8 @@ def test_on_a_disk_that_another_has_filled_it_restarts_and_deletes(programs, tmp
         server.start()
         assert server.client.status("c").rows == 400
     fill()
+    # Until it has seen that, a write is in doubt, and the client keeps asking about it.
+    eventually(lambda: http(server.url + "/readyz")[0] == 503)
     with pytest.raises(lockstep.LockstepError, match="disk"):
         server.client.send("c", rng.normal(size=(10, 800)))
     server.client.delete("b")

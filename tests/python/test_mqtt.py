@@ -24,12 +24,13 @@ def test_reads_what_devices_publish(programs):
             "number": " 71.5\r", "true": "true", "on": "ON", "off": '"off"', "missing": "null",
             "json": '{"value": 3, "unit": "C", "battery": 80}', "broken": '{"value": ',
             "several": '{"a": 4, "note": "x", "b": {"c": "5"}, "time": 12345}',
-            "future": '{"value": 1, "ts": 4e9}', "words": "pump stopped", "last": "6"}.items():
+            "future": '{"value": 1, "ts": 4e9}', "odd": '{"x": "\udcb0", "x": 1, "value": 2}',
+            "words": "pump stopped", "last": "6"}.items():
         broker.publish("plant/" + topic, message)
     eventually(lambda: latest(server, "plant")["plant/last"].max() == 6)
     assert latest(server, "plant").max().rename(lambda name: name[6:]).to_dict() == {
         "number": 71.5, "true": 1, "on": 1, "off": 0, "json": 3, "several/a": 4, "several/b.c": 5,
-        "last": 6}
+        "future": 1, "odd": 2, "last": 6}
     source = sources_of(server)["plant"]
     assert source["errors"] == "3" and "pump stopped" in source["last_error"]
     assert "mqtt, running" in server.cli("status", "plant").stdout
@@ -112,6 +113,7 @@ def test_send_reads_a_broker_too(programs, server):
 
 @pytest.mark.parametrize("more, cause", [
     ({"mqtt": "mqtt://me:secret@host"}, "mqtt-user"), ({"topic": "a/#/b"}, "not a topic filter"),
+    ({"topic": "$share/g/a"}, "shared subscription"),
     ({"group_by": "pump"}, "no topic has a level {pump}"), ({"file": "a.csv"}, "only one of")])
 def test_check_names_the_fault(tmp_path, more, cause):
     stream = {"name": "s", "mqtt": "mqtt://127.0.0.1", "topic": "#", **more}

@@ -100,6 +100,7 @@ def test_alertmanager_pages_for_a_short_alarm_and_is_reminded_of_an_open_one(pro
 
 def test_metrics_pass_promtool_and_have_bounded_labels(programs):
     server = programs.lockstepd("--max-metric-streams", 2, config=f"""
+        streams: [{{name: followed, file: /absent}}]
         notify: [{{webhook: "http://127.0.0.1:{free_port()}"}}]""")
     for stream in HOSTILE, "b", "c":
         send(server, stream, LOUD)
@@ -183,7 +184,7 @@ def test_check_names_the_key(tmp_path, text, cause):
 
 def test_the_sample_config_is_sound_with_its_examples(tmp_path):
     sample = (ROOT / "deploy/lockstep.yaml").read_text()
-    for text, streams in (sample, "0 streams"), (sample.replace("#  ", "  "), "1 stream"):
+    for text, streams in (sample, "0 streams"), (sample.replace("#  ", "  "), "3 streams"):
         (tmp_path / "c.yaml").write_text(text)
         assert streams in run("lockstepd", "--config", tmp_path / "c.yaml", "--check").stdout
 

@@ -90,3 +90,13 @@ def test_an_outage_of_prometheus_is_a_gap_and_large_queries_are_split(programs, 
                "--transform", "counter", "--since", "11h")
     [alarm] = server.client.alarms("s")
     assert alarm.opened_time > times[-21] and 588 <= server.client.status("s").rows <= 594
+
+
+def test_steps_that_cannot_be_evaluated_cost_no_others(programs, server):
+    times = pd.date_range(end=pd.Timestamp.now("UTC").floor("1min"), periods=100, freq="1min")
+    ones = pd.Series(1, times)
+    prometheus = programs.prometheus(
+        {"load": ones, 'info{v="1"}': ones, 'info{v="2"}': ones[50:51]})
+    done = server.cli("send", "--stream", "s", "--prometheus", prometheus.url,
+                      "--query", "load * on() group_left() info")
+    assert "cannot evaluate" in done.stderr and 92 <= server.client.status("s").rows <= 96

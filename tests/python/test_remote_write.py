@@ -125,3 +125,13 @@ streams:
     status = server.client.status("s/api")
     assert status.raw.warmup_progress == pytest.approx(status.rows / 60)
     assert [one.name for one in server.client.streams()] == ["s/api", "s/db"]
+
+
+def test_a_listed_counter_stays_one_and_its_stream_takes_the_interval_of_the_url(programs):
+    server = programs.lockstepd(
+        config="streams: [{name: s, channels: [{name: a_total, lowest: 0}]}]")
+    assert write(server, series(rows(0, 5), __name__="a_total"))[0] == 204
+    server.restart()
+    assert channels_of(server, "s")["a_total"].transform == config_pb2.TRANSFORM_COUNTER
+    assert write(server, series(rows(5, 50), __name__="a_total"), query="stream=s")[0] == 204
+    eventually(lambda: server.client.status("s").rows > 50)

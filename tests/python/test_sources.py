@@ -102,3 +102,23 @@ def test_sighup_reloads_and_a_bad_file_changes_nothing(programs, hook, tmp_path)
     eventually(lambda: len(hook.taken) == 2)
     assert hook.seen() == [("s", "PAGING_PAGE"), ("s", "PAGING_RESOLVE")]
     assert hook.taken[1]["labels"] == {"team": "a"} and len(server.client.streams()) == 1
+
+
+def test_each_row_of_rotated_files_and_later_headers_is_stored_once(programs, tmp_path):
+    path, config = tmp_path / "log.csv", tmp_path / "lockstep.yaml"
+    path.write_text("a\n1\n2\n3\n")
+    server = programs.lockstepd(config=f"streams: [{{name: s, file: {path}}}]")
+    running(server, "s")
+    path.rename(tmp_path / "old.csv")
+    path.write_text("a,b\n4,0\n5,0\n")
+    eventually(lambda: server.client.status("s").rows == 5)
+    with path.open("a") as log:
+        log.write(f"a,b,{'c' * 300}\n6,0,1\n")
+    eventually(lambda: server.client.status("s").channels == 3)
+    reload(server, config, config.read_text().replace("}", ", false_alarm_every: 30d}"))
+    assert "nothing has changed" in server.log()
+    server.restart()
+    with path.open("a") as log:
+        log.write("7,0,1\n")
+    eventually(lambda: latest(server, "s", "a").a.max() == 7)
+    assert latest(server, "s", "a").a.tolist() == [1, 2, 3, 4, 5, 6, 7]

@@ -6,6 +6,7 @@
 // variance, so channels that always move together raise nothing.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "service/baseline/sampling.h"
 #include "service/baseline/transform.h"
@@ -22,6 +23,8 @@ constexpr float kLearnedCrossingRate = 0.04F;
 constexpr float kStandardCrossingRate = 0.075F;
 constexpr uint64_t kMatureRows = 2048;
 constexpr uint32_t kMatureSampling = 4;
+// After a few intervals have started afresh, all learn from every row for this long.
+constexpr uint64_t kRelearningRows = 256;
 constexpr float kNoPrior = -1e30F;
 
 // With a learned baseline, one channel's outlier must not pass for its neighbours' correlation.
@@ -43,23 +46,23 @@ class LocalSumDetector final : public SetDetector {
         count_(CountRegions(*regions_)),
         values_(Padded(count_ > 0 ? channels_ : 0) + 2 * kLanes),
         present_(values_),
+        was_present_(values_),
         sums_(Padded(count_) + 2 * kLanes),
         counts_(sums_),
         squares_(learned_ ? Floats() : sums_),
         blocks_(Padded(count_) / kLanes),
         usual_(blocks_.size()) {
     SetPriors();
-    if (count_ > 0) counts_ = Sizes();
   }
 
   bool HasWork() const override { return count_ > 0 && channels_ > 1; }
 
   float Score(const float* row) override {
     const float limit = learned_ ? kLargestLearnedResidual : kLargestScaledValue;
-    const bool complete =
-        SplitMissing(row, Padded(channels_), limit, values_.data(), present_.data()) == channels_;
-    const bool same_counts = complete && was_complete_;
-    was_complete_ = complete;
+    std::swap(present_, was_present_);
+    SplitMissing(row, Padded(channels_), limit, values_.data(), present_.data());
+    const bool same_counts =
+        std::memcmp(present_.data(), was_present_.data(), channels_ * sizeof(float)) == 0;
     if (!same_counts) regions_->Sum(present_, counts_);
     regions_->Sum(values_, sums_);
     if (learned_) {
@@ -98,21 +101,25 @@ class LocalSumDetector final : public SetDetector {
 
   void Relearn(std::span<const uint32_t> channels) override {
     if (count_ == 0 || channels.empty()) return;
-    steady_rows_ = 0;
     const Floats sizes = Sizes();
     CountIn(channels);
     for (size_t i = 0; i < count_; ++i) {
       // A few channels hardly change the variance of a long interval.
-      if (sums_[i] * (sums_[i] - 1) >= sizes[i] / 2) usual_[i / kLanes].rows[i % kLanes] = 0;
+      if (sums_[i] * (sums_[i] - 1) < sizes[i] / 2) continue;
+      usual_[i / kLanes].rows[i % kLanes] = 0;
+      steady_rows_ = std::min(steady_rows_, kMatureRows - kRelearningRows);
     }
   }
 
   void Persist(Archive& archive) override {
     archive.Version("local-sum detector", 1);
     const std::vector<IntervalMatch> matches = regions_->Persist(archive);
-    if (archive.map() == nullptr)
-      return void(archive("blocks", blocks_)("usual", usual_)("steady_rows", steady_rows_)(
-          "was_complete", was_complete_));
+    if (archive.map() == nullptr) {
+      archive("blocks", blocks_)("usual", usual_)("steady_rows", steady_rows_);
+      if (archive.Has("present")) archive("present", present_);
+      if (archive.restoring() && count_ > 0) regions_->Sum(present_, counts_);
+      return;
+    }
     const auto blocks = archive.Take<IntervalBlock>("blocks");
     const auto usual = archive.Take<UsualBlock>("usual");
     for (const IntervalMatch& match : matches) {
@@ -168,15 +175,16 @@ class LocalSumDetector final : public SetDetector {
 
   size_t channels_;
   bool learned_;
-  uint64_t steady_rows_ = 0;  // since any interval had to start learning
+  uint64_t steady_rows_ = 0;  // since the intervals started learning
   std::unique_ptr<Regions> regions_;
   size_t count_;
   Floats values_;
-  Floats present_;
+  Floats present_;  // on the last row, which counts_ holds the sums of
+  Floats was_present_;
   Floats sums_;
   Floats counts_;
   Floats squares_;
-  bool was_complete_ = true;  // so that counts_ holds the intervals' full lengths
+
   std::vector<IntervalBlock> blocks_;
   std::vector<UsualBlock> usual_;
 };

@@ -1,8 +1,14 @@
 #include "service/detect/scattered/pair_kernel.h"
 
+#include <algorithm>
+#include <numbers>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "service/detect/scattered/pair_kernel.cc"
 #include <hwy/foreach_target.h>
+
+// Highway's own headers follow foreach_target.h.
+#include <hwy/contrib/math/math-inl.h>
 
 #include "service/stats/simd-inl.h"
 
@@ -11,6 +17,41 @@ namespace lockstep::HWY_NAMESPACE {
 
 // So that no single pair makes a set.
 constexpr float kLargestScore = 6;
+
+// Over r rows, a correlation from signs is within √(kSignNoise / r) of 0 by chance.
+constexpr float kSignNoise = 8;
+
+void SeatNewcomer(const Newcomer& given, PairBlock* blocks) {
+  const Newcomer newcomer = given;  // a copy that stores cannot alias
+  const hn::RebindToUnsigned<FloatTag> words;
+  const float signs = std::max(32.F * static_cast<float>(newcomer.signs.size()), 1.F);
+  for (size_t j = 0; j < newcomer.width; j += kStep) {
+    Vec products[2] = {All(0), All(0)};
+    for (size_t age = 0; age < newcomer.rows.size(); age += 2) {
+      for (size_t k = 0; k < 2; ++k)
+        products[k] = hn::MulAdd(All(newcomer.weighted[age + k]), Get(newcomer.rows[age + k] + j),
+                                 products[k]);
+    }
+    auto different = hn::Zero(words);
+    for (size_t word = 0; word < newcomer.signs.size(); ++word) {
+      different += hn::PopulationCount(hn::Xor(hn::Set(words, newcomer.own_signs[word]),
+                                               hn::LoadU(words, newcomer.signs[word] + j)));
+    }
+    const Vec count = hn::ConvertTo(kFloat, hn::BitCast(hn::RebindToSigned<FloatTag>(), different));
+    // Sheppard's formula, and then Breiman's garrote.
+    const Vec shown = newcomer.signs.empty()
+                          ? All(0)
+                          : hn::Cos(kFloat, count * All(std::numbers::pi_v<float> / signs));
+    const Vec noise = All(kSignNoise / signs);
+    const Vec usual = Where(shown * shown > noise, shown - noise / shown);
+    PairBlock& block = blocks[j / kLanes];
+    // A correlation that is there at all comes and goes by about its own size.
+    Put(hn::MulAdd(shown, shown, All(newcomer.least_variance)), &block.variance[j % kLanes]);
+    Put(usual, &block.usual[j % kLanes]);
+    Put(hn::MulAdd(usual, All(newcomer.forgotten), products[0] + products[1]),
+        &block.product[j % kLanes]);
+  }
+}
 
 size_t StepPairs(const PairStep& given, PairBlock* blocks, float* scores) {
   const PairStep step = given;  // a copy that stores cannot alias
@@ -88,6 +129,11 @@ namespace lockstep {
 HWY_EXPORT(StepPairs);
 HWY_EXPORT(AddAndFindLargest);
 HWY_EXPORT(KeepRow);
+HWY_EXPORT(SeatNewcomer);
+
+void SeatNewcomer(const Newcomer& newcomer, PairBlock* blocks) {
+  HWY_DYNAMIC_DISPATCH(SeatNewcomer)(newcomer, blocks);
+}
 
 size_t StepPairs(const PairStep& step, PairBlock* blocks, float* scores) {
   return HWY_DYNAMIC_DISPATCH(StepPairs)(step, blocks, scores);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "service/base/fields.h"
 #include "service/base/lanes.h"
@@ -36,6 +37,22 @@ struct PairStep {
 // Writes each pair's recent correlation as a standard score, and then learns from it. Returns the
 // channel whose scores stand out most.
 size_t StepPairs(const PairStep& step, PairBlock* blocks, float* scores);
+
+// What a channel that takes a seat is known to have done with those in the others.
+struct Newcomer {
+  size_t width;
+  // The seats' latest rows, each with the channel's own value times that row's weight.
+  std::span<const float* const> rows;
+  const float* weighted;
+  // The seats' earlier signs, 32 rows to a word, and its own.
+  std::span<const uint32_t* const> signs;
+  const uint32_t* own_signs;
+  float forgotten;       // the weight of the rows before the latest
+  float least_variance;  // that of independent channels
+};
+
+// Writes its row of the matrix.
+void SeatNewcomer(const Newcomer& newcomer, PairBlock* blocks);
 
 // Adds `weight` × `row` to `sums`. Returns where the product of that and `free` is largest in size.
 size_t AddAndFindLargest(const float* row, float weight, const float* free, size_t width,

@@ -8,16 +8,15 @@
 // The matrix has seats for only so many channels. In a wider stream they go to those that have
 // lately moved most, and a newcomer's usual correlations come from a history of signs.
 #include <algorithm>
-#include <bit>
+
 #include <cmath>
-#include <numbers>
+
 #include <numeric>
 
 #include "service/baseline/row_ring.h"
 #include "service/detect/detector.h"
 #include "service/detect/scattered/matrix_kernel.h"
 #include "service/detect/scattered/pair_kernel.h"
-#include "service/stats/normal.h"
 
 namespace lockstep {
 namespace {
@@ -37,10 +36,8 @@ constexpr float kLargestValue = 2.5F;
 constexpr float kLeastSquare = 0.1F;
 // A channel with less than this recent mean square is within its noise of 1.
 constexpr float kLivelySquare = 1.4F;
-// Of 32 rows each. Over r rows, a correlation from signs is within √(kSignNoise / r) of 0 by
-// chance.
+// Of 32 rows each.
 constexpr size_t kSignWords = 16;
-constexpr float kSignNoise = 8;
 
 class PairsDetector final : public SetDetector {
  public:
@@ -53,6 +50,7 @@ class PairsDetector final : public SetDetector {
         history_(kKeptRows, channels_, 0),
         seat_history_(kKeptRows, width_, 0),
         signs_(channels_ > kMostSeats ? kSignWords : 1, channels_, 0),
+        seat_signs_(signs_.rows(), width_, 0),
         squares_(Padded(channels_)),
         seen_(width_),
         blocks_(width_ * width_ / kLanes),
@@ -64,7 +62,11 @@ class PairsDetector final : public SetDetector {
   bool HasWork() const override { return channels_ > 2; }
 
   float Score(const float* row) override {
-    if (rows_ % 32 == 0) signs_.Advance();
+    if (rows_ % 32 == 0) {
+      std::ranges::transform(seated_, seat_signs_[0], [&](uint32_t i) { return signs_[0][i]; });
+      seat_signs_.Advance();
+      signs_.Advance();
+    }
     float* kept = history_.Advance();
     KeepRow(row, history_.width(), kLargestValue, 1 / kRecentRows, kept, squares_.data(),
             signs_[0]);
@@ -85,9 +87,9 @@ class PairsDetector final : public SetDetector {
       if (is_seated_[channel] == 0) continue;
       const size_t seat = SeatOf(channel);
       seat_history_.Fill(seat, 0);
-      ForPairsOf(seat, [](size_t /*other*/, float& product, float& usual, float& /*variance*/) {
-        product = usual;
-      });
+      for (PairBlock& block : std::span(blocks_).subspan(seat * width_ / kLanes, width_ / kLanes))
+        block.product = block.usual;
+      Mirror(seat);
     }
   }
 
@@ -102,6 +104,7 @@ class PairsDetector final : public SetDetector {
     archive("rows", rows_)("history", history_)("signs", signs_);
     archive.PerChannel("squares", squares_);
     if (archive.map() != nullptr) {
+      for (size_t seat = 0; seat < seated_.size(); ++seat) CopySigns(seat);
       // Each is seated as a newcomer is.
       for (size_t seat = 0; seat < seated_.size(); ++seat) Seat(seated_[seat], seat);
       return;
@@ -113,6 +116,7 @@ class PairsDetector final : public SetDetector {
       archive.Require(channel < channels_);
       if (!archive.failed()) is_seated_[channel] = 1;
     }
+    for (size_t seat = 0; seat < seated_.size() && !archive.failed(); ++seat) CopySigns(seat);
   }
 
  private:
@@ -125,16 +129,14 @@ class PairsDetector final : public SetDetector {
     return std::ranges::find(seated_, channel) - seated_.begin();
   }
 
-  template <typename Change>
-  void ForPairsOf(size_t seat, Change change) {
+  // Copies a seat's row of the matrix to its column.
+  void Mirror(size_t seat) {
     for (size_t other = 0; other < seated_.size(); ++other) {
-      PairBlock& one = blocks_[(seat * width_ + other) / kLanes];
+      const PairBlock& one = blocks_[(seat * width_ + other) / kLanes];
       PairBlock& mirror = blocks_[(other * width_ + seat) / kLanes];
-      const size_t lane = other % kLanes;
-      change(other, one.product[lane], one.usual[lane], one.variance[lane]);
-      mirror.product[seat % kLanes] = one.product[lane];
-      mirror.usual[seat % kLanes] = one.usual[lane];
-      mirror.variance[seat % kLanes] = one.variance[lane];
+      mirror.product[seat % kLanes] = one.product[other % kLanes];
+      mirror.usual[seat % kLanes] = one.usual[other % kLanes];
+      mirror.variance[seat % kLanes] = one.variance[other % kLanes];
     }
   }
 
@@ -193,43 +195,51 @@ class PairsDetector final : public SetDetector {
 
   // A newcomer must be among the liveliest, so that seats seldom change hands.
   void Reseat() {
-    std::vector<uint32_t> leaders(squares_.size());
-    leaders.resize(FindLeaders(squares_.data(), squares_.size(), kLivelySquare * kLivelySquare,
-                               kMostSeats / 4, leaders.data()));
-    for (const uint32_t channel : leaders) {
+    leaders_.resize(squares_.size());
+    const size_t count =
+        FindLeaders(squares_.data(), squares_.size(), kLivelySquare * kLivelySquare, kMostSeats / 4,
+                    leaders_.data());
+    for (const uint32_t channel : std::span(leaders_).first(count)) {
       if (is_seated_[channel] != 0) continue;
       Seat(channel, std::ranges::min_element(seated_, {}, [&](uint32_t i) { return squares_[i]; }) -
                         seated_.begin());
     }
   }
 
+  void CopySigns(size_t seat) {
+    for (size_t age = 0; age < signs_.rows(); ++age)
+      seat_signs_[age][seat] = signs_[age][seated_[seat]];
+  }
+
   void Seat(uint32_t channel, size_t seat) {
+    static const auto kWeights = [] {
+      std::array<float, kKeptRows> weights{};
+      for (size_t age = 0; age < kKeptRows; ++age)
+        weights[age] = std::exp(-static_cast<float>(age) / kRecentRows) / kRecentRows;
+      return weights;
+    }();
     is_seated_[std::exchange(seated_[seat], channel)] = 0;
     is_seated_[channel] = 1;
-    Seats products{};
+    CopySigns(seat);
+    std::array<const float*, kKeptRows> rows;
+    std::array<float, kKeptRows> weighted;
     for (size_t age = 0; age < kKeptRows; ++age) {
-      const float value = seat_history_[age][seat] = history_[age][channel];
-      const float weight = value * std::exp(-static_cast<float>(age) / kRecentRows) / kRecentRows;
-      for (size_t other = 0; other < width_; ++other)
-        products[other] += weight * seat_history_[age][other];
+      rows[age] = seat_history_[age];
+      weighted[age] = kWeights[age] * (seat_history_[age][seat] = history_[age][channel]);
     }
     // The latest two words may hold the event.
-    const size_t words = std::clamp<size_t>(rows_ / 32, 2, kSignWords) - 2;
-    const auto signs = static_cast<float>(32 * words);
-    seen_[seat] = signs;
-    ForPairsOf(seat, [&](size_t other, float& product, float& usual, float& variance) {
-      int different = 0;
-      for (size_t age = 2; age < words + 2; ++age)
-        different += std::popcount(signs_[age][channel] ^ signs_[age][seated_[other]]);
-      // Sheppard's formula.
-      usual = words == 0
-                  ? 0
-                  : std::cos(std::numbers::pi_v<float> * static_cast<float>(different) / signs);
-      // A correlation that is there at all comes and goes by about its own size.
-      variance = 1 / EffectiveRows() + usual * usual;
-      usual = static_cast<float>(Garrote(usual, kSignNoise / std::max(signs, 1.F)));
-      product = products[other] + usual * std::exp(-(kKeptRows / kRecentRows));
-    });
+    const size_t words = std::max<size_t>(std::min<size_t>(rows_ / 32, signs_.rows()), 2) - 2;
+    std::array<const uint32_t*, kSignWords> signs;
+    std::array<uint32_t, kSignWords> own_signs;
+    for (size_t word = 0; word < words; ++word) {
+      signs[word] = seat_signs_[word + 2];
+      own_signs[word] = signs[word][seat];
+    }
+    seen_[seat] = static_cast<float>(32 * words);
+    SeatNewcomer({width_, rows, weighted.data(), std::span(signs).first(words), own_signs.data(),
+                  std::exp(-(kKeptRows / kRecentRows)), 1 / EffectiveRows()},
+                 &blocks_[seat * width_ / kLanes]);
+    Mirror(seat);
   }
 
   size_t channels_;
@@ -239,12 +249,14 @@ class PairsDetector final : public SetDetector {
   uint64_t rows_ = 0;
   RowRing history_;
   RowRing seat_history_;
-  Ring<uint32_t> signs_;  // 32 rows to a word
-  Floats squares_;        // each channel's recent mean square
-  Floats seen_;           // by seat: the rows that its usual correlations rest on
+  Ring<uint32_t> signs_;       // 32 rows to a word
+  Ring<uint32_t> seat_signs_;  // the same by seat, but for the word that is being filled
+  Floats squares_;             // each channel's recent mean square
+  Floats seen_;                // by seat: the rows that its usual correlations rest on
   std::vector<PairBlock> blocks_;
   Floats scores_;
   std::vector<Member> best_;
+  std::vector<uint32_t> leaders_;
 };
 
 }  // namespace

@@ -204,6 +204,7 @@ class ScatteredDetector final : public SetDetector {
     alignas(kAlignment) History sums{};
     alignas(kAlignment) History squares{};
     size_t count = 0;
+    older_.members = 0;
     for (size_t i = 0; i < kSizes.size() && kSizes[i] <= candidates.size(); ++i) {
       for (; count < kSizes[i]; ++count)
         columns_.AddUp(candidates[count].channel, candidates[count].sign, 0, 2 * window_,
@@ -216,12 +217,15 @@ class ScatteredDetector final : public SetDetector {
   }
 
   // At least 1, and as high as can be while too little is known.
-  float UsualRatio(std::span<const Member> set) const {
+  float UsualRatio(std::span<const Member> set) {
     const size_t older = columns_.rows() - 2 * window_;
     if (older == 0) return 1;
-    alignas(kAlignment) std::array<float, kUsualWindows * SparseFactors::kLongestWindow> sums{};
-    alignas(kAlignment) auto squares = sums;
-    for (const Member member : set)
+    auto& [sums, squares, members] = older_;
+    if (members == 0) {
+      sums.assign(older, 0);
+      squares.assign(older, 0);
+    }
+    for (const Member member : set.subspan(std::exchange(members, set.size())))
       columns_.AddUp(member.channel, member.sign, 2 * window_, older, sums.data(), squares.data());
     uint64_t since = 0;
     for (const Member member : set) since = std::max(since, usual_since_[member.channel]);
@@ -273,6 +277,12 @@ class ScatteredDetector final : public SetDetector {
   float best_score_ = 0;
   uint32_t best_rows_ = 0;
   std::vector<Member> best_;
+  // Over the rows before those that are tested, for so many of the candidates in hand.
+  struct {
+    Floats sums;
+    Floats squares;
+    size_t members = 0;
+  } older_;
 };
 
 }  // namespace

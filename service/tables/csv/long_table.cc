@@ -57,6 +57,7 @@ class LongTable final : public Table {
   bool gains_channels() const override { return growing() && !layout_.name_columns.empty(); }
   bool has_times() const override { return true; }
   bool growing() const override { return parser_->growing(); }
+  uint64_t lines_before_header() const override { return parser_->lines_before_header(); }
   uint64_t mistimed_rows() const override { return mistimed_; }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {
@@ -216,7 +217,8 @@ class LongTable final : public Table {
         "channels seldom share a time, so {:.0f}% of the cells are empty; --interval, as in "
         "--interval 1m, gathers them into rows",
         100 * (1 - share));
-    if (share < kThinnestShare && cells > kFewCells) return Invalid("{}", advice);
+    // In a file that is followed, channels come and go.
+    if (share < kThinnestShare && cells > kFewCells && !growing()) return Invalid("{}", advice);
     notes_.push_back(advice);
     return absl::OkStatus();
   }

@@ -36,6 +36,10 @@ class RowParser {
 
   // A followed file stops growing where it goes on with other columns.
   bool growing() const { return input_.growing() && !has_new_header_; }
+  uint64_t lines_before_header() const {
+    return has_new_header_ && !input_.file().was_replaced() ? options_.skipped_lines + line() - 1
+                                                            : 0;
+  }
   std::optional<double> FractionRead() const { return input_.FractionRead(); }
   std::vector<std::string> TakeNotes();
   const TableLayout& layout() const { return layout_; }

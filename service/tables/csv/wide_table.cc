@@ -50,6 +50,7 @@ class WideTable final : public Table {
   const std::vector<std::string>& channels() const override { return channels_; }
   bool has_times() const override { return layout_.time.has_value(); }
   bool growing() const override { return parser_->growing(); }
+  uint64_t lines_before_header() const override { return parser_->lines_before_header(); }
   uint64_t mistimed_rows() const override { return sorter_.mistimed_rows(); }
 
   absl::StatusOr<std::optional<Rows>> Next(size_t max_rows) override {

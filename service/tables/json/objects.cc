@@ -112,7 +112,8 @@ class Flattener {
       if (keys_.columns.emplace(path_, column_).second) keys_.names.push_back(path_);
     }
     if (column_ >= cells_.size()) cells_.resize(column_ + 1);
-    if (!cells_[column_].empty()) return Fail(Invalid("the key {} comes twice", Excerpt(path_)));
+    if (!cells_[column_].empty())
+      return keys_.may_repeat || Fail(Invalid("the key {} comes twice", Excerpt(path_)));
     cells_[column_] = text;
     return true;
   }

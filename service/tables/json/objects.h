@@ -20,6 +20,8 @@ struct JsonKeys {
   bool closed = false;
   // After that, such keys are noted here.
   std::vector<std::string> unknown;
+  // Whether a key that comes twice keeps its first value, and is no error.
+  bool may_repeat = false;
 };
 
 // Whether the input begins with an object, or an array of them.
