@@ -106,6 +106,12 @@ Reading Baseline::Read(uint32_t channel, size_t age) const {
   return {own.value + implied, own.cycles + implied};
 }
 
+void Baseline::ReadValues(uint32_t channel, size_t first_age, std::span<double> values) const {
+  if (learned_ && learned_->companions.LinkOf(channel) == nullptr)
+    return learned_->channels.ReadValues(channel, first_age, values);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = Read(channel, first_age + i).value;
+}
+
 void Baseline::Forget(std::span<const uint32_t> channels) {
   if (!learned_) return;
   for (const uint32_t channel : channels) learned_->channels.Settle(channel);

@@ -78,6 +78,8 @@ class Baseline {
 
   // The value is missing for a row that is further back than `known_rows`.
   Reading Read(uint32_t channel, size_t age) const;
+  // The same for a run of rows that are known, newest first.
+  void ReadValues(uint32_t channel, size_t first_age, std::span<double> values) const;
   size_t known_rows() const { return learned_ ? LearnedChannels::kRecentRows : residuals_.rows(); }
   Expectation Expect(uint32_t channel) const {
     return learned_ ? learned_->channels.Expect(channel) : Expectation();

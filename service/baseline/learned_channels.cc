@@ -388,7 +388,14 @@ void LearnedChannels::Hold(std::vector<uint32_t> channels) {
 Reading LearnedChannels::Read(uint32_t channel, size_t age) const {
   const double unit = 1 / gains_[channel];
   return {origins_[channel] + values_[age][channel] * unit,
-          shapes_[age % shapes_.rows()][channel] * unit};
+          shapes_[shapes_.rows() > 1 ? age : 0][channel] * unit};
+}
+
+void LearnedChannels::ReadValues(uint32_t channel, size_t first_age,
+                                 std::span<double> values) const {
+  const double unit = 1 / gains_[channel];
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = origins_[channel] + values_[first_age + i][channel] * unit;
 }
 
 // The slowest reference that the channel has clearly left, since the faster ones have followed it

@@ -86,6 +86,7 @@ class LearnedChannels {
   void Settle(uint32_t channel) { references_[channel / kLanes].Settle(channel % kLanes); }
 
   Reading Read(uint32_t channel, size_t age) const;
+  void ReadValues(uint32_t channel, size_t first_age, std::span<double> values) const;
   Expectation Expect(uint32_t channel) const;
   // In the user's units: that level and its mean of late, each with its latest cycles, and the
   // spread of its forecast's errors.

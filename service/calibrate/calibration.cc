@@ -66,6 +66,11 @@ Crossings Calibration::Step(float threshold, bool in_alarm) {
   JudgeDepartures(threshold, in_alarm, crossings);
   surprise_ = 0;
   if (baseline_.HasScores()) {
+    ForEachTask(baseline_.channels(), bank_.size(), [&](size_t i) {
+      Source& source = sources_[i];
+      if (source.channel_tails && !bank_.evidence(i).empty())
+        source.channel_tails->AddRow(bank_.evidence(i).data(), 1, source.notable);
+    });
     for (size_t i = 0; i < bank_.size(); ++i) JudgeDetector(i, threshold, crossings);
     const float highest = std::ranges::max(sources_ | std::views::transform(&Source::surprise));
     correction_.Add(highest, in_alarm);
@@ -99,29 +104,28 @@ void Calibration::JudgeDetector(size_t detector, float threshold, Crossings& cro
   if (!bank_.running(detector) || !scores.empty()) source.surprise = -INFINITY;
   if (scores.empty()) return;
   if (source.channel_tails) {
-    source.channel_tails->AddRow(scores.data(), 1, notable_);
-    std::erase_if(notable_, [&](uint32_t column) { return column >= baseline_.channels(); });
+    std::erase_if(source.notable, [&](uint32_t column) { return column >= baseline_.channels(); });
   } else {
     detector_tails_.Add(detector, scores[0]);
-    notable_.assign(scores[0] - source.charge > kLeastSurprise ? 1 : 0, 0);
+    source.notable.assign(scores[0] - source.charge > kLeastSurprise ? 1 : 0, 0);
   }
-  if (notable_.empty()) return;
+  if (source.notable.empty()) return;
   const auto surprise = [&](uint32_t column) {
     return DetectorSurprise(detector, column, scores[column]);
   };
   uint32_t top = 0;
-  for (const uint32_t column : notable_) {
+  for (const uint32_t column : source.notable) {
     if (const float own = surprise(column); own > source.surprise) {
       source.surprise = own;
       top = column;
     }
   }
   if (source.surprise + kMostUp <= threshold || correction_(source.surprise) <= threshold) return;
-  std::erase_if(notable_, [&](uint32_t column) {
+  std::erase_if(source.notable, [&](uint32_t column) {
     return 2 * surprise(column) + source.charge < source.surprise;
   });
   crossings.detectors.push_back(
-      {detector, &bank_.spec(detector), scores[top], correction_(source.surprise), notable_});
+      {detector, &bank_.spec(detector), scores[top], correction_(source.surprise), source.notable});
 }
 
 void Calibration::JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings) {

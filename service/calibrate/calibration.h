@@ -73,9 +73,11 @@ class Calibration {
  private:
   struct Source {
     std::string_view name;
-    std::optional<Tails> channel_tails;  // for a test of single channels
-    float charge = 0;                    // -log of its share of the budget
-    float surprise = 0;                  // the latest, before the stream's correction
+    std::optional<Tails> channel_tails;
+    std::vector<uint32_t>
+        notable;  // the columns whose surprise may be of interest  // for a test of single channels
+    float charge = 0;    // -log of its share of the budget
+    float surprise = 0;  // the latest, before the stream's correction
   };
 
   float DetectorSurprise(size_t detector, uint32_t channel, float score) const;
@@ -98,7 +100,6 @@ class Calibration {
   uint64_t renewed_ = 0;  // channels, since the last fit
   float surprise_ = 0;
   std::vector<uint32_t> wild_channels_;
-  std::vector<uint32_t> notable_;
 };
 
 }  // namespace lockstep

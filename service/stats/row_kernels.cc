@@ -1,5 +1,6 @@
 #include "service/stats/row_kernels.h"
 
+#include <algorithm>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -99,6 +100,22 @@ HWY_INLINE size_t CountNans(std::span<const T> values) {
   return count;
 }
 
+void FindMissing(std::span<const double> values, std::vector<uint32_t>& places) {
+  const hn::CappedTag<double, kLanes> tag;
+  for (size_t first = 0; first < values.size(); first += kLanes) {
+    const size_t end = std::min(first + kLanes, values.size());
+    if (end == first + kLanes) {
+      auto missing = hn::FirstN(tag, 0);
+      for (size_t i = first; i < first + kLanes; i += hn::MaxLanes(tag))
+        missing = hn::Or(missing, hn::IsNaN(hn::LoadU(tag, &values[i])));
+      if (hn::AllFalse(tag, missing)) continue;
+    }
+    for (size_t i = first; i < end; ++i) {
+      if (std::isnan(values[i])) places.push_back(i);
+    }
+  }
+}
+
 size_t CountMissingFloats(std::span<const float> values) { return CountNans(values); }
 size_t CountMissingDoubles(std::span<const double> values) { return CountNans(values); }
 
@@ -120,6 +137,11 @@ HWY_EXPORT(SumPresent);
 HWY_EXPORT(MaxOf);
 HWY_EXPORT(CountMissingFloats);
 HWY_EXPORT(CountMissingDoubles);
+HWY_EXPORT(FindMissing);
+
+void FindMissing(std::span<const double> values, std::vector<uint32_t>& places) {
+  HWY_DYNAMIC_DISPATCH(FindMissing)(values, places);
+}
 
 size_t CountMissing(std::span<const float> values) {
   return HWY_DYNAMIC_DISPATCH(CountMissingFloats)(values);

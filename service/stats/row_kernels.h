@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <vector>
 
 namespace lockstep {
 
@@ -39,6 +41,8 @@ float SumPresent(const float* row, size_t size);
 // These take any number of values.
 size_t CountMissing(std::span<const float> values);
 size_t CountMissing(std::span<const double> values);
+// Adds their places.
+void FindMissing(std::span<const double> values, std::vector<uint32_t>& places);
 
 // The largest of `count` non-negative values. May read, but ignores, kLanes values past them.
 float MaxOf(const float* values, size_t count);

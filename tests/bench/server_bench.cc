@@ -142,8 +142,9 @@ double ServerRate(Noise<double>& noise, size_t channels, size_t rows, v1::Log lo
   return IngestRate(Client(server.address()), noise, channels, rows, log);
 }
 
-void Ingests(const std::string& bare_address, Noise<double>& noise) {
+void Ingests(const std::string& bare_address) {
   constexpr size_t kChannels = 1024;
+  Noise<double> noise(kChannels);
   constexpr size_t kSyncedValues = size_t{1} << 19;
   for (const size_t rows : {8, 128}) {
     const double millions = static_cast<double>(rows * kChannels) / 1e6;
@@ -159,6 +160,7 @@ void Ingests(const std::string& bare_address, Noise<double>& noise) {
         "{:.0f}M ({:.0f}%), log on {:.0f}M ({:.0f}%)\n",
         rows * 8, bare, engine, disk, off, 100 * off / both, on, 100 * on / std::min(both, disk));
   }
+  noise = Noise<double>(128);
   const double bare = BareRate(bare_address, noise, 128);
   const double off = ServerRate(noise, 128, 1, v1::LOG_OFF);
   std::print(
@@ -278,7 +280,7 @@ int main(int argc, char** argv) try {
   };
   const std::string bare_address = lockstep::StartSummingServer();
   lockstep::Noise<double> noise;
-  if (wanted("ingest")) lockstep::Ingests(bare_address, noise);
+  if (wanted("ingest")) lockstep::Ingests(bare_address);
   if (wanted("latency")) lockstep::Latency(bare_address, noise);
   if (wanted("streams")) lockstep::ManyStreams(noise);
   return 0;

@@ -42,12 +42,15 @@ class Absences {
     LOCKSTEP_FIELDS(Channel, first_row, gap, longest, usual, excused, accepted)
   };
 
+  bool IsAbsent(std::span<const double> values, size_t i) const;
+  // For when the last row is not known.
+  void SuspectAll();
   float Surprise(const Channel& channel, bool not_positive) const;
 
   std::vector<Channel> channels_;
   std::vector<double> floors_;  // that a value must be over; empty if no channel has one
   uint64_t rows_ = 0;
-  bool all_present_ = false;
+  std::vector<uint32_t> absent_;  // on the last row
 };
 
 }  // namespace lockstep

@@ -66,10 +66,10 @@ class LocalSumDetector final : public SetDetector {
     if (!same_counts) regions_->Sum(present_, counts_);
     regions_->Sum(values_, sums_);
     if (learned_) {
-      const bool learn =
-          ++steady_rows_ < kMatureRows || IsSampled(steady_rows_, kMatureSampling) || !same_counts;
-      return (learn ? UpdateLearnedIntervals(blocks_, usual_.data(), sums_.data(), counts_.data())
-                    : UpdateSteadyIntervals(blocks_, sums_.data())) -
+      const bool learn = ++steady_rows_ < kMatureRows || IsSampled(steady_rows_, kMatureSampling);
+      return (learn || !same_counts ? UpdateLearnedIntervals(blocks_, usual_.data(), sums_.data(),
+                                                             counts_.data(), learn)
+                                    : UpdateSteadyIntervals(blocks_, sums_.data())) -
              std::log(kLearnedCrossingRate);
     }
     Square(values_.data(), Padded(channels_));

@@ -154,21 +154,20 @@ void Alarms::Review(Episode& episode, Track& track) {
     if (&other != &episode && !StandsOut(track, other)) rivals.push_back(other.key());
   }
   // Another event, open or over, accounts for what a channel did, unless the detector chose it.
-  std::vector<bool> is_taken(channels());
-  for (uint32_t i = 0; i < channels(); ++i) {
-    is_taken[i] = (owners_[i] != 0 && std::ranges::binary_search(rivals, owners_[i])) ||
-                  (free_since_[i] > track.estimate().onset && owners_[i] != episode.key());
-  }
-  for (const Member member : track.seed()) {
-    if (owners_[member.channel] == 0) is_taken[member.channel] = false;
-  }
+  std::vector<uint32_t> chosen = ChannelsOf(track.seed());
+  std::ranges::sort(chosen);
+  const uint64_t onset = track.estimate().onset;
   std::vector<uint32_t> taken;
-  for (uint32_t i = 0; i < channels(); ++i) {
-    if (is_taken[i]) taken.push_back(i);
+  for (uint32_t i = 0, count = channels(); i < count; ++i) {
+    const uint64_t owner = owners_[i];
+    if (owner == 0 ? free_since_[i] > onset && !std::ranges::binary_search(chosen, i)
+                   : owner != episode.key() &&
+                         (free_since_[i] > onset || std::ranges::binary_search(rivals, owner)))
+      taken.push_back(i);
   }
   track.Review(context_.baseline, row(), context_.config.settings().prior(), taken);
   for (const Member member : track.members()) {
-    if (!is_taken[member.channel]) owners_[member.channel] = episode.key();
+    if (!std::ranges::binary_search(taken, member.channel)) owners_[member.channel] = episode.key();
   }
   episode.Raise(SurpriseOf(track));
 }

@@ -86,19 +86,21 @@ bool ReadUnitVector(const Baseline& baseline, uint32_t channel, size_t first_age
                     std::span<double> values) {
   double total = 0;
   double present = 0;
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = baseline.Read(channel, first_age + i).value;
-    if (std::isnan(values[i])) continue;
-    total += values[i];
+  baseline.ReadValues(channel, first_age, values);
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    total += value;
     ++present;
   }
+  const double mean = total / present;
   double squares = 0;
   for (double& value : values) {
-    value = std::isnan(value) ? 0 : value - total / present;
+    value = std::isnan(value) ? 0 : value - mean;
     squares += value * value;
   }
   if (!(squares > 0)) return false;
-  for (double& value : values) value /= std::sqrt(squares);
+  const double scale = 1 / std::sqrt(squares);
+  for (double& value : values) value *= scale;
   return true;
 }
 
