@@ -30,6 +30,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Protobuf REQUIRED)
+find_package(TBB REQUIRED)
 
 # Debian's Abseil includes <ciso646>, which has a #warning.
 add_compile_options(-Wno-cpp)

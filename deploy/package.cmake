@@ -57,7 +57,7 @@ set(CPACK_DEBIAN_SERVER_PACKAGE_CONTROL_EXTRA ${scripts})
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_NAME liblockstep-dev)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_DEPENDS "libabsl-dev, libgrpc++-dev, libhwy-dev, \
-liblemon-dev, libprotobuf-dev, pkg-config")
+liblemon-dev, libprotobuf-dev, libtbb-dev, pkg-config")
 # It holds the C++ runtime.
 set(CPACK_DEBIAN_LIBRARIES_PACKAGE_RECOMMENDS lockstep)
 include(CPack)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <optional>
 #include <utility>
 
 #include "client/cli/render/describe.h"
@@ -16,8 +17,8 @@ namespace {
 
 class TerminalHost final : public SourceHost {
  public:
-  TerminalHost(const Client& client, std::string title, bool patient)
-      : client_(client), title_(std::move(title)), patient_(patient) {}
+  TerminalHost(const Client& client, std::string title, Duration patience)
+      : client_(client), title_(std::move(title)), patience_(patience) {}
 
   absl::StatusOr<v1::Stream> GetStream(const std::string& name) override {
     return client_.GetStream(name);
@@ -29,7 +30,10 @@ class TerminalHost final : public SourceHost {
     return client_.GetOrCreateStream(request.stream(), request.config(), request.feed()).status();
   }
   absl::StatusOr<v1::Ack> Push(const v1::PushRequest& request) override {
-    return client_.Push(request);
+    const Time start = Now();
+    absl::StatusOr<v1::Ack> ack = client_.Push(request);
+    failing_since_ = ack.ok() ? std::nullopt : std::optional(failing_since_.value_or(start));
+    return ack;
   }
 
   void Note(const std::string& note) override { Tell(title_ + ": " + note); }
@@ -42,12 +46,13 @@ class TerminalHost final : public SourceHost {
     if (std::exchange(last_trouble_, trouble) != trouble)
       Note(status.ok() ? "rows are coming again" : trouble + "; trying again");
   }
-  bool IsPatient() const override { return patient_; }
+  bool IsPatient() const override { return failing_since_ && Now() - *failing_since_ < patience_; }
 
  private:
   const Client& client_;
   const std::string title_;
-  const bool patient_;
+  const Duration patience_;
+  std::optional<Time> failing_since_;
   std::string last_loss_;
   std::string last_trouble_;
 };
@@ -69,7 +74,8 @@ absl::Status PrepareMqtt(const Client& client, Declaration& declaration) {
 
 }  // namespace
 
-absl::Status SendFromSource(const Client& client, Declaration declaration, bool json) {
+absl::Status SendFromSource(const Client& client, Declaration declaration, Duration patience,
+                            bool json) {
   absl::Status status = CheckSettings(declaration.stream.config().settings());
   if (!status.ok()) return status;
   const absl::StatusOr<v1::StreamStatus> found = client.GetStatus(declaration.name());
@@ -78,7 +84,7 @@ absl::Status SendFromSource(const Client& client, Declaration declaration, bool 
   if (!status.ok()) return status;
   if (declaration.follow) Tell("following; Ctrl-C stops");
   const std::string title = TitleOf(declaration);
-  TerminalHost host(client, title, declaration.follow);
+  TerminalHost host(client, title, declaration.follow ? patience : 0s);
   if (status = RunSource(declaration, host); !status.ok()) return ErrorAt(title, status);
   if (declaration.is_fleet()) return status;
 

@@ -8,7 +8,9 @@
 
 namespace lockstep::cli {
 
-// Runs the source until it ends, and then says what it came to.
-absl::Status SendFromSource(const Client& client, Declaration declaration, bool json);
+// Runs the source until it ends, and then says what it came to. One that follows waits so long
+// for the server to take its rows.
+absl::Status SendFromSource(const Client& client, Declaration declaration, Duration patience,
+                            bool json);
 
 }  // namespace lockstep::cli

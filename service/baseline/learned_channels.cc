@@ -13,8 +13,6 @@ namespace {
 
 // A young block learns from every row, and is refitted when its youngest channel is a sixth older.
 constexpr uint64_t kShortestRefit = 8;
-// Its other channels are refitted then too, if they have grown by this share.
-constexpr double kLeastGrowth = 1.0 / 12;
 constexpr double kMatureRows = 2048;
 constexpr uint32_t kMatureSampling = 4;
 constexpr uint64_t kMatureRefit = 2048;
@@ -245,11 +243,8 @@ void LearnedChannels::RefitBlock(size_t block) {
   double youngest = kMatureRows;
   for (size_t i = block * kLanes; i < std::min(channels_, (block + 1) * kLanes); ++i) {
     if (std::isnan(gains_[i])) continue;
-    const double fresh = blocks_[block].sums.rows[i % kLanes];
-    if (young_[block] == 0 || fresh >= kLeastGrowth * std::min(stats_[i].age, kMatureRows)) {
-      if (learning_[i] != 0) Absorb(i);
-      Refit(i);
-    }
+    if (learning_[i] != 0) Absorb(i);
+    Refit(i);
     youngest = std::clamp(stats_[i].age, 0.0, youngest);
   }
   young_[block] = youngest < kMatureRows ? 1 : 0;

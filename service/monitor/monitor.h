@@ -28,7 +28,7 @@ inline constexpr size_t kOverviewAlarms = 200;
 
 // A Monitor has no clock, thread, socket or file. With one build on one instruction set, the same
 // entries give the same events however the rows are cut into batches and wherever a Save and
-// Restore falls. It is not thread-safe.
+// Restore falls, and however many idle cores help with a wide row. It is not thread-safe.
 class Monitor {
  public:
   // Fails with INVALID_ARGUMENT, naming the channel or setting at fault.

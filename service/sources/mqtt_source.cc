@@ -80,8 +80,9 @@ class Delivery {
   absl::flat_hash_map<std::string, TickBatches::Column> columns_;  // by name
 };
 
-// Until the host is off, or the connection or the store fails.
-absl::Status Listen(const Declaration& declaration, SourceHost& host, MqttClient& client) {
+// Until the host is off, the connection fails, or the server `has_refused` messages.
+absl::Status Listen(const Declaration& declaration, SourceHost& host, MqttClient& client,
+                    bool& has_refused) {
   const std::vector<TopicFilter> filters = FiltersOf(declaration.mqtt);
   for (bool was_subscribed = false; host.IsOn();) {
     const absl::StatusOr<std::vector<MqttMessage>> messages = client.Next();
@@ -94,7 +95,9 @@ absl::Status Listen(const Declaration& declaration, SourceHost& host, MqttClient
         host.LeftOut(std::format("a message of {}: {}", Excerpt(message.topic),
                                  std::string(status.message())));
     }
-    if (absl::Status status = delivery.Send(host); !status.ok()) return status;
+    absl::Status status = delivery.Send(host);
+    has_refused = !status.ok();
+    if (has_refused) return status;
   }
   client.Acknowledge();
   return absl::OkStatus();
@@ -131,10 +134,11 @@ absl::Status FollowMqtt(const Declaration& declaration, SourceHost& host) {
   for (bool has_subscribed = false;;) {
     const absl::StatusOr<std::unique_ptr<MqttClient>> client = OpenClient(declaration.mqtt);
     if (!client.ok()) return client.status();
-    absl::Status status = Listen(declaration, host, **client);
+    bool has_refused = false;
+    absl::Status status = Listen(declaration, host, **client, has_refused);
     has_subscribed |= (*client)->is_subscribed();
     // At first it is likelier a mistake than an outage.
-    if (!has_subscribed || !MayPass(status) || !host.IsOn()) return status;
+    if (!has_subscribed || has_refused || !host.IsOn()) return status;
     host.Report(status);
     if (!host.Pause(1s)) return absl::OkStatus();
   }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "service/baseline/cycle.h"
 #include "service/baseline/factor_kernel.h"
 #include "service/baseline/references.h"
 #include "service/baseline/transform.h"
@@ -122,7 +123,7 @@ TEST_P(BaselineKernels, DeparturesKeepAStepsSizeAndIgnoreASpike) {
   values[0] = -50;
   values[1] = 1000;
   // All but the largest error count, by 3 nats for each spread past 3.
-  const float surge = step(values, zeros).surge;
+  const float surge = step(values, zeros).surge();
   EXPECT_NEAR(surge, 3 * (-out[4][0] - 3), 0.01);
   EXPECT_NEAR(out[4][0], -50, 15);
   values[1] = 0;
@@ -135,6 +136,28 @@ TEST_P(BaselineKernels, DeparturesKeepAStepsSizeAndIgnoreASpike) {
   for (int row = 0; row < 200; ++row) step(values, zeros);
   EXPECT_NEAR(out[kSwell][0], -50, 0.3);
   EXPECT_NEAR(out[kHeldStep][0], 0, 0.3);
+}
+
+TEST_P(BaselineKernels, ACycleIsRemovedJustFromTheChannelsThatFollowIt) {
+  constexpr size_t kWidth = 19;
+  constexpr int kPeriod = 12;
+  Cycle cycle(kWidth, kPeriod);
+  const Floats learning(Padded(kWidth), 1);
+  std::vector<Cycle::Switch> switches;
+  Floats high;
+  for (int row = 0; row < 40 * kPeriod; ++row) {
+    const float wave = row % kPeriod < 6 ? 10 : -10;
+    Floats values = Row(kWidth, 0.05F);
+    for (size_t i = 0; i < kWidth; i += 2) values[i] += wave;
+    Floats shapes(values.size());
+    cycle.Step(
+        static_cast<double>(row) / kPeriod, values.data(), learning.data(), shapes.data(),
+        [](uint32_t) { return false; }, switches);
+    if (row == 39 * kPeriod + 2) high = shapes;
+    for (size_t i = 0; row == 39 * kPeriod + 8 && i < kWidth; ++i)
+      EXPECT_NEAR(high[i] - shapes[i], i % 2 == 0 ? 20 : 0, i % 2 == 0 ? 1.5 : 0);
+  }
+  EXPECT_EQ(switches.size(), 10);
 }
 
 TEST_P(BaselineKernels, TransformsFollowTheirDefinitions) {

@@ -1,5 +1,5 @@
 find_package(benchmark REQUIRED)
-find_package(TBB REQUIRED)
+
 
 # Only `deploy/build benchmarks` builds them. clang-tidy keeps them from rotting.
 add_custom_target(benchmarks)

@@ -14,8 +14,8 @@
 
 #include "lockstep/v1/saved.pb.h"
 #include "service/monitor/monitor.h"
-#include "tests/bench/realistic.h"
 #include "tests/bench/timing.h"
+#include "tests/support/realistic.h"
 
 namespace lockstep {
 namespace {

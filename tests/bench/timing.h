@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "service/monitor/entry.h"
-#include "tests/bench/realistic.h"
+#include "tests/support/realistic.h"
 
 namespace lockstep {
 

@@ -15,6 +15,7 @@
 #include "service/detect/scattered/search_starts.h"
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
+#include "service/stats/normal.h"
 #include "tests/support/every_target.h"
 
 namespace lockstep {
@@ -209,6 +210,25 @@ TEST_P(DetectorKernels, PairsAreScoredAgainstTheirOwnUsualCorrelation) {
   gains[4] = 0;
   EXPECT_EQ(AddAndFindLargest(row.data(), -1, gains.data(), kWidth, sums.data()), 17);
   EXPECT_EQ(sums[17], -4);
+}
+
+TEST_P(DetectorKernels, ANewcomersUsualCorrelationsFollowFromItsSigns) {
+  const std::array<Floats, 2> rows = {Row(kLanes), Row(kLanes)};
+  // Seat j differs from the newcomer in 2j of 32 signs.
+  std::array<uint32_t, kLanes> signs{};
+  for (size_t j = 0; j < kLanes; ++j) signs[j] = ~((1U << (2 * j)) - 1);
+  const std::array<const float*, 2> latest = {rows[0].data(), rows[1].data()};
+  const std::array<const uint32_t*, 1> words = {signs.data()};
+  const std::array<float, 2> weighted = {0.5F, -2};
+  PairBlock block{};
+  SeatNewcomer({kLanes, latest, weighted.data(), words, signs.data(), 0.25F, 0.1F}, &block);
+  for (size_t j = 0; j < kLanes; ++j) {
+    const double shown = std::cos(std::numbers::pi * static_cast<double>(j) / 16);
+    const double usual = Garrote(shown, 8.0 / 32);
+    EXPECT_NEAR(block.usual[j], usual, 1e-5);
+    EXPECT_NEAR(block.variance[j], 0.1 + shown * shown, 1e-5);
+    EXPECT_NEAR(block.product[j], 0.5 * rows[0][j] - 2 * rows[1][j] + usual / 4, 1e-5);
+  }
 }
 
 TEST_P(DetectorKernels, FixedProductsEqualPlainOnesEvenAtTheirLimits) {

@@ -1,10 +1,12 @@
 // A Monitor as a function of its entries: batches, saved state, commands and config.
 #include <gtest/gtest.h>
+#include <tbb/global_control.h>
 
 #include <cmath>
 
 #include "lockstep/v1/saved.pb.h"
 #include "service/base/archive.h"
+#include "service/base/parallel.h"
 #include "service/monitor/config.h"
 #include "tests/support/streams.h"
 
@@ -58,6 +60,21 @@ TEST(Entries, GiveTheSameEventsAcrossBatchesAndRestarts) {
   }
   EXPECT_TRUE(events == Bytes(expected));
   EXPECT_EQ(monitor.Status().DebugString(), whole.Status().DebugString());
+}
+
+TEST(Entries, GiveTheSameEventsOnOneCoreAsOnAll) {
+  TestStream stream(400, kParallelChannels + 50);
+  stream.Tie({0, 400}, Span{0, kParallelChannels}, 0.2);
+  stream.Shift({350, 400}, {kParallelChannels - 5, kParallelChannels + 5}, 12);
+  const auto scan = [&] {
+    Monitor monitor = *Monitor::Create(stream.config);
+    const std::vector<v1::AlarmEvent> events = monitor.Apply(stream.Slice({0, 400}));
+    EXPECT_GE(OpenedIn(LatestAlarms(events), {350, 360}), 1);
+    return Bytes(events) + monitor.Save().SerializeAsString();
+  };
+  const std::string on_all = scan();
+  const tbb::global_control one_core(tbb::global_control::max_allowed_parallelism, 1);
+  EXPECT_TRUE(scan() == on_all);
 }
 
 TEST(SavedState, IsRefusedWhenDamaged) {

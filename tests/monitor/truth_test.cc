@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tests/support/realistic.h"
 #include "tests/support/streams.h"
 
 namespace lockstep {
@@ -37,6 +38,21 @@ TEST(Truth, BackToNormalWaitsForTheLevelAndKeepsTheEventsFigures) {
   EXPECT_EQ(alarms[0].close_reason(), v1::CLOSE_REASON_RECOVERED);
   EXPECT_NEAR(alarms[0].closed_row(), 2140, 15);
   EXPECT_NEAR(alarms[0].channels(0).observed(), 85, 2);
+}
+
+TEST(Truth, AStepOfNeighboursThatShareFactorsIsToldAsAShift) {
+  constexpr size_t kChannels = 256;
+  RealisticRows<float> rows(kChannels);
+  v1::StreamConfig config = TestStream(1, kChannels).config;
+  config.clear_settings();
+  Monitor monitor = Monitor::Create(config).value();
+  int steps = 0;
+  for (const v1::Alarm& alarm : LatestAlarms(monitor.Apply(rows.Next(12'200)))) {
+    if (alarm.opened_row() < 1500 || (alarm.opened_row() + 1) % 1500 > 20) continue;
+    EXPECT_EQ(alarm.pattern(), v1::PATTERN_SHIFT) << alarm.opened_row();
+    ++steps;
+  }
+  EXPECT_GE(steps, 7);
 }
 
 // Once the market is taken out, other stocks seem to move against the group, and may be named.

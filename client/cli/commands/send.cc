@@ -168,7 +168,8 @@ absl::Status Send(const Client& client, const SendOptions& options) {
   if (SourceKind(declaration) == "file" && !declaration.follow) return SendFile(client, options);
   if (IsZip(declaration.file.path))
     return Invalid("--follow needs CSV or JSON Lines, not a workbook");
-  return SendFromSource(client, std::move(declaration), options.json);
+  return SendFromSource(client, std::move(declaration), options.connection.client.reconnect_for,
+                        options.json);
 }
 
 }  // namespace

@@ -38,9 +38,8 @@ HWY_INLINE Vec AddLearnedEvidence(IntervalBlock& block, size_t lane, Mask counte
                      SumGain(square, kVarianceRatios[1]));
 }
 
-template <bool kLearns>
-HWY_INLINE float UpdateIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual,
-                                 const float* sums, const float* counts) {
+float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
+                             const float* counts) {
   Vec highest = All(std::numeric_limits<float>::lowest());
   for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
     IntervalBlock& block = blocks[i / kLanes];
@@ -59,7 +58,6 @@ HWY_INLINE float UpdateIntervals(std::span<IntervalBlock> blocks, UsualBlock* us
     Put(trusted, &block.precision[lane]);
     highest = hn::Max(highest, AddLearnedEvidence(block, lane, counted, sum * sum * trusted));
 
-    if constexpr (!kLearns) continue;
     const Vec error = hn::Min(sum * sum * precision, All(kLargestLearnedRatio)) * inflation -
                       hn::MulAdd(others, correlation, All(1));
     Put(correlation + Where(several, error * Inverse(others * rows)),
@@ -67,12 +65,6 @@ HWY_INLINE float UpdateIntervals(std::span<IntervalBlock> blocks, UsualBlock* us
     Put(hn::Min(rows, All(kIntervalMemoryRows)), &usual[i / kLanes].rows[lane]);
   }
   return Highest(highest);
-}
-
-float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
-                             const float* counts, bool learns) {
-  return learns ? UpdateIntervals<true>(blocks, usual, sums, counts)
-                : UpdateIntervals<false>(blocks, usual, sums, counts);
 }
 
 float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums) {
@@ -121,8 +113,8 @@ float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums) 
 }
 
 float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
-                             const float* counts, bool learns) {
-  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, usual, sums, counts, learns);
+                             const float* counts) {
+  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, usual, sums, counts);
 }
 
 float UpdateStandardIntervals(std::span<IntervalBlock> blocks, const float* sums,

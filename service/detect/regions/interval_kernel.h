@@ -41,7 +41,7 @@ struct UsualBlock {
 
 // Judges each interval against its usual correlation, and learns that from this row.
 float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
-                             const float* counts, bool learns = true);
+                             const float* counts);
 
 // Judges a row that has the same counts as the last one learned from, and learns nothing.
 float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums);

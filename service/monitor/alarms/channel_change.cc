@@ -78,6 +78,10 @@ bool ChannelChange::IsSpread() const {
   return far_rows_ > 2 && std::abs(told_.offsets) < told_.sizes / 2;
 }
 
+bool ChannelChange::IsShifted() const {
+  return told_.rows >= kQuietRows && std::abs(shift()) > kUsualSpreads * expectation_.spread;
+}
+
 namespace {
 
 // Writes a channel's values from that age back, centred and of length 1. False if they are all

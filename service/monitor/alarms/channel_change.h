@@ -41,6 +41,8 @@ class ChannelChange {
   std::optional<double> FaultLevel() const;
   // Whether it has been far off on both sides, more than on one.
   bool IsSpread() const;
+  // Whether it has stayed far off on one side, which no common factor or wider spread makes it do.
+  bool IsShifted() const;
   // Whether it has been further off than noise takes it.
   bool went_far() const { return std::abs(largest_) > (kUsualSpreads + 1) * expectation_.spread; }
   bool displaced() const { return quiet_ < kQuietRows; }

@@ -132,7 +132,13 @@ void Episode::DescribePattern(const ChangeEstimate& lead, std::vector<Named>& ch
   const auto spread = std::ranges::count_if(
       channels, [&](const Named& one) { return ChangeOf(one.channel).IsSpread(); });
   const bool widened = lead.pattern == v1::PATTERN_SHIFT && 2 * spread > std::ssize(channels);
-  alarm_.set_pattern(widened ? v1::PATTERN_SPREAD : lead.pattern);
+  // The step up and the step back are each a move together, and a large error.
+  const auto shifted = std::ranges::count_if(
+      channels, [&](const Named& one) { return ChangeOf(one.channel).IsShifted(); });
+  const bool stepped =
+      (lead.pattern == v1::PATTERN_TOGETHER || lead.pattern == v1::PATTERN_SPREAD) &&
+      2 * shifted > std::ssize(channels);
+  alarm_.set_pattern(widened ? v1::PATTERN_SPREAD : stepped ? v1::PATTERN_SHIFT : lead.pattern);
   alarm_.set_scope(lead.scope);
   std::vector<Member> members;
   for (Named& one : channels) {
@@ -156,7 +162,8 @@ void Episode::DescribePattern(const ChangeEstimate& lead, std::vector<Named>& ch
       *alarm_.mutable_onset_time() = ToTimestamp(*time);
   }
   const size_t lasted = row + 1 - lead.onset;
-  const bool correlated = lead.pattern == v1::PATTERN_TOGETHER || lead.pattern == v1::PATTERN_PILE;
+  const bool correlated =
+      alarm_.pattern() == v1::PATTERN_TOGETHER || alarm_.pattern() == v1::PATTERN_PILE;
   if (correlated) members = AlignSigns(context.baseline, std::move(members), lasted);
   const float since = correlated ? MeanCorrelation(context.baseline, members, 0, lasted) : kMissing;
   if (std::isnan(since)) {
