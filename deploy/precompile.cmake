@@ -44,7 +44,7 @@ endforeach()
 # Most of the rest goes on instantiating the same templates in each file, so these libraries are
 # compiled several files at a time. clang-tidy and the sanitizers still see each file by itself.
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  foreach(name cluster commands migrate notify server sources store streams tables)
+  foreach(name cluster commands daemon migrate notify server sources store streams tables)
     set_target_properties(lockstep_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
     # It takes every included file for a header.
     target_compile_options(lockstep_${name} PRIVATE -Wno-subobject-linkage)

@@ -101,8 +101,7 @@ absl::StatusOr<uint64_t> Gatherer::Add(const v1::Batch& batch, const StreamPosit
   if (absl::Status status = CheckRoom(ticks); !status.ok()) return status;
 
   may_lag_ = batch.may_lag();
-  if (may_lag_ && !ticks.empty())
-    WaitForBacklog(std::ranges::min(ticks, {}, &PlacedTick::start).start, now);
+  WaitForBacklog(ticks, now);
   for (const PlacedTick& tick : ticks) {
     Cell& cell = waiting_.try_emplace(tick.start, columns_.size()).first->second[tick.column];
     if (tick.cell.time >= cell.time) cell = tick.cell;
@@ -120,7 +119,9 @@ Duration Gatherer::Wait() const {
 }
 
 // Rows are taken in order, so to hold one holds all that follow.
-void Gatherer::WaitForBacklog(Time oldest, Time now) {
+void Gatherer::WaitForBacklog(const std::vector<PlacedTick>& ticks, Time now) {
+  if (!may_lag_ || ticks.empty()) return;
+  const Time oldest = std::ranges::min(ticks, {}, &PlacedTick::start).start;
   if (now <= oldest + interval_ + Wait()) return;
   // After an outage, the first connection that is back may be ahead of all the others.
   const bool begins =

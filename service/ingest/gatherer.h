@@ -90,7 +90,7 @@ class Gatherer {
   // The batch's `ticks` come first, and then its packed ones.
   absl::StatusOr<PlacedTick> Place(const v1::Batch& batch, int index, Time now) const;
   absl::Status CheckRoom(const std::vector<PlacedTick>& ticks) const;
-  void WaitForBacklog(Time oldest, Time now);
+  void WaitForBacklog(const std::vector<PlacedTick>& ticks, Time now);
   Duration Wait() const;
 
   Duration interval_{};

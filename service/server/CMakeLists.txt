@@ -4,7 +4,7 @@ pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 add_library(lockstep_server
-  api.cc declared_streams.cc listing.cc metrics.cc source_board.cc source_thread.cc upload.cc
+  address.cc api.cc declared_streams.cc listing.cc metrics.cc source_board.cc source_thread.cc upload.cc
   write_request.cc auth/access.cc auth/local_user.cc
   auth/tls.cc
   grpc/backup_call.cc grpc/calls.cc grpc/grpc_server.cc grpc/ingest_call.cc grpc/watch_call.cc

@@ -5,6 +5,7 @@
 #include <format>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "service/base/time.h"
@@ -82,8 +83,8 @@ void PostToStream(Api& api, const CallPtr& call, const std::string& name,
 
 // `work(Api&, Stream&, call, request)` runs on the strand of the usable stream that is named.
 template <typename Request, typename Work>
-Handler OnStream(Work work) {
-  return [work](Api& api, const CallPtr& call) {
+Handler OnStream(const Work& work) {
+  return [work = std::decay_t<Work>(work)](Api& api, const CallPtr& call) {
     PostToStream(api, call, RequestOf<Request>(call).stream(), [&api, call, work](Stream& stream) {
       if (!Refused(call, stream.CheckUsable())) work(api, stream, call, RequestOf<Request>(call));
     });
@@ -93,7 +94,7 @@ Handler OnStream(Work work) {
 // `read(state, request)` gives the response. It waits for the changes that it shows to settle, but
 // is sent even if the disk has failed. If the stream has left, its new owner is asked.
 template <typename Request, typename Read>
-Handler Reading(Read read) {
+Handler Reading(const Read& read) {
   return OnStream<Request>([read](Api& api, Stream& stream, const CallPtr& call, Request& request) {
     stream.WhenSettled([call, response = AsStatusOr(read(stream.state(), request)),
                         is_shared = api.store().is_shared()](const absl::Status& settled) {

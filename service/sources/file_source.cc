@@ -83,8 +83,9 @@ class FileReading {
   absl::Status OpenFeed() {
     auto feed = TableFeed::Open(declaration_, host_, declaration_.name(),
                                 ChannelsOf(*table_, declaration_), traits_);
-    if (feed.ok()) feed_ = *std::move(feed);
-    return feed.status();
+    if (!feed.ok()) return feed.status();
+    feed_ = *std::move(feed);
+    return absl::OkStatus();
   }
 
   absl::Status Send(const Rows& rows) {

@@ -1,5 +1,6 @@
 #include "service/sources/mqtt_client.h"
 
+#include <absl/strings/numbers.h>
 #include <mosquitto.h>
 #include <poll.h>
 
@@ -8,7 +9,6 @@
 
 #include "service/base/invalid.h"
 #include "service/base/quoting.h"
-#include "service/net/address.h"
 
 namespace lockstep {
 namespace {
@@ -53,12 +53,14 @@ absl::Status MqttClient::Configure(const MqttOptions& options) {
   std::string place = options.url.substr(std::min(options.url.find("://") + 3, options.url.size()));
   if (place.ends_with('/')) place.pop_back();
   if (place.ends_with(']') || !place.contains(':')) place += tls ? ":8883" : ":1883";
-  const absl::StatusOr<Address> address = Address::Parse(place);
+  host_ = place.substr(0, place.rfind(':'));
+  if (host_.starts_with('[') && host_.ends_with(']')) host_ = host_.substr(1, host_.size() - 2);
+  const bool has_port = absl::SimpleAtoi(place.substr(place.rfind(':') + 1), &port_) && port_ > 0 &&
+                        port_ <= UINT16_MAX;
   // The URL is not shown, since someone may have put a password in it.
-  if ((!tls && !options.url.starts_with("mqtt://")) || !address.ok() || place.contains('@'))
+  if ((!tls && !options.url.starts_with("mqtt://")) || !has_port || host_.empty() ||
+      host_.contains('@'))
     return Invalid("--mqtt is mqtt://HOST:PORT or mqtts://HOST:PORT; see also --mqtt-user");
-  host_ = address->BareHost();
-  port_ = address->port;
 
   const absl::StatusOr<std::string> password = ReadToken(options.password_file);
   if (!password.ok()) return password.status();

@@ -47,6 +47,11 @@ absl::StatusOr<std::optional<Time>> ReadTime(const std::string& text, bool is_as
   return std::nullopt;
 }
 
+bool IsTimeKey(const std::string& key, const MqttOptions& options) {
+  return options.time_key.empty() ? IsOneOf(key, {"time", "timestamp", "ts"})
+                                  : key == options.time_key;
+}
+
 absl::StatusOr<MqttValues> ReadObject(const std::string& payload, const MqttOptions& options,
                                       const std::string& timezone) {
   Input input(AsUtf8(payload));
@@ -61,7 +66,7 @@ absl::StatusOr<MqttValues> ReadObject(const std::string& payload, const MqttOpti
   const bool is_asked_for = !options.time_key.empty();
   MqttValues read;
   for (const auto& [key, cell] : std::views::zip(keys.names, cells)) {
-    if (is_asked_for ? key == options.time_key : IsOneOf(key, {"time", "timestamp", "ts"})) {
+    if (IsTimeKey(key, options)) {
       const absl::StatusOr<std::optional<Time>> time = ReadTime(cell, is_asked_for, timezone);
       if (!time.ok()) return time.status();
       if (!read.time) read.time = *time;

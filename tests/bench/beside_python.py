@@ -123,7 +123,7 @@ def compare_clients(folder: Path) -> None:
             address = next(server.stdout or iter(())).split()[-1]
             python = seconds(lambda: lockstep.Client(address).send("a", values, log="off"))
             cpp = seconds(lambda: run("lockstep", "send", folder / "values.npy", "--stream", "b",
-                                      "--log", "off", "--server", address))
+                                      "--log", "off", "--append", "--server", address))
         finally:
             server.terminate()
     print(f"Python client: {values.size / python / 1e6:.0f}M floats/s, {cpp / python:.0%} of C++")

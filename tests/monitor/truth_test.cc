@@ -41,18 +41,18 @@ TEST(Truth, BackToNormalWaitsForTheLevelAndKeepsTheEventsFigures) {
 }
 
 TEST(Truth, AStepOfNeighboursThatShareFactorsIsToldAsAShift) {
-  constexpr size_t kChannels = 256;
+  constexpr size_t kChannels = 1024;
   RealisticRows<float> rows(kChannels);
   v1::StreamConfig config = TestStream(1, kChannels).config;
   config.clear_settings();
   Monitor monitor = Monitor::Create(config).value();
   int steps = 0;
-  for (const v1::Alarm& alarm : LatestAlarms(monitor.Apply(rows.Next(12'200)))) {
+  for (const v1::Alarm& alarm : LatestAlarms(monitor.Apply(Rows{rows.Next(4700).values}))) {
     if (alarm.opened_row() < 1500 || (alarm.opened_row() + 1) % 1500 > 20) continue;
     EXPECT_EQ(alarm.pattern(), v1::PATTERN_SHIFT) << alarm.opened_row();
     ++steps;
   }
-  EXPECT_GE(steps, 7);
+  EXPECT_EQ(steps, 3);
 }
 
 // Once the market is taken out, other stocks seem to move against the group, and may be named.

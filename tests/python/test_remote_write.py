@@ -95,7 +95,8 @@ streams:
   - {name: s, stream_by: job, group_by: [zone, node], peers_by: job, retire_after: 20, warmup: 60,
      channels: [{name: 'kept{job="api"}', lowest: -1}]}""")
     write(server, series(rows(0, 5), __name__="old", job="api", zone="a/b"),
-          series(rows(0, 5), __name__="kept", job="api"), series(rows(0, 5), __name__="a", job="db"))
+          series(rows(0, 5), __name__="kept", job="api"),
+          series(rows(0, 5), __name__="a", job="db"))
     old = channels_of(server, "s/api")['old{job="api",zone="a/b"}']
     assert (old.group, old.peers) == ("a_b/-", "old/api")
     write(server, series(rows(5, 40), __name__="new", job="api"))

@@ -37,6 +37,13 @@ const Companions::Link* LinkOf(uint32_t channel, const Context& context) {
   return companions != nullptr ? companions->LinkOf(channel) : nullptr;
 }
 
+// A step up and the step back are each a move together, and a large error.
+v1::Pattern ToldPattern(v1::Pattern found, bool widened, bool shifted) {
+  if (widened) return v1::PATTERN_SPREAD;
+  const bool may_be_a_step = found == v1::PATTERN_TOGETHER || found == v1::PATTERN_SPREAD;
+  return may_be_a_step && shifted ? v1::PATTERN_SHIFT : found;
+}
+
 bool IsExcused(const v1::Channel& rules, double shift) {
   return std::abs(shift) < rules.min_shift() ||
          rules.direction() == (shift > 0 ? v1::DIRECTION_DOWN : v1::DIRECTION_UP);
@@ -129,16 +136,13 @@ void Episode::DropExcused(std::vector<Named>& channels, v1::Pattern pattern,
 void Episode::DescribePattern(const ChangeEstimate& lead, std::vector<Named>& channels,
                               const Context& context) {
   const uint64_t row = context.timeline.rows() - 1;
-  const auto spread = std::ranges::count_if(
-      channels, [&](const Named& one) { return ChangeOf(one.channel).IsSpread(); });
-  const bool widened = lead.pattern == v1::PATTERN_SHIFT && 2 * spread > std::ssize(channels);
-  // The step up and the step back are each a move together, and a large error.
-  const auto shifted = std::ranges::count_if(
-      channels, [&](const Named& one) { return ChangeOf(one.channel).IsShifted(); });
-  const bool stepped =
-      (lead.pattern == v1::PATTERN_TOGETHER || lead.pattern == v1::PATTERN_SPREAD) &&
-      2 * shifted > std::ssize(channels);
-  alarm_.set_pattern(widened ? v1::PATTERN_SPREAD : stepped ? v1::PATTERN_SHIFT : lead.pattern);
+  const auto most_are = [&](bool (ChannelChange::*is)() const) {
+    const auto count = std::ranges::count_if(
+        channels, [&](const Named& one) { return (ChangeOf(one.channel).*is)(); });
+    return 2 * count > std::ssize(channels);
+  };
+  const bool widened = lead.pattern == v1::PATTERN_SHIFT && most_are(&ChannelChange::IsSpread);
+  alarm_.set_pattern(ToldPattern(lead.pattern, widened, most_are(&ChannelChange::IsShifted)));
   alarm_.set_scope(lead.scope);
   std::vector<Member> members;
   for (Named& one : channels) {

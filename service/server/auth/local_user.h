@@ -4,7 +4,7 @@
 #include <absl/status/statusor.h>
 #include <sys/types.h>
 
-#include "service/net/address.h"
+#include "service/server/address.h"
 
 namespace lockstep {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <optional>
 
-#include "service/net/address.h"
+#include "service/server/address.h"
 #include "service/server/auth/tls.h"
 #include "service/server/grpc/calls.h"
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "service/net/address.h"
+#include "service/server/address.h"
 #include "service/server/auth/tls.h"
 #include "service/server/http/http_routes.h"
 #include "service/streams/limiter.h"

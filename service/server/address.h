@@ -1,4 +1,4 @@
-// A host and a port.
+// Where the server listens.
 #pragma once
 
 #include <absl/status/statusor.h>

@@ -1,4 +1,4 @@
-#include "service/net/address.h"
+#include "service/server/address.h"
 
 #include <absl/strings/numbers.h>
 
