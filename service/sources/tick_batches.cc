@@ -28,6 +28,8 @@ TickBatches::Column TickBatches::AddColumn(const Labels& labels) {
     const std::string stream = StreamOf(declaration_, labels);
     push = &pushes_[stream];
     push->set_stream(stream);
+    // The sender forgets what is acknowledged, even for a stream without a log.
+    push->set_sync(true);
   }
   v1::Batch& batch = *push->mutable_batch();
   if (may_lag_) batch.set_may_lag(true);

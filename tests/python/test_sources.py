@@ -115,8 +115,10 @@ def test_each_row_of_rotated_files_and_later_headers_is_stored_once(programs, tm
     with path.open("a") as log:
         log.write(f"a,b,{'c' * 300}\n6,0,1\n")
     eventually(lambda: server.client.status("s").channels == 3)
-    reload(server, config, config.read_text().replace("}", ", false_alarm_every: 30d}"))
+    good = config.read_text()
+    reload(server, config, good.replace("}", ", false_alarm_every: 30d}"))
     assert "nothing has changed" in server.log()
+    config.write_text(good)
     server.restart()
     with path.open("a") as log:
         log.write("7,0,1\n")
