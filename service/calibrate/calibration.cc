@@ -74,7 +74,10 @@ Crossings Calibration::Step(float threshold, bool in_alarm) {
     for (size_t i = 0; i < bank_.size(); ++i) JudgeDetector(i, threshold, crossings);
     const float highest = std::ranges::max(sources_ | std::views::transform(&Source::surprise));
     correction_.Add(highest, in_alarm);
-    surprise_ = correction_(highest);
+    for (size_t i = 0; i < sources(); ++i) {
+      if (sources_[i].surprise == highest || IsLasting(i))
+        surprise_ = std::max(surprise_, surprise(i));
+    }
   }
   if (++rows_ % kStretchRows == 0) EndStretch();
   return crossings;
@@ -88,6 +91,14 @@ void Calibration::Restart(std::span<const uint32_t> channels) {
   for (size_t i = 0; i < bank_.size(); ++i) detector_tails_.Restart(i);
   surge_tail_.Restart(0);
   next_fit_ = rows_;
+}
+
+bool Calibration::IsLasting(size_t source) const {
+  return source < bank_.size() && bank_.spec(source).scoring == Scoring::kLasting;
+}
+
+float Calibration::Corrected(size_t source, float surprise) const {
+  return IsLasting(source) ? std::max(surprise, correction_(surprise)) : correction_(surprise);
 }
 
 float Calibration::DetectorSurprise(size_t detector, uint32_t channel, float score) const {
@@ -120,12 +131,13 @@ void Calibration::JudgeDetector(size_t detector, float threshold, Crossings& cro
       top = column;
     }
   }
-  if (source.surprise + kMostUp <= threshold || correction_(source.surprise) <= threshold) return;
+  if (source.surprise + kMostUp <= threshold || Corrected(detector, source.surprise) <= threshold)
+    return;
   std::erase_if(source.notable, [&](uint32_t column) {
     return 2 * surprise(column) + source.charge < source.surprise;
   });
-  crossings.detectors.push_back(
-      {detector, &bank_.spec(detector), scores[top], correction_(source.surprise), source.notable});
+  crossings.detectors.push_back({detector, &bank_.spec(detector), scores[top],
+                                 Corrected(detector, source.surprise), source.notable});
 }
 
 void Calibration::JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings) {
@@ -170,7 +182,7 @@ float Calibration::ChannelSurprise(uint32_t channel) const {
 
 float Calibration::SurpriseAt(std::string_view detector, uint32_t channel, float score) const {
   const size_t i = std::ranges::find(sources_, detector, &Source::name) - sources_.begin();
-  return i < bank_.size() ? correction_(DetectorSurprise(i, channel, score)) : 0;
+  return i < bank_.size() ? Corrected(i, DetectorSurprise(i, channel, score)) : 0;
 }
 
 void Calibration::EndStretch() {

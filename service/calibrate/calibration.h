@@ -53,7 +53,7 @@ class Calibration {
   size_t sources() const { return sources_.size(); }
   std::string_view name(size_t source) const { return sources_[source].name; }
   bool running(size_t source) const { return source >= bank_.size() || bank_.running(source); }
-  float surprise(size_t source) const { return correction_(sources_[source].surprise); }
+  float surprise(size_t source) const { return Corrected(source, sources_[source].surprise); }
   // What the stream's would be from one channel alone.
   float ChannelSurprise(uint32_t channel) const;
   // How far off a channel is for itself, as a standard normal score.
@@ -73,13 +73,14 @@ class Calibration {
  private:
   struct Source {
     std::string_view name;
-    std::optional<Tails> channel_tails;
-    std::vector<uint32_t>
-        notable;  // the columns whose surprise may be of interest  // for a test of single channels
-    float charge = 0;    // -log of its share of the budget
-    float surprise = 0;  // the latest, before the stream's correction
+    std::optional<Tails> channel_tails;  // for a test of single channels
+    std::vector<uint32_t> notable;       // the columns whose surprise may be of interest
+    float charge = 0;                    // -log of its share of the budget
+    float surprise = 0;                  // the latest, before the stream's correction
   };
 
+  bool IsLasting(size_t source) const;
+  float Corrected(size_t source, float surprise) const;
   float DetectorSurprise(size_t detector, uint32_t channel, float score) const;
   void JudgeDetector(size_t detector, float threshold, Crossings& crossings);
   void JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings);

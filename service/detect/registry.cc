@@ -20,7 +20,7 @@ std::span<const DetectorSpec> DetectorSpecs() {
       {"set-sum", 20, kOne, kOwn, 1, MakeSetSumDetector},
       {"box-sum", 60, kOne, kOwn, 1, MakeBoxSumDetector},
       {"scattered", 20, kOne, kOwn, 1, MakeScatteredDetector, {.wide_search = true}},
-      {"pairs", 100, kOne, kOwn, 1, MakePairsDetector, {.wide_search = true, .factors = true}},
+      {"pairs", 100, kLasting, kOwn, 1, MakePairsDetector, {.wide_search = true, .factors = true}},
       {"pile", 2, kOne, kOwn, 1, MakePileDetector},
       {"jump", 20, kOne, kResidual, 1, MakeShiftDetector},
       {"shift", 40, kOne, kResidual, 4, MakeShiftDetector},

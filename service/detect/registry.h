@@ -18,8 +18,12 @@ struct Needs {
   bool history = false;  // its theory fails on errors that persist, so only its own past judges it
 };
 
-// Whether a detector gives one score, or one for each channel.
-enum class Scoring { kOne, kPerChannel };
+enum class Scoring {
+  kOne,
+  kPerChannel,
+  // One score, which spikes do not raise. A stream that has many of them takes nothing off it.
+  kLasting,
+};
 
 struct DetectorSpec {
   std::string_view name;

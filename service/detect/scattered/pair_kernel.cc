@@ -65,12 +65,16 @@ size_t StepPairs(const PairStep& given, PairBlock* blocks, float* scores) {
     for (size_t j = 0; j < step.width; j += kStep) {
       PairBlock& block = blocks[(i * step.width + j) / kLanes];
       const size_t lane = j % kLanes;
-      Vec product = Get(&block.product[lane]) * All(step.keep);
+      const Vec usual = Get(&block.usual[lane]);
+      const Vec theirs = Get(step.rates + j);
+      const Mask present = theirs * All(step.rates[i]) > All(0);
+      // A pair that is missing goes back to its usual correlation, and not to 0.
+      Vec product = hn::MulAdd(Get(&block.product[lane]), All(step.keep),
+                               hn::IfThenZeroElse(present, usual * All(1 - step.keep)));
       for (size_t k = 0; k < kPairBlockRows; ++k)
         product = hn::MulAdd(own[k], Get(step.rows[k] + j), product);
       Put(product, &block.product[lane]);
 
-      const Vec usual = Get(&block.usual[lane]);
       const Vec variance = Get(&block.variance[lane]);
       const Vec rise = product * All(step.norms[i]) * Get(step.norms + j) - usual;
       const Vec gain = Where(hn::Iota(kFloat, static_cast<float>(j)) != All(static_cast<float>(i)),
@@ -80,9 +84,7 @@ size_t StepPairs(const PairStep& given, PairBlock* blocks, float* scores) {
       Put(score, scores + i * step.width + j);
       fourths = hn::MulAdd(score * score, score * score, fourths);
 
-      const Vec theirs = Get(step.rates + j);
-      const Vec rate =
-          Where(theirs * All(step.rates[i]) > All(0), hn::Max(theirs, All(step.rates[i])));
+      const Vec rate = Where(present, hn::Max(theirs, All(step.rates[i])));
       Put(hn::MulAdd(rate, rise, usual), &block.usual[lane]);
       Put(hn::MulAdd(rate, rise * rise - variance, variance), &block.variance[lane]);
     }
@@ -114,7 +116,8 @@ void KeepRow(const float* row, size_t size, float limit, float rate, float* kept
   for (size_t i = 0; i < size; i += kStep) {
     const Vec value = Where(Present(Get(row + i)), Clip(Get(row + i), All(limit)));
     Put(value, kept + i);
-    Put(hn::MulAdd(All(rate), value * value - Get(squares + i), Get(squares + i)), squares + i);
+    const Vec square = hn::IfThenElse(Present(Get(row + i)), value * value, All(1));
+    Put(hn::MulAdd(All(rate), square - Get(squares + i), Get(squares + i)), squares + i);
     const auto sign = hn::ShiftRight<31>(hn::BitCast(words, value));
     hn::StoreU(hn::Or(hn::ShiftLeft<1>(hn::LoadU(words, signs + i)), sign), words, signs + i);
   }

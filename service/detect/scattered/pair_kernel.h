@@ -59,7 +59,7 @@ size_t AddAndFindLargest(const float* row, float weight, const float* free, size
                          float* sums);
 
 // Writes the row within ±limit and with 0 for what is missing, moves each of `squares` towards its
-// square, and shifts its sign into `signs`.
+// square, or 1 if it has none, and shifts its sign into `signs`.
 void KeepRow(const float* row, size_t size, float limit, float rate, float* kept, float* squares,
              uint32_t* signs);
 

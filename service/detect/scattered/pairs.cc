@@ -72,9 +72,11 @@ class PairsDetector final : public SetDetector {
             signs_[0]);
     std::ranges::transform(seated_, seat_history_.Advance(), [&](uint32_t i) { return kept[i]; });
     if (++rows_ % kPairBlockRows != 0) return 0;
-    const float score = Search(Step(row));
+    const float recent = Search(Step(row));
     if (channels_ > kMostSeats) Reseat();
-    return score;
+    // Real streams have brief ties as strong as any, so it is by lasting that one stands out.
+    lasting_ = recent > 0 ? lasting_ + recent * kPairBlockRows / kRecentRows : 0;
+    return recent + lasting_;
   }
 
   Finding Locate(const float* /*row*/) const override {
@@ -82,8 +84,10 @@ class PairsDetector final : public SetDetector {
   }
 
   void Forget(std::span<const uint32_t> channels) override {
+    lasting_ = 0;
     for (const uint32_t channel : channels) {
       history_.Fill(channel, 0);
+      squares_[channel] = 1;
       if (is_seated_[channel] == 0) continue;
       const size_t seat = SeatOf(channel);
       seat_history_.Fill(seat, 0);
@@ -109,6 +113,7 @@ class PairsDetector final : public SetDetector {
       for (size_t seat = 0; seat < seated_.size(); ++seat) Seat(seated_[seat], seat);
       return;
     }
+    if (archive.Has("lasting")) archive("lasting", lasting_);
     archive("seen", seen_)("seat_history", seat_history_);
     archive("seated", seated_)("blocks", blocks_);
     std::ranges::fill(is_seated_, 0);
@@ -247,6 +252,7 @@ class PairsDetector final : public SetDetector {
   size_t width_;
   std::vector<uint8_t> is_seated_;
   uint64_t rows_ = 0;
+  float lasting_ = 0;  // the evidence since there last was none
   RowRing history_;
   RowRing seat_history_;
   Ring<uint32_t> signs_;       // 32 rows to a word

@@ -48,18 +48,21 @@ MemberSum SumMembers(const float* row, std::span<const Member> members, Score sc
   return total;
 }
 
-// Regresses every channel on the members' sum. A member is left out of the sum that judges it.
-void TallyLoadings(const float* row, std::span<const Member> members, Tally& tally) {
+// Regresses every channel's residual on the members' sum in `row`. A member is left out of the sum
+// that judges it. Taking out the common factors would spread the members' moves to all that share
+// those factors, so only the sum may be without them.
+void TallyLoadings(const float* row, const float* residuals, std::span<const Member> members,
+                   Tally& tally) {
   const MemberSum total = SumMembers(row, members);
   if (total.count == 0) return;
   const float scale = 1 / std::sqrt(total.count);
   const float factor = total.sum * scale;
-  AddWeighted(row, tally.sums.size(), factor, tally.sums.data(), tally.weights.data());
+  AddWeighted(residuals, tally.sums.size(), factor, tally.sums.data(), tally.weights.data());
   for (const Member member : members) {
     const float value = row[member.channel];
     if (std::isnan(value)) continue;
     const float others = factor - member.sign * value * scale;
-    tally.sums[member.channel] += value * (others - factor);
+    tally.sums[member.channel] += residuals[member.channel] * (others - factor);
     tally.weights[member.channel] += others * others - factor * factor;
   }
 }
@@ -103,9 +106,10 @@ std::vector<float> Shape::Signals(const RowRing& history, std::span<const Member
   return signals;
 }
 
-void Shape::AddToTally(const float* row, std::span<const Member> members, Tally& tally) const {
+void Shape::AddToTally(const float* row, const float* residuals, std::span<const Member> members,
+                       Tally& tally) const {
   if (pattern_ == v1::PATTERN_TOGETHER) {
-    TallyLoadings(row, members, tally);
+    TallyLoadings(row, residuals, members, tally);
   } else if (pattern_ == v1::PATTERN_PILE) {
     const float centre = PileCentre(row, members);
     if (std::isnan(centre)) return;

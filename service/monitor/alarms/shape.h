@@ -36,7 +36,8 @@ class Shape {
   // That number on every row of the history, newest first.
   std::vector<float> Signals(const RowRing& history, std::span<const Member> members) const;
 
-  void AddToTally(const float* row, std::span<const Member> members, Tally& tally) const;
+  void AddToTally(const float* row, const float* residuals, std::span<const Member> members,
+                  Tally& tally) const;
 
   // Each channel's part in the event so far: about N(0,1) for a channel that has none.
   std::vector<float> Scores(const Tally& tally) const;

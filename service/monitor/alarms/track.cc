@@ -83,14 +83,14 @@ Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline
   }
   const RowRing& history = baseline.history(view_);
   for (size_t age = std::min(rows, history.rows()); age-- > 0;) {
-    shape_.AddToTally(history[age], members_, tally_);
+    AddToTally(baseline, age, tally_);
   }
   // A channel that always goes with the members has no part in their event.
   Tally before = {usual_loadings_, usual_loadings_};
   for (size_t age = rows + kOnsetDoubtRows; finding.pattern == v1::PATTERN_TOGETHER &&
                                             baseline.learned() != nullptr && age < history.rows();
        ++age)
-    shape_.AddToTally(history[age], members_, before);
+    AddToTally(baseline, age, before);
   for (size_t i = 0; i < channels; ++i) {
     if (before.weights[i] > 1)
       usual_loadings_[i] = static_cast<float>(Garrote(
@@ -99,6 +99,11 @@ Track::Track(size_t channels, const Crossing& crossing, const Baseline& baseline
   scores_ = Scores(baseline);
   Classify(baseline, rows);
   score_ = crossing.score - estimate_.strength;
+}
+
+void Track::AddToTally(const Baseline& baseline, size_t age, Tally& tally) const {
+  shape_.AddToTally(baseline.history(view_)[age], baseline.history(View::kResidual)[age], members_,
+                    tally);
 }
 
 std::vector<float> Track::Scores(const Baseline& baseline) const {
@@ -110,7 +115,7 @@ std::vector<float> Track::Scores(const Baseline& baseline) const {
                     ? std::copysign(std::min(std::abs(beyond), std::abs(scores[i])), beyond)
                     : 0;
   }
-  // A factor's score takes in some of the event, which then shows, turned over, in all its
+  // Whatever the common factors did meanwhile, by chance or through the event, shows in all their
   // channels.
   if (view_ == View::kOwn && baseline.factors() > 0 && shape_.pattern() != v1::PATTERN_SPREAD) {
     std::vector<float> others = scores;
@@ -174,9 +179,8 @@ void Track::Classify(const Baseline& baseline, size_t rows) {
 }
 
 bool Track::Step(const Baseline& baseline) {
-  const float* row = baseline.history(view_)[0];
-  shape_.AddToTally(row, members_, tally_);
-  const float signal = shape_.Signal(row, members_) / UsualSpread();
+  AddToTally(baseline, 0, tally_);
+  const float signal = shape_.Signal(baseline.history(view_)[0], members_) / UsualSpread();
   if (!std::isnan(signal)) recovery_.Step(signal);
   return !std::isnan(signal);
 }

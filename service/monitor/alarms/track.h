@@ -59,6 +59,7 @@ class Track {
 
  private:
   float UsualSpread() const;
+  void AddToTally(const Baseline& baseline, size_t age, Tally& tally) const;
   std::vector<float> Scores(const Baseline& baseline) const;
   float ScoreNoise(uint64_t row) const;
   void Measure(const Baseline& baseline, uint64_t row);
