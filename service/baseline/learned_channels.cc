@@ -366,7 +366,6 @@ void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
   block.memory.fast[lane] = block.memory.slow[lane] = level;
   block.memory.swing[lane] = usual_size * growth;
   references_[channel / kLanes].Adopt(lane, growth);
-  if (growth > 1) renewing_.push_back(channel);
 }
 
 void LearnedChannels::Hold(std::vector<uint32_t> channels) {

@@ -104,9 +104,8 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
   const Vec unjudged = error - error;
   const auto mean = [&](Reference which) HWY_ATTR { return Get(&block.means[which][lane]); };
   Put(error, row.departures[kJump] + i);
-  Put(Beyond(lowest, highest, mean(kNear), mean(kNear)) + unjudged, row.departures[kHeldStep] + i);
+
   Put(Beyond(lowest, highest, mean(kFar), mean(kFar)) + unjudged, row.departures[kHeldLevel] + i);
-  Put(Get(&block.quick[lane]) - mean(kMid) + unjudged, row.departures[kSwell] + i);
 
   const Vec range_rows = hn::Min(Get(&block.range_rows[lane]) + there, All(kReferenceRows[kFar]));
   Put(range_rows, &block.range_rows[lane]);

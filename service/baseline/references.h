@@ -21,11 +21,10 @@ enum Reference : size_t { kForecast, kNear, kMid, kFar, kReferences };
 inline constexpr std::array<float, kReferences> kReferenceRows = {1, 32, 128, 4096};
 
 // Ways to leave a reference. To be held, a departure must show on every one of kHeldRows rows, so a
-// channel's usual spikes do not hide it. A swell is in a moving average, for a noisy one.
-enum Departure : size_t { kJump, kHeldStep, kHeldLevel, kSwell, kDepartures };
-inline constexpr std::array<Reference, kDepartures> kDepartsFrom = {kForecast, kNear, kFar, kMid};
-inline constexpr std::array<std::string_view, kDepartures> kDepartureNames = {
-    "jump", "held step", "held level", "swell"};
+// channel's usual spikes do not hide it.
+enum Departure : size_t { kJump, kHeldLevel, kDepartures };
+inline constexpr std::array<Reference, kDepartures> kDepartsFrom = {kForecast, kFar};
+inline constexpr std::array<std::string_view, kDepartures> kDepartureNames = {"jump", "held level"};
 inline constexpr size_t kHeldRows = 4;
 
 // A value within so many spreads of what was expected is an ordinary one.

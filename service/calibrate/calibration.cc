@@ -61,6 +61,8 @@ Calibration::Calibration(const Baseline& baseline, const DetectorBank& bank)
 
 Crossings Calibration::Step(float threshold, bool in_alarm) {
   if (departures_) Restart(baseline_.learned()->renewed());
+  // Many channels have found companions, which explain the stream's earlier alarms.
+  if (4 * baseline_.relinked().size() > baseline_.channels()) RestartCorrections();
   if (rows_ >= next_fit_) Fit();
   Crossings crossings;
   JudgeDepartures(threshold, in_alarm, crossings);
@@ -90,6 +92,12 @@ void Calibration::Restart(std::span<const uint32_t> channels) {
   // Most of the stream has changed its nature, as when a cycle is first removed.
   for (size_t i = 0; i < bank_.size(); ++i) detector_tails_.Restart(i);
   surge_tail_.Restart(0);
+  next_fit_ = rows_;
+}
+
+void Calibration::RestartCorrections() {
+  correction_.Restart();
+  if (departures_) departures_->RestartCorrection();
   next_fit_ = rows_;
 }
 
@@ -196,14 +204,23 @@ void Calibration::EndStretch() {
   correction_.EndStretch();
 }
 
+float Calibration::Wildness() const {
+  if (!departures_) return 0;
+  const float suspected =
+      baseline_.HasStructure()
+          ? std::clamp(2 - 2 * static_cast<float>(rows_) / kProbationRows, 0.F, 1.F)
+          : 0;
+  // Followers share their leaders' noise, which the theory knows nothing of.
+  const float followers = static_cast<float>(baseline_.companions()->links().size()) /
+                          static_cast<float>(baseline_.channels());
+  return std::max({suspected, followers, departures_->Wildness()});
+}
+
 void Calibration::Fit() {
   renewed_ = 0;
   // Each time that the stream is a sixteenth older, within reason.
   next_fit_ = rows_ + kStretchRows * std::clamp<uint64_t>(rows_ / kStretchRows / 16, 1, 16);
-  float wildness = baseline_.HasStructure()
-                       ? std::clamp(2 - 2 * static_cast<float>(rows_) / kProbationRows, 0.F, 1.F)
-                       : 0;
-  if (departures_) wildness = std::max(wildness, departures_->Wildness());
+  const float wildness = Wildness();
 
   std::vector<float> shares(bank_.size());
   for (size_t i = 0; i < bank_.size(); ++i) shares[i] = bank_.spec(i).share;

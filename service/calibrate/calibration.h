@@ -86,7 +86,9 @@ class Calibration {
   void JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings);
   // These channels' past no longer describes them.
   void Restart(std::span<const uint32_t> channels);
+  void RestartCorrections();
   void EndStretch();
+  float Wildness() const;
   void Fit();
 
   const Baseline& baseline_;
@@ -95,7 +97,7 @@ class Calibration {
   Tails detector_tails_;  // a column to each
   std::optional<DepartureTails> departures_;
   Tails surge_tail_;
-  RateCorrection correction_;
+  RateCorrection correction_{RateCorrection::Gross::kCounted};
   uint64_t rows_ = 0;
   uint64_t next_fit_ = 0;
   uint64_t renewed_ = 0;  // channels, since the last fit

@@ -42,6 +42,7 @@ class DepartureTails {
   void EndAlarm(std::span<const uint32_t> channels);
   // These channels' past no longer describes them.
   void Restart(std::span<const uint32_t> channels);
+  void RestartCorrection() { correction_.Restart(); }
   void Persist(Archive& archive);
 
  private:
@@ -57,7 +58,8 @@ class DepartureTails {
   float surplus_ = 0;
   std::vector<Tails> tails_;  // up and then down, for each kind
   float log_tests_ = 0;
-  RateCorrection correction_;
+  // The stream's own correction counts the gross events, which must not be charged for twice.
+  RateCorrection correction_{RateCorrection::Gross::kLeftOut};
   std::array<std::vector<uint32_t>, 2 * kDepartures> columns_;  // the notable ones of each
   std::vector<Departed> departed_;
 };

@@ -1,7 +1,7 @@
 // Corrects a surprise that combines many tests by how often it has really been so high.
 #pragma once
 
-#include <string_view>
+#include <cstdint>
 
 #include "service/calibrate/tails.h"
 
@@ -24,11 +24,15 @@ class RateCorrection {
     LOCKSTEP_FIELDS(Limits, wildness, most_up, most_down, tolerance)
   };
 
-  RateCorrection();
+  // Whether a gross event is among the peaks, and so makes the next one less of a surprise.
+  enum class Gross : uint8_t { kCounted, kLeftOut };
+
+  explicit RateCorrection(Gross gross);
 
   // An alarm is one peak, however its surprise comes and goes.
   void Add(float surprise, bool in_alarm);
   void EndAlarm() { peaks_.EndCluster(0); }
+  void Restart() { peaks_.Restart(0); }
   void EndStretch() { peaks_.EndStretch(); }
   void Fit(const Limits& limits);
 
@@ -37,6 +41,7 @@ class RateCorrection {
   void Persist(Archive& archive);
 
  private:
+  Gross gross_;
   Tails peaks_;
   Limits limits_;
   float held_ = 0;

@@ -90,6 +90,10 @@ class Tails {
 
   // Counts its present excursion as over.
   void EndCluster(size_t column);
+  // Counts it as none.
+  void DropCluster(size_t column) {
+    blocks_[column / kLanes].cluster[column % kLanes] = highest_[column] = 0;
+  }
   void Restart(size_t column);
 
   // For a column to each channel.

@@ -93,7 +93,7 @@ TEST_P(TailFit, ForgetsATimeThatWasWilder) {
 float Corrected(float bias, float wildness, float surprise = 8) {
   std::mt19937 random(1);
   std::exponential_distribution<float> truth;
-  RateCorrection correction;
+  RateCorrection correction(RateCorrection::Gross::kCounted);
   for (size_t row = 1; row <= 16'000; ++row) {
     correction.Add(truth(random) + bias, false);
     if (row % kStretchRows == 0) correction.EndStretch();
