@@ -118,7 +118,7 @@ struct ModelRow {
   const float* values;
   const float* cycles;    // the part of each value that its cycles explain
   const float* learning;  // 1, or 0 for a channel that is not learned from
-  const uint8_t* summed;  // per block: whether this row is added to the sums
+  const uint8_t* summed;  // per block: 0 unless this row is added to the sums
 
   Scores scores;
 };

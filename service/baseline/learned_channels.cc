@@ -1,6 +1,7 @@
 #include "service/baseline/learned_channels.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "service/base/parallel.h"
@@ -52,6 +53,12 @@ bool IsWithinReach(const Memory<float>& memory, const Forecast<float>& forecast,
   return std::abs(value - memory.lag) < kReach * spread * std::sqrt(2 + rows * forecast.carry);
 }
 
+// An age, rounded down by up to an eighth of itself or of a mature one.
+uint64_t StageOf(double age) {
+  const auto rows = static_cast<uint64_t>(std::max(age, 0.0));
+  return rows - rows % std::bit_floor(std::clamp<uint64_t>(rows, 8, kMatureRows) / 8);
+}
+
 float UsualErrorSize(const SufficientStats& stats) {
   return static_cast<float>(stats.sums.size / stats.sums.products[0]);
 }
@@ -76,7 +83,7 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings,
       stats_(channels),
       refit_rows_(blocks_.size()),
       young_(blocks_.size(), 1),
-      every_block_(young_),
+      sample_weights_(young_),
       gap_rows_(channels),
       learning_(Padded(channels), 1),
       held_rows_(channels),
@@ -86,9 +93,9 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings,
       shapes_(1, channels, 0),
       references_(blocks_.size()),
       errors_(Padded(channels)),
+      held_levels_(errors_),
       plain_errors_(errors_),
       records_(errors_) {
-  departures_.fill(errors_);
   for (size_t i = 0; i < Padded(channels); ++i) references_[i / kLanes].Start(i % kLanes, 0, 1);
   for (ModelBlock& block : blocks_) block.forecast.spread_base.fill(1);
   for (size_t channel = 0; channel < channels; ++channel) starting_.push_back({channel});
@@ -106,14 +113,15 @@ size_t LearnedChannels::Step(std::optional<Time> time, const double* values, flo
   if (has_gaps_) JudgeGaps(scaled, cycles);
 
   const auto number = static_cast<uint32_t>(rows_);
-  const uint8_t* summed = IsSampled(rows_, kMatureSampling) ? every_block_.data() : young_.data();
-  ReferenceRow row = {
-      scaled,    cycles, errors_.data(),       learning(),     !held_channels_.empty(),
-      residuals, {},     plain_errors_.data(), records_.data()};
-  std::ranges::transform(departures_, row.departures.begin(),
-                         [](Floats& one) { return one.data(); });
-  StepParts({number, scaled, cycles, learning(), summed, {residuals, errors_.data(), repeats}},
-            row);
+  const uint8_t* weights = young_.data();
+  if (IsSampled(rows_, kMatureSampling)) {
+    std::ranges::transform(young_, sample_weights_.begin(),
+                           [](uint8_t young) { return young != 0 ? 1 : kMatureSampling; });
+    weights = sample_weights_.data();
+  }
+  StepParts({number, scaled, cycles, learning(), weights, {residuals, errors_.data(), repeats}},
+            {scaled, cycles, errors_.data(), learning(), !held_channels_.empty(), residuals,
+             weights, held_levels_.data(), plain_errors_.data(), records_.data()});
   for (const uint32_t i : stepping_) {
     residuals[i] = repeats[i] = kMissing;
     plain_errors_[i] = 0;
@@ -243,8 +251,11 @@ void LearnedChannels::RefitBlock(size_t block) {
   double youngest = kMatureRows;
   for (size_t i = block * kLanes; i < std::min(channels_, (block + 1) * kLanes); ++i) {
     if (std::isnan(gains_[i])) continue;
+    const double age = stats_[i].age;
     if (learning_[i] != 0) Absorb(i);
-    Refit(i);
+    RefitForecast(i);
+    // Ranks are slow to fit, and a young neighbour is no reason to fit an old channel's again.
+    if (StageOf(stats_[i].age) != StageOf(age)) RefitRanks(i);
     youngest = std::clamp(stats_[i].age, 0.0, youngest);
   }
   young_[block] = youngest < kMatureRows ? 1 : 0;
@@ -259,7 +270,7 @@ void LearnedChannels::Absorb(size_t channel) {
   SetLane(sums, channel % kLanes, {});
 }
 
-void LearnedChannels::Refit(size_t channel) {
+void LearnedChannels::RefitForecast(size_t channel) {
   ModelBlock& block = blocks_[channel / kLanes];
   const size_t lane = channel % kLanes;
   const SufficientStats& stats = stats_[channel];
@@ -279,10 +290,15 @@ void LearnedChannels::Refit(size_t channel) {
     forecast.repeat_surprise *= share * share;
   }
   SetLane(block.forecast, lane, forecast);
-  SetLane(block.ranks, lane, FitRanks(stats.sums));
+
   if (stats.age + ChannelStart::kValues >= static_cast<double>(ready_after_)) {
     block.hidden[lane] = 0;
   }
+}
+
+void LearnedChannels::RefitRanks(size_t channel) {
+  if (stats_[channel].age < kFewestRowsToFit) return;
+  SetLane(blocks_[channel / kLanes].ranks, channel % kLanes, FitRanks(stats_[channel].sums));
 }
 
 void LearnedChannels::MoveOrigin(size_t channel, float offset) {
@@ -313,7 +329,8 @@ void LearnedChannels::Relearn(uint32_t channel) {
   if (held.rows > 0) Adopt(channel, held);
   stats.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
   if (held.rows == 0) references_[channel / kLanes].Adopt(channel % kLanes, 1);
-  Refit(channel);
+  RefitForecast(channel);
+  RefitRanks(channel);
   WatchClosely(channel);
 }
 

@@ -60,7 +60,9 @@ class LearnedChannels {
   bool has_jumps() const { return totals_.largest_excess > 0; }
   const float* records() const { return records_.data(); }
   float largest_record() const { return totals_.record; }
-  const float* departures(Departure kind) const { return departures_[kind].data(); }
+  const float* departures(Departure kind) const {
+    return (kind == kJump ? errors_ : held_levels_).data();
+  }
   std::span<const ReferenceBlock> references() const { return references_; }
   // The channels whose past has stopped describing them, as of that row.
   std::span<const uint32_t> renewed() const { return renewed_; }
@@ -130,7 +132,8 @@ class LearnedChannels {
   void RefitBlock(size_t block);
   void Adopt(size_t channel, const HeldRows& held);
   void Absorb(size_t channel);
-  void Refit(size_t channel);
+  void RefitForecast(size_t channel);
+  void RefitRanks(size_t channel);
   void MoveOrigin(size_t channel, float offset);
 
   size_t channels_;
@@ -142,9 +145,9 @@ class LearnedChannels {
   Aligned<double> gains_;  // 1 / unit; NaN while a channel is starting
   std::vector<ModelBlock> blocks_;
   std::vector<SufficientStats> stats_;
-  std::vector<uint64_t> refit_rows_;  // per block
-  std::vector<uint8_t> young_;        // per block
-  std::vector<uint8_t> every_block_;
+  std::vector<uint64_t> refit_rows_;     // per block
+  std::vector<uint8_t> young_;           // per block
+  std::vector<uint8_t> sample_weights_;  // per block
   Floats gap_rows_;
   bool has_gaps_ = false;
   Floats learning_;
@@ -156,8 +159,8 @@ class LearnedChannels {
   RowRing values_;  // in each channel's own units
   RowRing shapes_;  // of the cycles; a single row of 0 until one is removed
   std::vector<ReferenceBlock> references_;
-  std::array<Floats, kDepartures> departures_;
   Floats errors_;
+  Floats held_levels_;
   Floats plain_errors_;
   Floats records_;
   std::vector<ReferenceTotals> part_totals_;

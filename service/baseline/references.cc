@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 namespace {
 
-// A sixteenth of its reference's memory, so the reference is mostly older.
+// Enough to tell a channel's latest level through its noise.
 constexpr float kQuickRows = 8;
 // Usual spikes belong in a variance, but one fault value must not swamp it for good.
 constexpr float kLargestLearnedScore = 8;
@@ -24,9 +24,16 @@ HWY_INLINE void Follow(Vec rate, Vec target, float* mean) {
   Put(hn::MulAdd(rate, target - Get(mean), Get(mean)), mean);
 }
 
+// Of the last kHeldRows values.
+struct Held {
+  Vec lowest;
+  Vec highest;
+  Vec oldest;
+};
+
 // How far all of the values are under `bottom`, or over `top`.
-HWY_INLINE Vec Beyond(Vec lowest, Vec highest, Vec bottom, Vec top) {
-  return hn::Max(lowest - top, All(0)) + hn::Min(highest - bottom, All(0));
+HWY_INLINE Vec Beyond(const Held& held, Vec bottom, Vec top) {
+  return hn::Max(held.lowest - top, All(0)) + hn::Min(held.highest - bottom, All(0));
 }
 
 // A step that is small beside a smooth channel's range is no news, so this share of the range's
@@ -61,16 +68,19 @@ HWY_INLINE Vec PlainError(ReferenceBlock& block, size_t lane, Vec error) {
 }
 
 // How far the held values are outside the range, in its widths. Their oldest then joins it.
-HWY_INLINE Vec StepRange(ReferenceBlock& block, size_t lane, Vec lowest, Vec highest, Vec oldest) {
+HWY_INLINE Vec StepRange(ReferenceBlock& block, size_t lane, const Held& held) {
+  Vec bottom = Get(&block.lowest[lane]);
+  Vec top = Get(&block.highest[lane]);
+  Put(hn::Min(bottom, held.oldest), &block.lowest[lane]);
+  Put(hn::Max(top, held.oldest), &block.highest[lane]);
+  if (HWY_LIKELY(hn::AllFalse(kFloat, hn::Or(held.lowest > top, held.highest < bottom))))
+    return All(0);
   const Vec mean = Get(&block.means[kFar][lane]);
   const Vec reach = hn::Sqrt(Get(&block.variances[kFar][lane])) * All(kLeastRangeSpreads);
-  const Vec bottom = hn::Min(Get(&block.lowest[lane]), mean - reach);
-  const Vec top = hn::Max(Get(&block.highest[lane]), mean + reach);
-  Follow(All(1 / kRangeRows), mean, &block.lowest[lane]);
-  Follow(All(1 / kRangeRows), mean, &block.highest[lane]);
-  Put(hn::Min(Get(&block.lowest[lane]), oldest), &block.lowest[lane]);
-  Put(hn::Max(Get(&block.highest[lane]), oldest), &block.highest[lane]);
-  return Beyond(lowest, highest, bottom, top) / hn::Max(top - bottom, reach);
+  bottom = hn::Min(bottom, mean - reach);
+  top = hn::Max(top, mean + reach);
+  return Where(Get(&block.range_rows[lane]) > All(kReferenceRows[kMid]),
+               Beyond(held, bottom, top) / hn::Max(top - bottom, reach));
 }
 
 HWY_INLINE void NoteMove(ReferenceBlock& block, size_t lane, Vec move) {
@@ -79,76 +89,88 @@ HWY_INLINE void NoteMove(ReferenceBlock& block, size_t lane, Vec move) {
   Put(hn::IfThenElse(smallest, move, quantum), &block.quantum[lane]);
 }
 
+HWY_INLINE Held Hold(ReferenceBlock& block, size_t lane, Mask present, Vec value) {
+  Held held = {value, value, value};
+  for (Lanes& slot : block.recent) {
+    const Vec before = Get(&slot[lane]);
+    Put(hn::IfThenElse(present, held.oldest, before), &slot[lane]);
+    held = {hn::Min(held.lowest, before), hn::Max(held.highest, before), before};
+  }
+  return held;
+}
+
+// Unless it is held, a value joins the means pulled in, so that they stay usual after a spike.
+HWY_INLINE Vec PullIn(const ReferenceBlock& block, size_t lane, const Held& held) {
+  const Vec mean = Get(&block.means[kNear][lane]);
+  const Vec variance = Get(&block.variances[kNear][lane]);
+  const Vec reach = variance * InverseRoot(variance) * All(kLargestLearnedScore);
+  return hn::Clamp(held.oldest, hn::Min(held.highest, mean - reach),
+                   hn::Max(held.lowest, mean + reach));
+}
+
+// Counts so many more rows, and returns their share of all.
+HWY_INLINE Vec Count(Vec more, float* rows) {
+  Put(hn::Min(Get(rows) + more, All(kReferenceRows[kFar])), rows);
+  return more * Inverse(Get(rows));
+}
+
+HWY_INLINE void LearnVariances(ReferenceBlock& block, size_t lane, Vec value, Vec rate,
+                               Vec far_gain) {
+  for (const Reference which : {kForecast, kNear, kMid, kFar}) {
+    float* variance = &block.variances[which][lane];
+    const Vec offset = value - Get(&block.means[which][lane]);
+    Follow(which == kFar ? rate * far_gain : rate,
+           hn::Clamp(offset * offset, All(kLeastVariance),
+                     Get(variance) * All(kLargestLearnedScore * kLargestLearnedScore)),
+           variance);
+  }
+  const Vec least = Get(&block.variances[kFar][lane]) * All(kResolution * kResolution);
+  for (const Reference which : {kForecast, kNear, kMid}) {
+    float* variance = &block.variances[which][lane];
+    Put(hn::Max(Get(variance),
+                which == kForecast ? hn::Max(least, RoundingVariance(block, lane)) : least),
+        variance);
+  }
+}
+
 HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow& row, size_t i) {
   const Vec given = Get(row.values + i) - Get(row.cycles + i);
   const Vec error = Get(row.errors + i);
   const Mask present = Present(given);
-  const Vec there = Where(present, All(1));
+  const Mask judged = Present(Get(row.residuals + i));
   const Vec value = hn::IfThenElse(present, given, Get(&block.recent[0][lane]));
-
-  // A channel's first move has no quantum to be measured by.
-  const Vec rounding = RoundingVariance(block, lane);
-  NoteMove(block, lane, hn::Abs(value - Get(&block.recent[0][lane])));
-  Vec lowest = value;
-  Vec highest = value;
-  Vec oldest = value;
-  for (Lanes& slot : block.recent) {
-    const Vec before = Get(&slot[lane]);
-    Put(hn::IfThenElse(present, oldest, before), &slot[lane]);
-    oldest = before;
-    lowest = hn::Min(lowest, before);
-    highest = hn::Max(highest, before);
-  }
-  Follow(there * All(1 / kQuickRows), value, &block.quick[lane]);
-
-  const Vec unjudged = error - error;
-  const auto mean = [&](Reference which) HWY_ATTR { return Get(&block.means[which][lane]); };
-  Put(error, row.departures[kJump] + i);
-
-  Put(Beyond(lowest, highest, mean(kFar), mean(kFar)) + unjudged, row.departures[kHeldLevel] + i);
-
-  const Vec range_rows = hn::Min(Get(&block.range_rows[lane]) + there, All(kReferenceRows[kFar]));
-  Put(range_rows, &block.range_rows[lane]);
-  const Mask has_range =
-      hn::And(Present(Get(row.residuals + i)), range_rows > All(kReferenceRows[kMid]));
-  Put(Where(has_range, StepRange(block, lane, lowest, highest, oldest)), row.records + i);
-
-  const Vec learned = there * Get(row.learning + i);
-  const Vec measured = Where(Present(error), learned);
-  const auto count = [&](Lanes& rows, Vec more) HWY_ATTR {
-    Put(hn::Min(Get(&rows[lane]) + more, All(kReferenceRows[kFar])), &rows[lane]);
-    return more * Inverse(Get(&rows[lane]));
-  };
-  const Vec mean_rate = count(block.mean_rows, learned);
-  const Vec variance_rate = count(block.variance_rows, measured);
+  const Vec move = hn::Abs(value - Get(&block.recent[0][lane]));
+  const Held held = Hold(block, lane, present, value);
+  const Vec far = Get(&block.means[kFar][lane]);
+  Put(Beyond(held, far, far) + (error - error), row.held_levels + i);
+  Put(Where(judged, StepRange(block, lane, held)), row.records + i);
   Put(hn::IfThenElse(Present(error), value - error, value), &block.means[kForecast][lane]);
-  const Vec far_gain = All(row.in_alarm ? 0 : 1);
-  Vec offset;
-  Vec variance;
-  for (const Reference which : {kForecast, kNear, kMid, kFar}) {
-    variance = Get(&block.variances[which][lane]);
-    offset = value - mean(which);
-    Follow(which == kFar ? variance_rate * far_gain : variance_rate,
-           hn::Clamp(offset * offset, All(kLeastVariance),
-                     variance * All(kLargestLearnedScore * kLargestLearnedScore)),
-           &block.variances[which][lane]);
+
+  const Vec there = Where(present, All(1));
+  const Vec learned = there * Get(row.learning + i);
+  const Vec tamed = PullIn(block, lane, held);
+  Vec mean_rate = All(0);
+  if (const float stands_for = row.weights[i / kLanes]; stands_for > 0) {
+    const Vec rows = All(stands_for);
+    const Vec far_gain = All(row.in_alarm ? 0 : 1);
+    LearnVariances(block, lane, value,
+                   Count(Where(Present(error), learned * rows), &block.variance_rows[lane]),
+                   far_gain);
+    Count(there * rows, &block.range_rows[lane]);
+    Follow(rows * All(1 / kRangeRows), far, &block.lowest[lane]);
+    Follow(rows * All(1 / kRangeRows), far, &block.highest[lane]);
+    mean_rate = Count(learned * rows, &block.mean_rows[lane]);
+    Follow(mean_rate * far_gain, tamed, &block.means[kFar][lane]);
   }
-  const Vec least = variance * All(kResolution * kResolution);
-  for (const Reference which : {kForecast, kNear, kMid}) {
-    float* own = &block.variances[which][lane];
-    Put(hn::Max(Get(own), which == kForecast ? hn::Max(least, rounding) : least), own);
-  }
-  // Unless it is held, a value joins the means pulled in. After a spike, the usual values would
-  // otherwise seem a step down.
-  const Vec reach = hn::Sqrt(Get(&block.variances[kNear][lane])) * All(kLargestLearnedScore);
-  oldest = hn::Clamp(oldest, hn::Min(highest, mean(kNear) - reach),
-                     hn::Max(lowest, mean(kNear) + reach));
-  Follow(hn::Max(there * All(1 / kReferenceRows[kNear]), mean_rate), oldest,
+  // Last, since a channel's first move has no quantum to be measured by.
+  NoteMove(block, lane, move);
+  Follow(there * All(1 / kQuickRows), value, &block.quick[lane]);
+  Follow(hn::Max(there * All(1 / kReferenceRows[kNear]), mean_rate), tamed,
          &block.means[kNear][lane]);
-  Follow(hn::Max(learned * All(1 / kReferenceRows[kMid]), mean_rate), oldest,
+  Follow(hn::Max(learned * All(1 / kReferenceRows[kMid]), mean_rate), tamed,
          &block.means[kMid][lane]);
-  Follow(mean_rate * far_gain, oldest, &block.means[kFar][lane]);
-  return Where(Present(Get(row.residuals + i)), Clip(offset * InverseRoot(variance), All(4)));
+  return Where(judged,
+               Clip((value - far) * InverseRoot(Get(&block.variances[kFar][lane])), All(4)));
 }
 
 }  // namespace

@@ -70,9 +70,10 @@ struct ReferenceRow {
   const float* learning;   // 0 keeps the slow means and the variances as they are
   bool in_alarm;           // keeps every far mean and variance as it is, since an event may spread
   const float* residuals;  // missing while the channel is not judged
-  std::array<float*, kDepartures> departures;
-  float* plain_errors;  // in spreads that include the channel's usual spikes
-  float* records;       // how far the held values are outside the channel's range, in its widths
+  const uint8_t* weights;  // per block: the rows that this one stands for in the long memories
+  float* held_levels;      // how far the held values are past the far mean
+  float* plain_errors;     // in spreads that include the channel's usual spikes
+  float* records;          // how far the held values are outside the channel's range, in its widths
 };
 
 struct ReferenceTotals {

@@ -33,6 +33,8 @@ constexpr float kProbationRows = 3072;
 constexpr float kMostUp = 1.5F;
 constexpr float kMostDown = 5;
 constexpr float kTolerance = 1.5F;
+// Some channel passes a lower surprise on most rows, and working them all out is slow.
+constexpr float kLeastChannelSurprise = 2;
 
 }  // namespace
 
@@ -61,8 +63,8 @@ Calibration::Calibration(const Baseline& baseline, const DetectorBank& bank)
 
 Crossings Calibration::Step(float threshold, bool in_alarm) {
   if (departures_) Restart(baseline_.learned()->renewed());
-  // Many channels have found companions, which explain the stream's earlier alarms.
-  if (4 * baseline_.relinked().size() > baseline_.channels()) RestartCorrections();
+  // Most channels have found companions, which explain the stream's earlier alarms.
+  if (2 * baseline_.relinked().size() > baseline_.channels()) RestartCorrections();
   if (rows_ >= next_fit_) Fit();
   Crossings crossings;
   JudgeDepartures(threshold, in_alarm, crossings);
@@ -235,10 +237,10 @@ void Calibration::Fit() {
     if (!source.channel_tails) return;
     source.charge += std::log(static_cast<float>(baseline_.channels()));
     source.channel_tails->Fit(bank_.spec(i).needs.history ? 1 : wildness,
-                              kLeastSurprise + source.charge);
+                              kLeastChannelSurprise + source.charge);
   });
   if (departures_)
-    departures_->Fit(baseline_, wildness, kLeastSurprise + sources_[bank_.size()].charge);
+    departures_->Fit(baseline_, wildness, kLeastChannelSurprise + sources_[bank_.size()].charge);
   wild_channels_.clear();
   if (departures_ && wildness < 0.5F) wild_channels_ = departures_->WildChannels();
   detector_tails_.Fit(wildness);

@@ -28,17 +28,19 @@ constexpr int kMantissaBits = 23;
 
 void RaiseHighest(const float* row, float sign, std::span<float> highest, const float* gates,
                   std::vector<uint32_t>& notable) {
-  for (size_t first = 0; first < highest.size(); first += kLanes) {
-    uint32_t passed = 0;
-    for (size_t i = first; i < first + kLanes; i += kStep) {
-      const Vec value = Get(row + i) * All(sign);
-      const Vec before = Get(&highest[i]);
-      Put(hn::IfThenElse(Present(value), hn::Max(before, hn::Max(value, All(0))), before),
-          &highest[i]);
-      passed |= BitsOf(value > Get(gates + i)) << (i - first);
-    }
-    for (; HWY_UNLIKELY(passed != 0); passed &= passed - 1)
-      notable.push_back(first + std::countr_zero(passed));
+  Vec passed = All(0);
+  for (size_t i = 0; i < highest.size(); i += kStep) {
+    const Vec value = Get(row + i) * All(sign);
+    const Vec before = Get(&highest[i]);
+    Put(hn::IfThenElse(Present(value), hn::Max(before, hn::Max(value, All(0))), before),
+        &highest[i]);
+    passed = hn::Or(passed, hn::VecFromMask(kFloat, value > Get(gates + i)));
+  }
+  if (HWY_LIKELY(hn::AllFalse(kFloat, hn::MaskFromVec(passed)))) return;
+  for (size_t i = 0; i < highest.size(); i += kStep) {
+    for (uint32_t bits = BitsOf(Get(row + i) * All(sign) > Get(gates + i)); bits != 0;
+         bits &= bits - 1)
+      notable.push_back(i + std::countr_zero(bits));
   }
 }
 

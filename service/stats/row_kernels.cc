@@ -12,16 +12,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-size_t SplitMissing(const float* row, size_t size, float limit, float* values, float* present) {
-  size_t count = 0;
+void SplitMissing(const float* row, size_t size, float limit, float* values, float* present) {
   for (size_t i = 0; i < size; i += kStep) {
     const Vec value = Get(row + i);
     const Mask there = Present(value);
     Put(Where(there, Clip(value, All(limit))), values + i);
     Put(Where(there, All(1)), present + i);
-    count += hn::CountTrue(kFloat, there);
   }
-  return count;
 }
 
 void Add(const float* left, const float* right, size_t size, float* sums) {
@@ -150,8 +147,8 @@ size_t CountMissing(std::span<const double> values) {
   return HWY_DYNAMIC_DISPATCH(CountMissingDoubles)(values);
 }
 
-size_t SplitMissing(const float* row, size_t size, float limit, float* values, float* present) {
-  return HWY_DYNAMIC_DISPATCH(SplitMissing)(row, size, limit, values, present);
+void SplitMissing(const float* row, size_t size, float limit, float* values, float* present) {
+  HWY_DYNAMIC_DISPATCH(SplitMissing)(row, size, limit, values, present);
 }
 
 void Add(const float* left, const float* right, size_t size, float* sums) {

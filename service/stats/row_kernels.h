@@ -9,8 +9,7 @@
 namespace lockstep {
 
 // Writes the row within ±limit with 0 for what is missing, and 1 or 0 for whether a value is there.
-// Returns how many are.
-size_t SplitMissing(const float* row, size_t size, float limit, float* values, float* present);
+void SplitMissing(const float* row, size_t size, float limit, float* values, float* present);
 
 // Writes left + right, which is missing where either is.
 void Add(const float* left, const float* right, size_t size, float* sums);

@@ -102,17 +102,14 @@ TEST_P(BaselineKernels, DeparturesKeepAStepsSizeAndIgnoreASpike) {
   for (size_t lane = 0; lane < kLanes; ++lane) blocks[0].Start(lane, 0, 1);
   const Floats zeros(kLanes);
   const Floats ones(kLanes, 1);
-  std::vector<Floats> out(kDepartures + 2, zeros);
+  const uint8_t weight = 1;
+  Floats held_levels = zeros;
+  Floats plain_errors = zeros;
+  Floats records = zeros;
   const auto step = [&](const Floats& values, const Floats& learning) {
-    return StepReferences(blocks, {values.data(),
-                                   zeros.data(),
-                                   values.data(),
-                                   learning.data(),
-                                   false,
-                                   values.data(),
-                                   {out[0].data(), out[1].data(), out[2].data(), out[3].data()},
-                                   out[4].data(),
-                                   out[5].data()});
+    return StepReferences(
+        blocks, {values.data(), zeros.data(), values.data(), learning.data(), false, values.data(),
+                 &weight, held_levels.data(), plain_errors.data(), records.data()});
   };
   for (int row = 0; row < 3000; ++row) step(Row(kLanes, 0.1F), ones);
   for (size_t lane = 0; lane < kLanes; ++lane) {
@@ -124,18 +121,17 @@ TEST_P(BaselineKernels, DeparturesKeepAStepsSizeAndIgnoreASpike) {
   values[1] = 1000;
   // All but the largest error count, by 3 nats for each spread past 3.
   const float surge = step(values, zeros).surge();
-  EXPECT_NEAR(surge, 3 * (-out[4][0] - 3), 0.01);
-  EXPECT_NEAR(out[4][0], -50, 15);
+  EXPECT_NEAR(surge, 3 * (-plain_errors[0] - 3), 0.01);
+  EXPECT_NEAR(plain_errors[0], -50, 15);
   values[1] = 0;
   for (size_t row = 1; row < kHeldRows; ++row) {
-    EXPECT_NEAR(out[kHeldLevel][0], 0, 3);
+    EXPECT_NEAR(held_levels[0], 0, 3);
     step(values, zeros);
   }
-  EXPECT_NEAR(out[kHeldLevel][0], -50, 0.1);
-  EXPECT_NEAR(out[kHeldLevel][1], 0, 0.1);
+  EXPECT_NEAR(held_levels[0], -50, 0.1);
+  EXPECT_NEAR(held_levels[1], 0, 0.1);
   for (int row = 0; row < 200; ++row) step(values, zeros);
-  EXPECT_NEAR(out[kSwell][0], -50, 0.3);
-  EXPECT_NEAR(out[kHeldStep][0], 0, 0.3);
+  EXPECT_NEAR(held_levels[0], -50, 0.1);
 }
 
 TEST_P(BaselineKernels, ACycleIsRemovedJustFromTheChannelsThatFollowIt) {

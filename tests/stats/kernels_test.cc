@@ -21,8 +21,7 @@ TEST_P(StatsKernels, SplitMissingSeparatesValuesFromPresence) {
   const Floats row = Row(45, 0.3F);
   Floats values(row.size());
   Floats present(row.size());
-  const size_t count = SplitMissing(row.data(), row.size(), 1, values.data(), present.data());
-  EXPECT_EQ(count, std::ranges::count_if(row, [](float x) { return !std::isnan(x); }));
+  SplitMissing(row.data(), row.size(), 1, values.data(), present.data());
   for (size_t i = 0; i < row.size(); ++i) {
     EXPECT_EQ(values[i], std::isnan(row[i]) ? 0 : std::clamp(row[i], -1.F, 1.F));
     EXPECT_EQ(present[i], std::isnan(row[i]) ? 0 : 1);

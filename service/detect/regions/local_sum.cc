@@ -60,15 +60,14 @@ class LocalSumDetector final : public SetDetector {
   float Score(const float* row) override {
     const float limit = learned_ ? kLargestLearnedResidual : kLargestScaledValue;
     std::swap(present_, was_present_);
-    const bool complete =
-        SplitMissing(row, Padded(channels_), limit, values_.data(), present_.data()) == channels_;
+    SplitMissing(row, Padded(channels_), limit, values_.data(), present_.data());
     const bool same_counts =
         std::memcmp(present_.data(), was_present_.data(), channels_ * sizeof(float)) == 0;
     if (!same_counts) regions_->Sum(present_, counts_);
     regions_->Sum(values_, sums_);
     if (learned_) {
-      const bool learn = ++steady_rows_ < kMatureRows || IsSampled(steady_rows_, kMatureSampling) ||
-                         !complete || !same_counts;
+      const bool learn =
+          ++steady_rows_ < kMatureRows || IsSampled(steady_rows_, kMatureSampling) || !same_counts;
       return (learn ? UpdateLearnedIntervals(blocks_, usual_.data(), sums_.data(), counts_.data())
                     : UpdateSteadyIntervals(blocks_, sums_.data())) -
              std::log(kLearnedCrossingRate);
