@@ -91,7 +91,14 @@ void Cycles::Add(Clock clock, double period, double step, double start, size_t m
 void Cycles::Watch(float probe) {
   if (stated_.length_case() != v1::Span::LENGTH_NOT_SET) return;
 
-  if (const std::optional<double> period = finder_.Add(probe)) Adopt(*period);
+  const std::optional<PeriodFinder::Look> look = finder_.Add(probe);
+  if (!look) return;
+  if (look->period) return Adopt(*look->period);
+  // Left on trial, a period that a longer look has not borne out would sooner or later fit by
+  // chance.
+  std::erase_if(cycles_, [](const Timed& timed) {
+    return timed.clock == Clock::kRows && timed.cycle.channels_with_shape() == 0;
+  });
 }
 
 void Cycles::Adopt(double rows) {

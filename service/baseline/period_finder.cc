@@ -19,6 +19,9 @@ constexpr float kLeastRise = 0.3F;
 // The first peak that comes this close to the highest is the period; the rest are its multiples.
 constexpr float kNearlyHighest = 0.85F;
 
+// The share of its first rise that a period keeps, on average, at all its multiples.
+constexpr float kLeastKept = 0.5F;
+
 // Of the series less its straight-line trend.
 std::vector<float> Autocorrelation(std::span<const float> series) {
   const auto size = static_cast<Eigen::Index>(series.size());
@@ -59,6 +62,19 @@ double PeakNear(const std::vector<float>& correlation, double guess, double peri
   return static_cast<double>(top - correlation.begin()) + std::clamp(offset, -width / 2, width / 2);
 }
 
+// A heap that fills at a rough pace looks periodic too, but its phase slips, and a shape learned
+// from it would be wrong a few periods on.
+bool KeepsTime(const std::vector<float>& correlation, double period) {
+  const auto rise = [&](int multiple) {
+    return correlation[std::lround(multiple * period)] -
+           correlation[std::lround((multiple - 0.5) * period)];
+  };
+  const auto last = static_cast<int>(static_cast<double>(correlation.size() - 1) / period);
+  float total = 0;
+  for (int multiple = 1; multiple <= last; ++multiple) total += rise(multiple);
+  return total >= kLeastKept * rise(1) * static_cast<float>(last);
+}
+
 }  // namespace
 
 std::optional<double> FindPeriod(std::span<const float> series) {
@@ -89,10 +105,11 @@ std::optional<double> FindPeriod(std::span<const float> series) {
     if (guess + period / 4 + 3 >= static_cast<double>(correlation.size())) break;
     period = PeakNear(correlation, guess, period) / static_cast<double>(multiple);
   }
+  if (!KeepsTime(correlation, period)) return std::nullopt;
   return period;
 }
 
-std::optional<double> PeriodFinder::Add(float value) {
+std::optional<PeriodFinder::Look> PeriodFinder::Add(float value) {
   sum_ += value;
   if (++gathered_ < rows_per_value_) return std::nullopt;
   series_.push_back(sum_ / static_cast<float>(gathered_));
@@ -111,7 +128,7 @@ std::optional<double> PeriodFinder::Add(float value) {
     rows_per_value_ *= 2;
   }
   next_look_ = std::clamp<uint64_t>(series_.size() * 3 / 2, PeriodFinder().next_look_, kMostValues);
-  return period;
+  return Look{period};
 }
 
 void PeriodFinder::Persist(Archive& archive) {

@@ -17,8 +17,12 @@ std::optional<double> FindPeriod(std::span<const float> series);
 // resolution, up to a limit, so longer periods come within reach.
 class PeriodFinder {
  public:
-  // Returns a period in rows when a look finds one.
-  std::optional<double> Add(float value);
+  struct Look {
+    std::optional<double> period;  // in rows
+  };
+
+  // Returns a look if this value brought one.
+  std::optional<Look> Add(float value);
 
   void Persist(Archive& archive);
 

@@ -113,5 +113,20 @@ TEST(FindPeriod, FindsAPeriodThatIsNotWholeAndNoneInNoise) {
   EXPECT_FALSE(FindPeriod(noise));
 }
 
+TEST(FindPeriod, PassesOverASawtoothWhosePhaseSlips) {
+  TestStream stream(2000, 1);
+  const auto heap = [&](double roughness) {
+    std::vector<float> values;
+    double total = 0;
+    for (size_t row = 0; row < stream.rows(); ++row) {
+      total += 1 + roughness * stream.at(row, 0);
+      values.push_back(static_cast<float>(std::fmod(total, 20)));
+    }
+    return values;
+  };
+  EXPECT_NEAR(FindPeriod(heap(0)).value_or(0), 20, 0.1);
+  EXPECT_FALSE(FindPeriod(heap(0.3)));
+}
+
 }  // namespace
 }  // namespace lockstep

@@ -286,7 +286,10 @@ std::vector<uint32_t> Episode::DescribeEstimates(const Context& context) {
   std::vector<Named> channels = TellingChannels(estimates, departed_);
   Follow(channels, lead->onset, context);
   DropExcused(channels, lead->pattern, context);
-  if (channels.empty()) return {};
+  // It takes two to move together. The track may yet find the second.
+  const bool needs_two =
+      lead->pattern == v1::PATTERN_TOGETHER && estimates.size() == 1 && !opened();
+  if (channels.size() < (needs_two ? 2 : 1)) return {};
   DescribePattern(*lead, channels, context);
 
   std::vector<uint32_t> positions = ChannelsOf(channels);
