@@ -21,6 +21,7 @@ struct SufficientStats {
   // little. The channel's dynamics and tails are kept, so it needs no new warm-up.
   void Adopt(double level, double growth);
   double MeanStep() const;
+  float UsualErrorSize() const { return static_cast<float>(sums.size / sums.products[0]); }
   // Lets the past count for at most this many rows.
   void FadeTo(double rows);
 

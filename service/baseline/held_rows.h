@@ -24,12 +24,14 @@ struct HeldRows {
     if (std::isnan(forecast_error)) return;
     if (rows == 0) error_size = usual_size;
     rows = std::min(rows + 1, kMemoryRows);
-    level += (value - level) / rows;
+    // The first rows count least, since the change may take a while.
+    level += (value - level) / ((rows + 1) / 2);
     // Clipped, so that the errors of the change itself do not pass for a new spread.
     const float size = std::abs(forecast_error - std::exchange(error, forecast_error)) /
                        std::numbers::sqrt2_v<float>;
-    error_size += (std::min(size, kOutlier * error_size) - error_size) / kErrorRows;
+    error_size += (std::min(size, kOutlier * error_size) - error_size) / error_rows();
   }
+  float error_rows() const { return std::max(rows / 3, kErrorRows); }
 
   LOCKSTEP_FIELDS(HeldRows, rows, level, error, error_size)
 };

@@ -1,7 +1,6 @@
 #include "service/baseline/learned_channels.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "service/base/parallel.h"
@@ -12,38 +11,18 @@
 namespace lockstep {
 namespace {
 
-// A young block learns from every row, and is refitted when its youngest channel is a sixth older.
-constexpr uint64_t kShortestRefit = 8;
-constexpr double kMatureRows = 2048;
+// A young block learns from every row, and a mature one from one in so many.
 constexpr uint32_t kMatureSampling = 4;
-constexpr uint64_t kMatureRefit = 2048;
-constexpr double kRowsToFitAfterCycle = 50;
 // The detectors learn from the rest of the warm-up, so residuals start early in it.
 constexpr uint64_t kLatestReady = 100;
-// Fewer rows than this fit worse than the first model does.
-constexpr double kFewestRowsToFit = 12;
-// A channel that has repeated itself for this much longer than usual starts again as a constant.
-constexpr double kStoppedRun = 32;
-// A channel that moves on fewer rows than this share rests. If it comes to rest somewhere new so
-// many times within its far memory, it is a set point. Fewer may be a fault and its repair.
-constexpr double kRestingMoves = 0.05;
-constexpr std::ptrdiff_t kStepsToBeUsual = 3;
 constexpr float kLastingRows = 32;
-// A new normal counts for at least this many rows, however early it is accepted.
-constexpr float kLeastAdoptedRows = 16;
-// How far, in standard deviations, a channel may wander before its origin follows it.
-constexpr float kFarFromOrigin = 64;
-
 // In standard deviations: how far a channel may get unseen.
 constexpr float kReach = 8;
-// A new normal whose spread has changed by more than this factor is learned from the start.
-constexpr float kLargestGrowth = 30;
 // A stationary channel strays about as far from its far mean as from its middle one.
 constexpr float kWanderingSpreads = 1.5F;
 
 // A wide row is worked on in parts of so many blocks.
 constexpr size_t kPartBlocks = 64;
-size_t CountParts(size_t blocks) { return (blocks + kPartBlocks - 1) / kPartBlocks; }
 
 bool IsWithinReach(const Memory<float>& memory, const Forecast<float>& forecast, float value,
                    float rows) {
@@ -51,23 +30,6 @@ bool IsWithinReach(const Memory<float>& memory, const Forecast<float>& forecast,
     rows = std::min(rows, 2 / (1 - forecast.persistence));
   const float spread = forecast.spread_base + forecast.spread_gain * memory.swing + forecast.dither;
   return std::abs(value - memory.lag) < kReach * spread * std::sqrt(2 + rows * forecast.carry);
-}
-
-// An age, rounded down by up to an eighth of itself or of a mature one.
-uint64_t StageOf(double age) {
-  const auto rows = static_cast<uint64_t>(std::max(age, 0.0));
-  return rows - rows % std::bit_floor(std::clamp<uint64_t>(rows, 8, kMatureRows) / 8);
-}
-
-float UsualErrorSize(const SufficientStats& stats) {
-  return static_cast<float>(stats.sums.size / stats.sums.products[0]);
-}
-
-// As a disk fills: its range is all trend, and its errors are real noise.
-bool ClimbsNoisily(const SufficientStats& stats) {
-  const double step = std::abs(stats.MeanStep());
-  const double error = UsualErrorSize(stats);
-  return step > error / 2 && step < 3 * error;
 }
 
 }  // namespace
@@ -95,7 +57,8 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings,
       errors_(Padded(channels)),
       held_levels_(errors_),
       plain_errors_(errors_),
-      records_(errors_) {
+      records_(errors_),
+      part_totals_((blocks_.size() + kPartBlocks - 1) / kPartBlocks) {
   for (size_t i = 0; i < Padded(channels); ++i) references_[i / kLanes].Start(i % kLanes, 0, 1);
   for (ModelBlock& block : blocks_) block.forecast.spread_base.fill(1);
   for (size_t channel = 0; channel < channels; ++channel) starting_.push_back({channel});
@@ -129,28 +92,31 @@ size_t LearnedChannels::Step(std::optional<Time> time, const double* values, flo
   cycles_.Watch(totals_.level);
   renewed_ = std::exchange(renewing_, {});
   for (const uint32_t i : held_channels_) {
-    held_rows_[i].Add(scaled[i] - cycles[i], errors_[i], UsualErrorSize(stats_[i]));
+    held_rows_[i].Add(scaled[i] - cycles[i], errors_[i], stats_[i].UsualErrorSize());
     // A spike belongs to a channel's tail, but the first rows of a lasting fault do not.
     if (held_rows_[i].rows == kLastingRows) SetLane(blocks_[i / kLanes].sums, i % kLanes, {});
   }
   if (shapes_.rows() == 1 && cycles_.CountShapes() > 0)
     shapes_ = RowRing(kRecentRows, channels_, 0);
   if (shapes_.rows() > 1) std::copy_n(cycles, channels_, shapes_.Advance());
-  if (++rows_ % kShortestRefit == 0) RefitDueBlocks();
+  ++rows_;
+  RefitDueBlocks();
   return unusable;
 }
 
-void LearnedChannels::StepParts(const ModelRow& models, const ReferenceRow& references) {
-  part_totals_.resize(CountParts(blocks_.size()));
+void LearnedChannels::ForEachPart(std::function_ref<void(size_t, size_t)> run) const {
   ForEachTask(channels_, part_totals_.size(), [&](size_t part) {
-    const size_t block = part * kPartBlocks;
-    const size_t count = std::min(kPartBlocks, blocks_.size() - block);
+    run(part * kPartBlocks, std::min(kPartBlocks, blocks_.size() - part * kPartBlocks));
+  });
+}
+
+void LearnedChannels::StepParts(const ModelRow& models, const ReferenceRow& references) {
+  ForEachPart([&](size_t block, size_t count) {
     StepModels(std::span(blocks_).subspan(block, count), models, block * kLanes);
-    for (const uint32_t input : inputs_) {
-      if (input / kLanes / kPartBlocks == part)
-        models.scores.residuals[input] = models.scores.repeats[input] = kMissing;
-    }
-    part_totals_[part] =
+    const auto part_of = [](uint32_t channel) { return channel / kLanes / kPartBlocks; };
+    for (const uint32_t input : std::ranges::equal_range(inputs_, block / kPartBlocks, {}, part_of))
+      models.scores.residuals[input] = models.scores.repeats[input] = kMissing;
+    part_totals_[block / kPartBlocks] =
         StepReferences(std::span(references_).subspan(block, count), references, block * kLanes);
   });
   totals_ = {};
@@ -209,180 +175,9 @@ void LearnedChannels::Begin(size_t channel, const FirstModel& model) {
   WatchClosely(channel);
 }
 
-// The model's input has jumped and changed its nature. The old model serves until a new one is
-// fitted.
-void LearnedChannels::FollowCycle(const Cycle::Switch& change) {
-  ModelBlock& block = blocks_[change.channel / kLanes];
-  const size_t lane = change.channel % kLanes;
-  block.memory.lag[lane] += change.change;
-  block.memory.fast[lane] = block.memory.slow[lane] = block.memory.lag[lane];
-  ReferenceBlock& references = references_[change.channel / kLanes];
-  references.Move(lane, change.change);
-  references.quick[lane] = block.memory.lag[lane];
-  references.Adopt(lane, 1);
-  references.variance_rows[lane] = 1;
-  renewing_.push_back(change.channel);
-  Absorb(change.channel);
-  stats_[change.channel].FadeTo(kFewestRowsToFit);
-  stats_[change.channel].age = -kRowsToFitAfterCycle;
-  WatchClosely(change.channel);
-}
-
-void LearnedChannels::WatchClosely(size_t channel) {
-  refit_rows_[channel / kLanes] = rows_;
-  young_[channel / kLanes] = 1;
-}
-
-void LearnedChannels::RefitDueBlocks() {
-  std::erase_if(stepping_, [&](uint32_t i) {
-    return blocks_[i / kLanes].memory.run[i % kLanes] > kReferenceRows[kFar] ||
-           stats_[i].sums.moves > stats_[i].sums.rows / 2;
-  });
-  if (std::ranges::min(refit_rows_) > rows_) return;
-  ForEachTask(channels_, CountParts(blocks_.size()), [&](size_t part) {
-    const size_t end = std::min((part + 1) * kPartBlocks, blocks_.size());
-    for (size_t block = part * kPartBlocks; block < end; ++block) {
-      if (refit_rows_[block] <= rows_) RefitBlock(block);
-    }
-  });
-}
-
-void LearnedChannels::RefitBlock(size_t block) {
-  double youngest = kMatureRows;
-  for (size_t i = block * kLanes; i < std::min(channels_, (block + 1) * kLanes); ++i) {
-    if (std::isnan(gains_[i])) continue;
-    const double age = stats_[i].age;
-    if (learning_[i] != 0) Absorb(i);
-    RefitForecast(i);
-    // Ranks are slow to fit, and a young neighbour is no reason to fit an old channel's again.
-    if (StageOf(stats_[i].age) != StageOf(age)) RefitRanks(i);
-    youngest = std::clamp(stats_[i].age, 0.0, youngest);
-  }
-  young_[block] = youngest < kMatureRows ? 1 : 0;
-  refit_rows_[block] =
-      rows_ + (young_[block] != 0 ? static_cast<uint64_t>(youngest / 6) : kMatureRefit);
-}
-
-void LearnedChannels::Absorb(size_t channel) {
-  Sums<Lanes>& sums = blocks_[channel / kLanes].sums;
-  if (sums.rows[channel % kLanes] == 0) return;
-  stats_[channel].Add(GetLane(sums, channel % kLanes));
-  SetLane(sums, channel % kLanes, {});
-}
-
-void LearnedChannels::RefitForecast(size_t channel) {
-  ModelBlock& block = blocks_[channel / kLanes];
-  const size_t lane = channel % kLanes;
-  const SufficientStats& stats = stats_[channel];
-  if (stats.age < kFewestRowsToFit) return;
-
-  const float level = block.memory.slow[lane];
-  if (std::abs(level) > kFarFromOrigin * block.forecast.spread_base[lane]) {
-    MoveOrigin(channel, level);
-  }
-  Forecast<float> forecast = FitForecast(stats);
-  const float resolution =
-      kResolution * std::sqrt(references_[channel / kLanes].variances[kFar][lane]);
-  // A channel whose errors are finer than that is blurred to it, and may well seem to stand still.
-  if (const float share = UsualErrorSize(stats) / static_cast<float>(kMeanAbsNormal) / resolution;
-      share < 1 && !ClimbsNoisily(stats)) {
-    forecast.dither = std::max(forecast.dither, std::sqrt(12.F) * resolution);
-    forecast.repeat_surprise *= share * share;
-  }
-  SetLane(block.forecast, lane, forecast);
-
-  if (stats.age + ChannelStart::kValues >= static_cast<double>(ready_after_)) {
-    block.hidden[lane] = 0;
-  }
-}
-
-void LearnedChannels::RefitRanks(size_t channel) {
-  if (stats_[channel].age < kFewestRowsToFit) return;
-  SetLane(blocks_[channel / kLanes].ranks, channel % kLanes, FitRanks(stats_[channel].sums));
-}
-
-void LearnedChannels::MoveOrigin(size_t channel, float offset) {
-  origins_[channel] += offset / gains_[channel];
-  stats_[channel].MoveOrigin(offset);
-  held_rows_[channel].level -= offset;
-  cycles_.ForEach([&](Cycle& cycle) { cycle.MoveLevel(channel, -offset); });
-  ModelBlock& block = blocks_[channel / kLanes];
-  Memory<Lanes>& memory = block.memory;
-  for (Lanes* level : {&memory.previous, &memory.lag, &memory.fast, &memory.slow}) {
-    (*level)[channel % kLanes] -= offset;
-  }
-  references_[channel / kLanes].Move(channel % kLanes, -offset);
-  for (size_t age = 0; age < kRecentRows; ++age) values_[age][channel] -= offset;
-}
-
-void LearnedChannels::Relearn(uint32_t channel) {
-  if (std::isnan(gains_[channel])) return;
-  const Memory<float> present = GetLane(blocks_[channel / kLanes].memory, channel % kLanes);
-  Absorb(channel);
-  SufficientStats& stats = stats_[channel];
-  const bool stopped = present.run > kStoppedRun + stats.sums.runs / stats.sums.rows;
-  const HeldRows held = std::exchange(held_rows_[channel], {});
-  const float growth = held.rows > kLeastAdoptedRows ? held.error_size / UsualErrorSize(stats) : 1;
-  const bool rescaled = !(growth < kLargestGrowth && growth > 1 / kLargestGrowth);
-  if (CountStep(channel, stopped || stats.sums.moves < kRestingMoves * stats.sums.rows)) return;
-  if (stats.age < kFewestRowsToFit || stopped || rescaled) return Restart(channel);
-  if (held.rows > 0) Adopt(channel, held);
-  stats.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
-  if (held.rows == 0) references_[channel / kLanes].Adopt(channel % kLanes, 1);
-  RefitForecast(channel);
-  RefitRanks(channel);
-  WatchClosely(channel);
-}
-
-bool LearnedChannels::CountStep(uint32_t channel, bool rests) {
-  std::erase_if(steps_, [&](const NewRest& step) {
-    return static_cast<float>(rows_ - step.row) > kReferenceRows[kFar];
-  });
-  if (!rests) return false;
-  steps_.push_back({channel, rows_});
-  if (std::ranges::count(steps_, channel, &NewRest::channel) < kStepsToBeUsual) return false;
-  if (!std::ranges::contains(stepping_, channel)) stepping_.push_back(channel);
-  return true;
-}
-
 void LearnedChannels::Rescale(uint32_t channel, float factor) {
   blocks_[channel / kLanes].memory.swing[channel % kLanes] *= factor;
   references_[channel / kLanes].recent_variance[channel % kLanes] *= factor * factor;
-}
-
-void LearnedChannels::Restart(uint32_t channel) {
-  if (std::isnan(gains_[channel])) {
-    const auto starting = std::ranges::find(starting_, channel, &Starting::channel);
-    if (starting != starting_.end()) starting->start = {};
-    return;
-  }
-  gains_[channel] = kMissing;
-  values_.Fill(channel, kMissing);
-  renewing_.push_back(channel);
-  starting_.push_back({channel});
-}
-
-void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
-  ModelBlock& block = blocks_[channel / kLanes];
-  const size_t lane = channel % kLanes;
-  SufficientStats& stats = stats_[channel];
-  const float usual_size = UsualErrorSize(stats);
-  const float ratio = held.error_size / usual_size;
-  const bool grown =
-      held.rows > kLeastAdoptedRows &&
-      std::abs(std::log(ratio)) * std::sqrt(std::min(held.rows, HeldRows::kErrorRows)) > 2;
-  const float growth = grown ? ratio : 1;
-  // The mean since the alarm is the steadier estimate, unless the channel has moved on from it.
-  const float latest = block.memory.slow[lane];
-  const bool moved_on =
-      held.rows > 1 / kSlowRate * 4 && std::abs(latest - held.level) > usual_size * growth;
-  const float level = moved_on ? latest : held.level;
-
-  stats.Adopt(level, growth);
-  cycles_.ForEach([&](Cycle& cycle) { cycle.Relearn(channel); });
-  block.memory.fast[lane] = block.memory.slow[lane] = level;
-  block.memory.swing[lane] = usual_size * growth;
-  references_[channel / kLanes].Adopt(lane, growth);
 }
 
 void LearnedChannels::Hold(std::vector<uint32_t> channels) {
@@ -438,7 +233,7 @@ double LearnedChannels::RecentValue(uint32_t channel) const {
 }
 
 double LearnedChannels::UsualError(uint32_t channel) const {
-  return UsualErrorSize(stats_[channel]) / kMeanAbsNormal / gains_[channel];
+  return stats_[channel].UsualErrorSize() / kMeanAbsNormal / gains_[channel];
 }
 
 double LearnedChannels::ShareWithMemory() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -48,7 +49,7 @@ class LearnedChannels {
   // Enough to tell a usual correlation from the rows before an onset.
   static constexpr size_t kRecentRows = 192;
 
-  // The `inputs` give no scores.
+  // The `inputs`, in the scan order, give no scores.
   LearnedChannels(size_t channels, const v1::Settings& settings, std::vector<uint32_t> inputs);
 
   // Takes a row of transformed values. Returns how many were too large to use.
@@ -120,11 +121,15 @@ class LearnedChannels {
   };
 
   void StartChannels(const double* values);
+  // Calls `run` with the first block of each part of a row, and their count.
+  void ForEachPart(std::function_ref<void(size_t, size_t)> run) const;
   void StepParts(const ModelRow& models, const ReferenceRow& references);
   void Begin(size_t channel, const FirstModel& model);
-  void FollowCycle(const Cycle::Switch& change);
+
   void JudgeGaps(const float* values, const float* cycles);
 
+  // In refits.cc:
+  void FollowCycle(const Cycle::Switch& change);
   // Returns whether the channel has turned out to be a set point.
   bool CountStep(uint32_t channel, bool rests);
   void WatchClosely(size_t channel);

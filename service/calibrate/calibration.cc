@@ -94,13 +94,13 @@ void Calibration::Restart(std::span<const uint32_t> channels) {
   // Most of the stream has changed its nature, as when a cycle is first removed.
   for (size_t i = 0; i < bank_.size(); ++i) detector_tails_.Restart(i);
   surge_tail_.Restart(0);
-  next_fit_ = rows_;
+  FitSoon();
 }
 
 void Calibration::RestartCorrections() {
   correction_.Restart();
   if (departures_) departures_->RestartCorrection();
-  next_fit_ = rows_;
+  FitSoon();
 }
 
 bool Calibration::IsLasting(size_t source) const {
@@ -212,10 +212,14 @@ float Calibration::Wildness() const {
       baseline_.HasStructure()
           ? std::clamp(2 - 2 * static_cast<float>(rows_) / kProbationRows, 0.F, 1.F)
           : 0;
-  // Followers share their leaders' noise, which the theory knows nothing of.
-  const float followers = static_cast<float>(baseline_.companions()->links().size()) /
-                          static_cast<float>(baseline_.channels());
-  return std::max({suspected, followers, departures_->Wildness()});
+  return std::max(suspected, departures_->Wildness());
+}
+
+float Calibration::ShareOfFollowers() const {
+  const Companions* companions = baseline_.companions();
+  return companions == nullptr ? 0
+                               : static_cast<float>(companions->links().size()) /
+                                     static_cast<float>(baseline_.channels());
 }
 
 void Calibration::Fit() {
@@ -243,7 +247,8 @@ void Calibration::Fit() {
     departures_->Fit(baseline_, wildness, kLeastChannelSurprise + sources_[bank_.size()].charge);
   wild_channels_.clear();
   if (departures_ && wildness < 0.5F) wild_channels_ = departures_->WildChannels();
-  detector_tails_.Fit(wildness);
+  // Followers share their leaders' noise, which the theory of a set knows nothing of.
+  detector_tails_.Fit(std::max(wildness, ShareOfFollowers()));
   surge_tail_.Fit(1);
   correction_.Fit({wildness, (1 - wildness) * kMostUp, departures_ ? kMostDown : 0, kTolerance});
 }

@@ -68,6 +68,8 @@ class Calibration {
 
   // The event on these channels is over.
   void EndAlarm(std::span<const uint32_t> channels);
+  // Some channels have a new normal, and so perhaps a new spread.
+  void FitSoon() { next_fit_ = rows_; }
   void Persist(Archive& archive);
 
  private:
@@ -89,6 +91,7 @@ class Calibration {
   void RestartCorrections();
   void EndStretch();
   float Wildness() const;
+  float ShareOfFollowers() const;
   void Fit();
 
   const Baseline& baseline_;

@@ -177,6 +177,7 @@ void Pipeline::Apply(Outcome outcome, Events& events) {
     detectors_.Relearn(outcome.new_normal);
     baseline_.Forget(outcome.ended);
     calibration_.EndAlarm(outcome.ended);
+    if (!outcome.new_normal.empty()) calibration_.FitSoon();
     // A wide event has touched more channels than it names.
     if (outcome.ended.size() > std::max<size_t>(channels() / 10, 2)) {
       outcome.ended.resize(channels());

@@ -72,7 +72,7 @@ absl::Status TickBatches::Push(SourceHost& host, const v1::PushRequest& push) co
   }
   if (absl::IsResourceExhausted(ack.status())) {
     const auto [first, last] = std::ranges::minmax(push.batch().packed_ticks().times());
-    if (first < last) return PushInHalves(host, push);
+    if (first < last) return PushInHalves(host, push, std::midpoint(first, last));
   }
   if (!ack.ok()) return ack.status();
   host.TellLosses(push, *ack);
@@ -81,14 +81,15 @@ absl::Status TickBatches::Push(SourceHost& host, const v1::PushRequest& push) co
 }
 
 // A backlog may span more intervals than can wait at once.
-absl::Status TickBatches::PushInHalves(SourceHost& host, const v1::PushRequest& push) const {
+absl::Status TickBatches::PushInHalves(SourceHost& host, const v1::PushRequest& push,
+                                       int64_t middle) const {
   const v1::PackedTicks& ticks = push.batch().packed_ticks();
-  const auto [first, last] = std::ranges::minmax(ticks.times());
+
   for (const bool later : {false, true}) {
     v1::PushRequest half = push;
     v1::PackedTicks& kept = *half.mutable_batch()->mutable_packed_ticks() = {};
     for (int i = 0; i < ticks.values_size(); ++i) {
-      if ((ticks.times(i) > std::midpoint(first, last)) != later) continue;
+      if ((ticks.times(i) > middle) != later) continue;
       kept.add_columns(ticks.columns(i));
       kept.add_times(ticks.times(i));
       kept.add_values(ticks.values(i));

@@ -35,7 +35,7 @@ class TickBatches {
 
  private:
   absl::Status Push(SourceHost& host, const v1::PushRequest& push) const;
-  absl::Status PushInHalves(SourceHost& host, const v1::PushRequest& push) const;
+  absl::Status PushInHalves(SourceHost& host, const v1::PushRequest& push, int64_t middle) const;
   absl::Status Create(SourceHost& host, const v1::PushRequest& push) const;
 
   const Declaration& declaration_;

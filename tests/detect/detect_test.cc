@@ -5,10 +5,12 @@
 #include <deque>
 #include <numbers>
 #include <numeric>
+#include <random>
 
 #include "service/detect/channel_cusum.h"
 #include "service/detect/regions/interval_kernel.h"
 #include "service/detect/regions/regions.h"
+#include "service/detect/registry.h"
 #include "service/detect/scattered/columns.h"
 #include "service/detect/scattered/matrix_kernel.h"
 #include "service/detect/scattered/pair_kernel.h"
@@ -210,6 +212,29 @@ TEST_P(DetectorKernels, PairsAreScoredAgainstTheirOwnUsualCorrelation) {
   gains[4] = 0;
   EXPECT_EQ(AddAndFindLargest(row.data(), -1, gains.data(), kWidth, sums.data()), 17);
   EXPECT_EQ(sums[17], -4);
+}
+
+TEST(PairsDetector, GathersEvidenceForAsLongAsATieLasts) {
+  const Arrangement arrangement = {.channels = kLanes};
+  const std::unique_ptr<Detector> detector =
+      std::ranges::find(DetectorSpecs(), "pairs", &DetectorSpec::name)
+          ->make({kLanes, arrangement, true, 1});
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal;
+  const auto highest = [&](size_t rows, float correlation) {
+    float most = 0;
+    for (Floats row(kLanes); rows > 0; --rows) {
+      const float factor = std::sqrt(correlation) * normal(random);
+      for (size_t i = 0; i < kLanes; ++i)
+        row[i] = i % 3 == 0 ? factor + std::sqrt(1 - correlation) * normal(random) : normal(random);
+      most = std::max(most, detector->Update(row.data())[0]);
+    }
+    return most;
+  };
+  EXPECT_LT(highest(3000, 0), 12);
+  const float young = highest(40, 0.7F);
+  EXPECT_GT(young, 20);
+  EXPECT_GT(highest(80, 0.7F), 2 * young);
 }
 
 TEST_P(DetectorKernels, ANewcomersUsualCorrelationsFollowFromItsSigns) {

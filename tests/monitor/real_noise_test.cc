@@ -64,5 +64,22 @@ TEST(RealNoise, ARecordIsHeardBesideChannelsThatAreOftenUpset) {
   }
 }
 
+// Twelve of the twenty channels are near copies, as one service's metrics are.
+TEST(RealNoise, ATieIsNotBlamedOnTheCopiesOfItsMembers) {
+  double total = 0;
+  for (uint32_t seed = 1; seed <= 10; ++seed) {
+    TestStream stream = Promising(5000, 6100, 20, seed);
+    stream.Tie({0, 6100}, Span{0, 12}, 0.9);
+    for (size_t row = 6000; row < 6100; ++row) {
+      const double factor = 0.8 * stream.Normal();
+      for (const size_t i : {1, 3, 5, 8, 10, 16}) stream.at(row, i) += factor;
+    }
+    const std::vector<v1::Alarm> alarms = stream.Scan();
+    ASSERT_GE(OpenedIn(alarms, {6000, 6100}), 1) << seed;
+    total += NamingScore(alarms.back(), {"1", "3", "5", "8", "10", "16"});
+  }
+  EXPECT_GT(total / 10, 0.85);
+}
+
 }  // namespace
 }  // namespace lockstep

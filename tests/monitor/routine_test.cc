@@ -135,6 +135,25 @@ TEST(Companions, LeaveAFollowerWatchedWhenTheyGo) {
   EXPECT_TRUE(Names(OnlyAlarmFrom(stream, 13'000)).contains("2"));
 }
 
+TEST(Companions, KeepThePromiseThoughTheyShareTheirLeadersNoise) {
+  size_t false_alarms = 0;
+  for (uint32_t seed = 1; seed <= 10; ++seed) {
+    TestStream stream = Promising(10'000, 14'100, 6, seed);
+    stream.Filter(0.5);
+    double weather = 0;
+    for (size_t row = 0; row < stream.rows(); ++row) {
+      weather = 0.998 * weather + stream.Normal();
+      for (size_t i = 0; i < 6; ++i)
+        stream.at(row, i) += weather * (1 + static_cast<double>(i) / 4);
+    }
+    stream.Shift({14'000, 14'100}, {2, 3}, 15);
+    const std::vector<v1::Alarm> alarms = stream.Scan();
+    false_alarms += OpenedIn(alarms, {4000, 14'000});
+    EXPECT_EQ(OpenedIn(alarms, {14'000, 14'010}), 1) << seed;
+  }
+  EXPECT_LE(false_alarms, 15);  // 10 are promised
+}
+
 TEST(Companions, AreNotFoundAmongRandomWalks) {
   TestStream stream(9000, 40);
   stream.Filter(1);
