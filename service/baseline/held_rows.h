@@ -29,9 +29,8 @@ struct HeldRows {
     // Clipped, so that the errors of the change itself do not pass for a new spread.
     const float size = std::abs(forecast_error - std::exchange(error, forecast_error)) /
                        std::numbers::sqrt2_v<float>;
-    error_size += (std::min(size, kOutlier * error_size) - error_size) / error_rows();
+    error_size += (std::min(size, kOutlier * error_size) - error_size) / kErrorRows;
   }
-  float error_rows() const { return std::max(rows / 3, kErrorRows); }
 
   LOCKSTEP_FIELDS(HeldRows, rows, level, error, error_size)
 };

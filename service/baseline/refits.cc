@@ -202,7 +202,7 @@ void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
   const float ratio = held.error_size / usual_size;
   const bool grown =
       held.rows > kLeastAdoptedRows &&
-      std::abs(std::log(ratio)) * std::sqrt(std::min(held.rows, held.error_rows())) > 2;
+      std::abs(std::log(ratio)) * std::sqrt(std::min(held.rows, HeldRows::kErrorRows)) > 2;
   const float growth = grown ? ratio : 1;
   // The mean since the alarm is the steadier estimate, unless the channel has moved on from it.
   const float latest = block.memory.slow[lane];

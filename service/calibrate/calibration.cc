@@ -63,8 +63,6 @@ Calibration::Calibration(const Baseline& baseline, const DetectorBank& bank)
 
 Crossings Calibration::Step(float threshold, bool in_alarm) {
   if (departures_) Restart(baseline_.learned()->renewed());
-  // Most channels have found companions, which explain the stream's earlier alarms.
-  if (2 * baseline_.relinked().size() > baseline_.channels()) RestartCorrections();
   if (rows_ >= next_fit_) Fit();
   Crossings crossings;
   JudgeDepartures(threshold, in_alarm, crossings);
@@ -94,13 +92,7 @@ void Calibration::Restart(std::span<const uint32_t> channels) {
   // Most of the stream has changed its nature, as when a cycle is first removed.
   for (size_t i = 0; i < bank_.size(); ++i) detector_tails_.Restart(i);
   surge_tail_.Restart(0);
-  FitSoon();
-}
-
-void Calibration::RestartCorrections() {
-  correction_.Restart();
-  if (departures_) departures_->RestartCorrection();
-  FitSoon();
+  next_fit_ = rows_;
 }
 
 bool Calibration::IsLasting(size_t source) const {
@@ -253,10 +245,11 @@ void Calibration::Fit() {
   correction_.Fit({wildness, (1 - wildness) * kMostUp, departures_ ? kMostDown : 0, kTolerance});
 }
 
-void Calibration::EndAlarm(std::span<const uint32_t> channels) {
-  if (departures_) departures_->EndAlarm(channels);
+void Calibration::EndAlarm(std::span<const uint32_t> channels, Ending ending) {
+  if (departures_) departures_->EndAlarm(channels, ending);
   surge_tail_.EndCluster(0);
-  correction_.EndAlarm();
+  correction_.EndAlarm(ending);
+  if (ending == Ending::kNewNormal) next_fit_ = rows_;  // it may have a new spread
 }
 
 void Calibration::Persist(Archive& archive) {

@@ -67,9 +67,8 @@ class Calibration {
   std::span<const uint32_t> wild_channels() const { return wild_channels_; }
 
   // The event on these channels is over.
-  void EndAlarm(std::span<const uint32_t> channels);
-  // Some channels have a new normal, and so perhaps a new spread.
-  void FitSoon() { next_fit_ = rows_; }
+  void EndAlarm(std::span<const uint32_t> channels, Ending ending);
+
   void Persist(Archive& archive);
 
  private:
@@ -88,7 +87,7 @@ class Calibration {
   void JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings);
   // These channels' past no longer describes them.
   void Restart(std::span<const uint32_t> channels);
-  void RestartCorrections();
+
   void EndStretch();
   float Wildness() const;
   float ShareOfFollowers() const;
@@ -100,7 +99,7 @@ class Calibration {
   Tails detector_tails_;  // a column to each
   std::optional<DepartureTails> departures_;
   Tails surge_tail_;
-  RateCorrection correction_{RateCorrection::Gross::kCounted};
+  RateCorrection correction_;
   uint64_t rows_ = 0;
   uint64_t next_fit_ = 0;
   uint64_t renewed_ = 0;  // channels, since the last fit

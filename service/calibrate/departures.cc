@@ -175,11 +175,11 @@ void DepartureTails::Fit(const Baseline& baseline, float wildness, float floor) 
   correction_.Fit({1, 0, kMostCorrection, wildness * kTolerance});
 }
 
-void DepartureTails::EndAlarm(std::span<const uint32_t> channels) {
+void DepartureTails::EndAlarm(std::span<const uint32_t> channels, Ending ending) {
   for (Tails& tails : tails_) {
     for (const uint32_t channel : channels) tails.EndCluster(channel);
   }
-  correction_.EndAlarm();
+  correction_.EndAlarm(ending);
 }
 
 void DepartureTails::Restart(std::span<const uint32_t> channels) {

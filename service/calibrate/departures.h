@@ -39,10 +39,9 @@ class DepartureTails {
   // `floor` is the least surprise of interest.
   void Fit(const Baseline& baseline, float wildness, float floor);
 
-  void EndAlarm(std::span<const uint32_t> channels);
+  void EndAlarm(std::span<const uint32_t> channels, Ending ending);
   // These channels' past no longer describes them.
   void Restart(std::span<const uint32_t> channels);
-  void RestartCorrection() { correction_.Restart(); }
   void Persist(Archive& archive);
 
  private:
@@ -58,8 +57,7 @@ class DepartureTails {
   float surplus_ = 0;
   std::vector<Tails> tails_;  // up and then down, for each kind
   float log_tests_ = 0;
-  // The stream's own correction counts the gross events, which must not be charged for twice.
-  RateCorrection correction_{RateCorrection::Gross::kLeftOut};
+  RateCorrection correction_;
   std::array<std::vector<uint32_t>, 2 * kDepartures> columns_;  // the notable ones of each
   std::vector<Departed> departed_;
 };

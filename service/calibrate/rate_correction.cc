@@ -16,12 +16,11 @@ constexpr float kHalfBelieved = 48;
 
 }  // namespace
 
-RateCorrection::RateCorrection(Gross gross) : gross_(gross), peaks_(1, kLaw) {}
+RateCorrection::RateCorrection() : peaks_(1, kLaw) {}
 
 void RateCorrection::Add(float surprise, bool in_alarm) {
   held_ = std::min(in_alarm ? std::max(held_, surprise) : surprise, kLargestPeak);
   peaks_.Add(0, held_);
-  if (held_ == kLargestPeak && gross_ == Gross::kLeftOut) peaks_.DropCluster(0);
 }
 
 void RateCorrection::Fit(const Limits& limits) {

@@ -1,7 +1,7 @@
 // Corrects a surprise that combines many tests by how often it has really been so high.
 #pragma once
 
-#include <cstdint>
+#include <string_view>
 
 #include "service/calibrate/tails.h"
 
@@ -9,6 +9,9 @@ namespace lockstep {
 
 // A surprise below this is of no interest to anyone, and need not be worked out.
 inline constexpr float kLeastSurprise = 0;
+
+// An event that has become the new normal was real, and says nothing of the rate of false alarms.
+enum class Ending { kOver, kNewNormal };
 
 class RateCorrection {
  public:
@@ -24,15 +27,13 @@ class RateCorrection {
     LOCKSTEP_FIELDS(Limits, wildness, most_up, most_down, tolerance)
   };
 
-  // Whether a gross event is among the peaks, and so makes the next one less of a surprise.
-  enum class Gross : uint8_t { kCounted, kLeftOut };
-
-  explicit RateCorrection(Gross gross);
+  RateCorrection();
 
   // An alarm is one peak, however its surprise comes and goes.
   void Add(float surprise, bool in_alarm);
-  void EndAlarm() { peaks_.EndCluster(0); }
-  void Restart() { peaks_.Restart(0); }
+  void EndAlarm(Ending ending) {
+    ending == Ending::kOver ? peaks_.EndCluster(0) : peaks_.DropCluster(0);
+  }
   void EndStretch() { peaks_.EndStretch(); }
   void Fit(const Limits& limits);
 
@@ -41,7 +42,6 @@ class RateCorrection {
   void Persist(Archive& archive);
 
  private:
-  Gross gross_;
   Tails peaks_;
   Limits limits_;
   float held_ = 0;

@@ -176,8 +176,8 @@ void Pipeline::Apply(Outcome outcome, Events& events) {
     peers_.Accept(outcome.new_normal);
     detectors_.Relearn(outcome.new_normal);
     baseline_.Forget(outcome.ended);
-    calibration_.EndAlarm(outcome.ended);
-    if (!outcome.new_normal.empty()) calibration_.FitSoon();
+    calibration_.EndAlarm(outcome.ended,
+                          outcome.new_normal.empty() ? Ending::kOver : Ending::kNewNormal);
     // A wide event has touched more channels than it names.
     if (outcome.ended.size() > std::max<size_t>(channels() / 10, 2)) {
       outcome.ended.resize(channels());

@@ -93,7 +93,7 @@ TEST_P(TailFit, ForgetsATimeThatWasWilder) {
 float Corrected(float bias, float wildness, float surprise = 8) {
   std::mt19937 random(1);
   std::exponential_distribution<float> truth;
-  RateCorrection correction(RateCorrection::Gross::kCounted);
+  RateCorrection correction;
   for (size_t row = 1; row <= 16'000; ++row) {
     correction.Add(truth(random) + bias, false);
     if (row % kStretchRows == 0) correction.EndStretch();
@@ -109,20 +109,21 @@ TEST(RateCorrection, TakesOutABiasInEitherDirection) {
   EXPECT_NEAR(Corrected(1.5F, 1), 6.5 - 0.3 + 1, 0.5);
 }
 
-TEST(RateCorrection, CanLeaveGrossEventsOut) {
-  const auto corrected = [](RateCorrection::Gross gross) {
+TEST(RateCorrection, LeavesOutTheEventsThatBecameNormal) {
+  const auto corrected = [](Ending ending) {
     std::mt19937 random(1);
     std::exponential_distribution<float> truth;
-    RateCorrection correction(gross);
+    RateCorrection correction;
     for (size_t row = 1; row <= 16'000; ++row) {
       correction.Add(row % 1000 == 0 ? 50 : truth(random), false);
+      if (row % 1000 == 0) correction.EndAlarm(ending);
       if (row % kStretchRows == 0) correction.EndStretch();
     }
     correction.Fit({.wildness = 1, .most_down = 5, .tolerance = 1});
     return correction(12);
   };
-  EXPECT_NEAR(corrected(RateCorrection::Gross::kLeftOut), 12, 0.5);
-  EXPECT_LT(corrected(RateCorrection::Gross::kCounted), 10);
+  EXPECT_NEAR(corrected(Ending::kNewNormal), 12, 0.5);
+  EXPECT_LT(corrected(Ending::kOver), 10);
 }
 
 TEST(RateCorrection, NeverHidesOverwhelmingEvidence) { EXPECT_EQ(Corrected(7, 1, 40), 37); }

@@ -217,7 +217,7 @@ TEST_P(DetectorKernels, PairsAreScoredAgainstTheirOwnUsualCorrelation) {
 TEST(PairsDetector, GathersEvidenceForAsLongAsATieLasts) {
   const Arrangement arrangement = {.channels = kLanes};
   const std::unique_ptr<Detector> detector =
-      std::ranges::find(DetectorSpecs(), "pairs", &DetectorSpec::name)
+      std::ranges::find(DetectorSpecs(), std::string_view("pairs"), &DetectorSpec::name)
           ->make({kLanes, arrangement, true, 1});
   std::mt19937 random(1);
   std::normal_distribution<float> normal;
