@@ -125,7 +125,6 @@ class LearnedChannels {
   void ForEachPart(std::function_ref<void(size_t, size_t)> run) const;
   void StepParts(const ModelRow& models, const ReferenceRow& references);
   void Begin(size_t channel, const FirstModel& model);
-
   void JudgeGaps(const float* values, const float* cycles);
 
   // In refits.cc:

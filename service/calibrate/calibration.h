@@ -68,7 +68,6 @@ class Calibration {
 
   // The event on these channels is over.
   void EndAlarm(std::span<const uint32_t> channels, Ending ending);
-
   void Persist(Archive& archive);
 
  private:
@@ -87,7 +86,6 @@ class Calibration {
   void JudgeDepartures(float threshold, bool in_alarm, Crossings& crossings);
   // These channels' past no longer describes them.
   void Restart(std::span<const uint32_t> channels);
-
   void EndStretch();
   float Wildness() const;
   float ShareOfFollowers() const;

@@ -36,6 +36,7 @@ class Shape {
   // That number on every row of the history, newest first.
   std::vector<float> Signals(const RowRing& history, std::span<const Member> members) const;
 
+  // `row` is the view in which the event is followed, which may be `residuals` itself.
   void AddToTally(const float* row, const float* residuals, std::span<const Member> members,
                   Tally& tally) const;
 
