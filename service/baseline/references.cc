@@ -150,7 +150,7 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
   const Vec learned = there * Get(row.learning + i);
   const Vec tamed = PullIn(block, lane, held);
   Vec mean_rate = All(0);
-  if (const float stands_for = row.weights[i / kLanes]; stands_for > 0) {
+  if (const uint8_t stands_for = row.weights[i / kLanes]; stands_for > 0) {
     const Vec rows = All(stands_for);
     const Vec far_gain = All(row.in_alarm ? 0 : 1);
     LearnVariances(block, lane, value,
