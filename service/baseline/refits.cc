@@ -11,7 +11,6 @@ namespace {
 
 // A young block is refitted when its youngest channel is a sixth older.
 constexpr uint64_t kShortestRefit = 8;
-
 constexpr double kMatureRows = 2048;
 constexpr uint64_t kMatureRefit = 2048;
 constexpr double kRowsToFitAfterCycle = 50;
@@ -127,7 +126,6 @@ void LearnedChannels::RefitForecast(size_t channel) {
     forecast.repeat_surprise *= share * share;
   }
   SetLane(block.forecast, lane, forecast);
-
   if (stats.age + ChannelStart::kValues >= static_cast<double>(ready_after_)) {
     block.hidden[lane] = 0;
   }

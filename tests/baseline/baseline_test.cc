@@ -55,6 +55,25 @@ void ExpectStandardNoise(TestStream& stream) {
   EXPECT_NEAR(moments.beyond, 0.01, 0.008);
 }
 
+TEST(Departures, TheRowsAfterASpikeAreNoStepDown) {
+  TestStream stream(1100, kChannels);
+  stream.at(1000, 0) += 100'000;  // enough to move a mean of all the rows
+  stream.Shift({1000, 1100}, {1, 2}, -20);
+  v1::Settings settings;
+  settings.set_baseline(v1::BASELINE_LEARN);
+  settings.set_warmup(250);
+  Baseline baseline(std::vector(kChannels, v1::TRANSFORM_NONE), settings);
+  std::vector<float> lowest(2);
+  for (size_t row = 0; row < 1100; ++row) {
+    for (size_t i = 0; i < kChannels; ++i) baseline.next_row()[i] = stream.at(row, i);
+    baseline.Step({});
+    for (size_t i = 0; row >= 1000 && i < 2; ++i)
+      lowest[i] = std::min(lowest[i], baseline.learned()->departures(kHeldLevel)[i]);
+  }
+  EXPECT_GT(lowest[0], -3);
+  EXPECT_LT(lowest[1], -10);
+}
+
 TEST(Residuals, AreStandardUnderAutocorrelation) {
   for (const double phi : {0.0, -0.5, 0.9, 1.0}) {
     SCOPED_TRACE(phi);
