@@ -246,5 +246,11 @@ void ReferenceBlock::Adopt(size_t lane, float growth) {
   mean_rows[lane] = kReferenceRows[kNear];
 }
 
+void ReferenceBlock::Widen(size_t lane, float shown) {
+  float& far = variances[kFar][lane];
+  far = std::clamp(shown, far, far * kUsualSpreads * kUsualSpreads);
+  variance_rows[lane] = std::min(variance_rows[lane], kReferenceRows[kNear]);
+}
+
 }  // namespace lockstep
 #endif
