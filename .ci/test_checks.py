@@ -1,5 +1,6 @@
 """The checks of this folder refuse what they should, and no more."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -8,12 +9,13 @@ import pytest
 FOLDERS = "foreach(folder\n    base monitor store\n    server)\n"
 
 
-def check(name: str, root: Path, files: dict[str, str]) -> str:
+def check(name: str, root: Path, files: dict[str, str], *arguments: str) -> str:
     """What the check objects to in a checkout of these files."""
     for path, text in {"service/CMakeLists.txt": FOLDERS, **files}.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text)
-    done = subprocess.run(Path(__file__).with_name(name), cwd=root, capture_output=True, text=True)
+    done = subprocess.run([Path(__file__).with_name(name), *arguments], cwd=root,
+                          capture_output=True, text=True)
     assert done.returncode == bool(done.stderr)
     return done.stderr
 
@@ -79,3 +81,21 @@ def test_a_second_definition_is_refused(tmp_path: Path, text: str) -> None:
 ])
 def test_another_type_of_that_name_passes(tmp_path: Path, text: str) -> None:
     assert not beside_a_layout(tmp_path, within("lockstep::csv", text))
+
+
+@pytest.mark.parametrize("second, objection", [
+    ("int Two() { return 2; }\n", ""),
+    ("int* Two() { return 0; }\n", "b.cc:1:21: error: use nullptr"),
+    ("namespace n { int x; }\nusing n::x;\n", "b.cc:2:10: error: using decl 'x' is unused"),
+    ("int One() { return 1; }\n", "redefinition of 'One'"),
+])
+def test_each_file_of_a_unit_is_tidied(tmp_path: Path, second: str, objection: str) -> None:
+    unity = tmp_path / "build/Unity/unity.cxx"
+    said = check("check-tidy", tmp_path, {
+        ".clang-tidy": Path(__file__).parents[1].joinpath(".clang-tidy").read_text(),
+        "a.cc": "int One() { return 1; }\n",
+        "b.cc": second,
+        str(unity): f'#include "{tmp_path}/a.cc"\n#include "{tmp_path}/b.cc"\n',
+        "build/compile_commands.json": json.dumps([{"file": str(unity), "command": "c++ -o x.o"}]),
+    }, "build", "a.cc", "b.cc")
+    assert objection in said and bool(said) == bool(objection)

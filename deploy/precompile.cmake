@@ -16,6 +16,24 @@ if(LOCKSTEP_TESTS)
   target_precompile_headers(headers_plain PRIVATE <gmock/gmock.h>)
 endif()
 
+# Most of the rest goes on instantiating the same templates in each file, so a target is compiled
+# several files at a time.
+function(unite target folder)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  # GCC takes every included file for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX [[^[^/].*\.cc$]])
+  foreach(source IN LISTS sources)
+    # Highway compiles a kernel by including it once for each instruction set.
+    file(STRINGS ${folder}/${source} kernel REGEX HWY_TARGET_INCLUDE)
+    if(kernel)
+      set_source_files_properties(${folder}/${source} TARGET_DIRECTORY ${target}
+        PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
+endfunction()
+
 function(precompile_below folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
@@ -28,6 +46,7 @@ function(precompile_below folder)
     else()
       target_precompile_headers(${target} REUSE_FROM headers_optimised)
     endif()
+    unite(${target} ${folder})
   endforeach()
   get_directory_property(folders DIRECTORY ${folder} SUBDIRECTORIES)
   foreach(below IN LISTS folders)
@@ -40,16 +59,6 @@ list(FILTER folders EXCLUDE REGEX /proto$)
 foreach(folder IN LISTS folders)
   precompile_below(${folder})
 endforeach()
-
-# Most of the rest goes on instantiating the same templates in each file, so these libraries are
-# compiled several files at a time. clang-tidy and the sanitizers still see each file by itself.
-if(CMAKE_BUILD_TYPE STREQUAL Release)
-  foreach(name cluster commands daemon migrate notify server sources store streams tables)
-    set_target_properties(lockstep_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
-    # It takes every included file for a header.
-    target_compile_options(lockstep_${name} PRIVATE -Wno-subobject-linkage)
-  endforeach()
-endif()
 
 # All that clang-tidy needs to have been built.
 foreach(target lockstep_messages lockstep_grpc lockstep_remote_write)

@@ -46,6 +46,7 @@ HWY_INLINE Vec Noise(uint32_t row, uint32_t channel) {
 }
 
 // Unless `kIrregular`, the compiler may assume that no value is missing now or was on the last row.
+// That is wrong, but harmless, for a lane with no model.
 template <bool kIrregular>
 HWY_INLINE Observation Observe(const ModelBlock& block, size_t lane, const ModelRow& row,
                                size_t i) {
@@ -215,7 +216,8 @@ void StepModels(std::span<ModelBlock> blocks, const ModelRow& given, size_t firs
     if (lane == 0 && (i - first) / kLanes + 1 < blocks.size())
       Prefetch((&block)[1], row.summed[i / kLanes + 1] != 0);
     const Mask fresh = Get(&block.memory.staleness[lane]) == All(0);
-    if (hn::AllTrue(kFloat, hn::And(fresh, Present(Get(row.values + i))))) {
+    const Mask regular = hn::And(fresh, Present(Get(row.values + i)));
+    if (hn::AllFalse(kFloat, hn::AndNot(regular, Present(Get(&block.memory.lag[lane]))))) {
       StepLanes<false>(block, lane, row, i);
     } else {
       StepLanes<true>(block, lane, row, i);
@@ -230,6 +232,8 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 
 HWY_EXPORT(StepModels);
+
+void ModelBlock::Vacate(size_t lane) { memory.lag[lane] = hidden[lane] = kMissing; }
 
 void StepModels(std::span<ModelBlock> blocks, const ModelRow& row, size_t first) {
   HWY_DYNAMIC_DISPATCH(StepModels)(blocks, row, first);

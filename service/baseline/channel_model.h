@@ -103,6 +103,9 @@ struct ModelBlock {
   RankMap<Lanes> ranks;
   Sums<Lanes> sums;
 
+  // Leaves a lane with no model. It gives no scores, and does not slow its neighbours down.
+  void Vacate(size_t lane);
+
   LOCKSTEP_FIELDS(ModelBlock, memory, forecast, hidden, ranks, sums)
 };
 

@@ -40,13 +40,10 @@ FirstModel SimpleModel(double origin, double unit, double last, bool wanders, do
 
 }  // namespace
 
-std::optional<FirstModel> ChannelStart::Add(double value, uint64_t ready_after) {
+std::optional<FirstModel> ChannelStart::AddOther(double value, uint64_t ready_after) {
   if (std::isnan(value)) return std::nullopt;
   if (seen_ >= kValues && moves_ > 0) return FromValues();
-  if (seen_ >= kValues && value == values_[0]) {
-    ++seen_;
-    return std::nullopt;
-  }
+
   // Whole numbers are exact.
   const double rounding =
       seen_ < kValues || value == std::trunc(value) ? kRounding : kSummedRounding;

@@ -28,9 +28,15 @@ class ChannelStart {
   // Returns the model that is to judge `value`, once there is one. A channel that has never moved
   // has no scale, so it waits for its first move, which that model then finds extreme. A move
   // before `ready_after` values would not be judged, and starts the count again.
-  std::optional<FirstModel> Add(double value, uint64_t ready_after);
+  std::optional<FirstModel> Add(double value, uint64_t ready_after) {
+    // Real streams have many constant channels, which come here on every row.
+    if (!constant() || value != values_[0]) return AddOther(value, ready_after);
+    ++seen_;
+    return std::nullopt;
+  }
 
  private:
+  std::optional<FirstModel> AddOther(double value, uint64_t ready_after);
   FirstModel FromValues() const;
   FirstModel FromFirstMove(double value) const;
 

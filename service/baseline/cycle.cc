@@ -50,8 +50,8 @@ void Cycle::Step(double position, const float* values, const float* learning, fl
       switches.push_back({i, removed ? shape : -shape});
     }
   }
-  StepShapes(between, values, shaped_ > 0 ? removed_.data() : nullptr, width_, shapes, sums_.data(),
-             counts_.data());
+  GatherValues(values, shapes, width_, sums_.data(), counts_.data());
+  if (shaped_ > 0) AddShapes(between, removed_.data(), width_, shapes);
 }
 
 void Cycle::Relearn(size_t channel) {

@@ -101,14 +101,20 @@ float ShapeOf(const BetweenKnots& place, size_t channel) {
   return shapes[channel % kStep];
 }
 
-void StepShapes(const BetweenKnots& given, const float* values, const float* removed, size_t size,
-                float* shapes, float* sums, float* counts) {
-  const BetweenKnots place = given;  // a copy that stores cannot alias
+void GatherValues(const float* values, const float* shapes, size_t size, float* sums,
+                  float* counts) {
   for (size_t i = 0; i < size; i += kStep) {
     const Vec left = Get(values + i) - Get(shapes + i);
     AddTo(Where(Present(left), left), sums + i);
     AddTo(Where(Present(left), All(1)), counts + i);
-    if (removed != nullptr) AddTo(Get(removed + i) * ShapeAt(place, i), shapes + i);
+  }
+}
+
+void AddShapes(const BetweenKnots& given, const float* removed, size_t size, float* shapes) {
+  const BetweenKnots place = given;  // a copy that stores cannot alias
+  for (size_t i = 0; i < size; i += kStep) {
+    if (hn::AllTrue(kFloat, Get(removed + i) == All(0))) continue;
+    AddTo(Get(removed + i) * ShapeAt(place, i), shapes + i);
   }
 }
 
@@ -145,16 +151,21 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 
 HWY_EXPORT(ShapeOf);
-HWY_EXPORT(StepShapes);
+HWY_EXPORT(GatherValues);
+HWY_EXPORT(AddShapes);
 HWY_EXPORT(FinishKnot);
 
 float ShapeOf(const BetweenKnots& place, size_t channel) {
   return HWY_DYNAMIC_DISPATCH(ShapeOf)(place, channel);
 }
 
-void StepShapes(const BetweenKnots& place, const float* values, const float* removed, size_t size,
-                float* shapes, float* sums, float* counts) {
-  HWY_DYNAMIC_DISPATCH(StepShapes)(place, values, removed, size, shapes, sums, counts);
+void GatherValues(const float* values, const float* shapes, size_t size, float* sums,
+                  float* counts) {
+  HWY_DYNAMIC_DISPATCH(GatherValues)(values, shapes, size, sums, counts);
+}
+
+void AddShapes(const BetweenKnots& place, const float* removed, size_t size, float* shapes) {
+  HWY_DYNAMIC_DISPATCH(AddShapes)(place, removed, size, shapes);
 }
 
 void FinishKnot(std::span<ShapeFit<Lanes>> fits, const FinishedKnot& knot,

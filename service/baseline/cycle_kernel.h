@@ -38,9 +38,11 @@ struct BetweenKnots {
 
 float ShapeOf(const BetweenKnots& place, size_t channel);
 
-// Gathers what `shapes` leaves of the values. Then adds the shapes that are `removed`, if any are.
-void StepShapes(const BetweenKnots& place, const float* values, const float* removed, size_t size,
-                float* shapes, float* sums, float* counts);
+// Gathers what `shapes` leaves of the values.
+void GatherValues(const float* values, const float* shapes, size_t size, float* sums,
+                  float* counts);
+// Adds the shapes that are `removed`.
+void AddShapes(const BetweenKnots& place, const float* removed, size_t size, float* shapes);
 
 struct FinishedKnot {
   float knots;  // in a period

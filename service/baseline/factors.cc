@@ -11,7 +11,7 @@
 namespace lockstep {
 namespace {
 
-constexpr float kMemoryRows = 1000;
+constexpr float kFactorMemoryRows = 1000;
 constexpr uint64_t kShortestFit = 8;
 constexpr uint64_t kLongestFit = 128;
 // A stream that has shown no factor for this long is only sampled for one.
@@ -53,7 +53,7 @@ void Factors::Step(const float* residuals, const float* learning) {
       RemoveFactors(blocks_, residuals, learning, scores, count_, own_.Advance());
   if (count_ > 0) DampWildRow(own_[0], own_.width());
   if (std::isnan(squares[0])) return;  // no channel is ready, or all are held
-  const float rate = 1 / std::min(static_cast<float>(++scored_) / 2 + 1, kMemoryRows);
+  const float rate = 1 / std::min(static_cast<float>(++scored_) / 2 + 1, kFactorMemoryRows);
   for (size_t k = 0; k < most_; ++k) {
     if (std::isnan(squares[k])) continue;
     const float square = std::min(squares[k], kLargestLearnedSquare * variances_[k]);
@@ -91,7 +91,7 @@ void Factors::FitChannel(size_t index) {
   if (rows == 0) return;
   // Early rows met poor axes, so a young channel's memory is half its age.
   Channel& channel = channels_[index];
-  channel.rows = std::min(channel.rows + rows / 2, kMemoryRows);
+  channel.rows = std::min(channel.rows + rows / 2, kFactorMemoryRows);
   const float share = rows / (channel.rows + rows / 2);
   for (size_t k = 0; k < kMostFactors; ++k) {
     const float fresh = std::exchange(block.products[k][lane], 0) / rows;
@@ -114,7 +114,7 @@ void Factors::FitAxes() {
 }
 
 void Factors::CountRealFactors() {
-  const float noise = std::sqrt(2 / std::min(static_cast<float>(scored_) / 2, kMemoryRows));
+  const float noise = std::sqrt(2 / std::min(static_cast<float>(scored_) / 2, kFactorMemoryRows));
   size_t count = 0;
   // A factor that is in stays in for longer, so that the view does not flicker.
   while (count < most_ &&

@@ -59,7 +59,10 @@ LearnedChannels::LearnedChannels(size_t channels, const v1::Settings& settings,
       plain_errors_(errors_),
       records_(errors_),
       part_totals_((blocks_.size() + kPartBlocks - 1) / kPartBlocks) {
-  for (size_t i = 0; i < Padded(channels); ++i) references_[i / kLanes].Start(i % kLanes, 0, 1);
+  for (size_t i = 0; i < Padded(channels); ++i) {
+    references_[i / kLanes].Start(i % kLanes, 0, 1);
+    blocks_[i / kLanes].Vacate(i % kLanes);
+  }
   for (ModelBlock& block : blocks_) block.forecast.spread_base.fill(1);
   for (size_t channel = 0; channel < channels; ++channel) starting_.push_back({channel});
 }

@@ -140,8 +140,7 @@ class LearnedChannels {
   void Adopt(size_t channel, const HeldRows& held);
   float VarianceAbout(float level, size_t channel, size_t rows) const;
   void Absorb(size_t channel);
-  void RefitForecast(size_t channel);
-  void RefitRanks(size_t channel);
+  void Refit(size_t channel);
   void MoveOrigin(size_t channel, float offset);
 
   size_t channels_;

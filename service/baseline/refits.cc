@@ -1,4 +1,5 @@
 // When and how LearnedChannels changes a model: in turn, for a new cycle, and for a new normal.
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,7 +11,9 @@
 namespace lockstep {
 namespace {
 
-// A young block is refitted when its youngest channel is a sixth older.
+// A young block is refitted when its youngest channel is a sixth older. One that has aged by less
+// than this share is then passed over.
+constexpr double kLeastNews = 1.0 / 24;
 constexpr uint64_t kShortestRefit = 8;
 constexpr double kMatureRows = 2048;
 constexpr uint64_t kMatureRefit = 2048;
@@ -30,12 +33,6 @@ constexpr float kFarFromOrigin = 64;
 
 // A new normal whose spread has changed by more than this factor is learned from the start.
 constexpr float kLargestGrowth = 30;
-
-// An age, rounded down by up to an eighth of itself or of a mature one.
-uint64_t StageOf(double age) {
-  const auto rows = static_cast<uint64_t>(std::max(age, 0.0));
-  return rows - rows % std::bit_floor(std::clamp<uint64_t>(rows, 8, kMatureRows) / 8);
-}
 
 // As a disk fills: its range is all trend, and its errors are real noise.
 bool ClimbsNoisily(const SufficientStats& stats) {
@@ -88,11 +85,11 @@ void LearnedChannels::RefitBlock(size_t block) {
   double youngest = kMatureRows;
   for (size_t i = block * kLanes; i < std::min(channels_, (block + 1) * kLanes); ++i) {
     if (std::isnan(gains_[i])) continue;
-    const double age = stats_[i].age;
-    if (learning_[i] != 0) Absorb(i);
-    RefitForecast(i);
-    // Ranks are slow to fit, and a young neighbour is no reason to fit an old channel's again.
-    if (StageOf(stats_[i].age) != StageOf(age)) RefitRanks(i);
+    if (learning_[i] != 0 &&
+        blocks_[block].sums.rows[i % kLanes] >= kLeastNews * std::min(stats_[i].age, kMatureRows)) {
+      Absorb(i);
+      Refit(i);
+    }
     youngest = std::clamp(stats_[i].age, 0.0, youngest);
   }
   young_[block] = youngest < kMatureRows ? 1 : 0;
@@ -107,7 +104,7 @@ void LearnedChannels::Absorb(size_t channel) {
   SetLane(sums, channel % kLanes, {});
 }
 
-void LearnedChannels::RefitForecast(size_t channel) {
+void LearnedChannels::Refit(size_t channel) {
   ModelBlock& block = blocks_[channel / kLanes];
   const size_t lane = channel % kLanes;
   const SufficientStats& stats = stats_[channel];
@@ -127,14 +124,10 @@ void LearnedChannels::RefitForecast(size_t channel) {
     forecast.repeat_surprise *= share * share;
   }
   SetLane(block.forecast, lane, forecast);
+  SetLane(block.ranks, lane, FitRanks(stats.sums));
   if (stats.age + ChannelStart::kValues >= static_cast<double>(ready_after_)) {
     block.hidden[lane] = 0;
   }
-}
-
-void LearnedChannels::RefitRanks(size_t channel) {
-  if (stats_[channel].age < kFewestRowsToFit) return;
-  SetLane(blocks_[channel / kLanes].ranks, channel % kLanes, FitRanks(stats_[channel].sums));
 }
 
 void LearnedChannels::MoveOrigin(size_t channel, float offset) {
@@ -165,8 +158,7 @@ void LearnedChannels::Relearn(uint32_t channel) {
   if (held.rows > 0) Adopt(channel, held);
   stats.FadeTo(held.rows > 0 ? std::max(held.rows, kLeastAdoptedRows) : HeldRows::kMemoryRows);
   if (held.rows == 0) references_[channel / kLanes].Adopt(channel % kLanes, 1);
-  RefitForecast(channel);
-  RefitRanks(channel);
+  Refit(channel);
   WatchClosely(channel);
 }
 
@@ -188,6 +180,7 @@ void LearnedChannels::Restart(uint32_t channel) {
     return;
   }
   gains_[channel] = kMissing;
+  blocks_[channel / kLanes].Vacate(channel % kLanes);
   values_.Fill(channel, kMissing);
   renewing_.push_back(channel);
   starting_.push_back({channel});

@@ -22,7 +22,7 @@ constexpr float kMostSuspected = 0.99F;
 constexpr size_t kTests = 2 * kDepartures;
 // In nats. On a wild stream there may be about twice as many real events as false alarms.
 constexpr float kMostCorrection = 4;
-constexpr float kTolerance = 1.2F;
+constexpr float kDepartureTolerance = 1.2F;
 // A record of x times the channel's range is (1 + x)^this times rarer than any new record.
 constexpr float kRecordTail = 16;
 // A channel that wanders sets smaller records all the time.
@@ -172,7 +172,7 @@ void DepartureTails::Fit(const Baseline& baseline, float wildness, float floor) 
         {first.variances[kDepartsFrom[KindOf(test)]].data(), sizeof(first) / sizeof(float)});
   });
   MeasureWildness(baseline.strongest_factor());
-  correction_.Fit({1, 0, kMostCorrection, wildness * kTolerance});
+  correction_.Fit({1, 0, kMostCorrection, wildness * kDepartureTolerance});
 }
 
 void DepartureTails::EndAlarm(std::span<const uint32_t> channels, Ending ending) {

@@ -6,7 +6,7 @@ namespace lockstep {
 namespace {
 
 // A surprise is meant to have an exponential tail with a scale of one nat.
-constexpr TailLaw kLaw = {.offset = 100, .scale = 0.01F, .memory = 1024};
+constexpr TailLaw kSurpriseLaw = {.offset = 100, .scale = 0.01F, .memory = 1024};
 // One gross event must not flatten the tail.
 constexpr float kLargestPeak = 16;
 // The aim is this far under the promise, to allow for the fit's error.
@@ -16,7 +16,7 @@ constexpr float kHalfBelieved = 48;
 
 }  // namespace
 
-RateCorrection::RateCorrection() : peaks_(1, kLaw) {}
+RateCorrection::RateCorrection() : peaks_(1, kSurpriseLaw) {}
 
 void RateCorrection::Add(float surprise, bool in_alarm) {
   held_ = std::min(in_alarm ? std::max(held_, surprise) : surprise, kLargestPeak);

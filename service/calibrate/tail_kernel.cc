@@ -28,18 +28,12 @@ constexpr int kMantissaBits = 23;
 
 void RaiseHighest(const float* row, float sign, std::span<float> highest, const float* gates,
                   std::vector<uint32_t>& notable) {
-  Vec passed = All(0);
   for (size_t i = 0; i < highest.size(); i += kStep) {
     const Vec value = Get(row + i) * All(sign);
     const Vec before = Get(&highest[i]);
     Put(hn::IfThenElse(Present(value), hn::Max(before, hn::Max(value, All(0))), before),
         &highest[i]);
-    passed = hn::Or(passed, hn::VecFromMask(kFloat, value > Get(gates + i)));
-  }
-  if (HWY_LIKELY(hn::AllFalse(kFloat, hn::MaskFromVec(passed)))) return;
-  for (size_t i = 0; i < highest.size(); i += kStep) {
-    for (uint32_t bits = BitsOf(Get(row + i) * All(sign) > Get(gates + i)); bits != 0;
-         bits &= bits - 1)
+    for (uint32_t bits = BitsOf(value > Get(gates + i)); HWY_UNLIKELY(bits != 0); bits &= bits - 1)
       notable.push_back(i + std::countr_zero(bits));
   }
 }

@@ -52,10 +52,11 @@ void Tails::Fit(float wildness, float floor, Variances variances) {
 float Tails::Shown(size_t column, float score) const {
   const Tail<Lanes>& block = blocks_[column / kLanes];
   const size_t lane = column % kLanes;
-  const float fitted = block.fitted[lane];
-  const float beyond = (std::log(score + law_.offset) - block.base[lane]) / block.excess[lane];
-  return BaseSurprise(block, lane) +
-         (fitted + kPriorPeaks) * (beyond > 0 ? std::log1p(beyond) : beyond);
+  const float past = std::log(score + law_.offset) - block.base[lane];
+  const float beyond = past / block.excess[lane];
+  const float shown =
+      (block.fitted[lane] + kPriorPeaks) * (beyond > 0 ? std::log(1 + beyond) : beyond);
+  return BaseSurprise(block, lane) + std::clamp(past / law_.scale, shown, shown + law_.doubt);
 }
 
 float Tails::Surprise(size_t column, float value) const {
@@ -71,11 +72,7 @@ float Tails::Surprise(size_t column, float value) const {
   const float odd = surplus * std::sqrt(block.fitted[lane] / 2 + 1) / kOddPeaks - 1;
   const float wildness = std::clamp(odd, wildness_, 1.F);
   if (wildness == 0) return gaussian;
-  const float shown = Shown(column, score);
-  const float noise =
-      BaseSurprise(block, lane) + (std::log(score + law_.offset) - block.base[lane]) / law_.scale;
-  const float fitted = std::clamp(noise, shown, shown + law_.doubt);
-  return std::lerp(gaussian, std::clamp(fitted, 0.F, gaussian), wildness);
+  return std::lerp(gaussian, std::clamp(Shown(column, score), 0.F, gaussian), wildness);
 }
 
 float Tails::TopSurplus(size_t column) const {

@@ -8,13 +8,13 @@
 namespace lockstep {
 namespace {
 
-constexpr float kCrossingRate = 0.16F;
+constexpr float kLeanCrossingRate = 0.16F;
 // One wild value is the jump detector's business.
-constexpr float kLargestCounted = 4;
+constexpr float kLargestLean = 4;
 
 std::unique_ptr<Detector> MakeLeanDetector(const DetectorSetup& setup, float sign) {
-  return std::make_unique<GainDetector>(setup.channels, v1::PATTERN_SHIFT, sign, kCrossingRate,
-                                        Gain{0, sign, -0.5F, kLargestCounted});
+  return std::make_unique<GainDetector>(setup.channels, v1::PATTERN_SHIFT, sign, kLeanCrossingRate,
+                                        Gain{0, sign, -0.5F, kLargestLean});
 }
 
 }  // namespace

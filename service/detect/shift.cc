@@ -12,6 +12,7 @@
 #include "service/detect/usual_variance.h"
 #include "service/detect/window_sums.h"
 #include "service/stats/excess_tail.h"
+#include "service/stats/row_kernels.h"
 
 #include "service/stats/selection.h"
 
@@ -75,7 +76,8 @@ class ShiftDetector final : public SetDetector {
   }
 
   float Score(const float* row) override {
-    if (sums_.Add(row) > 0 || lived_ > 0) ++lived_;
+    sums_.Add(row);
+    if (lived_ > 0 || CountMissing({row, channels_}) < channels_) ++lived_;
     const bool learns = learned_ && (lived_ < kMatureUpdates ? IsSampled(lived_, kYoungSampling)
                                                              : IsSampled(lived_, kMatureSampling));
     std::array<const float*, kMostWindows> precisions;

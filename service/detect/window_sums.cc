@@ -12,20 +12,22 @@
 HWY_BEFORE_NAMESPACE();
 namespace lockstep::HWY_NAMESPACE {
 
-size_t AddValues(const float* row, size_t size, const float* before, float* after) {
-  size_t present = 0;
-  for (size_t i = 0; i < size; i += kStep) {
+HWY_INLINE Vec Absent(Vec value) { return hn::IfThenZeroElse(Present(value), All(1)); }
+
+// Returns whether any channel has come or gone since the `last` row.
+bool AddValues(const float* row, const WindowSums::Window& last, float* sums) {
+  Vec changes = All(0);
+  for (size_t i = 0; i < last.size; i += kStep) {
     const Vec value = Get(row + i);
-    Put(Get(before + i) + Where(Present(value), value), after + i);
-    present += hn::CountTrue(kFloat, Present(value));
+    Put(Get(last.sums + i) + Where(Present(value), value), sums + i);
+    changes =
+        hn::Or(changes, Absent(value) - (Get(last.absences + i) - Get(last.earlier_absences + i)));
   }
-  return present;
+  return !hn::AllTrue(kFloat, changes == All(0));
 }
 
 void AddAbsences(const float* row, size_t size, const float* before, float* after) {
-  for (size_t i = 0; i < size; i += kStep) {
-    Put(Get(before + i) + hn::IfThenZeroElse(Present(Get(row + i)), All(1)), after + i);
-  }
+  for (size_t i = 0; i < size; i += kStep) Put(Get(before + i) + Absent(Get(row + i)), after + i);
 }
 
 HWY_INLINE Vec SumAt(const WindowSums::Window& window, size_t i) {
@@ -44,18 +46,19 @@ void StandardiseWindow(const WindowSums::Window& window, float* scores) {
   }
 }
 
-template <bool kComplete>
+template <bool kSteady>
 HWY_INLINE void PutExcesses(WindowSums::Window window, const float* precisions,
                             const WindowSums::Cuts& cuts, float* excesses) {
-  // Where nothing is missing, the cuts are scaled up in place of dividing every square.
-  const float scale = kComplete ? window.length : 1;
+  // Where each channel has all of its rows or none, the cuts are scaled up in place of dividing
+  // every square.
+  const float scale = kSteady ? window.length : 1;
   const Vec cut[] = {All(cuts[0] * scale), All(cuts[1] * scale), All(cuts[2] * scale)};
   Vec excess[] = {All(0), All(0), All(0)};
 #pragma GCC unroll 1
   for (size_t i = 0; i < window.size; i += kStep) {
     const Vec sum = SumAt(window, i);
     Vec precision = Get(precisions + i);
-    if constexpr (!kComplete) precision *= Inverse(hn::Max(CountAt(window, i), All(1)));
+    if constexpr (!kSteady) precision *= Inverse(hn::Max(CountAt(window, i), All(1)));
     // Multiply-adds use ports that sums and maxima leave idle.
 #pragma GCC unroll 3
     for (size_t c = 0; c < 3; ++c)
@@ -70,7 +73,7 @@ void SumWindowExcesses(const WindowSums& sums, std::span<const uint32_t> lengths
                        WindowSums::Cuts* excesses) {
   for (size_t i = 0; i < lengths.size(); ++i) {
     const WindowSums::Window window = sums.Latest(lengths[i]);
-    if (sums.IsComplete(lengths[i])) {
+    if (sums.IsSteady(lengths[i])) {
       PutExcesses<true>(window, precisions[i], cuts, excesses[i].data());
     } else {
       PutExcesses<false>(window, precisions[i], cuts, excesses[i].data());
@@ -102,17 +105,16 @@ WindowSums::WindowSums(size_t channels, size_t longest)
   }
 }
 
-size_t WindowSums::Add(const float* row) {
+void WindowSums::Add(const float* row) {
   if (++rows_ % kRebaseEvery == 0) Rebase();
-  float* sums = sums_.Advance();
-  const size_t present = HWY_DYNAMIC_DISPATCH(AddValues)(row, sums_.width(), sums_[1], sums);
-  complete_rows_ = present == channels_ ? complete_rows_ + 1 : 0;
-  // After enough complete rows, every row of absences is the same.
-  if (complete_rows_ < absences_.rows()) {
+  const Window last = Latest(1);
+  const bool changed = HWY_DYNAMIC_DISPATCH(AddValues)(row, last, sums_.Advance());
+  steady_rows_ = changed ? 0 : steady_rows_ + 1;
+  // After enough steady rows, one more would change no count.
+  if (steady_rows_ < absences_.rows()) {
     float* absences = absences_.Advance();
     HWY_DYNAMIC_DISPATCH(AddAbsences)(row, sums_.width(), absences_[1], absences);
   }
-  return present;
 }
 
 void WindowSums::Forget(uint32_t channel) {
@@ -120,7 +122,7 @@ void WindowSums::Forget(uint32_t channel) {
   for (size_t age = 0; age < absences_.rows(); ++age) {
     absences_[age][channel] = -static_cast<float>(age);
   }
-  complete_rows_ = 0;
+  steady_rows_ = 0;
 }
 
 void WindowSums::Standardise(size_t length, float* scores) const {
@@ -143,7 +145,7 @@ void WindowSums::Rebase() {
 
 void WindowSums::Persist(Archive& archive) {
   archive.Version("window sums", 1);
-  archive("rows", rows_)("complete_rows", complete_rows_)("sums", sums_)("absences", absences_);
+  archive("rows", rows_)("complete_rows", steady_rows_)("sums", sums_)("absences", absences_);
   if (archive.map() == nullptr) return;
   for (uint32_t channel = 0; channel < channels_; ++channel) {
     if (archive.map()->sources[channel] == ChannelMap::kNone) Forget(channel);

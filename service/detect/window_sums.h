@@ -16,8 +16,7 @@ class WindowSums {
 
   WindowSums(size_t channels, size_t longest);
 
-  // Returns how many values the row has.
-  size_t Add(const float* row);
+  void Add(const float* row);
   // Treats a channel as missing from every row so far.
   void Forget(uint32_t channel);
 
@@ -44,14 +43,14 @@ class WindowSums {
     return {sums_.width(), static_cast<float>(length), sums_[0], sums_[length],
             absences_[0],  absences_[length]};
   }
-  bool IsComplete(size_t length) const { return complete_rows_ >= length; }
+  bool IsSteady(size_t length) const { return steady_rows_ >= length; }
 
  private:
   void Rebase();
 
   size_t channels_;
   uint64_t rows_ = 0;
-  uint64_t complete_rows_ = 0;  // the latest rows with nothing missing
+  uint64_t steady_rows_ = 0;  // since a channel last came or went
   RowRing sums_;
   RowRing absences_;
 };

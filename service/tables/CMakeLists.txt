@@ -12,6 +12,3 @@ add_library(lockstep_tables
 target_link_libraries(lockstep_tables
   PUBLIC lockstep_ingest lockstep_options
   PRIVATE lockstep_stats ${CSV_LIBRARY} PkgConfig::DEFLATE ZLIB::ZLIB)
-# Highway includes these again for each instruction set.
-set_source_files_properties(csv/plain_lines.cc csv/short_decimals.cc
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -44,7 +44,8 @@ TEST_P(DetectorKernels, LearnedIntervalsAddLogLikelihoodRatios) {
 
   UpdateLearnedIntervals(blocks, &usual, sums.data(), counts.data());
   EXPECT_EQ(blocks[0].evidence[1][0], 5);  // one channel cannot be correlated
-  const float highest = UpdateSteadyIntervals(blocks, sums.data());
+  const uint8_t learns = 0;
+  const float highest = UpdateLearnedIntervals(blocks, &usual, sums.data(), counts.data(), &learns);
   double most = 0;
   for (size_t i = 1; i < kLanes; ++i) {
     const double square = sums[i] * sums[i] / 12;  // 6 (1 + 5 × 0.2)

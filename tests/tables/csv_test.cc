@@ -18,7 +18,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-constexpr int64_t kSecond = 1'000'000'000;
 constexpr int64_t kDay = 86'400 * kSecond;
 // From `date -ud 2024-03-14 +%s`.
 constexpr int64_t kMarch14 = 1'710'374'400 * kSecond;

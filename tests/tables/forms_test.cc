@@ -17,7 +17,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr int64_t kSecond = 1'000'000'000;
 constexpr char kWide[] = "time,a,b\n1,1.5,2\n2,,4\n3,5,6\n";
 
 void ExpectSame(const Contents& read, const Contents& clean) {

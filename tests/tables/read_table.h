@@ -19,6 +19,7 @@ namespace lockstep {
 
 // Stands for a missing value, since NaN equals nothing.
 inline constexpr double kGap = -12345;
+inline constexpr int64_t kSecond = 1'000'000'000;
 
 struct Contents {
   std::vector<std::string> channels;

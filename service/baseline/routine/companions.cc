@@ -26,7 +26,7 @@ constexpr double kUnsteadiestToStay = 1.2;
 // As multiples of a channel's own noise: its spread, and what its companions leave.
 constexpr double kLeastRoaming = 4;
 constexpr double kLeastLeft = 0.3;
-constexpr double kMostLeft = 2;
+constexpr double kMostNoiseLeft = 2;
 // A follower's noise at its quietest, as a share of the usual.
 constexpr double kLeastScale = 0.15;
 // Once the samples have their full span, a fit moves the slopes this far.
@@ -37,7 +37,7 @@ constexpr double kRefitRate = 0.25;
 bool IsWorthIt(const Regression& fit, double noise) {
   return fit.unsteadiness < kUnsteadiestToStart && fit.left < kMostLeftToStart * fit.spread &&
          fit.spread > kLeastRoaming * noise && fit.left > kLeastLeft * noise &&
-         fit.left < kMostLeft * noise / (fit.growth != 0 ? kLeastScale : 1);
+         fit.left < kMostNoiseLeft * noise / (fit.growth != 0 ? kLeastScale : 1);
 }
 
 bool IsFitDue(uint64_t rows) {

@@ -32,49 +32,47 @@ HWY_INLINE Vec AddEvidence(IntervalBlock& block, size_t lane, Mask counted, Vec 
   return hn::Max(weak, strong);
 }
 
-HWY_INLINE Vec AddLearnedEvidence(IntervalBlock& block, size_t lane, Mask counted, Vec ratio) {
-  const Vec square = hn::Min(ratio, All(kLargestCountedRatio));
-  return AddEvidence(block, lane, counted, SumGain(square, kVarianceRatios[0]),
-                     SumGain(square, kVarianceRatios[1]));
+// Sets the precision that this row is judged by, and then learns from it.
+HWY_INLINE void Learn(IntervalBlock& block, UsualBlock& usual, size_t lane, Vec square, Vec count) {
+  const Vec others = count - All(1);
+  const Mask several = others > All(0);
+  const Vec correlation = Get(&usual.correlation[lane]);
+  const Vec inflation = hn::MulAdd(others, hn::Max(correlation, All(0)), All(1));
+  const Vec precision = Inverse(count * inflation);
+  // An estimate from few rows may be too low, so it is trusted less.
+  const Vec rows = Get(&usual.rows[lane]) + Where(several, All(1));
+  const Mask counted = hn::And(several, rows > All(kFewestIntervalRows));
+  Put(Where(counted, precision * rows * Inverse(rows + All(kFewestIntervalRows))),
+      &block.precision[lane]);
+  const Vec error = hn::Min(square * precision, All(kLargestLearnedRatio)) * inflation -
+                    hn::MulAdd(others, correlation, All(1));
+  Put(correlation + Where(several, error * Inverse(others * rows)), &usual.correlation[lane]);
+  Put(hn::Min(rows, All(kIntervalMemoryRows)), &usual.rows[lane]);
+}
+
+template <bool kLearns>
+HWY_INLINE Vec UpdateBlock(IntervalBlock& block, UsualBlock& usual, const float* sums,
+                           const float* counts) {
+  Vec highest = All(std::numeric_limits<float>::lowest());
+  for (size_t lane = 0; lane < kLanes; lane += kStep) {
+    const Vec square = Get(sums + lane) * Get(sums + lane);
+    if constexpr (kLearns) Learn(block, usual, lane, square, Get(counts + lane));
+    const Vec precision = Get(&block.precision[lane]);
+    const Vec ratio = hn::Min(square * precision, All(kLargestCountedRatio));
+    const Mask counted = kLearns ? precision > All(0) : hn::FirstN(kFloat, kStep);
+    highest = hn::Max(highest, AddEvidence(block, lane, counted, SumGain(ratio, kVarianceRatios[0]),
+                                           SumGain(ratio, kVarianceRatios[1])));
+  }
+  return highest;
 }
 
 float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
-                             const float* counts) {
+                             const float* counts, const uint8_t* learns) {
   Vec highest = All(std::numeric_limits<float>::lowest());
-  for (size_t i = 0; i < blocks.size() * kLanes; i += kStep) {
-    IntervalBlock& block = blocks[i / kLanes];
-    const size_t lane = i % kLanes;
-    const Vec sum = Get(sums + i);
-    const Vec others = Get(counts + i) - All(1);
-    const Mask several = others > All(0);
-    const Vec correlation = Get(&usual[i / kLanes].correlation[lane]);
-    const Vec inflation = hn::MulAdd(others, hn::Max(correlation, All(0)), All(1));
-    const Vec precision = Inverse(hn::MulAdd(others, inflation, inflation));
-
-    // An estimate from few rows may be too low, so it is trusted less.
-    const Vec rows = Get(&usual[i / kLanes].rows[lane]) + Where(several, All(1));
-    const Mask counted = hn::And(several, rows > All(kFewestIntervalRows));
-    const Vec trusted = Where(counted, precision * rows * Inverse(rows + All(kFewestIntervalRows)));
-    Put(trusted, &block.precision[lane]);
-    highest = hn::Max(highest, AddLearnedEvidence(block, lane, counted, sum * sum * trusted));
-
-    const Vec error = hn::Min(sum * sum * precision, All(kLargestLearnedRatio)) * inflation -
-                      hn::MulAdd(others, correlation, All(1));
-    Put(correlation + Where(several, error * Inverse(others * rows)),
-        &usual[i / kLanes].correlation[lane]);
-    Put(hn::Min(rows, All(kIntervalMemoryRows)), &usual[i / kLanes].rows[lane]);
-  }
-  return Highest(highest);
-}
-
-float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums) {
-  const Mask every = hn::FirstN(kFloat, kStep);
-  Vec highest = All(std::numeric_limits<float>::lowest());
-  for (IntervalBlock& block : blocks) {
-    for (size_t lane = 0; lane < kLanes; lane += kStep, sums += kStep) {
-      const Vec ratio = Get(sums) * Get(sums) * Get(&block.precision[lane]);
-      highest = hn::Max(highest, AddLearnedEvidence(block, lane, every, ratio));
-    }
+  for (size_t i = 0; i < blocks.size(); ++i, sums += kLanes, counts += kLanes) {
+    highest = hn::Max(highest, learns == nullptr || learns[i] != 0
+                                   ? UpdateBlock<true>(blocks[i], usual[i], sums, counts)
+                                   : UpdateBlock<false>(blocks[i], usual[i], sums, counts));
   }
   return Highest(highest);
 }
@@ -105,16 +103,12 @@ HWY_AFTER_NAMESPACE();
 namespace lockstep {
 
 HWY_EXPORT(UpdateLearnedIntervals);
-HWY_EXPORT(UpdateSteadyIntervals);
+
 HWY_EXPORT(UpdateStandardIntervals);
 
-float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums) {
-  return HWY_DYNAMIC_DISPATCH(UpdateSteadyIntervals)(blocks, sums);
-}
-
 float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
-                             const float* counts) {
-  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, usual, sums, counts);
+                             const float* counts, const uint8_t* learns) {
+  return HWY_DYNAMIC_DISPATCH(UpdateLearnedIntervals)(blocks, usual, sums, counts, learns);
 }
 
 float UpdateStandardIntervals(std::span<IntervalBlock> blocks, const float* sums,

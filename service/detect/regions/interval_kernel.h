@@ -39,13 +39,10 @@ struct UsualBlock {
 // Each adds one row's log-likelihood ratios, given every interval's sum and how many values are in
 // it, and returns the highest evidence.
 
-// Judges each interval against its usual correlation, and learns that from this row.
+// Judges each interval against its usual correlation, and learns that from this row. If `learns` is
+// given, a block for which it is 0 only judges, and must have the counts that it last learned from.
 float UpdateLearnedIntervals(std::span<IntervalBlock> blocks, UsualBlock* usual, const float* sums,
-                             const float* counts);
-
-// Judges a row that has the same counts as the last one learned from, and learns nothing.
-float UpdateSteadyIntervals(std::span<IntervalBlock> blocks, const float* sums);
-
+                             const float* counts, const uint8_t* learns = nullptr);
 // Where variances are known to be 1, a common factor also draws the values closer to each other.
 // This adds that term of the GLRT, at half weight so that an event which adds variance loses
 // little.

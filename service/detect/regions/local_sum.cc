@@ -22,9 +22,10 @@ namespace {
 constexpr float kLearnedCrossingRate = 0.04F;
 constexpr float kStandardCrossingRate = 0.075F;
 constexpr uint64_t kMatureRows = 2048;
-constexpr uint32_t kMatureSampling = 4;
-// After a few intervals have started afresh, all learn from every row for this long.
-constexpr uint64_t kRelearningRows = 256;
+constexpr uint32_t kIntervalSampling = 4;
+// An interval that has started afresh learns from every row for so many ticks.
+constexpr uint8_t kRelearningTicks = 8;
+constexpr uint64_t kTickRows = 32;
 constexpr float kNoPrior = -1e30F;
 
 // With a learned baseline, one channel's outlier must not pass for its neighbours' correlation.
@@ -51,7 +52,8 @@ class LocalSumDetector final : public SetDetector {
         counts_(sums_),
         squares_(learned_ ? Floats() : sums_),
         blocks_(Padded(count_) / kLanes),
-        usual_(blocks_.size()) {
+        usual_(blocks_.size()),
+        relearning_(blocks_.size()) {
     SetPriors();
   }
 
@@ -66,10 +68,12 @@ class LocalSumDetector final : public SetDetector {
     if (!same_counts) regions_->Sum(present_, counts_);
     regions_->Sum(values_, sums_);
     if (learned_) {
-      const bool learn =
-          ++steady_rows_ < kMatureRows || IsSampled(steady_rows_, kMatureSampling) || !same_counts;
-      return (learn ? UpdateLearnedIntervals(blocks_, usual_.data(), sums_.data(), counts_.data())
-                    : UpdateSteadyIntervals(blocks_, sums_.data())) -
+      const bool all = ++rows_ < kMatureRows || IsSampled(rows_, kIntervalSampling) || !same_counts;
+      if (rows_ % kTickRows == 0) {
+        for (uint8_t& ticks : relearning_) ticks -= ticks > 0 ? 1 : 0;
+      }
+      return UpdateLearnedIntervals(blocks_, usual_.data(), sums_.data(), counts_.data(),
+                                    all ? nullptr : relearning_.data()) -
              std::log(kLearnedCrossingRate);
     }
     Square(values_.data(), Padded(channels_));
@@ -107,7 +111,7 @@ class LocalSumDetector final : public SetDetector {
       // A few channels hardly change the variance of a long interval.
       if (sums_[i] * (sums_[i] - 1) < sizes[i] / 2) continue;
       usual_[i / kLanes].rows[i % kLanes] = 0;
-      steady_rows_ = std::min(steady_rows_, kMatureRows - kRelearningRows);
+      relearning_[i / kLanes] = kRelearningTicks;
     }
   }
 
@@ -115,7 +119,8 @@ class LocalSumDetector final : public SetDetector {
     archive.Version("local-sum detector", 1);
     const std::vector<IntervalMatch> matches = regions_->Persist(archive);
     if (archive.map() == nullptr) {
-      archive("blocks", blocks_)("usual", usual_)("steady_rows", steady_rows_);
+      archive("blocks", blocks_)("usual", usual_)("steady_rows", rows_);
+      if (archive.Has("relearning")) archive("relearning", relearning_);
       if (archive.Has("present")) archive("present", present_);
       if (archive.restoring() && count_ > 0) regions_->Sum(present_, counts_);
       return;
@@ -175,7 +180,7 @@ class LocalSumDetector final : public SetDetector {
 
   size_t channels_;
   bool learned_;
-  uint64_t steady_rows_ = 0;  // since the intervals started learning
+  uint64_t rows_ = 0;  // since the intervals started learning
   std::unique_ptr<Regions> regions_;
   size_t count_;
   Floats values_;
@@ -187,6 +192,7 @@ class LocalSumDetector final : public SetDetector {
 
   std::vector<IntervalBlock> blocks_;
   std::vector<UsualBlock> usual_;
+  std::vector<uint8_t> relearning_;  // per block, the ticks that are left
 };
 
 }  // namespace
