@@ -14,7 +14,7 @@
 namespace lockstep::cli {
 
 inline constexpr char kFileHelp[] =
-    "A table as CSV, TSV, JSON Lines or .npy, which may be gzipped; - is standard input.";
+    "A table as CSV, TSV, JSON Lines, .xlsx or .npy, perhaps gzipped; - is standard input.";
 
 Flag JsonFlag(bool& json);
 Flag IdFlag(std::string help, std::optional<uint64_t>& id, Flag::Use use = Flag::Use::kRequired);

@@ -114,8 +114,12 @@ HWY_INLINE Vec NormalScoreOfRank(const RankMap<Lanes>& ranks, size_t lane, Vec s
 HWY_INLINE void AddToSums(Sums<Lanes>& sums, size_t lane, const Observation& seen, Vec swing) {
   const Vec tamed = Clip(seen.error, seen.limit);
   const Vec weight = seen.learned * seen.precision * seen.precision;
-  const Vec terms[kTerms] = {seen.terms[0], seen.terms[1], seen.terms[2], seen.terms[3],
-                             seen.forecast_step + tamed};
+  // A gross outlier counts for less. Pulled in at full weight, it would confirm a model that is far
+  // off.
+  const Vec share =
+      hn::Min(All(kGrossOutlier / kOutlier) * seen.limit / hn::Abs(seen.error), All(1));
+  const Vec terms[kTerms] = {share, share * seen.terms[1], share * seen.terms[2],
+                             share * seen.terms[3], share * seen.forecast_step + tamed};
   size_t product = 0;
 #pragma GCC unroll 8
   for (size_t i = 0; i < kTerms; ++i) {

@@ -25,6 +25,8 @@ inline constexpr float kSwingRate = 1.0F / 16;
 
 // An error counts for at most this many standard deviations in what the model learns.
 inline constexpr float kOutlier = 4;
+// Past this many, its row also weighs less in the forecast's regression.
+inline constexpr float kGrossOutlier = 8;
 
 // The rank map is linear between these sizes of the standardised error, on each side of 0.
 inline constexpr std::array<float, 8> kKnots = {0, 0.7F, 1.5F, 2.5F, 4, 8, 32, 1000};

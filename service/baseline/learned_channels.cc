@@ -178,6 +178,14 @@ void LearnedChannels::Begin(size_t channel, const FirstModel& model) {
   WatchClosely(channel);
 }
 
+void LearnedChannels::Renew(uint32_t channel) {
+  renewing_.push_back(channel);
+  // They have swollen this variance, but not the model's.
+  const auto error = static_cast<float>(stats_[channel].UsualErrorSize() / kMeanAbsNormal);
+  float& variance = references_[channel / kLanes].variances[kForecast][channel % kLanes];
+  if (error * error < variance) variance = error * error;
+}
+
 void LearnedChannels::Rescale(uint32_t channel, float factor) {
   blocks_[channel / kLanes].memory.swing[channel % kLanes] *= factor;
   references_[channel / kLanes].recent_variance[channel % kLanes] *= factor * factor;

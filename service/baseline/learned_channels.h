@@ -83,7 +83,7 @@ class LearnedChannels {
   // Learns the channel from the start.
   void Restart(uint32_t channel);
   // Its past extremes no longer describe it.
-  void Renew(uint32_t channel) { renewing_.push_back(channel); }
+  void Renew(uint32_t channel);
   // Its errors are about to be this many times as large.
   void Rescale(uint32_t channel, float factor);
   void Settle(uint32_t channel) { references_[channel / kLanes].Settle(channel % kLanes); }

@@ -55,12 +55,17 @@ Pipeline::Pipeline(v1::StreamConfig config, Pipeline& old, Events& events)
   v1::SavedPart state;
   absl::Status status;
   Archive saving(Archive::kSave, state, status);
-  old.Persist(saving);
+  // Series often arrive in many requests before the first row, when there is nothing learned to
+  // keep.
+  const auto carry = [is_new = old.timeline_.rows() == 0](Pipeline& pipeline, Archive& archive) {
+    is_new ? void(archive("alarms", pipeline.alarms_)) : pipeline.Persist(archive);
+  };
+  carry(old, saving);
   const ChannelMap map = MapFrom(old);
   // A detector drops some evidence on a change of channels, but need not on a verdict, say.
   Archive restoring(Archive::kRestore, state, status,
                     IsScannedAlike(config_, old.config_) ? nullptr : &map);
-  Persist(restoring);
+  carry(*this, restoring);
   every_rows_ = 0;
   FollowPace();
   Apply(alarms_.FollowConfig(), events);
@@ -206,7 +211,8 @@ void Pipeline::FollowPace() {
                timeline_.RowsIn(kLongestFalseAlarmSeconds).value_or(INFINITY));
   const double every = std::max<double>(
       timeline_.RowsIn(settings.false_alarm_every()).value_or(by_default), kMinFalseAlarmRows);
-  if (std::abs(every - every_rows_) <= kPaceTolerance * every) return;
+  const bool is_first_pace = timeline_.rows() == 2;
+  if (!is_first_pace && std::abs(every - every_rows_) <= kPaceTolerance * every) return;
   every_rows_ = every;
   threshold_ = static_cast<float>(std::log(every));
 }

@@ -74,6 +74,24 @@ TEST(Departures, TheRowsAfterASpikeAreNoStepDown) {
   EXPECT_LT(lowest[1], -10);
 }
 
+TEST(Forecast, RecoversFromAFirstMoveThatDwarfsItsFirstModel) {
+  TestStream stream(3000, 1);
+  stream.Change({0, 3000}, {0, 1}, [](double, size_t row, size_t) {
+    return row < 170 ? 0 : std::sin(static_cast<double>(row - 170) / 100);
+  });
+  v1::Settings settings;
+  settings.set_baseline(v1::BASELINE_LEARN);
+  settings.set_warmup(250);
+  settings.mutable_cycle()->set_rows(2);  // so that the wave is not taken out as a cycle
+  Baseline baseline(std::vector(1, v1::TRANSFORM_NONE), settings);
+  for (size_t row = 0; row < 3000; ++row) {
+    baseline.next_row()[0] = stream.at(row, 0);
+    baseline.Step({});
+  }
+  // The last value would be off by 0.007.
+  EXPECT_LT(baseline.learned()->UsualError(0), 0.007);
+}
+
 TEST(Residuals, AreStandardUnderAutocorrelation) {
   for (const double phi : {0.0, -0.5, 0.9, 1.0}) {
     SCOPED_TRACE(phi);

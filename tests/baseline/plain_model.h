@@ -47,7 +47,10 @@ struct PlainModel {
     const float move = std::abs(value - memory.previous);
     memory.run = move > 0 ? 0 : memory.run + 1;
 
-    terms.back() = step + std::clamp(error, -limit, limit);
+    terms.back() = step;
+    for (float& term : terms)
+      term *= std::min(kGrossOutlier * std::sqrt(variance) / std::abs(error), 1.F);
+    terms.back() += std::clamp(error, -limit, limit);
     AddProducts(terms, learned / variance, std::min(std::abs(error), limit) / std::sqrt(stale));
     if (learned > 0) Count(standard, std::min(move, 2 * limit));
     Remember(value, step, error, limit);

@@ -94,9 +94,10 @@ TEST_P(DetectorKernels, WindowSumsEqualDirectSums) {
   const Floats precisions(Padded(kSize), 0.8F);
   WindowSums windows(kSize, kLength + 2);
   std::vector<Floats> rows(kLength, Floats(Padded(kSize), kMissing));
-  // Long enough to rebase, with complete and incomplete stretches.
+  // Long enough to rebase. Values go missing at random, not at all, and for stretches.
   for (int row = 0; row < 1100; ++row) {
     rows[row % kLength] = Row(kSize, row % 40 < 10 ? 0.5F : 0);
+    if (row % 130 < 70) rows[row % kLength][7] = kMissing;
     windows.Add(rows[row % kLength].data());
     if (row % 97 == 0) {
       windows.Forget(4);

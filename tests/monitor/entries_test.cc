@@ -203,6 +203,16 @@ TEST(Relearn, ClosesOneAlarmAndTakesItsLevelAsNormal) {
   EXPECT_TRUE(monitor.Apply(stream.Slice({700, 1500})).empty());
 }
 
+TEST(Reconfigure, BeforeTheFirstRowIsAsIfTheStreamBeganSo) {
+  TestStream stream(700, 8);
+  stream.Shift({601, 700}, {3, 4}, 8);
+  Monitor monitor = *Monitor::Create(TestStream(0, 2).config);
+  monitor.Apply(Reconfigure{Monitor::Create(stream.config)->config()});
+  const std::vector<v1::Alarm> alarms = LatestAlarms(monitor.Apply(stream.Slice({0, 700})));
+  EXPECT_EQ(OpenedIn(alarms, {601, 603}), 1);
+  EXPECT_EQ(Summary(alarms), Summary(stream.Scan()));
+}
+
 TEST(Reconfigure, WithNewSettingsKeepsTheBaseline) {
   TestStream stream(700, 8);
   stream.Shift({601, 700}, {3, 4}, 8);

@@ -76,6 +76,16 @@ TEST(FalseAlarms, ByDefaultComeBetweenADayAndAYearApart) {
   }
 }
 
+TEST(FalseAlarms, GivenAsATimeNearTheDefaultAreStillCountedInRows) {
+  TestStream stream(50, 1);
+  stream.config.mutable_settings()->mutable_false_alarm_every()->mutable_time()->set_seconds(
+      7 * 86'400);
+  stream.SetTimes(60);
+  Monitor monitor = *Monitor::Create(stream.config);
+  monitor.Apply(stream.Slice({0, 50}));
+  EXPECT_NEAR(monitor.Status().false_alarm_every_rows(), 10'080, 1);
+}
+
 TEST(Hearing, ALevelBeyondASpikyChannelsWholeRange) {
   TestStream stream(5000, 40);
   stream.config.mutable_settings()->mutable_false_alarm_every()->set_rows(10'000);

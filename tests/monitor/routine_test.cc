@@ -90,7 +90,9 @@ TEST(Habit, KeepsToTheEndsOfMonths) {
       stream.Shift({row, row + 1}, {1, 2}, 25);
   }
   stream.Shift({985, 986}, {1, 2}, 25);
-  EXPECT_EQ(OnlyAlarmFrom(stream, 365).opened_row(), 985);
+  const v1::Alarm alarm = OnlyAlarmFrom(stream, 365);
+  EXPECT_EQ(alarm.opened_row(), 985);
+  EXPECT_GT(alarm.rarity(), 10);  // as if it never spiked
   EXPECT_THAT(Routines(stream, 900),
               ElementsAre("1 spikes on the last day of each month at 00:00"));
 }

@@ -34,6 +34,15 @@ TEST(Limit, AndTheShiftPastItAreOneAlarm) {
   EXPECT_EQ(alarms[0].close_reason(), v1::CLOSE_REASON_RECOVERED);
 }
 
+TEST(Limit, ThatWasPassedForLongIsRepairedInSilence) {
+  TestStream stream(1800, 4);
+  stream.config.mutable_channels(0)->set_highest(6);
+  stream.Shift({1000, 1400}, {0, 1}, 10);
+  const std::vector<v1::Alarm> alarms = stream.Scan();
+  ASSERT_EQ(alarms.size(), 1) << Summary(alarms);
+  EXPECT_EQ(alarms[0].pattern(), v1::PATTERN_LIMIT);
+}
+
 // It takes a step far outside its range, and later its follower has a fault.
 TEST(Input, ExplainsOthersAndRaisesNothing) {
   TestStream stream(6000, 3);
@@ -177,6 +186,14 @@ TEST(Verdict, RealKeepsAnOpenAlarmFromBeingLearned) {
   stream.Tie({1000, 2000}, Span{0, 4}, 0.9);
   EXPECT_EQ(stream.Scan().at(0).close_reason(), v1::CLOSE_REASON_LASTED);
   EXPECT_FALSE(Judged(stream, v1::Verdict::KIND_REAL, 1100).at(0).has_closed_row());
+}
+
+TEST(Verdict, RealDoesNotOpenASecondAlarmBesideItsOwn) {
+  TestStream stream(1600, 4);
+  stream.Shift({1000, 1400}, {0, 1}, 20);
+  const std::vector<v1::Alarm> alarms = Judged(stream, v1::Verdict::KIND_REAL, 1050);
+  ASSERT_EQ(alarms.size(), 1) << Summary(alarms);
+  EXPECT_GE(alarms[0].closed_row(), 1400);
 }
 
 TEST(Verdict, RealBringsBackAFaultThatWasLearned) {

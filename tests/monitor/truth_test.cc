@@ -75,6 +75,17 @@ TEST(Truth, CorrelationIsThatOfTheValuesThemselves) {
   }
 }
 
+TEST(Truth, ObservedInATieIsItsMeanAndNotItsFirstRow) {
+  TestStream stream(2150, 32);
+  stream.Tie({2000, 2150}, Span{8, 16}, 0.8);
+  stream.Fill({2000, 2001}, {8, 16}, 3.9);
+  const std::vector<v1::Alarm> alarms = stream.Scan();
+  ASSERT_EQ(OpenedIn(alarms, {2000, 2150}), 1) << Summary(alarms);
+  EXPECT_GE(alarms.back().channels_size(), 8);
+  for (const v1::NamedChannel& channel : alarms.back().channels())
+    EXPECT_NEAR(channel.observed(), 0, 0.6) << channel.name();
+}
+
 TEST(Truth, AGrosslyWiderSpreadIsToldAsASpread) {
   TestStream stream(1060, 6);
   stream.Change({1000, 1060}, {2, 3}, [](double z, size_t, size_t) { return 20 * z; });

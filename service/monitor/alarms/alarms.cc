@@ -50,19 +50,22 @@ Outcome Alarms::Step(const Crossings& crossings, std::span<const Breach> breache
   return outcome;
 }
 
-bool Alarms::MayBecomeNormal(const Episode& episode) const {
-  const auto calls_it_real = [&](const v1::Verdict& verdict) {
+bool Alarms::IsJudgedReal(const Episode& episode) const {
+  return std::ranges::any_of(context_.config.verdicts(), [&](const v1::Verdict& verdict) {
     return verdict.kind() == v1::Verdict::KIND_REAL &&
            verdict.alarm().id() == episode.alarm().id() &&
            verdict.alarm().opened_row() == episode.alarm().opened_row() &&
            IsInForce(verdict, row());
-  };
+  });
+}
+
+bool Alarms::MayBecomeNormal(const Episode& episode) const {
   const v1::Pattern breach = episode.breach();
   // A stream with no values at all is never in order.
   return breach != v1::PATTERN_LIMIT && breach != v1::PATTERN_KNOWN_FAULT &&
          (breach == v1::PATTERN_UNSPECIFIED || breach == v1::PATTERN_APART ||
           context_.baseline.HasScores()) &&
-         std::ranges::none_of(context_.config.verdicts(), calls_it_real);
+         !IsJudgedReal(episode);
 }
 
 float Alarms::SurpriseOf(const Track& track) const {
@@ -146,10 +149,12 @@ void Alarms::Close(Episode& episode, v1::CloseReason reason, Outcome& outcome) {
   outcome.ended.append_range(channels);
   if (reason == v1::CLOSE_REASON_LASTED || reason == v1::CLOSE_REASON_ACCEPTED) {
     outcome.new_normal.append_range(channels);
+    // An excused change is repaired too, but the way back from a repair is the fault again.
+    const bool may_be_repaired = reason == v1::CLOSE_REASON_LASTED && !episode.IsRepair(context_);
     for (const ChannelChange& change : episode.changes()) {
       if (!change.displaced() || !std::ranges::binary_search(channels, change.channel)) continue;
       std::erase_if(former_, [&](const FormerLevel& one) { return one.channel == change.channel; });
-      if (reason == v1::CLOSE_REASON_LASTED && episode.opened())
+      if (may_be_repaired)
         former_.push_back(
             {change.channel,
              change.onset() + std::min<uint64_t>(change.onset(), kReferenceRows[kFar]),

@@ -69,6 +69,7 @@ class Alarms {
   void Review(Episode& episode, Track& track);
   // In breaches.cc. Returns the keys of the episodes that have gained channels.
   std::set<uint64_t> AdmitBreaches(std::span<const Breach> breaches);
+  bool IsJudgedReal(const Episode& episode) const;
   bool MayBecomeNormal(const Episode& episode) const;
   float SurpriseOf(const Track& track) const;
   void Report(Episode& episode, Outcome& outcome);

@@ -57,6 +57,12 @@ std::vector<uint32_t> Episode::DescribeBreaches(const Context& context) {
 std::set<uint64_t> Alarms::AdmitBreaches(std::span<const Breach> breaches) {
   std::map<uint64_t, std::vector<Breach>> by_episode;
   for (const Breach& breach : breaches) {
+    // The alarm that made a fault known is still telling of it.
+    if (breach.pattern == v1::PATTERN_KNOWN_FAULT &&
+        std::ranges::any_of(episodes_, [&](const Episode& one) {
+          return one.key() == owners_[breach.channel] && IsJudgedReal(one);
+        }))
+      continue;
     auto alike = episodes_ | std::views::filter([&](const Episode& one) {
                    return one.breach() == breach.pattern;
                  });

@@ -32,18 +32,18 @@ ChannelChange::ChannelChange(const Baseline& baseline, uint32_t position, uint64
     onset_ = row - age;
   }
   for (size_t age = std::min<uint64_t>(row + 1 - onset_, known); age-- > 0;)
-    Add(baseline.Read(channel, age), true);
+    Add(baseline.Read(channel, age), Raises::kMean);
   onset_time_ = timeline.TimeOf(onset_).value_or(Time::min());
   if (told_.rows == 0) told_.rows = 1;
 }
 
-bool ChannelChange::Step(const Baseline& baseline, bool event_is_on) {
+bool ChannelChange::Step(const Baseline& baseline, std::optional<Raises> event) {
   const Reading reading = baseline.Read(channel, 0);
-  Add(reading, event_is_on);
+  Add(reading, event);
   return !std::isnan(reading.value);
 }
 
-void ChannelChange::Add(const Reading& reading, bool event_is_on) {
+void ChannelChange::Add(const Reading& reading, std::optional<Raises> event) {
   const double offset = reading.value - reading.cycles - expectation_.level;
   if (std::isnan(offset)) return;
   running_ = {running_.rows + 1, running_.offsets + offset, running_.sizes + std::abs(offset),
@@ -62,7 +62,7 @@ void ChannelChange::Add(const Reading& reading, bool event_is_on) {
   returns_ += was_displaced && !displaced() ? 1 : 0;
   // The figures stop at the last row of the event, so that the quiet after it does not dilute them.
   const bool faint = std::abs(told_.offsets) <= kUsualSpreads * expectation_.spread * told_.rows;
-  if ((far && returns_ == 0) || (event_is_on && faint)) told_ = running_;
+  if ((far && returns_ == 0) || (event && faint) || event == Raises::kVariance) told_ = running_;
 }
 
 std::optional<double> ChannelChange::FaultLevel() const {

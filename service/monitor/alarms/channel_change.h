@@ -7,6 +7,7 @@
 
 #include "service/baseline/baseline.h"
 #include "service/detect/detector.h"
+#include "service/monitor/alarms/change_fit.h"
 #include "service/monitor/timeline.h"
 
 namespace lockstep {
@@ -23,9 +24,9 @@ class ChannelChange {
   ChannelChange(const Baseline& baseline, uint32_t position, uint64_t onset,
                 const Timeline& timeline);
 
-  // Takes the newest row. `event_is_on` speaks for a channel that never leaves its usual range.
-  // Returns whether the row had a value.
-  bool Step(const Baseline& baseline, bool event_is_on);
+  // Takes the newest row. An `event` that is clearly on speaks for a channel that is in its usual
+  // range. Returns whether the row had a value.
+  bool Step(const Baseline& baseline, std::optional<Raises> event);
 
   uint64_t onset() const { return onset_; }
   std::optional<Time> onset_time() const {
@@ -59,7 +60,7 @@ class ChannelChange {
     LOCKSTEP_FIELDS(Totals, rows, offsets, sizes, cycles)
   };
 
-  void Add(const Reading& reading, bool event_is_on);
+  void Add(const Reading& reading, std::optional<Raises> event);
 
   float quiet_ = kQuietRows;
   uint64_t onset_ = 0;

@@ -30,8 +30,11 @@ void Episode::Open(uint64_t id, const Timeline& timeline) {
 
 void Episode::Step(const Baseline& baseline) {
   bool observed = !breaches_.empty();
-  for (Track& track : tracks_) observed |= track.Step(baseline);
-  const bool on = std::ranges::any_of(tracks_, &Track::clearly_on);
+  std::optional<Raises> on;
+  for (Track& track : tracks_) {
+    observed |= track.Step(baseline);
+    if (track.clearly_on() && on != Raises::kVariance) on = track.raises();
+  }
   for (ChannelChange& change : changes_) observed |= change.Step(baseline, on);
   observed_rows_ += observed ? 1 : 0;
 }

@@ -45,6 +45,7 @@ class Track {
 
   // What its detector's score would have grown to.
   float score() const { return score_ + estimate_.strength; }
+  Raises raises() const { return shape_.raises(); }
   bool clearly_on() const { return recovery_.clearly_on(); }
 
   // Whether that row, too, fits as the onset of a new track.
