@@ -98,6 +98,9 @@ class LearnedChannels {
   }
   double RecentValue(uint32_t channel) const;
   double UsualError(uint32_t channel) const;
+  bool IsDithered(uint32_t channel) const {
+    return blocks_[channel / kLanes].forecast.dither[channel % kLanes] > 0;
+  }
 
   // The share of the channels whose past helps to forecast them.
   double ShareWithMemory() const;

@@ -114,6 +114,17 @@ HWY_INLINE Vec Count(Vec more, float* rows) {
   return more * Inverse(Get(rows));
 }
 
+// One upheaval must not deafen a channel for weeks. While it moves by far less than its variances
+// say, they count for few rows. If upheavals are its way, its peaks remember them.
+HWY_INLINE void ForgetSwollen(ReferenceBlock& block, size_t lane, Vec move) {
+  constexpr float kSwollen = 16;
+  constexpr float kSwollenRows = 512;
+  const Mask swollen = hn::And(move > All(0), Get(&block.recent_variance[lane]) * All(kSwollen) <
+                                                  Get(&block.variances[kForecast][lane]));
+  const Vec rows = Get(&block.variance_rows[lane]);
+  Put(hn::IfThenElse(swollen, hn::Min(rows, All(kSwollenRows)), rows), &block.variance_rows[lane]);
+}
+
 HWY_INLINE void LearnVariances(ReferenceBlock& block, size_t lane, Vec value, Vec rate,
                                Vec far_gain) {
   for (const Reference which : {kForecast, kNear, kMid, kFar}) {
@@ -153,6 +164,7 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
   if (const uint8_t stands_for = row.weights[i / kLanes]; stands_for > 0) {
     const Vec rows = All(stands_for);
     const Vec far_gain = All(row.in_alarm ? 0 : 1);
+    ForgetSwollen(block, lane, move);
     LearnVariances(block, lane, value,
                    Count(Where(Present(error), learned * rows), &block.variance_rows[lane]),
                    far_gain);
@@ -229,8 +241,12 @@ void ReferenceBlock::Move(size_t lane, float by) {
   highest[lane] += by;
 }
 
+float ReferenceBlock::Latest(size_t lane) const {
+  return (recent[0][lane] + recent[1][lane] + recent[2][lane]) / 3;
+}
+
 void ReferenceBlock::Settle(size_t lane) {
-  const float latest = (recent[0][lane] + recent[1][lane] + recent[2][lane]) / 3;
+  const float latest = Latest(lane);
   means[kNear][lane] = latest;
   // One that wanders has moved on while it was held.
   if (std::abs(latest - means[kMid][lane]) > (kUsualSpreads - 1) * std::sqrt(variances[kMid][lane]))
@@ -239,6 +255,10 @@ void ReferenceBlock::Settle(size_t lane) {
 }
 
 void ReferenceBlock::Adopt(size_t lane, float growth) {
+  // After a large step, the moving average has not got there yet.
+  if (std::abs(quick[lane] - Latest(lane)) >
+      kUsualSpreads * growth * std::sqrt(variances[kForecast][lane]))
+    quick[lane] = Latest(lane);
   for (Lanes& mean : means) mean[lane] = quick[lane];
   for (Lanes& variance : variances)
     variance[lane] = std::max(variance[lane] * growth * growth, kLeastVariance);

@@ -52,6 +52,8 @@ struct ReferenceBlock {
   Lanes mean_rows;   // that they rest on
   Lanes variance_rows;
 
+  // The mean of its last few values.
+  float Latest(size_t lane) const;
   void Start(size_t lane, float level, float rows);
   // The channel's whole past is restated as `by` higher.
   void Move(size_t lane, float by);

@@ -34,11 +34,13 @@ constexpr float kFarFromOrigin = 64;
 // A new normal whose spread has changed by more than this factor is learned from the start.
 constexpr float kLargestGrowth = 30;
 
-// As a disk fills: its range is all trend, and its errors are real noise.
-bool ClimbsNoisily(const SufficientStats& stats) {
+// Unlike an interpolated channel. Either its forecast holds back from the last value to average
+// the noise out, or it climbs by uneven steps, as a disk fills.
+bool HasRealNoise(const SufficientStats& stats, const Forecast<float>& forecast) {
+  constexpr float kLeastHeldBack = 0.3F;
   const double step = std::abs(stats.MeanStep());
   const double error = stats.UsualErrorSize();
-  return step > error / 2 && step < 3 * error;
+  return forecast.slopes[1] < -kLeastHeldBack || (step > error / 2 && step < 3 * error);
 }
 
 }  // namespace
@@ -119,7 +121,7 @@ void LearnedChannels::Refit(size_t channel) {
       kResolution * std::sqrt(references_[channel / kLanes].variances[kFar][lane]);
   // A channel whose errors are finer than that is blurred to it, and may well seem to stand still.
   if (const float share = stats.UsualErrorSize() / static_cast<float>(kMeanAbsNormal) / resolution;
-      share < 1 && !ClimbsNoisily(stats)) {
+      share < 1 && !HasRealNoise(stats, forecast)) {
     forecast.dither = std::max(forecast.dither, std::sqrt(12.F) * resolution);
     forecast.repeat_surprise *= share * share;
   }

@@ -238,7 +238,7 @@ void Calibration::Fit() {
   if (departures_)
     departures_->Fit(baseline_, wildness, kLeastChannelSurprise + sources_[bank_.size()].charge);
   wild_channels_.clear();
-  if (departures_ && wildness < 0.5F) wild_channels_ = departures_->WildChannels();
+  if (departures_ && wildness < 0.5F) wild_channels_ = departures_->WildChannels(baseline_);
   // Followers share their leaders' noise, which the theory of a set knows nothing of.
   detector_tails_.Fit(std::max(wildness, ShareOfFollowers()));
   surge_tail_.Fit(1);

@@ -121,23 +121,26 @@ void DepartureTails::EndStretch() {
   surplus_ -= surplus_ / kLaw.memory;
 }
 
-// Whether its typical peaks are far from Gaussian ones, either way: a flag or a count has too few.
-bool DepartureTails::IsWild(size_t channel) const {
+// Whether its typical peaks are far from Gaussian ones. A flag or a count has too few, but those of
+// a channel with no ties are only low because its variance is out of date.
+bool DepartureTails::IsWild(const Baseline& baseline, uint32_t channel) const {
   const Tails& up = tails_[2 * kJump];
   const Tails& down = tails_[2 * kJump + 1];
+  const auto [least, most] = std::minmax({up.surplus(channel), down.surplus(channel)});
   return up.stretches(channel) > kStretchesToBeWild &&
-         std::max(std::abs(up.surplus(channel)), std::abs(down.surplus(channel))) > kWildSurplus;
+         (most > kWildSurplus ||
+          (least < -kWildSurplus && baseline.learned()->IsDithered(channel)));
 }
 
-void DepartureTails::MeasureWildness(float factor_variance) {
+void DepartureTails::MeasureWildness(const Baseline& baseline) {
   const Tails& up = tails_[2 * kJump];
   const Tails& down = tails_[2 * kJump + 1];
   float sum = 0;
   float count = 0;
 
-  for (size_t i = 0; i < channels_; ++i) {
+  for (uint32_t i = 0; i < channels_; ++i) {
     if (up.stretches(i) < kStretchesToMeasure) continue;
-    sum += IsWild(i)
+    sum += IsWild(baseline, i)
                ? kLargestSurplus
                : std::clamp(std::max(up.TopSurplus(i), down.TopSurplus(i)), -1.F, kLargestSurplus);
     ++count;
@@ -145,17 +148,17 @@ void DepartureTails::MeasureWildness(float factor_variance) {
   if (count == 0) return;
   // One channel's has a standard error of about 1, and a common factor's share does not average
   // out.
-  const float shared = std::min(factor_variance / count, 1.F);
+  const float shared = std::min(baseline.strongest_factor() / count, 1.F);
   const float error = std::sqrt(1 / count + (1 - 1 / count) * shared * shared);
   surplus_ = std::max(surplus_, sum / count - 2.5F * error);
 }
 
 float DepartureTails::Wildness() const { return std::clamp(surplus_ / kTameSurplus - 1, 0.F, 1.F); }
 
-std::vector<uint32_t> DepartureTails::WildChannels() const {
+std::vector<uint32_t> DepartureTails::WildChannels(const Baseline& baseline) const {
   std::vector<uint32_t> wild;
   for (uint32_t i = 0; i < channels_; ++i) {
-    if (IsWild(i)) wild.push_back(i);
+    if (IsWild(baseline, i)) wild.push_back(i);
   }
   return wild;
 }
@@ -171,7 +174,7 @@ void DepartureTails::Fit(const Baseline& baseline, float wildness, float floor) 
         KindOf(test) == kJump ? jumps : 1, floor + log_tests_,
         {first.variances[kDepartsFrom[KindOf(test)]].data(), sizeof(first) / sizeof(float)});
   });
-  MeasureWildness(baseline.strongest_factor());
+  MeasureWildness(baseline);
   correction_.Fit({1, 0, kMostCorrection, wildness * kDepartureTolerance});
 }
 

@@ -35,7 +35,7 @@ class DepartureTails {
   // From 0 to 1: how far the typical channel's errors are from Gaussian. A few wild channels leave
   // the others their Gaussian thresholds.
   float Wildness() const;
-  std::vector<uint32_t> WildChannels() const;
+  std::vector<uint32_t> WildChannels(const Baseline& baseline) const;
   // `floor` is the least surprise of interest.
   void Fit(const Baseline& baseline, float wildness, float floor);
 
@@ -49,8 +49,8 @@ class DepartureTails {
 
   Departed Record(const LearnedChannels& learned, uint32_t channel) const;
   float AddRecords(const LearnedChannels& learned);
-  bool IsWild(size_t channel) const;
-  void MeasureWildness(float factor_variance);
+  bool IsWild(const Baseline& baseline, uint32_t channel) const;
+  void MeasureWildness(const Baseline& baseline);
 
   size_t channels_;
   // The typical channel's. It falls only slowly, because a crisis makes every channel learn afresh.

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <map>
 
 #include "tests/support/streams.h"
 
@@ -94,6 +95,27 @@ TEST(Hearing, ALevelBeyondASpikyChannelsWholeRange) {
   for (size_t row = 0; row < 4990; ++row) highest = std::max(highest, std::abs(stream.at(row, 9)));
   stream.Fill({4990, 4995}, {9, 10}, 3 * highest);
   EXPECT_TRUE(Heard(stream.Scan(), 4990, 5, {"9"}));
+}
+
+TEST(Hearing, AStepOnAChannelWithAnOddPast) {
+  using Past = double (*)(double, size_t, size_t);
+  const std::map<std::string, Past> pasts = {
+      {"a long fault",
+       [](double x, size_t row, size_t) { return x + (row / 600 == 5 ? 1000 : 0); }},
+      {"a noisy spell", [](double x, size_t row, size_t) { return x * (row / 500 == 6 ? 50 : 1); }},
+      {"a step in the warm-up",
+       [](double x, size_t row, size_t) { return x + (row > 120 ? 500 : 0); }},
+      {"a slow climb",
+       [](double x, size_t row, size_t) { return x + static_cast<double>(row) / 10; }}};
+  for (const auto& [name, past] : pasts) {
+    for (uint32_t seed = 1; seed <= 3; ++seed) {
+      TestStream stream(5900, 6, seed);
+      stream.Change({0, 5900}, {2, 3}, past);
+      stream.Shift({5800, 5900}, {2, 3}, 8);
+      const std::vector<v1::Alarm> alarms = stream.Scan();
+      EXPECT_EQ(OpenedIn(alarms, {5800, 5830}), 1) << name << ", seed " << seed << Summary(alarms);
+    }
+  }
 }
 
 TEST(Hearing, EachOfManySpikesOnDifferentChannels) {

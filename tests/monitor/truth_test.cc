@@ -145,6 +145,14 @@ TEST(Paging, SparesTheRepairOfALongFaultButNotItsReturn) {
   EXPECT_EQ(alarms[1].opened_row(), 3500);
 }
 
+TEST(Paging, SparesTheRepairOfAHugeFault) {
+  TestStream stream(2000, 6);
+  stream.Shift({1000, 1600}, {2, 3}, 1000);
+  const std::vector<v1::Alarm> alarms = stream.Scan();
+  EXPECT_EQ(OpenedIn(alarms, {1000, 1002}), 1);
+  EXPECT_EQ(OpenedIn(alarms, {1600, 2000}), 0) << Summary(alarms);
+}
+
 TEST(Paging, HearsAFallToALevelThatWasLeftLongAgo) {
   TestStream stream(3100, 6);
   stream.Shift({500, 3000}, {3, 4}, 15);
