@@ -204,7 +204,8 @@ void LearnedChannels::Hold(std::vector<uint32_t> channels) {
 
 Reading LearnedChannels::Read(uint32_t channel, size_t age) const {
   const double unit = 1 / gains_[channel];
-  return {origins_[channel] + values_[age][channel] * unit, Shape(channel, age) * unit};
+  return {origins_[channel] + values_[age][channel] * unit,
+          shapes_[shapes_.rows() > 1 ? age : 0][channel] * unit};
 }
 
 void LearnedChannels::ReadValues(uint32_t channel, size_t first_age,

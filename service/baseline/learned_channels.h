@@ -123,9 +123,6 @@ class LearnedChannels {
     LOCKSTEP_FIELDS(NewRest, channel, row)
   };
 
-  float Shape(size_t channel, size_t age) const {
-    return shapes_[shapes_.rows() > 1 ? age : 0][channel];
-  }
   void StartChannels(const double* values);
   // Calls `run` with the first block of each part of a row, and their count.
   void ForEachPart(std::function_ref<void(size_t, size_t)> run) const;
@@ -141,7 +138,6 @@ class LearnedChannels {
   void RefitDueBlocks();
   void RefitBlock(size_t block);
   void Adopt(size_t channel, const HeldRows& held);
-  float VarianceAbout(float level, size_t channel, size_t rows) const;
   void Absorb(size_t channel);
   void Refit(size_t channel);
   void MoveOrigin(size_t channel, float offset);

@@ -114,17 +114,6 @@ HWY_INLINE Vec Count(Vec more, float* rows) {
   return more * Inverse(Get(rows));
 }
 
-// One upheaval must not deafen a channel for weeks. While it moves by far less than its variances
-// say, they count for few rows. If upheavals are its way, its peaks remember them.
-HWY_INLINE void ForgetSwollen(ReferenceBlock& block, size_t lane, Vec move) {
-  constexpr float kSwollen = 16;
-  constexpr float kSwollenRows = 512;
-  const Mask swollen = hn::And(move > All(0), Get(&block.recent_variance[lane]) * All(kSwollen) <
-                                                  Get(&block.variances[kForecast][lane]));
-  const Vec rows = Get(&block.variance_rows[lane]);
-  Put(hn::IfThenElse(swollen, hn::Min(rows, All(kSwollenRows)), rows), &block.variance_rows[lane]);
-}
-
 HWY_INLINE void LearnVariances(ReferenceBlock& block, size_t lane, Vec value, Vec rate,
                                Vec far_gain) {
   for (const Reference which : {kForecast, kNear, kMid, kFar}) {
@@ -164,7 +153,6 @@ HWY_INLINE Vec StepLanes(ReferenceBlock& block, size_t lane, const ReferenceRow&
   if (const uint8_t stands_for = row.weights[i / kLanes]; stands_for > 0) {
     const Vec rows = All(stands_for);
     const Vec far_gain = All(row.in_alarm ? 0 : 1);
-    ForgetSwollen(block, lane, move);
     LearnVariances(block, lane, value,
                    Count(Where(Present(error), learned * rows), &block.variance_rows[lane]),
                    far_gain);
@@ -264,12 +252,6 @@ void ReferenceBlock::Adopt(size_t lane, float growth) {
     variance[lane] = std::max(variance[lane] * growth * growth, kLeastVariance);
   recent_variance[lane] = variances[kForecast][lane];
   mean_rows[lane] = kReferenceRows[kNear];
-}
-
-void ReferenceBlock::Widen(size_t lane, float shown) {
-  float& far = variances[kFar][lane];
-  far = std::clamp(shown, far, far * kUsualSpreads * kUsualSpreads);
-  variance_rows[lane] = std::min(variance_rows[lane], kReferenceRows[kNear]);
 }
 
 }  // namespace lockstep

@@ -61,9 +61,6 @@ struct ReferenceBlock {
   void Settle(size_t lane);
   // Takes the channel's latest level as its own, and `growth` times its spread.
   void Adopt(size_t lane, float growth);
-  // A new normal may still be on the move. Takes the variance that it has shown, within reason, as
-  // a first guess which the next rows soon correct.
-  void Widen(size_t lane, float shown);
 
   LOCKSTEP_FIELDS(ReferenceBlock, recent, quick, means, variances, recent_variance, quantum, lowest,
                   highest, range_rows, mean_rows, variance_rows)

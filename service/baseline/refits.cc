@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "service/baseline/learned_channels.h"
-#include "service/stats/median.h"
+
 #include "service/stats/normal.h"
 
 namespace lockstep {
@@ -208,21 +208,7 @@ void LearnedChannels::Adopt(size_t channel, const HeldRows& held) {
   cycles_.ForEach([&](Cycle& cycle) { cycle.Relearn(channel); });
   block.memory.fast[lane] = block.memory.slow[lane] = level;
   block.memory.swing[lane] = usual_size * growth;
-  ReferenceBlock& references = references_[channel / kLanes];
-  references.Adopt(lane, growth);
-  references.Widen(lane,
-                   VarianceAbout(references.quick[lane], channel, static_cast<size_t>(held.rows)));
-}
-
-// Over the latest rows, by the median, which the change itself does not move.
-float LearnedChannels::VarianceAbout(float level, size_t channel, size_t rows) const {
-  constexpr float kMedianSquare = 0.455F;  // of N(0,1)
-  std::vector<float> squares;
-  for (size_t age = 0; age < std::min(rows, kRecentRows); ++age) {
-    const float offset = values_[age][channel] - Shape(channel, age) - level;
-    if (!std::isnan(offset)) squares.push_back(offset * offset);
-  }
-  return squares.empty() ? 0 : Median(squares) / kMedianSquare;
+  references_[channel / kLanes].Adopt(lane, growth);
 }
 
 }  // namespace lockstep

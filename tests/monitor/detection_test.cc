@@ -282,21 +282,6 @@ TEST(Alarm, ClosesAsTheNewNormalWhenAChangeIsPermanent) {
   EXPECT_NEAR(alarms[1].channels(0).expected(), 8, 0.5);
 }
 
-TEST(Alarm, SeldomComesAgainForAFaultThatKeepsSwinging) {
-  constexpr uint32_t kRuns = 8;
-  size_t alarms = 0;
-  for (uint32_t seed = 1; seed <= kRuns; ++seed) {
-    TestStream stream(4000, 16, seed);
-    stream.Change({2000, 4000}, {2, 5}, [&](double value, size_t row, size_t) {
-      return value + 60 * std::sin(static_cast<double>(row - 2000) / (40 + 12 * seed));
-    });
-    const std::vector<v1::Alarm> found = stream.Scan();
-    EXPECT_EQ(OpenedIn(found, {2000, 2050}), 1) << Summary(found);
-    alarms += OpenedIn(found, {2000, 4000});
-  }
-  EXPECT_LE(alarms, 4 * kRuns);
-}
-
 TEST(Alarm, DoesNotComeAgainForATieThatHasBecomeNormal) {
   int again = 0;
   for (uint32_t seed = 1; seed <= 40; ++seed) {
