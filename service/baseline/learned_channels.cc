@@ -180,10 +180,10 @@ void LearnedChannels::Begin(size_t channel, const FirstModel& model) {
 
 void LearnedChannels::Renew(uint32_t channel) {
   renewing_.push_back(channel);
-  // They have swollen this variance, but not the model's.
+  // Those extremes have swollen this variance, but not the model's.
   const auto error = static_cast<float>(stats_[channel].UsualErrorSize() / kMeanAbsNormal);
   float& variance = references_[channel / kLanes].variances[kForecast][channel % kLanes];
-  if (error * error < variance) variance = error * error;
+  if (error * error < variance) variance = std::max(error * error, kLeastVariance);
 }
 
 void LearnedChannels::Rescale(uint32_t channel, float factor) {

@@ -1,18 +1,15 @@
 // When and how LearnedChannels changes a model: in turn, for a new cycle, and for a new normal.
-
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "service/baseline/learned_channels.h"
-
 #include "service/stats/normal.h"
 
 namespace lockstep {
 namespace {
 
-// A young block is refitted when its youngest channel is a sixth older. One that has aged by less
-// than this share is then passed over.
+// A young block is refitted when its youngest channel is a sixth older. A channel that has aged by
+// less than this share is passed over.
 constexpr double kLeastNews = 1.0 / 24;
 constexpr uint64_t kShortestRefit = 8;
 constexpr double kMatureRows = 2048;
@@ -48,6 +45,7 @@ bool HasRealNoise(const SufficientStats& stats, const Forecast<float>& forecast)
 // The model's input has jumped and changed its nature. The old model serves until a new one is
 // fitted.
 void LearnedChannels::FollowCycle(const Cycle::Switch& change) {
+  if (std::isnan(gains_[change.channel])) return;
   ModelBlock& block = blocks_[change.channel / kLanes];
   const size_t lane = change.channel % kLanes;
   block.memory.lag[lane] += change.change;
